@@ -1,0 +1,61 @@
+// What the two backends have in common. Most algorithms are written once, as tasks for their two ways of running code:
+//
+//   backend.for_each({nx, ny, nz}, task)    calls task(x, y, z) for every cell, in any order
+//   backend.for_each_team(count, task)      calls task(team, index) for every index, on all threads of a team
+//
+// A team is a thread block on the GPU and one thread on the CPU. A team's task names its `team_size`, and may declare a
+// `scratch` type, which the team then shares and gets as a third argument, uninitialised.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+
+#include "saccade/core/views.hpp"
+
+namespace saccade {
+
+/// The numbers of cells that `for_each` visits. Neighbours in x go to neighbouring threads or vector lanes.
+struct grid {
+  int x = 1;
+  int y = 1;
+  int z = 1;
+
+  constexpr std::int64_t cells() const { return std::int64_t{x} * y * z; }
+};
+
+namespace detail {
+
+using allocation = std::unique_ptr<void, void (*)(void*)>;
+
+/// `rows` runs of `row_bytes` bytes, to be copied between any two kinds of memory.
+struct transfer {
+  const void* source;
+  void* target;
+  std::size_t row_bytes;
+  std::size_t rows = 1;
+  std::size_t source_pitch = 0;
+  std::size_t target_pitch = 0;
+};
+
+template <class Task>
+concept has_scratch = requires { typename Task::scratch; };
+
+}  // namespace detail
+
+/// `cpu_backend` or `cuda_backend`.
+template <class Backend>
+concept backend = std::copyable<Backend> && requires(const Backend& b) {
+  typename Backend::memory_space;
+  { b.allocate(std::size_t{}) } -> std::same_as<detail::allocation>;
+  b.synchronize();
+};
+
+template <class Backend>
+using space_of = typename Backend::memory_space;
+
+/// A view, or an owner, of memory that `Backend` can read. `upload` moves host data to the GPU.
+template <class T, class Backend>
+concept in_memory_of = viewable<T> && std::same_as<space_of<detail::view_of<T>>, space_of<Backend>>;
+
+}  // namespace saccade

@@ -1,0 +1,33 @@
+// What differs between compilers.
+#pragma once
+
+/// Marks a function that both backends may call. Every functor given to the GPU needs it.
+#ifdef __CUDACC__
+#define SACCADE_HOST_DEVICE __host__ __device__
+#else
+#define SACCADE_HOST_DEVICE
+#endif
+
+/// Unrolls the loop that follows. A stage's loops over its window need it to vectorise on the CPU.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define SACCADE_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+// nvcc's front end warns of the pragma, and then hands it to the host compiler as it should.
+#define SACCADE_UNROLL \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 65") _Pragma("nv_diagnostic pop")
+#else
+#define SACCADE_UNROLL _Pragma("GCC unroll 65")
+#endif
+
+// Names the inline namespace of everything that depends on how a file is compiled. Files built for different GPU
+// architectures, or for none, then share no such symbol, and link order cannot swap one's kernels for another's.
+#define SACCADE_DETAIL_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
+  sm_##a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
+#define SACCADE_DETAIL_NAME_ARCHITECTURES(...) SACCADE_DETAIL_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , )
+#if defined(__CUDA_ARCH_LIST__)
+#define SACCADE_DETAIL_TARGET SACCADE_DETAIL_NAME_ARCHITECTURES(__CUDA_ARCH_LIST__)
+#elif defined(__CUDACC__)
+#define SACCADE_DETAIL_TARGET with_cuda
+#else
+#define SACCADE_DETAIL_TARGET without_cuda
+#endif

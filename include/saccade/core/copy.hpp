@@ -1,0 +1,53 @@
+// Copies within and between kinds of memory.
+#pragma once
+
+#include "saccade/core/backend.hpp"
+
+namespace saccade {
+namespace detail {
+
+template <class T, class U, class From, class To>
+void copy_view(const auto& backend, span<T, From> source, span<U, To> target) {
+  require_equal("the target's size", target.size(), source.size());
+  backend.copy({source.data(), target.data(), static_cast<std::size_t>(source.size()) * sizeof(T)});
+}
+
+/// Makes as few transfers as the layouts allow: each is a node of a graph, and costs microseconds.
+template <class T, class U, class From, class To>
+void copy_view(const auto& backend, image_view<T, From> source, image_view<U, To> target) {
+  require_same_size("the target", target, source);
+  if constexpr (std::same_as<From, To>) require_apart(source, target);
+  if (source.empty()) return;
+  const auto evenly_spaced = [](const auto& view) { return view.image_pitch() == view.pitch() * view.height(); };
+  const int together = evenly_spaced(source) && evenly_spaced(target) ? source.batch() : 1;
+  for (int image = 0; image < source.batch(); image += together) {
+    transfer job{source.row(0, image),
+                 target.row(0, image),
+                 static_cast<std::size_t>(source.width()) * sizeof(T),
+                 static_cast<std::size_t>(source.height()) * static_cast<std::size_t>(together),
+                 static_cast<std::size_t>(source.pitch()),
+                 static_cast<std::size_t>(target.pitch())};
+    if (job.source_pitch == job.row_bytes && job.target_pitch == job.row_bytes) {
+      job.row_bytes *= job.rows;
+      job.rows = 1;
+    }
+    backend.copy(job);
+  }
+}
+
+template <class T, class Backend>
+concept reachable_by = in_memory_of<T, Backend> || std::same_as<space_of<view_of<T>>, host_space>;
+
+}  // namespace detail
+
+/// Enqueues a copy between images, buffers or results of one type and size. Host memory must stay as it is until the
+/// copy has run. Pin it: with ordinary host memory, CUDA waits for the copy.
+template <backend Backend, detail::reachable_by<Backend> Source, detail::reachable_by<Backend> Target>
+void copy(const Backend& backend, const Source& source, Target&& target) {
+  static_assert(
+      std::same_as<typename detail::view_of<Source>::value_type, typename detail::view_of<Target>::value_type>,
+      "saccade: copy does not convert between element types");
+  detail::copy_view(backend, source.view(), target.view());
+}
+
+}  // namespace saccade

@@ -1,0 +1,54 @@
+// Runs plain loops with the widest vector instructions that the processor has, whatever flags built the program.
+#pragma once
+
+// Contraction is off so that floats round alike with every instruction set.
+#ifdef __clang__
+#define SACCADE_DETAIL_VECTORISED __attribute__((flatten, noinline))
+#define SACCADE_INDEPENDENT_ITERATIONS
+#else
+#define SACCADE_DETAIL_VECTORISED \
+  __attribute__((flatten, noinline, optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off")))
+#define SACCADE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
+namespace saccade {
+
+/// Vector instructions, from the narrowest to the widest. `baseline` is what the compiler's flags allow.
+enum class instruction_set : unsigned char { baseline, avx2, avx512 };
+
+namespace detail {
+
+// Each of these inlines the whole of `work`, and so compiles it anew for one instruction set.
+template <class Work>
+SACCADE_DETAIL_VECTORISED void run_baseline(const Work& work) {
+  work();
+}
+
+#ifdef __x86_64__
+template <class Work>
+SACCADE_DETAIL_VECTORISED __attribute__((target("avx2,fma,bmi,bmi2,popcnt"))) void run_avx2(const Work& work) {
+  work();
+}
+
+template <class Work>
+SACCADE_DETAIL_VECTORISED __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,fma,bmi,bmi2,popcnt"))) void
+run_avx512(const Work& work) {
+  work();
+}
+#endif
+
+template <class Work>
+void run_vectorised([[maybe_unused]] instruction_set widest, const Work& work) {
+#ifdef __x86_64__
+  if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+    return run_avx512(work);
+  }
+  if (widest >= instruction_set::avx2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+    return run_avx2(work);
+  }
+#endif
+  run_baseline(work);
+}
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,177 @@
+// The CUDA backend: a stream, and the one place that launches kernels.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "saccade/core/backend.hpp"
+#include "saccade/core/cuda/errors.cuh"
+#include "saccade/core/cuda/graph.cuh"
+#include "saccade/core/cuda/team.cuh"
+
+namespace saccade {
+namespace detail {
+inline namespace SACCADE_DETAIL_TARGET {
+
+/// Compiles to nothing, but fails to compile if a task's `device_probe` does. A host function reached through a
+/// host-device template gives an empty kernel and no error; called straight from device code, it is an error.
+template <class Task>
+__device__ void probe(const Task& task) {
+  if constexpr (requires { typename Task::device_probe; }) {
+    if (false) Task::device_probe::run(task);  // NOLINT(readability-simplify-boolean-expr)
+  }
+}
+
+/// One thread takes one x, and strides over y where that exceeds the largest grid.
+template <class Task>
+__global__ void for_each_kernel(const grid cells, const __grid_constant__ Task task) {
+  probe(task);
+  const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (x >= cells.x) return;
+  const auto row_stride = static_cast<int>(gridDim.y * blockDim.y);
+  for (auto y = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y); y < cells.y; y += row_stride) {
+    task(x, y, static_cast<int>(blockIdx.z));
+  }
+}
+
+/// One block is one team.
+template <class Task>
+__global__ void __launch_bounds__(Task::team_size) for_each_team_kernel(const __grid_constant__ Task task) {
+  probe(task);
+  const block_team<Task::team_size> team;
+  if constexpr (has_scratch<Task>) {
+    __shared__ cub::Uninitialized<typename Task::scratch> scratch;
+    task(team, static_cast<int>(blockIdx.x), scratch.Alias());
+  } else {
+    task(team, static_cast<int>(blockIdx.x));
+  }
+}
+
+template <class = void>
+__global__ void empty_kernel() {}
+
+}  // namespace SACCADE_DETAIL_TARGET
+}  // namespace detail
+
+inline namespace SACCADE_DETAIL_TARGET {
+
+/// Enqueues every call on one stream of the current device. Copies share the stream.
+class cuda_backend {
+ public:
+  using memory_space = device_space;
+
+  /// Makes a stream of its own. Throws `cuda_error`, saying why, if no GPU can run this program's kernels.
+  cuda_backend() {
+    require_device();
+    cudaStream_t stream = nullptr;
+    detail::check(cudaStreamCreate(&stream), "create a stream");
+    stream_.reset(stream, cudaStreamDestroy);
+  }
+
+  /// Borrows `stream`, which must outlive everything made with this backend.
+  explicit cuda_backend(cudaStream_t stream) : stream_(std::shared_ptr<void>{}, stream) { require_device(); }
+
+  /// Whether a GPU answers and can run this program's kernels.
+  static bool available() {
+    const bool usable = device_status() == cudaSuccess;
+    if (!usable) cudaGetLastError();
+    return usable;
+  }
+
+  cudaStream_t stream() const { return stream_.get(); }
+
+  static std::string name() {
+    int device = 0;
+    cudaDeviceProp properties{};
+    detail::check(cudaGetDevice(&device), "find the current device");
+    detail::check(cudaGetDeviceProperties(&properties, device), "read the device's properties");
+    return std::string("cuda (") + properties.name + ")";
+  }
+
+  /// Waits for everything enqueued so far.
+  void synchronize() const { detail::check(cudaStreamSynchronize(stream()), "finish the work on a stream"); }
+
+  bool capturing() const {
+    cudaStreamCaptureStatus status{};
+    detail::check(cudaStreamIsCapturing(stream(), &status), "query a stream");
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+  /// Records what `work` enqueues, without running it. Arguments are frozen: see `parameter` for those that change.
+  template <std::invocable Work>
+  cuda_graph capture(Work&& work) const {
+    return {stream_, std::forward<Work>(work)};
+  }
+
+  /// Zeroed device memory.
+  detail::allocation allocate(std::size_t bytes) const {
+    void* pointer = nullptr;
+    detail::check(cudaMalloc(&pointer, bytes), "allocate device memory");
+    detail::allocation memory{pointer, [](void* address) { cudaFree(address); }};
+    if (bytes > 0) detail::check(cudaMemsetAsync(pointer, 0, bytes, stream()), "clear device memory");
+    synchronize();  // Another stream may be the first to use it.
+    return memory;
+  }
+
+  /// Zeroed host memory that copies can reach without waiting.
+  static detail::allocation allocate_pinned(std::size_t bytes) {
+    void* pointer = nullptr;
+    detail::check(cudaMallocHost(&pointer, bytes), "allocate pinned memory");
+    if (bytes > 0) std::memset(pointer, 0, bytes);
+    return {pointer, [](void* address) { cudaFreeHost(address); }};
+  }
+
+  void copy(const detail::transfer& job) const {
+    if (job.row_bytes == 0 || job.rows == 0) return;
+    detail::check(job.rows == 1 ? cudaMemcpyAsync(job.target, job.source, job.row_bytes, cudaMemcpyDefault, stream())
+                                : cudaMemcpy2DAsync(job.target, job.target_pitch, job.source, job.source_pitch,
+                                                    job.row_bytes, job.rows, cudaMemcpyDefault, stream()),
+                  "copy memory");
+  }
+
+  /// Calls task(x, y, z) for every cell. There may be `max_batch` cells along z.
+  template <class Task>
+  void for_each(grid cells, const Task& task) const {
+    constexpr int threads = 256;
+    constexpr int most_blocks = 65535;
+    const int across = cells.y < 8 ? threads : 32;
+    const int down = threads / across;
+    launch(detail::for_each_kernel<Task>,
+           {detail::divide_up(cells.x, across), min(detail::divide_up(cells.y, down), most_blocks), cells.z},
+           {across, down}, cells, task);
+  }
+
+  /// Calls task(team, index) for every index below `count`.
+  template <class Task>
+  void for_each_team(int count, const Task& task) const {
+    launch(detail::for_each_team_kernel<Task>, {count}, {Task::team_size}, task);
+  }
+
+  /// Launches a kernel on the stream and checks the launch. An empty grid launches nothing.
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), grid blocks, grid threads,
+              std::type_identity_t<Parameters>... arguments) const {
+    if (blocks.cells() == 0) return;
+    const auto dimensions = [](grid g) {
+      return dim3(static_cast<unsigned>(g.x), static_cast<unsigned>(g.y), static_cast<unsigned>(g.z));
+    };
+    cudaLaunchConfig_t config{};
+    config.gridDim = dimensions(blocks);
+    config.blockDim = dimensions(threads);
+    config.stream = stream();
+    detail::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+  }
+
+ private:
+  static cudaError_t device_status() {
+    cudaFuncAttributes attributes{};
+    return cudaFuncGetAttributes(&attributes, detail::empty_kernel<>);
+  }
+  static void require_device() { detail::check(device_status(), "find a GPU that runs this program"); }
+
+  std::shared_ptr<CUstream_st> stream_;
+};
+
+}  // namespace SACCADE_DETAIL_TARGET
+}  // namespace saccade

@@ -1,0 +1,44 @@
+// A thread block as a team. `solo_team` documents the members.
+#pragma once
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include "saccade/core/team.hpp"
+
+namespace saccade {
+
+/// All `Size` threads of a one-dimensional block.
+template <int Size>
+struct block_team {
+  static constexpr int size = Size;
+
+  __device__ static int rank() { return static_cast<int>(threadIdx.x); }
+  __device__ static bool leads() { return threadIdx.x == 0; }
+  __device__ static strided_range<Size> share(int count) { return {rank(), count}; }
+  __device__ static void sync() { __syncthreads(); }
+
+  template <class T, class Combine>
+  __device__ static T reduce(const T& value, Combine combine) {
+    using reducer = cub::BlockReduce<T, Size>;
+    __shared__ typename reducer::TempStorage storage;
+    __shared__ cub::Uninitialized<T> shared;
+    // The barrier within Reduce keeps this call's write to `shared` behind the last call's reads.
+    static_assert(Size > 32);
+    const T total = reducer(storage).Reduce(value, combine);
+    if (leads()) shared.Alias() = total;
+    sync();
+    return shared.Alias();
+  }
+
+  __device__ static scan_result<int> scan(int value) {
+    using scanner = cub::BlockScan<int, Size, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ typename scanner::TempStorage storage;
+    scan_result<int> result{};
+    scanner(storage).ExclusiveSum(value, result.before, result.total);
+    sync();
+    return result;
+  }
+};
+
+}  // namespace saccade

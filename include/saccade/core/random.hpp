@@ -1,0 +1,44 @@
+// Random numbers keyed by (seed, step, index): the same on every backend, whichever thread draws them.
+#pragma once
+
+#include "saccade/core/math.hpp"
+
+namespace saccade {
+
+/// A short SplitMix64 sequence. Make one per hypothesis, particle or pixel.
+class random_sequence {
+ public:
+  SACCADE_HOST_DEVICE constexpr random_sequence(std::uint64_t seed, std::uint64_t step, std::uint64_t index)
+      : state_(mix(mix(mix(seed + increment) + step) + index)) {}
+
+  SACCADE_HOST_DEVICE constexpr std::uint64_t bits() { return mix(state_ += increment); }
+
+  /// An integer from 0 to count - 1. `count` must be positive.
+  SACCADE_HOST_DEVICE constexpr int below(int count) {
+    return static_cast<int>(((bits() >> 32) * static_cast<std::uint64_t>(count)) >> 32);
+  }
+
+  /// A number in [least, most).
+  SACCADE_HOST_DEVICE constexpr double uniform(double least = 0, double most = 1) {
+    return least + (most - least) * static_cast<double>(bits() >> 11) * 0x1p-53;
+  }
+
+  /// A number from the standard normal distribution.
+  SACCADE_HOST_DEVICE double normal() {
+    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+    return radius * std::cos(2 * pi * uniform());
+  }
+
+ private:
+  static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
+
+  SACCADE_HOST_DEVICE static constexpr std::uint64_t mix(std::uint64_t z) {
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+    return z ^ (z >> 31);
+  }
+
+  std::uint64_t state_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,81 @@
+// Sizes and places in images.
+#pragma once
+
+#include <string>
+
+#include "saccade/core/errors.hpp"
+#include "saccade/core/vector.hpp"
+
+namespace saccade {
+
+/// The most pixels along an image's side, the most pixels in an image, and the most images in a batch.
+inline constexpr int max_side = 1 << 20;
+inline constexpr std::int64_t max_pixels = (std::int64_t{1} << 31) - 1;
+inline constexpr int max_batch = 65535;
+
+/// An image's size in pixels.
+struct extent {
+  int width = 0;
+  int height = 0;
+
+  SACCADE_HOST_DEVICE constexpr std::int64_t area() const { return std::int64_t{width} * height; }
+  SACCADE_HOST_DEVICE constexpr bool contains(int x, int y) const {
+    return x >= 0 && y >= 0 && x < width && y < height;
+  }
+  SACCADE_HOST_DEVICE friend constexpr bool operator==(extent a, extent b) {
+    return a.width == b.width && a.height == b.height;
+  }
+};
+
+/// The pixels from (x, y) to (x + width - 1, y + height - 1).
+struct rectangle {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+
+  SACCADE_HOST_DEVICE constexpr bool empty() const { return width <= 0 || height <= 0; }
+  SACCADE_HOST_DEVICE constexpr vec2 centre() const { return {x + (width - 1) / 2.0, y + (height - 1) / 2.0}; }
+  SACCADE_HOST_DEVICE friend constexpr bool operator==(rectangle a, rectangle b) {
+    return a.x == b.x && a.y == b.y && a.width == b.width && a.height == b.height;
+  }
+};
+
+/// What a constructor needs to size its scratch: the pixel type, the largest extent and the largest batch.
+template <class Pixel>
+struct shape {
+  saccade::extent extent;
+  int batch = 1;
+};
+
+namespace detail {
+
+inline std::string describe(extent size) { return describe(size.width) + "x" + describe(size.height); }
+
+inline void require_valid(extent size, int batch) {
+  require_between("the width", size.width, 0, max_side);
+  require_between("the height", size.height, 0, max_side);
+  require_between("the number of pixels", size.area(), 0, max_pixels);
+  require_between("the batch size", batch, 0, max_batch);
+}
+
+inline std::string describe(extent size, int batch) {
+  return batch == 1 ? describe(size) : "a batch of " + describe(batch) + " of " + describe(size);
+}
+
+/// Requires `view` to be no larger than the shape that an algorithm was built for.
+template <class Pixel>
+void require_fits(const char* name, const auto& view, shape<Pixel> limit) {
+  const extent size = view.extent();
+  if (size.width <= limit.extent.width && size.height <= limit.extent.height && view.batch() <= limit.batch) return;
+  reject(name, describe(size, view.batch()),
+         "no larger than the shape given at construction, " + describe(limit.extent, limit.batch));
+}
+
+void require_same_size(const char* name, const auto& view, const auto& model) {
+  if (view.extent() == model.extent() && view.batch() == model.batch()) return;
+  reject(name, describe(view.extent(), view.batch()), describe(model.extent(), model.batch()));
+}
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,76 @@
+// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce` and `scan`.
+#pragma once
+
+#include "saccade/core/math.hpp"
+
+namespace saccade {
+
+/// The indices below `count` that fall to one of `Stride` threads.
+template <int Stride>
+struct strided_range {
+  struct iterator {
+    int index;
+    SACCADE_HOST_DEVICE int operator*() const { return index; }
+    SACCADE_HOST_DEVICE void operator++() { index += Stride; }
+    SACCADE_HOST_DEVICE bool operator!=(iterator end) const { return index < end.index; }
+  };
+
+  int first;
+  int count;
+
+  SACCADE_HOST_DEVICE iterator begin() const { return {first}; }
+  SACCADE_HOST_DEVICE iterator end() const { return {count}; }
+};
+
+template <class T>
+struct scan_result {
+  T before;  ///< The sum over threads of lower rank.
+  T total;
+};
+
+/// A team of one: the CPU's team, and the way to call a team's function from a single GPU thread.
+struct solo_team {
+  static constexpr int size = 1;
+
+  SACCADE_HOST_DEVICE static int rank() { return 0; }
+  /// Whether this is the one thread that writes the team's results.
+  SACCADE_HOST_DEVICE static bool leads() { return true; }
+  /// This thread's share of the indices from 0 to count - 1.
+  SACCADE_HOST_DEVICE static strided_range<1> share(int count) { return {0, count}; }
+  /// Waits for the team, and makes its writes visible to it.
+  SACCADE_HOST_DEVICE static void sync() {}
+  /// Combines the threads' values, and gives each thread the result.
+  template <class T, class Combine>
+  SACCADE_HOST_DEVICE static T reduce(const T& value, Combine /*combine*/) {
+    return value;
+  }
+  SACCADE_HOST_DEVICE static scan_result<int> scan(int value) { return {0, value}; }
+};
+
+template <class Team, class T>
+SACCADE_HOST_DEVICE T team_sum(const Team& team, const T& value) {
+  return team.reduce(value, [](const T& a, const T& b) { return a + b; });
+}
+
+template <class Team, class T>
+SACCADE_HOST_DEVICE T team_min(const Team& team, const T& value) {
+  return team.reduce(value, [](const T& a, const T& b) { return b < a ? b : a; });
+}
+
+namespace detail {
+
+/// A cost that is not negative and an index, in one integer that orders by cost and then by index.
+struct ranked {
+  static constexpr std::uint64_t none = ~std::uint64_t{0};
+
+  SACCADE_HOST_DEVICE static std::uint64_t key(float cost, int index) {
+    return std::uint64_t{bit_cast<std::uint32_t>(cost)} << 32 | static_cast<std::uint32_t>(index);
+  }
+  SACCADE_HOST_DEVICE static float cost(std::uint64_t key) {
+    return bit_cast<float>(static_cast<std::uint32_t>(key >> 32));
+  }
+  SACCADE_HOST_DEVICE static int index(std::uint64_t key) { return static_cast<int>(key & 0xffffffff); }
+};
+
+}  // namespace detail
+}  // namespace saccade

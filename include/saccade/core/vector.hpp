@@ -1,0 +1,131 @@
+// Small vectors and matrices, for host and device code alike.
+#pragma once
+
+#include <type_traits>
+
+#include "saccade/core/math.hpp"
+
+namespace saccade {
+
+/// Like std::array, whose members kernels cannot call.
+template <class T, int Size>
+struct array {
+  T elements[static_cast<unsigned>(Size)];
+
+  SACCADE_HOST_DEVICE static constexpr int size() { return Size; }
+  SACCADE_HOST_DEVICE constexpr T& operator[](int index) { return elements[index]; }
+  SACCADE_HOST_DEVICE constexpr const T& operator[](int index) const { return elements[index]; }
+  SACCADE_HOST_DEVICE constexpr T* begin() { return elements; }
+  SACCADE_HOST_DEVICE constexpr T* end() { return elements + Size; }
+  SACCADE_HOST_DEVICE constexpr const T* begin() const { return elements; }
+  SACCADE_HOST_DEVICE constexpr const T* end() const { return elements + Size; }
+};
+
+template <class T>
+struct vector2 {
+  T x, y;
+
+  template <class U>
+  SACCADE_HOST_DEVICE constexpr vector2<U> as() const {
+    return {static_cast<U>(x), static_cast<U>(y)};
+  }
+  SACCADE_HOST_DEVICE friend constexpr bool operator==(vector2 a, vector2 b) { return a.x == b.x && a.y == b.y; }
+  SACCADE_HOST_DEVICE friend constexpr vector2 operator+(vector2 a, vector2 b) { return {a.x + b.x, a.y + b.y}; }
+  SACCADE_HOST_DEVICE friend constexpr vector2 operator-(vector2 a, vector2 b) { return {a.x - b.x, a.y - b.y}; }
+  SACCADE_HOST_DEVICE friend constexpr vector2 operator*(T scale, vector2 a) { return {scale * a.x, scale * a.y}; }
+  SACCADE_HOST_DEVICE friend constexpr vector2 operator/(vector2 a, T scale) { return {a.x / scale, a.y / scale}; }
+  SACCADE_HOST_DEVICE friend constexpr T dot(vector2 a, vector2 b) { return a.x * b.x + a.y * b.y; }
+  SACCADE_HOST_DEVICE friend constexpr T cross(vector2 a, vector2 b) { return a.x * b.y - a.y * b.x; }
+  /// `a` turned by a right angle, from the x axis toward the y axis.
+  SACCADE_HOST_DEVICE friend constexpr vector2 perpendicular(vector2 a) { return {-a.y, a.x}; }
+};
+
+template <class T>
+struct vector3 {
+  T x, y, z;
+
+  template <class U>
+  SACCADE_HOST_DEVICE constexpr vector3<U> as() const {
+    return {static_cast<U>(x), static_cast<U>(y), static_cast<U>(z)};
+  }
+  SACCADE_HOST_DEVICE friend constexpr bool operator==(vector3 a, vector3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
+  SACCADE_HOST_DEVICE friend constexpr vector3 operator+(vector3 a, vector3 b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z};
+  }
+  SACCADE_HOST_DEVICE friend constexpr vector3 operator-(vector3 a, vector3 b) {
+    return {a.x - b.x, a.y - b.y, a.z - b.z};
+  }
+  SACCADE_HOST_DEVICE friend constexpr vector3 operator-(vector3 a) { return {-a.x, -a.y, -a.z}; }
+  SACCADE_HOST_DEVICE friend constexpr vector3 operator*(T scale, vector3 a) {
+    return {scale * a.x, scale * a.y, scale * a.z};
+  }
+  SACCADE_HOST_DEVICE friend constexpr vector3 operator/(vector3 a, T scale) { return (1 / scale) * a; }
+  SACCADE_HOST_DEVICE friend constexpr T dot(vector3 a, vector3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+  SACCADE_HOST_DEVICE friend constexpr vector3 cross(vector3 a, vector3 b) {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+  }
+};
+
+using vec2 = vector2<double>;
+using vec3 = vector3<double>;
+using vec2f = vector2<float>;
+using vec3f = vector3<float>;
+/// The place of a pixel: x is the column, y the row.
+using pixel_index = vector2<int>;
+
+/// A position that is not there.
+SACCADE_HOST_DEVICE constexpr vec3 missing_position() { return {missing, missing, missing}; }
+
+template <class Vector>
+concept small_vector = std::is_class_v<Vector> && requires(Vector v) { v.template as<double>(); };
+
+/// The Euclidean length.
+SACCADE_HOST_DEVICE auto norm(small_vector auto v) { return std::sqrt(dot(v, v)); }
+/// `v` scaled to length 1; NaN for a zero vector.
+SACCADE_HOST_DEVICE auto normalised(small_vector auto v) { return v / norm(v); }
+SACCADE_HOST_DEVICE bool is_finite(small_vector auto v) { return std::isfinite(dot(v, v)); }
+
+/// A 3×3 matrix, by rows.
+struct matrix3 {
+  vec3 x, y, z;
+
+  SACCADE_HOST_DEVICE static constexpr matrix3 identity() { return {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}; }
+
+  SACCADE_HOST_DEVICE friend constexpr matrix3 transposed(const matrix3& m) {
+    return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
+  }
+  SACCADE_HOST_DEVICE friend constexpr double determinant(const matrix3& m) { return dot(m.x, cross(m.y, m.z)); }
+  SACCADE_HOST_DEVICE friend constexpr vec3 operator*(const matrix3& m, vec3 v) {
+    return {dot(m.x, v), dot(m.y, v), dot(m.z, v)};
+  }
+  SACCADE_HOST_DEVICE friend constexpr matrix3 operator*(const matrix3& a, const matrix3& b) {
+    const matrix3 columns = transposed(b);
+    return {columns * a.x, columns * a.y, columns * a.z};
+  }
+  SACCADE_HOST_DEVICE friend constexpr matrix3 operator*(double scale, const matrix3& m) {
+    return {scale * m.x, scale * m.y, scale * m.z};
+  }
+  SACCADE_HOST_DEVICE friend constexpr matrix3 operator+(const matrix3& a, const matrix3& b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z};
+  }
+  /// The v for which m v = b. It is not finite if `m` is singular.
+  SACCADE_HOST_DEVICE friend constexpr vec3 solve(const matrix3& m, vec3 b) {
+    return (b.x * cross(m.y, m.z) + b.y * cross(m.z, m.x) + b.z * cross(m.x, m.y)) / determinant(m);
+  }
+};
+
+/// The matrix a bᵀ.
+SACCADE_HOST_DEVICE constexpr matrix3 outer(vec3 a, vec3 b) { return {a.x * b, a.y * b, a.z * b}; }
+
+/// The points p for which dot(normal, p) = offset. The normal may have any length but 0.
+struct plane {
+  vec3 normal;
+  double offset;
+
+  /// The distance from the plane, in lengths of the normal; positive on the side that the normal points to.
+  SACCADE_HOST_DEVICE constexpr double height_of(vec3 point) const { return dot(normal, point) - offset; }
+};
+
+}  // namespace saccade

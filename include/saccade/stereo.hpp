@@ -1,0 +1,6 @@
+// Cameras, rigid transforms and triangulation.
+#pragma once
+
+#include "saccade/stereo/camera.hpp"
+#include "saccade/stereo/rigid_transform.hpp"
+#include "saccade/stereo/triangulation.hpp"

@@ -1,0 +1,178 @@
+// Tables of numbers, as spreadsheets and scripts save them.
+#pragma once
+
+#include <utility>
+
+#include "saccade/core/math.hpp"
+#include "saccade/io/csv_rows.hpp"
+#include "saccade/io/errors.hpp"
+#include "saccade/io/text.hpp"
+
+namespace saccade::io {
+
+/// A column to look for, in lower case. A header names it as "x", "x (m)" or "x [m]", in any case.
+struct csv_column {
+  std::string name;
+  std::string unit{};
+  bool required = true;
+};
+
+/// Reads a table row by row. A column is known by its index in the constructor's list. Every failure is a file_error.
+class csv_reader {
+ public:
+  /// Finds the header, which is the first row that names every required column, and from it the separator. `text` must
+  /// outlive the reader; `path` is for messages.
+  csv_reader(std::filesystem::path path, std::string_view text, std::vector<csv_column> columns)
+      : path_(std::move(path)), columns_(std::move(columns)) {
+    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    if (text.empty()) throw file_error(path_, "is empty");
+    if (detail::contains(text, '\0')) throw file_error(path_, "holds NUL bytes: save it as CSV in UTF-8");
+    find_header(text);
+    width_ = rows_.cells.size();
+    named_width_ = rows_.filled();
+    if (!rows_.line_end.empty()) line_end_ = rows_.line_end;
+    for (const csv_column& column : columns_) {
+      const std::vector<std::size_t> places = places_of(column);
+      if (places.size() > 1) fail("the header names the column " + column.name + " twice");
+      places_.push_back(places.empty() ? absent : places[0]);
+    }
+  }
+
+  bool has(std::size_t column) const { return places_[column] != absent; }
+
+  /// Moves past empty rows and comments to the next row, or returns false at the end.
+  bool next_row() {
+    while (rows_.next()) {
+      if (rows_.open_quote) fail("a quote is never closed");
+      const std::size_t count = rows_.cells.size();
+      const std::string& first = rows_.cells[0];
+      if (rows_.filled() == 0 || first.starts_with("# ") || (first.starts_with('#') && rows_.filled() == 1)) continue;
+      if (count >= named_width_ && rows_.filled() <= width_) return true;
+      fail(std::string(count < named_width_ ? "the row is truncated" : "the row is too long") + ": it has " +
+           std::to_string(count) + " cells, and the header " + std::to_string(named_width_));
+    }
+    if (!mark_is_certain_ && !doubt_.empty()) throw file_error(path_, doubt_);
+    return false;
+  }
+
+  /// This row's cell in a column that the table has.
+  const std::string& text(std::size_t column) const { return rows_.cells[places_[column]]; }
+
+  /// That cell as a finite number, or NaN if it is empty or marked as missing.
+  double number(std::size_t column) {
+    constexpr std::string_view missing_marks[] = {"", "na", "n/a", "#n/a", "null", "none"};
+    std::string cell = text(column);
+    if (places_[column] + 1 == width_) require_whole(cell);
+    std::replace(cell.begin(), cell.end(), ',', '.');
+    const std::optional<double> value = parse_number(cell);
+    if (!value && detail::contains(missing_marks, detail::folded(cell))) return missing;
+    if (!value || std::isinf(*value)) fail(describe(column) + ", which is not a finite number");
+    note_decimal_mark(column);
+    return *value;
+  }
+
+  /// Throws a file_error that names this row's line.
+  [[noreturn]] void fail(const std::string& cause) const { throw file_error(path_, at_line(cause)); }
+
+  /// The header's line end.
+  std::string_view line_end() const { return line_end_; }
+
+  /// A line in the dialect and column order of the rows read so far, from one value for each column of the list.
+  std::string format_row(const std::vector<double>& values) const {
+    const bool decimal_comma = decimal_mark_ == ',' || (decimal_mark_ == 0 && rows_.separator == ';');
+    std::string row;
+    for (std::size_t place = 0; place < width_; ++place) {
+      const auto column = static_cast<std::size_t>(std::find(places_.begin(), places_.end(), place) - places_.begin());
+      std::string cell = column < places_.size() ? format_number(values.at(column)) : "";
+      if (decimal_comma) std::replace(cell.begin(), cell.end(), '.', ',');
+      if (place > 0) row += rows_.separator;
+      row += detail::contains(cell, rows_.separator) ? '"' + cell + '"' : cell;
+    }
+    return row.append(line_end_);
+  }
+
+ private:
+  static constexpr std::size_t absent = std::string::npos;
+  static constexpr std::size_t last_header_line = 1000;
+
+  std::string at_line(const std::string& cause) const { return "line " + std::to_string(rows_.line) + ": " + cause; }
+  std::string describe(std::size_t column) const {
+    return columns_[column].name + " is " + detail::excerpt(text(column));
+  }
+
+  /// The cells of this row that name `column`.
+  std::vector<std::size_t> places_of(const csv_column& column) const {
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; place < rows_.cells.size(); ++place) {
+      const std::string name = detail::folded(rows_.cells[place], place == 0 ? " #" : " ");  // NumPy writes "# t,x".
+      for (const std::string& suffix : {std::string{}, '(' + column.unit + ')', '[' + column.unit + ']'}) {
+        if (name == column.name + suffix) places.push_back(place);
+      }
+    }
+    return places;
+  }
+
+  void find_header(std::string_view text) {
+    std::string cause;
+    std::size_t fewest_lacking = absent;
+    for (const char separator : {',', ';', '\t', '|'}) {
+      for (rows_ = {text, separator}; rows_.next() && rows_.line <= last_header_line && !rows_.open_quote;) {
+        std::string names;
+        std::size_t lacking = 0;
+        for (const csv_column& column : columns_) {
+          if (!column.required || !places_of(column).empty()) continue;
+          names += (lacking++ > 0 ? ", " : "") + column.name + (column.unit.empty() ? "" : " (" + column.unit + ")");
+        }
+        if (lacking == 0) return;
+        if (lacking < fewest_lacking) cause = at_line("the header has no column " + names);
+        fewest_lacking = std::min(fewest_lacking, lacking);
+      }
+    }
+    throw file_error(path_, cause.empty() ? "has no header" : cause);
+  }
+
+  /// A table has one decimal mark. Except between semicolons, "1,234" alone does not tell which.
+  void note_decimal_mark(std::size_t column) {
+    const std::string& cell = text(column);
+    const std::size_t at = cell.find_first_of(".,");
+    if (at == absent) return;
+    if (decimal_mark_ != 0 && decimal_mark_ != cell[at]) {
+      fail(describe(column) + ", but earlier numbers have the decimal mark '" + decimal_mark_ + "'");
+    }
+    decimal_mark_ = cell[at];
+    const std::size_t start = cell.find_first_of(detail::digits);
+    const bool could_be_thousands = at + 4 == cell.size() && start < at && at <= start + 3 && cell[start] != '0';
+    mark_is_certain_ |= decimal_mark_ == '.' || rows_.separator == ';' || !could_be_thousands;
+    if (mark_is_certain_ || !doubt_.empty()) return;
+    doubt_ = at_line(describe(column) + ", where the comma may mark decimals or thousands: use decimal points");
+  }
+
+  /// A file cut inside its last cell looks like one that only lacks the last line end. It is taken as cut if that cell
+  /// alone is empty, or is shorter than a fixed format that every row above has.
+  void require_whole(const std::string& cell) {
+    const std::size_t at = cell.find_first_of(".,");
+    const std::size_t decimals = at == absent ? 0 : cell.size() - at - 1;
+    if (rows_.line_end.empty()) {
+      const bool fixed_format = rows_above_ >= 3 && fixed_decimals_ >= 3;
+      if (cell.empty() ? rows_.filled() + 1 == width_ : fixed_format && decimals < fixed_decimals_) {
+        fail("the last row looks truncated: if it is whole, end it with a line break");
+      }
+    }
+    if (!cell.empty()) fixed_decimals_ = rows_above_++ == 0 || decimals == fixed_decimals_ ? decimals : 0;
+  }
+
+  std::filesystem::path path_;
+  std::vector<csv_column> columns_;
+  std::vector<std::size_t> places_;
+  detail::csv_rows rows_;
+  std::size_t width_ = 0;
+  std::size_t named_width_ = 0;
+  std::string_view line_end_ = "\n";
+  char decimal_mark_ = 0;
+  bool mark_is_certain_ = false;
+  std::string doubt_;
+  std::size_t rows_above_ = 0;
+  std::size_t fixed_decimals_ = 0;
+};
+
+}  // namespace saccade::io

@@ -1,0 +1,24 @@
+// What every reader and writer throws.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+
+namespace saccade::io {
+
+/// A file that cannot be read or written. The message is one line: "<path>: <cause>".
+class file_error : public std::runtime_error {
+ public:
+  file_error(const std::filesystem::path& path, const std::string& cause)
+      : std::runtime_error(one_line(path.string() + ": " + cause)) {}
+
+ private:
+  static std::string one_line(std::string text) {
+    std::replace_if(text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    return text;
+  }
+};
+
+}  // namespace saccade::io

@@ -1,0 +1,87 @@
+// Whole files and directories. Every failure is a file_error.
+#pragma once
+
+#include <array>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "saccade/io/errors.hpp"
+#include "saccade/io/posix.hpp"
+#include "saccade/io/text.hpp"
+
+namespace saccade::io {
+
+/// The bytes of a file or a pipe.
+inline std::string read_file(const std::filesystem::path& path) {
+  return detail::on_file(path, "read", [&] {
+    const detail::descriptor file{path, O_RDONLY};
+    std::string bytes;
+    std::array<char, 1 << 16> block;
+    while (const auto count = detail::checked([&] { return ::read(file.number(), block.data(), block.size()); })) {
+      bytes.append(block.data(), static_cast<std::size_t>(count));
+    }
+    return bytes;
+  });
+}
+
+/// Creates or replaces a file in one step, so that it is never seen half written. It keeps its permissions, and links
+/// to it are followed. Devices, pipes and the standard streams are simply written to.
+inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  detail::on_file(path, "written", [&] {
+    if (const int stream = detail::standard_stream_at(path); stream >= 0) {
+      std::fflush(stdout);
+      detail::write_all(stream, bytes);
+    } else if (std::filesystem::is_other(path)) {
+      detail::write_all(detail::descriptor{path, O_WRONLY}.number(), bytes);
+    } else {
+      detail::replace_file(detail::replaceable_target(path), bytes);
+    }
+  });
+}
+
+/// Throws if `write_file` would be refused, so that a program can fail before long work. Changes nothing.
+inline void require_writable(const std::filesystem::path& path) {
+  detail::on_file(path, "written", [&] {
+    if (detail::standard_stream_at(path) >= 0) return;
+    if (std::filesystem::is_other(path)) {
+      detail::checked([&] { return ::access(path.c_str(), W_OK); });
+    } else {
+      detail::replaceable_target(path);
+    }
+  });
+}
+
+/// Replaces a file, as `write_file` does, with `change(its bytes)`; an absent file has none. Threads and processes that
+/// update one file take turns.
+void update_file(const std::filesystem::path& path, auto change) {
+  detail::on_file(path, "written", [&] {
+    if (std::filesystem::is_other(path)) throw file_error(path, "cannot be updated: it is a device or a pipe");
+    const std::filesystem::path target = detail::replaceable_target(path);
+    // The lock is on the directory, which unlike the file is there before the update and is the same one after it.
+    const detail::descriptor directory{target.parent_path(), O_RDONLY};
+    detail::checked([&] { return ::flock(directory.number(), LOCK_EX); });
+    detail::replace_file(target, change(std::filesystem::exists(target) ? read_file(path) : std::string{}));
+  });
+}
+
+/// The images in a directory, known by their extensions, with frame9 before frame10. Hidden files are left out.
+/// Throws if there are none.
+inline std::vector<std::filesystem::path> list_frames(const std::filesystem::path& directory) {
+  constexpr std::string_view extensions[] = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm"};
+  std::set<std::pair<std::string, std::filesystem::path>> sorted;
+  detail::on_file(directory, "listed", [&] {
+    for (const auto& entry : std::filesystem::directory_iterator(directory)) {
+      const std::filesystem::path& path = entry.path();
+      const bool is_image = detail::contains(extensions, detail::folded(path.extension().string()));
+      if (!is_image || path.filename().string().starts_with('.') || entry.is_directory()) continue;
+      sorted.emplace(detail::natural_key(path.stem().string()), path);
+    }
+  });
+  if (sorted.empty()) throw file_error(directory, "holds no PNG, JPEG, BMP, PGM or PPM images");
+  std::vector<std::filesystem::path> frames;
+  for (const auto& [key, path] : sorted) frames.push_back(path);
+  return frames;
+}
+
+}  // namespace saccade::io

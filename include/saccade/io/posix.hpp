@@ -1,0 +1,98 @@
+// The system calls behind file.hpp. Internal.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <string_view>
+#include <system_error>
+
+#include "saccade/io/errors.hpp"
+
+namespace saccade::io::detail {
+
+/// Makes a system call, again if a signal interrupts it. Throws std::system_error if it fails.
+auto checked(auto call) {
+  while (true) {
+    if (const auto result = call(); result >= 0) return result;
+    if (errno != EINTR) throw std::system_error(errno, std::generic_category());
+  }
+}
+
+/// Runs `work`, and turns what the system refuses into a file_error: "cannot be <participle>: <reason>".
+auto on_file(const std::filesystem::path& path, const std::string& participle, auto work) {
+  try {
+    return work();
+  } catch (const std::system_error& error) {
+    throw file_error(path, "cannot be " + participle + ": " + error.code().message());
+  }
+}
+
+/// An open file or directory.
+class descriptor {
+ public:
+  descriptor(const std::filesystem::path& path, int flags)
+      : number_(checked([&] { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); })) {}
+  descriptor(const descriptor&) = delete;
+  descriptor& operator=(const descriptor&) = delete;
+  ~descriptor() { ::close(number_); }
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+inline void write_all(int file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    bytes.remove_prefix(static_cast<std::size_t>(checked([&] { return ::write(file, bytes.data(), bytes.size()); })));
+  }
+}
+
+/// The descriptor of standard output or error if `path` leads to where that goes, and otherwise -1.
+inline int standard_stream_at(const std::filesystem::path& path) {
+  struct stat file = {};
+  struct stat stream = {};
+  if (::stat(path.c_str(), &file) != 0) return -1;
+  for (const int number : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fstat(number, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino) return number;
+  }
+  return -1;
+}
+
+/// The absolute path that symbolic links lead to, whether a file is there yet or not. Throws unless it may be replaced.
+inline std::filesystem::path replaceable_target(const std::filesystem::path& path) {
+  std::filesystem::path target = std::filesystem::absolute(path);
+  if (std::filesystem::is_directory(target)) throw std::system_error(EISDIR, std::generic_category());  // Or a loop.
+  while (std::filesystem::is_symlink(target)) target = target.parent_path() / std::filesystem::read_symlink(target);
+  if (std::filesystem::exists(target)) checked([&] { return ::access(target.c_str(), W_OK); });
+  checked([&] { return ::access((target.parent_path() / ".").c_str(), W_OK); });
+  return target;
+}
+
+/// Writes a hidden file beside `target`, and renames it once it is on the disk.
+inline void replace_file(const std::filesystem::path& target, std::string_view bytes) {
+  const auto temporary = target.parent_path() / (".saccade-" + std::to_string(std::random_device{}()) + ".tmp");
+  const descriptor file{temporary, O_WRONLY | O_CREAT | O_EXCL};
+  try {
+    if (struct stat old = {}; ::stat(target.c_str(), &old) == 0) {
+      // Only root may keep another's ownership, and some file systems have neither owners nor modes.
+      [[maybe_unused]] const bool kept =
+          ::fchown(file.number(), old.st_uid, old.st_gid) == 0 || ::fchown(file.number(), ::geteuid(), old.st_gid) == 0;
+      ::fchmod(file.number(), old.st_mode & 07777);
+    }
+    write_all(file.number(), bytes);
+    checked([&] { return ::fsync(file.number()); });
+    std::filesystem::rename(temporary, target);
+  } catch (...) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+}
+
+}  // namespace saccade::io::detail

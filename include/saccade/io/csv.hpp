@@ -62,7 +62,7 @@ class csv_reader {
   double number(std::size_t column) {
     constexpr std::string_view missing_marks[] = {"", "na", "n/a", "#n/a", "null", "none"};
     std::string cell = text(column);
-    if (places_[column] + 1 == width_) require_whole(cell);
+    if (places_[column] + 1 == named_width_) require_whole(cell);
     std::replace(cell.begin(), cell.end(), ',', '.');
     const std::optional<double> value = parse_number(cell);
     if (!value && detail::contains(missing_marks, detail::folded(cell))) return missing;
@@ -152,9 +152,9 @@ class csv_reader {
   void require_whole(const std::string& cell) {
     const std::size_t at = cell.find_first_of(".,");
     const std::size_t decimals = at == absent ? 0 : cell.size() - at - 1;
-    if (rows_.line_end.empty()) {
+    if (rows_.line_end.empty() && rows_.cells.size() == named_width_) {
       const bool fixed_format = rows_above_ >= 3 && fixed_decimals_ >= 3;
-      if (cell.empty() ? rows_.filled() + 1 == width_ : fixed_format && decimals < fixed_decimals_) {
+      if (cell.empty() ? rows_.filled() + 1 == named_width_ : fixed_format && decimals < fixed_decimals_) {
         fail("the last row looks truncated: if it is whole, end it with a line break");
       }
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/backends.hpp"
+#include "saccade/core/bit_mask.hpp"
 #include "saccade/core/buffer.hpp"
 #include "saccade/core/copy.hpp"
 #include "saccade/core/image.hpp"

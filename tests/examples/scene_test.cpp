@@ -24,7 +24,7 @@ void for_each_pixel(sc::extent size, auto visit) {
 
 }  // namespace
 
-TEST_CASE("a thrown ball passes the catch plane and stays inside both images") {
+TEST_CASE("a thrown ball passes the catch plane and stays inside both images", "[examples]") {
   const sc::stereo_rig rig = examples::paper_rig();
   const sc::vec2 middle = sc::rectangle{0, 0, 2048, 2048}.centre();
   double farthest = 0;
@@ -40,12 +40,12 @@ TEST_CASE("a thrown ball passes the catch plane and stays inside both images") {
   CHECK(farthest + 80 < 1023);
 }
 
-TEST_CASE("a throw does not depend on the frame rate") {
+TEST_CASE("a throw does not depend on the frame rate", "[examples]") {
   CHECK(norm(examples::simulate_throw(3, 30).at(15).position - examples::simulate_throw(3, 300).at(150).position) <
         1e-7);
 }
 
-TEST_CASE("a sphere's silhouette is the ellipse in which its cone cuts the image") {
+TEST_CASE("a sphere's silhouette is the ellipse in which its cone cuts the image", "[examples]") {
   const sc::pinhole_camera lens{{250, 250}, {255.5, 255.5}};
   const sc::stereo_rig rig{lens, lens, {.translation = {-0.92, 0, 0}}};
   const examples::sphere black{{0.4, -0.2, 0.8}, 0.06, 0};
@@ -68,7 +68,7 @@ TEST_CASE("a sphere's silhouette is the ellipse in which its cone cuts the image
   }
 }
 
-TEST_CASE("rendered frames") {
+TEST_CASE("rendered frames", "[examples]") {
   const examples::scene room{examples::paper_rig(frame_size.width), frame_size};
   const examples::shot moment{.spheres = {{{0.46, 0, 1}}}, .boxes = {{{0.5, 0, 0.9}, 0.08, 0.2, 9}}, .frame = 5};
   const auto pair = render(room, moment);
@@ -96,7 +96,7 @@ TEST_CASE("rendered frames") {
   }
 }
 
-TEST_CASE("a plot holds only finite numbers, whatever is missing") {
+TEST_CASE("a plot holds only finite numbers, whatever is missing", "[examples]") {
   const sc::vec3 none = sc::missing_position();
   const std::vector<std::vector<examples::plotted_frame>> flights{
       {},

@@ -23,10 +23,14 @@ std::string describe(Number value) {
 }
 
 template <class Number>
+[[noreturn]] void reject_outside(const char* name, Number value, Number least, Number most) {
+  reject(name, describe(value), "between " + describe(least) + " and " + describe(most));
+}
+
+template <class Number>
 void require_between(const char* name, Number value, std::type_identity_t<Number> least,
                      std::type_identity_t<Number> most) {
-  if (value >= least && value <= most) return;
-  reject(name, describe(value), "between " + describe(least) + " and " + describe(most));
+  if (!(value >= least && value <= most)) reject_outside(name, value, least, most);
 }
 
 template <class Number>

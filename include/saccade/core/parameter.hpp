@@ -84,8 +84,8 @@ namespace detail {
 
 /// The one element that `target` must have.
 template <class T, class Space>
-T* only_element(const char* name, span<T, Space> target) {
-  require_equal(name, target.size(), 1);
+T* only_element(span<T, Space> target) {
+  require_equal("the number of results", target.size(), 1);
   return target.data();
 }
 

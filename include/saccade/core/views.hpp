@@ -150,7 +150,7 @@ void require_apart(const image_view<A, Space>& input, const image_view<B, Space>
       take_turns(pitch, input.width() * bytes_of<A>, output.width() * bytes_of<B>)) {
     return;
   }
-  if (alike && take_turns(period, input.height() * pitch, output.height() * pitch)) return;
+  if (alike && take_turns(period, end(input.images(0)) - begin(input), end(output.images(0)) - begin(output))) return;
   reject("the output", "in the input's memory", "apart from it");
 }
 

@@ -14,12 +14,12 @@ namespace saccade {
 namespace detail {
 inline namespace SACCADE_DETAIL_TARGET {
 
-/// Compiles to nothing, but fails to compile if a task's `device_probe` does. A host function reached through a
+/// Compiles to nothing, but fails to compile if the task's `probe_functors` does. A host function reached through a
 /// host-device template gives an empty kernel and no error; called straight from device code, it is an error.
 template <class Task>
 __device__ void probe(const Task& task) {
-  if constexpr (requires { typename Task::device_probe; }) {
-    if (false) Task::device_probe::run(task);  // NOLINT(readability-simplify-boolean-expr)
+  if constexpr (requires { probe_functors(task); }) {
+    if (false) probe_functors(task);  // NOLINT(readability-simplify-boolean-expr)
   }
 }
 

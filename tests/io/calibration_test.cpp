@@ -38,7 +38,7 @@ sc::stereo_rig read_in_millimetres(const std::filesystem::path& path) { return i
 
 }  // namespace
 
-TEST_CASE("a calibration is read from one file or several") {
+TEST_CASE("a calibration is read from one file or several", "[io]") {
   const scratch_directory scratch;
   const auto whole = scratch.file("whole.yml", cameras + pose);
   const auto turn = scratch.file("pose.yml", "%YAML:1.0\nR: [0, 0, 1.5707963267948966]\nT: [-500, 0, 250]\nk1: 0.5\n");
@@ -48,7 +48,7 @@ TEST_CASE("a calibration is read from one file or several") {
   CHECK_THROWS_WITH(io::read_calibration({whole, turn}), mentions("pose.yml: R contradicts R in"));
 }
 
-TEST_CASE("a calibration reads the same under a decimal-comma locale") {
+TEST_CASE("a calibration reads the same under a decimal-comma locale", "[io]") {
   struct decimal_comma : std::numpunct<char> {
     char do_decimal_point() const override { return ','; }
   };
@@ -59,7 +59,7 @@ TEST_CASE("a calibration reads the same under a decimal-comma locale") {
   std::locale::global(before);
 }
 
-TEST_CASE("a faulty calibration is refused with the cause") {
+TEST_CASE("a faulty calibration is refused with the cause", "[io]") {
   const auto [from, to, cause] = GENERATE(table<std::string, std::string, std::string>({
       {pose, "", "no rotation (R), no translation (T)"},
       {"0.1, 0.2, 0.3, 0.4", "0.1 0.2 0.3 0.4", "\"0.1 0.2 0.3 0.4\" on line 11"},

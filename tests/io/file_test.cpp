@@ -13,14 +13,14 @@ namespace {
 void write_something(const fs::path& path) { io::write_file(path, "something"); }
 }  // namespace
 
-TEST_CASE("a file_error is one line that names the file") {
+TEST_CASE("a file_error is one line that names the file", "[io]") {
   CHECK(std::string(io::file_error("a.csv", "two\nlines").what()) == "a.csv: two lines");
   const scratch_directory scratch;
   CHECK_THAT(refusal(scratch / "absent", io::read_file), mentions("No such file"));
   CHECK_THAT(refusal(scratch.path(), io::read_file), mentions("Is a directory"));
 }
 
-TEST_CASE("write_file keeps permissions and follows links") {
+TEST_CASE("write_file keeps permissions and follows links", "[io]") {
   const scratch_directory scratch;
   fs::create_symlink("target", scratch / "link");
   io::write_file(scratch / "link", "first, through a dangling link");
@@ -33,7 +33,7 @@ TEST_CASE("write_file keeps permissions and follows links") {
   CHECK(scratch.entries() == 2);
 }
 
-TEST_CASE("write_file writes into a pipe and leaves it there") {
+TEST_CASE("write_file writes into a pipe and leaves it there", "[io]") {
   const scratch_directory scratch;
   const fs::path pipe = scratch / "pipe";
   REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
@@ -46,7 +46,7 @@ TEST_CASE("write_file writes into a pipe and leaves it there") {
   CHECK(fs::is_fifo(pipe));
 }
 
-TEST_CASE("a write that fails half way leaves the old file and no other") {
+TEST_CASE("a write that fails half way leaves the old file and no other", "[io]") {
   const scratch_directory scratch;
   const fs::path path = scratch.file("kept", "old");
   rlimit limit{};
@@ -62,7 +62,7 @@ TEST_CASE("a write that fails half way leaves the old file and no other") {
   CHECK(scratch.entries() == 1);
 }
 
-TEST_CASE("require_writable refuses what write_file would, and creates nothing") {
+TEST_CASE("require_writable refuses what write_file would, and creates nothing", "[io]") {
   const scratch_directory scratch;
   io::require_writable(scratch / "new");
   CHECK(scratch.entries() == 0);
@@ -77,7 +77,7 @@ TEST_CASE("require_writable refuses what write_file would, and creates nothing")
   }
 }
 
-TEST_CASE("list_frames gives the images in natural order") {
+TEST_CASE("list_frames gives the images in natural order", "[io]") {
   const scratch_directory scratch;
   for (const char* name : {"notes.txt", "._frame1.png", "Thumbs.db"}) scratch.file(name);
   fs::create_directory(scratch / "more.png");

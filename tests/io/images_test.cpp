@@ -29,7 +29,7 @@ std::string png(char width, char depth, char colour_type, const std::string& row
 
 }  // namespace
 
-TEST_CASE("a region written as PNG reads back") {
+TEST_CASE("a region written as PNG reads back", "[io]") {
   const scratch_directory scratch;
   const std::uint8_t pixels[] = {0, 1, 2, 3, 10, 128, 255, 13};
   const auto view = sc::host_view(pixels, {4, 2});
@@ -41,7 +41,7 @@ TEST_CASE("a region written as PNG reads back") {
   CHECK(scratch.entries() == 1);
 }
 
-TEST_CASE("colour, palette, alpha and 16-bit images become grey") {
+TEST_CASE("colour, palette, alpha and 16-bit images become grey", "[io]") {
   const std::string primaries = "\xff\0\0\0\xff\0\0\0\xff"s;
   CHECK(pixels_of(png(3, 8, 2, primaries)) == std::vector{76, 150, 29});
   CHECK(pixels_of("P6 3 1 255\n" + primaries) == std::vector{76, 150, 29});
@@ -52,7 +52,7 @@ TEST_CASE("colour, palette, alpha and 16-bit images become grey") {
   CHECK(pixels_of("P5\n# comment\n2 1\n65535\n\1\2\x64\4") == std::vector{1, 100});
 }
 
-TEST_CASE("an image cut at any byte is refused") {
+TEST_CASE("an image cut at any byte is refused", "[io]") {
   const scratch_directory scratch;
   const std::string flat(std::size_t{19} * 11, 'd');
   stbi_write_png((scratch / "a.png").c_str(), 19, 11, 1, flat.data(), 0);
@@ -69,7 +69,7 @@ TEST_CASE("an image cut at any byte is refused") {
   }
 }
 
-TEST_CASE("what is not an image of a size within the limit is refused") {
+TEST_CASE("what is not an image of a size within the limit is refused", "[io]") {
   const scratch_directory scratch;
   const auto refusal_of = [&](const std::string& bytes) {
     return refusal(scratch.file("a.png", bytes), io::read_grey_image);

@@ -40,7 +40,7 @@ std::string added_to(const std::string& table) {
 
 }  // namespace
 
-TEST_CASE("flights come in the order of their first rows") {
+TEST_CASE("flights come in the order of their first rows", "[io]") {
   CHECK(flights_in("flight,t,x,y,z\nb,0,1,2,3\na,0,4,5,6\nb,1,7,8,9\n") == "0 1 2 3,1 7 8 9,|0 4 5 6,|");
   CHECK(flights_in("t,x,y,z\n0,1,2,3\n0,1,2,3\n") == "0 1 2 3,0 1 2 3,|");
   CHECK(flights_in("t,x,y,z\n0,,,\n1,NaN,NA,#N/A\n,1,2,3\n") == "0   ,1   , 1 2 3,|");
@@ -48,7 +48,7 @@ TEST_CASE("flights come in the order of their first rows") {
   CHECK(flights_in("t,x,y,z").empty());
 }
 
-TEST_CASE("a table reads the same however it was saved") {
+TEST_CASE("a table reads the same however it was saved", "[io]") {
   const std::string table = GENERATE(
       "flight,t,x,y,z\n1,0.5,1.25,-2,3", "flight;t;x;y;z\r\n1;0,5;1,25;-2;3\r\n", "t\tx\ty\tz\r0,5\t1,25\t-2\t3\r",
       "\xEF\xBB\xBFt,x,y,z\n+.5,+125e-2,\xE2\x88\x92"
@@ -61,7 +61,7 @@ TEST_CASE("a table reads the same however it was saved") {
   CHECK(flights_in(table) == "0.5 1.25 -2 3,|");
 }
 
-TEST_CASE("a damaged or ambiguous table is refused with its line and the cause") {
+TEST_CASE("a damaged or ambiguous table is refused with its line and the cause", "[io]") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
       {"", "is empty"},
       {{'t', 0, ',', 0}, "UTF-8"},
@@ -85,7 +85,7 @@ TEST_CASE("a damaged or ambiguous table is refused with its line and the cause")
   CHECK_THAT(refusal(scratch.file("flights.csv", text), io::read_trajectories), mentions(cause));
 }
 
-TEST_CASE("append_trajectory creates a file that reads back exactly") {
+TEST_CASE("append_trajectory creates a file that reads back exactly", "[io]") {
   const scratch_directory scratch;
   const sc::observation sample{1.6e9 + 1.0 / 3, {0.1 + 0.2, -1e-300, 1e22}};
   io::append_trajectory(scratch / "new.csv", {sample});
@@ -94,14 +94,14 @@ TEST_CASE("append_trajectory creates a file that reads back exactly") {
   CHECK(flights.at(0).at(0).position == sample.position);
 }
 
-TEST_CASE("append_trajectory keeps the dialect and picks an unused label") {
+TEST_CASE("append_trajectory keeps the dialect and picks an unused label", "[io]") {
   CHECK(added_to("") == "flight,t,x,y,z\n0,0,1.5,-2,3\n0,0.25,,,\n");
   CHECK(added_to("Z;note;Y;X;T;Flight\r\n3,5;a;2;1;0;1") == "\r\n3;;-2;1,5;0;2\r\n;;;;0,25;2\r\n");
   CHECK(added_to("flight;t;x;y;z\nfirst;0.5;1;2;3\n") == "1;0;1.5;-2;3\n1;0.25;;;\n");
   CHECK(added_to("flight,t,x,y,z\n0,\"0,5\",1,2,3\n") == "1,0,\"1,5\",-2,3\n1,\"0,25\",,,\n");
 }
 
-TEST_CASE("append_trajectory leaves alone a file that it cannot add to") {
+TEST_CASE("append_trajectory leaves alone a file that it cannot add to", "[io]") {
   const scratch_directory scratch;
   const auto check_refused = [&](const std::string& text, const sc::trajectory& flight, const std::string& cause) {
     const auto path = scratch.file("flights.csv", text);
@@ -114,7 +114,7 @@ TEST_CASE("append_trajectory leaves alone a file that it cannot add to") {
   check_refused("flight,t,x,y,z\n", {short_flight[1], short_flight[0]}, "t goes back");
 }
 
-TEST_CASE("processes that append at once lose nothing, and killed ones damage nothing") {
+TEST_CASE("processes that append at once lose nothing, and killed ones damage nothing", "[io]") {
   const scratch_directory scratch;
   const auto path = scratch / "flights.csv";
   const sc::trajectory flight(200, short_flight[0]);

@@ -1,0 +1,104 @@
+// Canny (3×3, L1, thresholds 50 and 150, no blur) beside OpenCV and NPP, with the image already in the backend's memory.
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "saccade/edges.hpp"
+#include "saccade/io/images.hpp"
+#include "support/timing.hpp"
+
+#ifdef SACCADE_HAS_OPENCV
+#include <opencv2/imgproc.hpp>
+#endif
+#ifdef SACCADE_HAS_NPP
+#include <nppi_filtering_functions.h>
+#endif
+
+namespace {
+
+using grey_image = sc::image<std::uint8_t>;
+
+grey_image noise(sc::extent size) {
+  auto image = sc::make_image<std::uint8_t>(sc::cpu_backend{}, size);
+  sc::random_sequence random{1, 0, 0};
+  for (std::int64_t k = 0; k < size.area(); ++k) image.data()[k] = static_cast<std::uint8_t>(random.below(256));
+  return image;
+}
+
+#ifdef SACCADE_HAS_OPENCV
+cv::Mat as_mat(grey_image& image) { return {image.height(), image.width(), CV_8U, image.data()}; }
+
+void time_opencv(benchmark::State& state, grey_image& source, const sc::cpu_backend& cpu) {
+  cv::setNumThreads(cpu.thread_count());
+  cv::Mat edges;
+  time_throughput(state, cpu, [&] { cv::Canny(as_mat(source), edges, 50, 150); });
+}
+#endif
+
+#ifdef SACCADE_HAS_NPP
+/// NPP does less work: its hysteresis looks only at a pixel's neighbours.
+void time_npp(benchmark::State& state, const grey_image& source, const sc::cuda_backend& gpu) {
+  cudaDeviceProp device{};
+  sc::detail::check(cudaGetDeviceProperties(&device, 0), "read the device's properties");
+  const NppStreamContext context{gpu.stream(), 0, device.multiProcessorCount, device.maxThreadsPerMultiProcessor,
+                                 device.maxThreadsPerBlock, device.sharedMemPerBlock, device.major, device.minor};
+  const NppiSize size{source.width(), source.height()};
+  int bytes = 0;
+  NppStatus status = nppiFilterCannyBorderGetBufferSize(size, &bytes);
+  auto scratch = sc::make_buffer<std::uint8_t>(gpu, bytes);
+  const auto frame = sc::upload(gpu, source);
+  auto edges = sc::make_image<std::uint8_t>(gpu, frame.extent());
+  time_throughput(state, gpu, [&] {
+    status = nppiFilterCannyBorder_8u_C1R_Ctx(frame.data(), size.width, size, {0, 0}, edges.data(), size.width, size,
+                                              NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, 50, 150, nppiNormL1,
+                                              NPP_BORDER_REPLICATE, scratch.data(), context);
+  });
+  if (status != NPP_SUCCESS) state.SkipWithError("NPP failed");
+}
+#endif
+
+void time_saccade(benchmark::State& state, grey_image& source, const auto& backend) {
+  const auto frame = sc::upload(backend, source);
+  auto edges = sc::make_image<std::uint8_t>(backend, frame.extent());
+  sc::canny canny{backend, frame.shape(), {.low = 50, .high = 150}};
+  time_throughput(state, backend, [&] { canny(frame, edges); });
+#ifdef SACCADE_HAS_OPENCV
+  cv::Mat expected;
+  cv::Canny(as_mat(source), expected, 50, 150);
+  auto found = edges.to_host();
+  if (cv::norm(as_mat(found), expected, cv::NORM_INF) != 0) state.SkipWithError("the edges differ from OpenCV's");
+#endif
+}
+
+void add_image(const std::string& name, const auto& pixels) {
+  const auto source = std::make_shared<grey_image>(sc::upload(sc::cpu_backend{}, pixels));
+  for_each_backend([&]<class Backend>(const std::string& where, const Backend& backend) {
+    const std::string prefix = "canny/" + name + "/" + where;
+    add_benchmark(prefix + "/saccade", [=](benchmark::State& state) { time_saccade(state, *source, backend); });
+    if constexpr (std::same_as<Backend, sc::cpu_backend>) {
+#ifdef SACCADE_HAS_OPENCV
+      add_benchmark(prefix + "/opencv", [=](benchmark::State& state) { time_opencv(state, *source, backend); });
+#endif
+    } else {
+#ifdef SACCADE_HAS_NPP
+      add_benchmark(prefix + "/npp", [=](benchmark::State& state) { time_npp(state, *source, backend); });
+#endif
+    }
+  });
+}
+
+void add_benchmarks() {
+  if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
+    const auto folder = std::filesystem::path{data} / "edges";
+    const auto mosaic = sc::io::read_grey_image(folder / "mosaic_4k.png");
+    add_image("mosaic_300", mosaic.view().region({0, 0, 300, 300}));
+    add_image("mosaic_1080p", mosaic.view().region({0, 0, 1920, 1080}));
+    add_image("mosaic_4k", mosaic);
+    add_image("serpentine", sc::io::read_grey_image(folder / "serpentine.png"));
+  }
+  add_image("noise_4k", noise({3840, 2160}));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return run_benchmarks(argc, argv, add_benchmarks); }

@@ -1,0 +1,59 @@
+// What the benchmarks share.
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "saccade/core.hpp"
+
+namespace sc = saccade;
+
+/// Registers a benchmark that reports its own time, in microseconds.
+inline void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it
+  benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
+}
+
+double seconds_for(auto work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Times calls of `work` that are queued back to back.
+template <class Backend>
+void time_throughput(benchmark::State& state, const Backend& backend, auto work) {
+  constexpr int calls = std::same_as<Backend, sc::cpu_backend> ? 1 : 100;
+  work();
+  backend.synchronize();
+  for ([[maybe_unused]] const auto iteration : state) {
+    const double seconds = seconds_for([&] {
+      for (int call = 0; call < calls; ++call) work();
+      backend.synchronize();
+    });
+    state.SetIterationTime(seconds / calls);
+  }
+  state.SetLabel(backend.name());
+}
+
+/// Calls add(name, backend) for one CPU thread, all of them, and the GPU if there is one.
+void for_each_backend(auto add) {
+  add("cpu_1_thread", sc::cpu_backend{.threads = 1});
+  add("cpu", sc::cpu_backend{});
+#ifdef __CUDACC__
+  if (sc::cuda_backend::available()) add("cuda", sc::cuda_backend{});
+#endif
+}
+
+/// Calls `add_benchmarks` and runs what it has registered.
+inline int run_benchmarks(int argc, char** argv, void (*add_benchmarks)()) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  add_benchmarks();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::ClearRegisteredBenchmarks();  // They hold streams, which must go before CUDA does.
+  return 0;
+}

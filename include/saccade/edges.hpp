@@ -1,0 +1,9 @@
+// Canny's detector, its parts, and edge points.
+#pragma once
+
+#include "saccade/edges/canny.hpp"
+#include "saccade/edges/edge_points.hpp"
+#include "saccade/edges/edge_tracer.hpp"
+#include "saccade/edges/hysteresis.hpp"
+#include "saccade/edges/suppression.hpp"
+#include "saccade/stencil.hpp"

@@ -1,0 +1,11 @@
+// Stages that fuse into one pass over an image.
+#pragma once
+
+#include "saccade/core.hpp"
+#include "saccade/stencil/apply.hpp"
+#include "saccade/stencil/evaluate.hpp"
+#include "saccade/stencil/gaussian.hpp"
+#include "saccade/stencil/gaussian_blur.hpp"
+#include "saccade/stencil/pointwise.hpp"
+#include "saccade/stencil/sobel.hpp"
+#include "saccade/stencil/stage.hpp"

@@ -1,0 +1,26 @@
+// Makes a stage that lacks __device__ a compile error. `detail::probe` in the backend says why that takes an effort.
+#pragma once
+
+#include "saccade/stencil/plan.hpp"
+
+namespace saccade::detail::cuda {
+
+template <class Function, class Input>
+__device__ void probe_stage(const pointwise<Function>& stage, const point_window<Input>& window) {
+  stage.function(window.value);  // An error here: mark the functor's operator() SACCADE_HOST_DEVICE.
+}
+
+template <class Stage, class Input>
+__device__ void probe_stage(const Stage& stage, const point_window<Input>& window) {
+  if constexpr (is_fused<Stage>) {
+    using between = stage_output<typename Stage::first_type, Input>;
+    probe_stage(stage.first, window);
+    probe_stage(stage.second, point_window<between>{window, {}});
+  } else if constexpr (requires { stage.for_image(0); }) {
+    stage.for_image(0)(window);  // An error here: mark for_image and operator() SACCADE_HOST_DEVICE.
+  } else {
+    stage(window);  // An error here: mark the stage's operator() SACCADE_HOST_DEVICE.
+  }
+}
+
+}  // namespace saccade::detail::cuda

@@ -1,0 +1,48 @@
+// How the engines store the pixels between two passes.
+#pragma once
+
+#include <utility>
+
+#include "saccade/core/config.hpp"
+
+namespace saccade {
+
+/// Lets the engines store each member of a struct in a plane of its own, which vector instructions need. Declare
+/// `using planes = saccade::planes<&pixel::a, &pixel::b>;` in the struct, naming all its members in their order.
+template <auto... Members>
+struct planes {};
+
+namespace detail {
+
+/// `Count` pixels, aligned for vector loads.
+template <class T, int Count, class = void>
+struct planar_array {
+  alignas(16) alignas(T) T values[static_cast<unsigned>(Count)];
+
+  SACCADE_HOST_DEVICE T load(int index) const { return values[index]; }
+  SACCADE_HOST_DEVICE void store(int index, const T& value) { values[index] = value; }
+};
+
+template <class T, int Count, auto Member>
+struct member_plane {
+  planar_array<std::remove_cvref_t<decltype(std::declval<T>().*Member)>, Count> plane;
+};
+
+template <class T, int Count, class Planes>
+struct member_planes;
+
+template <class T, int Count, auto... Members>
+struct member_planes<T, Count, planes<Members...>> : member_plane<T, Count, Members>... {
+  SACCADE_HOST_DEVICE T load(int index) const {
+    return {static_cast<const member_plane<T, Count, Members>&>(*this).plane.load(index)...};
+  }
+  SACCADE_HOST_DEVICE void store(int index, const T& value) {
+    (static_cast<member_plane<T, Count, Members>&>(*this).plane.store(index, value.*Members), ...);
+  }
+};
+
+template <class T, int Count>
+struct planar_array<T, Count, std::void_t<typename T::planes>> : member_planes<T, Count, typename T::planes> {};
+
+}  // namespace detail
+}  // namespace saccade

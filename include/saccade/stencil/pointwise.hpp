@@ -1,0 +1,40 @@
+// Small stages that look at one pixel.
+#pragma once
+
+#include <limits>
+
+#include "saccade/stencil/stage.hpp"
+
+namespace saccade {
+
+/// Converts pixels to `T`. For an integer `T` it rounds to the nearest and saturates, and NaN gives the lowest value.
+template <class T>
+struct convert {
+  static constexpr int radius = 0;
+
+  SACCADE_HOST_DEVICE T operator()(auto window) const {
+    const auto value = window(0, 0);
+    if constexpr (std::floating_point<T> || std::same_as<T, bool>) {
+      return static_cast<T>(value);
+    } else {
+      static_assert(sizeof(T) <= 4, "saccade: convert gives integers of at most 32 bits");
+      using real = std::conditional_t<sizeof(T) <= 2 && sizeof(value) <= 4, float, double>;
+      const real inside = min(max(static_cast<real>(lowest), static_cast<real>(value)), static_cast<real>(highest));
+      return static_cast<T>(std::rint(inside));
+    }
+  }
+
+ private:
+  static constexpr T lowest = std::numeric_limits<T>::lowest();
+  static constexpr T highest = std::numeric_limits<T>::max();
+};
+
+/// True where a pixel exceeds `level`. Apply it to make a bit mask.
+struct threshold {
+  static constexpr int radius = 0;
+  float level = 0;
+
+  SACCADE_HOST_DEVICE bool operator()(auto window) const { return static_cast<float>(window(0, 0)) > level; }
+};
+
+}  // namespace saccade

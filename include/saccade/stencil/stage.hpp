@@ -1,0 +1,115 @@
+// Stages, and how they join into chains.
+//
+// A stage computes one output pixel from a window of input pixels:
+//
+//   struct my_stage {
+//     static constexpr int radius = 1;                      // or radius_x and radius_y
+//     static constexpr auto border = border_rule::mirror;   // optional; replicate if absent
+//     SACCADE_HOST_DEVICE float operator()(auto window) const { return window(1, 0) - window(-1, 0); }
+//   };
+//
+// window(dx, dy) is an input pixel within the radius. window.x(), window.y() and window.image() say where the window
+// is, and always lie inside the batch. A stage may run more than once for a pixel, so it must have no side effects.
+// If it has a member `for_image(index)`, the copy that this returns runs on that image: the place to read a value from
+// the backend's memory once, and not at every pixel.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "saccade/core/math.hpp"
+
+namespace saccade {
+
+/// What a stage sees beyond the edge of its input, for a row `a b c d`.
+enum class border_rule : std::uint8_t {
+  replicate,  ///< a a | a b c d | d d
+  mirror,     ///< c b | a b c d | c b
+  zero,       ///< 0 0 | a b c d | 0 0
+};
+
+/// The most that the radii of a chain may add up to, along each axis.
+inline constexpr int max_chain_radius = 32;
+
+/// Two stages or chains, one after the other. `fuse` makes them.
+template <class First, class Second>
+struct fused {
+  using first_type = First;
+  First first;
+  Second second;
+};
+
+namespace detail {
+
+template <class T>
+concept is_fused = requires { typename T::first_type; };
+
+template <class T>
+concept declares_its_radius = std::integral<decltype(T::radius)> || requires { T::radius_x + T::radius_y; };
+
+}  // namespace detail
+
+/// A stage as described above, or a chain of them.
+template <class T>
+concept stage = std::is_trivially_copyable_v<T> && (detail::is_fused<T> || detail::declares_its_radius<T>);
+
+/// Joins stages into a chain that runs in one pass over memory, and gives what they would give one by one.
+template <stage First, stage... Rest>
+SACCADE_HOST_DEVICE constexpr auto fuse(const First& first, const Rest&... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return first;
+  } else {
+    return fused<First, decltype(saccade::fuse(rest...))>{first, saccade::fuse(rest...)};
+  }
+}
+
+/// Makes a stage of a callable that takes one pixel: `pointwise(my_functor{})`.
+template <class Function>
+struct pointwise {
+  static constexpr int radius = 0;
+  Function function;
+
+  SACCADE_HOST_DEVICE constexpr explicit pointwise(Function callable) : function(callable) {}
+  SACCADE_HOST_DEVICE auto operator()(auto window) const { return function(window(0, 0)); }
+};
+
+namespace detail {
+
+template <class Stage>
+SACCADE_HOST_DEVICE constexpr int radius_x() {
+  if constexpr (requires { Stage::radius_x; }) {
+    return Stage::radius_x;
+  } else {
+    return Stage::radius;
+  }
+}
+
+template <class Stage>
+SACCADE_HOST_DEVICE constexpr int radius_y() {
+  if constexpr (requires { Stage::radius_y; }) {
+    return Stage::radius_y;
+  } else {
+    return Stage::radius;
+  }
+}
+
+template <class Stage>
+SACCADE_HOST_DEVICE constexpr border_rule border_of() {
+  if constexpr (requires { Stage::border; }) {
+    return Stage::border;
+  } else {
+    return border_rule::replicate;
+  }
+}
+
+/// The index from 0 to size - 1 that stands in for `index`. For `zero` the caller must test for the border itself.
+template <border_rule Rule>
+SACCADE_HOST_DEVICE constexpr int index_inside(int index, int size) {
+  if constexpr (Rule == border_rule::mirror) {
+    while (size > 1 && (index < 0 || index >= size)) index = index < 0 ? -index : 2 * (size - 1) - index;
+  }
+  return clamp(index, 0, size - 1);
+}
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,33 @@
+find_package(Catch2 REQUIRED)
+
+# These run on both backends, and each folder is a tag.
+set(modules core stencil regions edges foreground circles stereo flight pipelines)
+list(TRANSFORM modules APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB portable RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
+file(GLOB host_only RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS io/*_test.cpp examples/*_test.cpp)
+
+function(add_test_program name)
+  saccade_add_program(${name} ${ARGN})
+  saccade_use_opencv(${name})
+  target_sources(${name} PRIVATE main.cpp)
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE Catch2::Catch2)
+endfunction()
+
+# add_tagged_tests(PREFIX PROGRAM ENVIRONMENT TAGS...) makes a CTest test of each tag.
+function(add_tagged_tests prefix program environment)
+  foreach(tag IN LISTS ARGN)
+    add_test(NAME ${prefix}.${tag} COMMAND ${program} "[${tag}]")
+    set_tests_properties(${prefix}.${tag} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+  endforeach()
+endfunction()
+
+add_test_program(cpu_tests ${portable} ${host_only})
+add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
+
+if(saccade_has_cuda)
+  add_test_program(cuda_tests CUDA ${portable})
+  target_compile_definitions(cuda_tests PRIVATE SACCADE_TEST_ON_GPU)
+  add_tagged_tests(cuda cuda_tests "" ${modules} opencv data)
+  add_tagged_tests(cuda_graph cuda_tests SACCADE_TEST_GRAPHS=1 ${modules} opencv data)
+endif()

@@ -1,0 +1,56 @@
+// Making and comparing images in host memory.
+#pragma once
+
+#include "saccade/core.hpp"
+
+using grey_image = saccade::image<std::uint8_t>;
+
+/// An image whose pixels are value(x, y).
+template <class Pixel = std::uint8_t>
+saccade::image<Pixel> draw(saccade::extent size, auto value) {
+  auto image = saccade::make_image<Pixel>(saccade::cpu_backend{}, size);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) image(x, y) = static_cast<Pixel>(value(x, y));
+  }
+  return image;
+}
+
+/// Waves, steps and noise in random proportion, so that there are long contours, ties and specks.
+inline grey_image random_image(saccade::extent size, std::uint64_t seed) {
+  saccade::random_sequence random{seed, 0, 0};
+  const int noise = 1 << random.below(9);
+  const int step = 1 << random.below(6);
+  const double a = random.uniform(0.02, 0.4);
+  const double b = random.uniform(0.02, 0.4);
+  return draw(size, [&](int x, int y) {
+    const auto wave = static_cast<int>(110 + 60 * std::sin(a * x + 3 * std::sin(b * y)) + 50 * std::cos(a * b * y));
+    return (wave / step * step + random.below(noise)) % 256;
+  });
+}
+
+/// An anti-aliased disc of grey level 200 on 50.
+inline grey_image disc_image(saccade::extent size, saccade::vec2 centre, double radius) {
+  return draw(size, [&](int x, int y) {
+    return 50.5 + 150 * saccade::clamp(radius + 0.5 - norm(saccade::vec2{1.0 * x, 1.0 * y} - centre), 0.0, 1.0);
+  });
+}
+
+/// The number of pixels that differ by more than `tolerance`, or -1 if the sizes differ.
+int differences(const auto& first, const auto& second, double tolerance = 0) {
+  const auto a = first.view();
+  const auto b = second.view();
+  if (a.extent() != b.extent() || a.batch() != b.batch()) return -1;
+  int count = 0;
+  for (int image = 0; image < a.batch(); ++image) {
+    for (int y = 0; y < a.height(); ++y) {
+      for (int x = 0; x < a.width(); ++x) {
+        count += std::abs(static_cast<double>(a(x, y, image)) - b(x, y, image)) <= tolerance ? 0 : 1;
+      }
+    }
+  }
+  return count;
+}
+
+inline int count_set(const grey_image& image) {
+  return differences(image, saccade::make_image<std::uint8_t>(saccade::cpu_backend{}, image.extent(), image.batch()));
+}

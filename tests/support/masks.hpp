@@ -1,0 +1,44 @@
+// Masks for tests, and a plain flood fill to check against.
+#pragma once
+
+#include <vector>
+
+#include "saccade/stencil.hpp"
+#include "support/backend.hpp"
+#include "support/images.hpp"
+
+/// The mask of the pixels above `level`.
+inline sc::bit_mask<test_backend> upload_mask(const test_backend& backend, const grey_image& pixels, float level = 0) {
+  auto mask = sc::make_mask(backend, pixels.extent(), pixels.batch());
+  sc::apply(backend, sc::threshold{level}, sc::upload(backend, pixels), mask);
+  backend.synchronize();
+  return mask;
+}
+
+/// Clears the 8-connected region of set pixels around `seed`, and returns its pixels.
+inline std::vector<sc::pixel_index> take_region(grey_image& pixels, sc::pixel_index seed) {
+  std::vector<sc::pixel_index> region;
+  const auto take = [&](int x, int y) {
+    if (!pixels.extent().contains(x, y) || pixels(x, y) == 0) return;
+    pixels(x, y) = 0;
+    region.push_back({x, y});
+  };
+  take(seed.x, seed.y);
+  for (std::size_t next = 0; next < region.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+    for (int k = 0; k < 9; ++k) take(region[next].x + k % 3 - 1, region[next].y + k / 3 - 1);
+  }
+  return region;
+}
+
+/// The set pixels of `candidates` that connect to one of at least 2, as 255.
+inline grey_image plain_hysteresis(const grey_image& candidates) {
+  auto left = sc::upload(sc::cpu_backend{}, candidates);
+  auto edges = sc::make_image<std::uint8_t>(sc::cpu_backend{}, candidates.extent());
+  for (int y = 0; y < candidates.height(); ++y) {
+    for (int x = 0; x < candidates.width(); ++x) {
+      if (left(x, y) < 2) continue;
+      for (const auto pixel : take_region(left, {x, y})) edges(pixel.x, pixel.y) = 255;
+    }
+  }
+  return edges;
+}

@@ -1,0 +1,156 @@
+// Tracks a ball in stereo frames, and predicts where it will cross a plane.
+#include <unistd.h>
+
+#include <map>
+
+#include "catch_ball/clip.hpp"
+#include "catch_ball/demonstration.hpp"
+#include "saccade/io.hpp"
+#include "support/flight_plot.hpp"
+#include "support/program.hpp"
+#include "support/stored_flights.hpp"
+
+namespace sc = saccade;
+
+namespace {
+
+using report_list = std::vector<sc::ball_report>;
+
+class catch_ball {
+ public:
+  static constexpr const char* description =
+      "Tracks a ball in stereo frames and predicts where it will cross a plane. Without frames, it renders a throw.\n"
+      "Prints frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z in seconds and metres, in the left camera's frame.";
+
+  void add_flags(CLI::App& flags) {
+    CLI::Option* const left = flags.add_option("--left", left_, "Folder of left images; the first shows no ball");
+    for (CLI::Option* const needed :
+         {flags.add_option("--right", right_, "Folder of right images"),
+          flags.add_option("--calibration", calibration_, "OpenCV's YAML, in one file or several"),
+          flags.add_option("--fps", fps_, "Frames a second")->check(CLI::Range(1e-3, 1e6)),
+          examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, the ball's radius in pixels")}) {
+      left->needs(needed->needs(left));
+    }
+    for (CLI::Option* const optional :
+         {flags.add_option("--unit", unit_, "The calibration's unit of length (default m)")
+              ->transform(CLI::IsMember(metres_per_unit_, CLI::ignore_case)),
+          examples::add_numbers(flags, "--gravity", gravity_, 3, ',', "X,Y,Z in m/s² (default 0,9.81,0)"),
+          examples::add_numbers(flags, "--plane", plane_, 4, ',', "NX,NY,NZ,D: the catch plane n·p = d"),
+          flags.add_option("--database", database_, "CSV of earlier flights to predict from"),
+          flags.add_option("--record", record_, "CSV to add the tracked flights to")}) {
+      optional->needs(left);
+    }
+    flags.add_option("-o,--output", plot_, "SVG to draw the flight in (for the rendered throw: catch_ball.svg)");
+  }
+
+  void run(const auto& backend) {
+    if (left_.empty() && plot_.empty()) plot_ = "catch_ball.svg";
+    if (!plot_.empty()) sc::io::require_writable(plot_);
+    if (left_.empty()) {
+      const auto [reports, true_catch] = examples::demonstrate(backend);
+      draw(reports, {.catch_plane = examples::catch_plane}, true_catch);
+      return print(reports);
+    }
+    const sc::tracker_options options = tracker_options();
+    if (!record_.empty()) require_recordable();
+    const report_list reports = track(backend, options);
+    draw(reports, options, std::nullopt);
+    if (!record_.empty()) record(reports);
+    print(reports);
+    std::cerr << "ball in " << std::ranges::count(reports, sc::ball_status::measured, &sc::ball_report::status) << " of "
+              << reports.size() << " pairs; " << reports.back().lost_frames << " lost frames put back\n";
+  }
+
+ private:
+  sc::tracker_options tracker_options() const {
+    sc::tracker_options options{.ball = {radius_[0], radius_[1]}, .frame_period = 1 / fps_};
+    if (!gravity_.empty()) options.gravity = {gravity_[0], gravity_[1], gravity_[2]};
+    if (!plane_.empty()) options.catch_plane = {{plane_[0], plane_[1], plane_[2]}, plane_[3]};
+    options.validate();
+    return options;
+  }
+
+  sc::stereo_rig read_rig(sc::extent frame) const {
+    const auto rig = sc::io::read_calibration({calibration_.begin(), calibration_.end()}, metres_per_unit_.at(unit_));
+    for (const int camera : {0, 1}) {
+      const sc::vec2 centre = rig.camera(camera).principal_point;
+      if (centre.x >= 0 && centre.y >= 0 && centre.x < frame.width && centre.y < frame.height) continue;
+      throw sc::io::file_error(calibration_.front(), "is for other images: its principal point lies outside frames of " +
+                                                         examples::stereo_clip::size_text(frame) + " pixels");
+    }
+    return rig;
+  }
+
+  template <class Backend>
+  report_list track(const Backend& backend, const sc::tracker_options& options) const {
+    const examples::stereo_clip clip{left_, right_};
+    // A database that this run is about to begin is empty, not missing.
+    const bool has_flights = !database_.empty() && (database_ != record_ || std::filesystem::exists(database_));
+    auto throws = examples::store_flights(
+        backend, database_, has_flights ? sc::io::read_trajectories(database_) : std::vector<sc::trajectory>{});
+    sc::ball_tracker tracker{throws, read_rig(clip.extent()), clip.extent(), options};
+    examples::live_tracker<double, Backend> live{backend, tracker, clip.extent()};
+
+    report_list reports;
+    for (std::size_t frame = 0; frame < clip.size(); ++frame) {
+      if (isatty(STDERR_FILENO) != 0) std::cerr << "pair " << frame << " of " << clip.size() << '\r';
+      clip.read(frame, live.images());
+      reports.push_back(live.track(static_cast<double>(frame) / fps_));
+    }
+    return reports;
+  }
+
+  void require_recordable() const {
+    sc::io::require_writable(record_);
+    if (std::filesystem::exists(record_)) sc::io::append_trajectory(record_, {});
+  }
+
+  /// Stores each ball that flew for long enough to be matched against, with its time counted from 0.
+  void record(const report_list& reports) const {
+    constexpr int least_observations = 8;
+    std::map<int, sc::trajectory> flights;
+    std::map<int, int> pairs_in_flight;
+    for (const sc::ball_report& report : reports) {
+      if (!report.measured.present()) continue;
+      flights[report.flight].push_back(report.measured);
+      pairs_in_flight[report.flight] += report.flying ? 1 : -1;
+    }
+    std::erase_if(flights, [&](const auto& entry) { return pairs_in_flight[entry.first] < least_observations; });
+    for (auto& [id, flight] : flights) {
+      const double start = flight.front().time;
+      for (sc::observation& sample : flight) sample.time -= start;
+      sc::io::append_trajectory(record_, flight);
+    }
+    std::cerr << "flights added to " << record_ << ": " << flights.size() << '\n';
+  }
+
+  void draw(const report_list& reports, const sc::tracker_options& options, std::optional<sc::vec3> true_catch) const {
+    if (plot_.empty()) return;
+    std::vector<examples::plotted_frame> frames;
+    for (const sc::ball_report& report : reports) frames.push_back({report.measured, report.crossing.position});
+    sc::io::write_file(plot_, examples::plot_flight(frames, options.gravity, options.catch_plane, true_catch));
+    std::cerr << "the flight is drawn in " << plot_ << '\n';
+  }
+
+  static void print(const report_list& reports) {
+    std::cout << "frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z\n";
+    for (std::size_t frame = 0; frame < reports.size(); ++frame) {
+      const sc::observation& ball = reports[frame].measured;
+      const sc::prediction& caught = reports[frame].crossing;
+      std::cout << frame << ','
+                << examples::csv_row({ball.time, ball.position.x, ball.position.y, ball.position.z, caught.time,
+                                      caught.position.x, caught.position.y, caught.position.z});
+    }
+  }
+
+  std::map<std::string, double> metres_per_unit_{{"m", 1}, {"mm", 0.001}, {"inch", 0.0254}};
+  std::string left_, right_, database_, record_, plot_;
+  std::string unit_ = "m";
+  std::vector<std::string> calibration_;
+  std::vector<double> radius_, gravity_, plane_;
+  double fps_ = 0;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) { return examples::run_program<catch_ball>("catch_ball", argc, argv); }

@@ -1,0 +1,79 @@
+// What every example program does alike: its --backend flag, and how it fails.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <initializer_list>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "saccade/core.hpp"
+#include "saccade/io/csv.hpp"
+
+namespace examples {
+
+/// One row of CSV, with an empty cell for NaN, rounded to a millionth.
+inline std::string csv_row(std::initializer_list<double> values) {
+  std::string row;
+  for (const double value : values) {
+    row += saccade::io::format_number(std::abs(value) < 1e9 ? std::round(value * 1e6) / 1e6 + 0.0 : value) + ',';
+  }
+  row.back() = '\n';
+  return row;
+}
+
+/// Adds a flag that takes `count` finite numbers with `separator` between them.
+inline CLI::Option* add_numbers(CLI::App& flags, const std::string& name, std::vector<double>& numbers, int count,
+                                char separator, const std::string& help) {
+  const auto finite = [](const std::string& text) {
+    return std::isfinite(saccade::io::parse_number(text).value_or(saccade::missing)) ? "" : text + " is not a number";
+  };
+  return flags.add_option(name, numbers, help)->delimiter(separator)->expected(count)->check(finite);
+}
+
+/// Calls `work` with the backend that was asked for. This is a template, so that each program gets its own.
+template <class Work>
+void with_backend(const std::string& choice, Work work) {
+  const auto work_and_say = [&](const auto& backend) {
+    work(backend);
+    std::cerr << "backend: " << backend.name() << '\n';
+  };
+  if (choice == "auto") return saccade::with_best_backend(work_and_say);
+  if (choice == "cpu") return work_and_say(saccade::cpu_backend{});
+#ifdef __CUDACC__
+  work_and_say(saccade::cuda_backend{});
+#else
+  throw std::runtime_error("--backend cuda: this program was built without CUDA");
+#endif
+}
+
+/// The whole of a program's `main`. `Program` has a `description`, `add_flags(app)` and `run(backend)`. Wrong flags give
+/// one line and status 2, and any other failure one line and status 1.
+template <class Program>
+int run_program(const char* name, int argc, char** argv) noexcept {
+  try {
+    CLI::App flags{Program::description, name};
+    Program program;
+    std::string backend = "auto";
+    program.add_flags(flags);
+    flags.add_option("--backend", backend, "Where to compute; auto takes the GPU if one answers")
+        ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+    try {
+      flags.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return flags.exit(help);
+    }
+    with_backend(backend, [&](const auto& chosen) { program.run(chosen); });
+    if (!std::cout.flush()) throw std::runtime_error("standard output cannot be written");
+    return 0;
+  } catch (const CLI::Error& error) {
+    std::cerr << name << ": " << error.what() << '\n';
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << name << ": " << error.what() << '\n';
+    return 1;
+  }
+}
+
+}  // namespace examples

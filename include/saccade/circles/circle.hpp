@@ -1,0 +1,22 @@
+// Circles.
+#pragma once
+
+#include "saccade/core/vector.hpp"
+
+namespace saccade {
+
+struct circle {
+  vec2 centre{missing, missing};
+  double radius = missing;
+};
+
+/// The circle through three points. It is not finite if they lie on a line.
+template <class Real>
+SACCADE_HOST_DEVICE circle circle_through(vector2<Real> a, vector2<Real> b, vector2<Real> c) {
+  const vector2<Real> u = b - a;
+  const vector2<Real> v = c - a;
+  const vector2<Real> offset = (1 / (2 * cross(u, v))) * perpendicular(dot(v, v) * u - dot(u, u) * v);
+  return {(a + offset).template as<double>(), norm(offset)};
+}
+
+}  // namespace saccade

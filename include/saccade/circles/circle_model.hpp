@@ -1,0 +1,88 @@
+// Circles among edge points, as a model for RANSAC.
+#pragma once
+
+#include "saccade/circles/least_squares.hpp"
+#include "saccade/edges/edge_points.hpp"
+
+namespace saccade {
+
+/// A point is on a circle if it is near the rim and its normal is near the radius, inward or outward.
+class circle_model {
+ public:
+  using datum = edge_point;
+  using hypothesis = circle;
+  static constexpr int sample_size = 3;
+
+  struct options {
+    double min_radius = 3;    ///< In pixels.
+    double max_radius = 100;  ///< In pixels.
+    double tolerance = 1;     ///< How far a point may be from the rim, in pixels. It grows by 2% of the radius.
+    double max_angle = 0.4;   ///< How far its normal may be from the radius, in radians. From π/2 on, any normal will do.
+
+    void validate() const {
+      detail::require_positive("min_radius", min_radius);
+      detail::require_between("max_radius", max_radius, min_radius, max_side);
+      detail::require_positive("tolerance", tolerance);
+      detail::require_positive("max_angle", max_angle);
+    }
+  };
+
+  /// Throws if an option is invalid.
+  explicit circle_model(const options& settings)
+      : min_radius_(detail::validated(settings).min_radius),
+        max_radius_(settings.max_radius),
+        tolerance_(static_cast<float>(settings.tolerance)),
+        least_cosine_squared_(settings.max_angle < pi / 2 ? static_cast<float>(square(std::cos(settings.max_angle)))
+                                                          : 0) {}
+
+  SACCADE_HOST_DEVICE bool propose(const array<edge_point, 3>& sample, circle& guess) const {
+    guess = circle_through(sample[0].position, sample[1].position, sample[2].position);
+    return in_range(guess) && is_inlier(guess, sample[0]) && is_inlier(guess, sample[1]) && is_inlier(guess, sample[2]);
+  }
+
+  /// Free of branches and roots, so that counting inliers vectorises.
+  SACCADE_HOST_DEVICE bool is_inlier(const circle& guess, const edge_point& point) const {
+    const auto radius = static_cast<float>(guess.radius);
+    const vec2f offset = point.position - guess.centre.as<float>();
+    const float distance_squared = dot(offset, offset);
+    const int outside_inner = distance_squared >= square(max(radius - reach(guess), 0.0F)) ? 1 : 0;
+    const int inside_outer = distance_squared <= square(radius + reach(guess)) ? 1 : 0;
+    const int aligned = square(dot(offset, point.normal)) >= least_cosine_squared_ * distance_squared ? 1 : 0;
+    return (outside_inner & inside_outer & aligned) != 0;
+  }
+
+  /// The inliers times the share of the rim that they cover, so that a whole small circle beats a short arc of a large.
+  SACCADE_HOST_DEVICE static float score(const circle& guess, int inliers) {
+    return square(static_cast<float>(inliers)) / static_cast<float>(guess.radius);
+  }
+
+  /// An inlier's part in a step of the geometric fit, with Tukey's weight, which fades out toward the tolerance.
+  SACCADE_HOST_DEVICE detail::plane_fit_sums<float> sums(const circle& guess, const edge_point& point) const {
+    return detail::rim_sums(guess, point.position,
+                            [&](float residual) { return square(max(1 - square(residual / reach(guess)), 0.0F)); });
+  }
+
+  /// Takes the step. Returns whether another is worth taking.
+  SACCADE_HOST_DEVICE bool refine(const detail::plane_fit_sums<float>& total, circle& guess) const {
+    const vec3 step = total.solution();
+    const circle better = detail::moved(guess, step);
+    if (!is_finite(step) || !in_range(better)) return false;
+    guess = better;
+    return dot(step, step) > square(0.003);
+  }
+
+ private:
+  SACCADE_HOST_DEVICE bool in_range(const circle& guess) const {
+    return guess.radius >= min_radius_ && guess.radius <= max_radius_;
+  }
+  SACCADE_HOST_DEVICE float reach(const circle& guess) const {
+    return tolerance_ + 0.02F * static_cast<float>(guess.radius);
+  }
+
+  double min_radius_;
+  double max_radius_;
+  float tolerance_;
+  float least_cosine_squared_;
+};
+
+}  // namespace saccade

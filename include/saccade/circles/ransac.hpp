@@ -1,0 +1,189 @@
+// RANSAC for any model: the hypothesis that most data agree with.
+#pragma once
+
+#include "saccade/core/list.hpp"
+#include "saccade/core/random.hpp"
+
+namespace saccade {
+
+/// A model proposes a hypothesis from a minimal sample, or declines, and tells its inliers. It may also have
+///   score(hypothesis, inliers)   a float that is not negative, to rank by instead of the inliers' number, and
+///   sums(hypothesis, inlier)     something that adds with +, together with
+///   refine(total, hypothesis&)   which improves the hypothesis, and returns whether to go on.
+template <class Model>
+concept ransac_model = std::is_trivially_copyable_v<Model> &&
+                       requires(const Model& model, const array<typename Model::datum, Model::sample_size>& sample,
+                                typename Model::hypothesis& guess) {
+                         { model.propose(sample, guess) } -> std::same_as<bool>;
+                         { model.is_inlier(guess, sample[0]) } -> std::same_as<bool>;
+                       };
+
+struct ransac_options {
+  int hypotheses = 256;  ///< How many are scored.
+  int attempts = 16;     ///< How many samples each may draw until the model accepts one.
+  int refinements = 8;   ///< The most steps that refine the winner.
+  int min_inliers = 8;   ///< With fewer there is no consensus.
+  std::uint64_t seed = 0;
+
+  void validate() const {
+    detail::require_between("hypotheses", hypotheses, 1, 1 << 24);
+    detail::require_between("attempts", attempts, 1, 1 << 16);
+    detail::require_between("refinements", refinements, 0, 1 << 16);
+    detail::require_at_least("min_inliers", min_inliers, 0);
+  }
+};
+
+enum class ransac_status : std::uint8_t { too_few_data, no_consensus, ok };
+
+template <class Hypothesis>
+struct ransac_result {
+  ransac_status status = ransac_status::too_few_data;
+  Hypothesis best{};
+  int inliers = 0;
+};
+
+/// Hypotheses are ranked on so many data, evenly spread over the list, and the winner is refined on all of them.
+template <class Model>
+using ransac_preview = array<typename Model::datum, 256>;
+
+namespace detail {
+
+template <class Hypothesis>
+struct contender {
+  float score = -1;
+  int index = 0;
+  Hypothesis guess{};
+
+  /// The better one comes first.
+  SACCADE_HOST_DEVICE bool operator<(const contender& other) const {
+    return score > other.score || (score == other.score && index < other.index);
+  }
+};
+
+/// Draws samples until the model accepts one. Every other sample comes from a short stretch of the list: in raster
+/// order, that finds a small object among many points.
+template <class Model>
+SACCADE_HOST_DEVICE bool draw_hypothesis(const Model& model, const typename Model::datum* data, int count,
+                                         random_sequence random, int attempts, typename Model::hypothesis& guess) {
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const int length = attempt % 2 == 0 ? count : min(max(count >> (1 + random.below(4)), 32), count);
+    const int first = clamp(random.below(count) - length / 2, 0, count - length);
+    array<typename Model::datum, Model::sample_size> sample;
+    for (auto& datum : sample) datum = data[first + random.below(length)];
+    if (model.propose(sample, guess)) return true;
+  }
+  return false;
+}
+
+template <class Model>
+SACCADE_HOST_DEVICE float score_of(const Model& model, const typename Model::hypothesis& guess, int inliers) {
+  if constexpr (requires { model.score(guess, inliers); }) {
+    return model.score(guess, inliers);
+  } else {
+    return static_cast<float>(inliers);
+  }
+}
+
+}  // namespace detail
+
+/// RANSAC by one team, for use within a team's task; `preview` is part of its scratch. Each thread draws and scores its
+/// own hypotheses, and all get the result. The same seed gives the same winner on any team.
+template <ransac_model Model>
+SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(const auto& team, const Model& model,
+                                                                             const typename Model::datum* data,
+                                                                             int count, const ransac_options& options,
+                                                                             ransac_preview<Model>& preview) {
+  if (count < max(int{Model::sample_size}, options.min_inliers)) return {};
+  const int shown = min(count, preview.size());
+  for (const int k : team.share(shown)) preview[k] = data[std::int64_t{k} * count / shown];
+  team.sync();
+
+  detail::contender<typename Model::hypothesis> winner;
+  for (const int index : team.share(options.hypotheses)) {
+    decltype(winner) next{.index = index};
+    const random_sequence random{options.seed, 0, static_cast<std::uint64_t>(index)};
+    if (!detail::draw_hypothesis(model, data, count, random, options.attempts, next.guess)) continue;
+    int inliers = 0;
+    for (int k = 0; k < shown; ++k) inliers += model.is_inlier(next.guess, preview[k]) ? 1 : 0;
+    next.score = detail::score_of(model, next.guess, inliers);
+    if (next < winner) winner = next;
+  }
+  winner = team_min(team, winner);
+  if (winner.score < 0) return {ransac_status::no_consensus};
+
+  auto& best = winner.guess;
+  if constexpr (requires { model.sums(best, *data); }) {
+    for (int step = 0; step < options.refinements; ++step) {
+      decltype(model.sums(best, *data)) total{};
+      for (const int k : team.share(count)) {
+        if (model.is_inlier(best, data[k])) total = total + model.sums(best, data[k]);
+      }
+      if (!model.refine(team_sum(team, total), best)) break;
+    }
+  }
+  int inliers = 0;
+  for (const int k : team.share(count)) inliers += model.is_inlier(best, data[k]) ? 1 : 0;
+  inliers = team_sum(team, inliers);
+  return {inliers >= options.min_inliers ? ransac_status::ok : ransac_status::no_consensus, best, inliers};
+}
+
+namespace detail {
+
+template <class Model, class Space>
+struct ransac_task {
+  static constexpr int team_size = 256;
+  static constexpr bool vectorised = true;
+  using scratch = ransac_preview<Model>;
+  Model model;
+  ransac_options options;
+  list_view<const typename Model::datum, Space> data;
+  ransac_result<typename Model::hypothesis>* results;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int list, scratch& preview) const {
+    const auto result = find_consensus(team, model, data.data(list), data.size(list), options, preview);
+    if (team.leads()) results[list] = result;
+  }
+};
+
+#ifdef __CUDACC__
+// An error in here: mark the model's member SACCADE_HOST_DEVICE.
+template <class Model, class Space>
+__device__ void probe_functors(const ransac_task<Model, Space>& task) {
+  const array<typename Model::datum, Model::sample_size> sample{};
+  typename Model::hypothesis guess{};
+  task.model.propose(sample, guess);
+  task.model.is_inlier(guess, sample[0]);
+  if constexpr (requires { task.model.score(guess, 0); }) task.model.score(guess, 0);
+  if constexpr (requires { task.model.sums(guess, sample[0]); }) {
+    task.model.refine(task.model.sums(guess, sample[0]) + task.model.sums(guess, sample[0]), guess);
+  }
+}
+#endif
+
+}  // namespace detail
+
+/// Finds the best hypothesis in each list of a batch.
+template <ransac_model Model, backend Backend>
+class ransac {
+  using space = space_of<Backend>;
+
+ public:
+  using result_type = ransac_result<typename Model::hypothesis>;
+
+  /// Throws if an option is invalid.
+  ransac(const Backend& backend, const Model& model, const ransac_options& options = {})
+      : backend_(backend), model_(model), options_(detail::validated(options)) {}
+
+  /// Enqueues the search. Throws unless there is one result for each list.
+  void operator()(list_view<const typename Model::datum, space> data, span<result_type, space> results) const {
+    detail::require_equal("the number of results", results.size(), data.batch());
+    backend_.for_each_team(data.batch(), detail::ransac_task<Model, space>{model_, options_, data, results.data()});
+  }
+
+ private:
+  Backend backend_;
+  Model model_;
+  ransac_options options_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,87 @@
+// A parabola fitted to observations as they come.
+#pragma once
+
+#include "saccade/core/errors.hpp"
+#include "saccade/flight/prediction.hpp"
+#include "saccade/flight/trajectory.hpp"
+
+namespace saccade {
+
+struct ballistic_options {
+  vec3 gravity{0, 0, -9.81};  ///< In m/s².
+  /// How much acceleration drag and spin may add, in m/s², and how much that may change in a second. 0 means none.
+  double other_acceleration = 3;
+  double noise = 0.003;    ///< The standard error of an observation that states none, in metres.
+  double max_jump = 0.15;  ///< An observation this much further from the parabola than its error allows is a spike.
+
+  void validate() const {
+    detail::require_finite("the length of gravity", norm(gravity));
+    detail::require_between("other_acceleration", other_acceleration, 0, 1e6);
+    detail::require_positive("noise", noise);
+    detail::require_at_least("max_jump", max_jump, 0);
+  }
+};
+
+/// Recursive least squares for position, velocity and acceleration. The acceleration starts at gravity, and follows the
+/// observations as they outweigh that. The three axes share one covariance. It works on the host and in kernels.
+class ballistic_fit {
+ public:
+  /// How many observations the parabola rests on. It needs two to have a velocity.
+  SACCADE_HOST_DEVICE int count() const { return count_; }
+  /// The parabola at the time of the latest observation taken.
+  SACCADE_HOST_DEVICE const parabola& path() const { return path_; }
+  /// The variance, along each axis, of the parabola's position at `time`.
+  SACCADE_HOST_DEVICE double variance_at(double time, const ballistic_options& options) const {
+    return covariance_at(time, options).x.x;
+  }
+
+  /// Takes an observation, unless it is missing, not later than the last, or a spike. Returns whether it did.
+  /// A third spike in a row means that the flight has changed, as in a bounce, and the fit starts again from it.
+  SACCADE_HOST_DEVICE bool observe(const observation& sample, const ballistic_options& options) {
+    if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return false;
+    latest_time_ = sample.time;
+    const double noise = square(sample.error > 0 ? sample.error : options.noise);
+    if (count_ == 0) return start(sample, noise, options);
+
+    const parabola expected = path_.at(sample.time);
+    const matrix3 covariance = covariance_at(sample.time, options);
+    const vec3 surprise = sample.position - expected.position;
+    const double variance = covariance.x.x + noise;
+    if (norm(surprise) > options.max_jump + 3 * std::sqrt(variance)) {
+      return ++spikes_ > 2 && start(sample, noise, options);
+    }
+    const vec3 gain = covariance.x / variance;
+    path_ = {sample.time, expected.position + gain.x * surprise, expected.velocity + gain.y * surprise,
+             expected.acceleration + gain.z * surprise};
+    covariance_ = covariance + outer(-gain, covariance.x);
+    spikes_ = 0;
+    ++count_;
+    return true;
+  }
+
+ private:
+  SACCADE_HOST_DEVICE bool start(const observation& sample, double noise, const ballistic_options& options) {
+    constexpr double any_speed = 1000;
+    path_ = {sample.time, sample.position, {}, options.gravity};
+    covariance_ = {{noise, 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
+    spikes_ = 0;
+    count_ = 1;
+    return true;
+  }
+
+  SACCADE_HOST_DEVICE matrix3 covariance_at(double time, const ballistic_options& options) const {
+    const double t = time - path_.time;
+    const double t2 = t * t;
+    const matrix3 advance{{1, t, t2 / 2}, {0, 1, t}, {0, 0, 1}};
+    const matrix3 wander{{t2 * t2 / 20, t2 * t / 8, t2 / 6}, {t2 * t / 8, t2 / 3, t / 2}, {t2 / 6, t / 2, 1}};
+    return advance * covariance_ * transposed(advance) + square(options.other_acceleration) * std::fabs(t) * wander;
+  }
+
+  parabola path_;
+  matrix3 covariance_{};
+  double latest_time_ = 0;
+  int count_ = 0;
+  int spikes_ = 0;
+};
+
+}  // namespace saccade

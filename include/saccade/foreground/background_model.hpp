@@ -1,0 +1,177 @@
+// Background subtraction for cameras that stand still.
+#pragma once
+
+#include "saccade/foreground/crops.hpp"
+#include "saccade/foreground/lighting.hpp"
+#include "saccade/stencil/apply.hpp"
+
+namespace saccade {
+
+struct background_options {
+  /// A pixel is foreground if the mean of its 3×3 neighbourhood differs from the background by more than this many grey
+  /// levels, and by more than six times what the frame's own noise would give.
+  double threshold = 8;
+  /// The share of each frame that the background takes in; a sixteenth of it under the foreground, so that what stays
+  /// fades in the end. 0 keeps a fixed frame.
+  double learning_rate = 0.05;
+  /// Scales the background to each frame's overall brightness, by up to 4, so that flicker is no foreground.
+  bool follow_light = true;
+
+  void validate() const {
+    detail::require_between("threshold", threshold, 0, 255);
+    detail::require_between("learning_rate", learning_rate, 0, 1);
+  }
+};
+
+namespace detail {
+
+/// One camera's state, and what was measured of its latest frame.
+struct camera_background {
+  bool learned;
+  bool is_first;  ///< The latest frame is to become the background.
+  lighting light;
+  int limit;  ///< Of the sum of nine differences.
+  pixel_index origin;
+};
+
+template <class Space>
+struct compare_with_background {
+  static constexpr int team_size = 256;
+  using scratch = lighting_samples;
+  image_view<const std::uint8_t, Space> frames;
+  const pixel_index* origins;  ///< Null for whole frames.
+  image_view<const std::uint16_t, Space> background;
+  camera_background* cameras;
+  background_options options;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int image, scratch& samples) const {
+    const bool whole = origins == nullptr;
+    const pixel_index origin = whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), background.extent());
+    const lighting light = measure_lighting(team, frames, background, image, origin, options.follow_light, samples);
+    if (!team.leads()) return;
+    // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.
+    const int limit = max(static_cast<int>(9 * lighting::difference_unit * options.threshold), 27 * light.noise);
+    const bool learned = cameras[image].learned;
+    const int unlearned_limit = whole ? 32767 : -1;
+    cameras[image] = {learned || whole, !learned, light, learned ? limit : unlearned_limit, origin};
+  }
+};
+
+template <class Space>
+struct subtract_background {
+  static constexpr int radius = 0;
+  image_view<const std::uint16_t, Space> background;
+  const camera_background* cameras;
+  camera_background camera{};
+
+  SACCADE_HOST_DEVICE subtract_background for_image(int image) const { return {background, cameras, cameras[image]}; }
+  SACCADE_HOST_DEVICE std::int16_t operator()(auto window) const {
+    const std::uint16_t known = background(camera.origin.x + window.x(), camera.origin.y + window.y(), window.image());
+    return static_cast<std::int16_t>(camera.light.difference(window(0, 0), known));
+  }
+};
+
+struct exceeds_limit {
+  static constexpr int radius = 1;
+  const camera_background* cameras;
+  std::int16_t limit = 0;
+
+  SACCADE_HOST_DEVICE exceeds_limit for_image(int image) const {
+    return {cameras, static_cast<std::int16_t>(cameras[image].limit)};
+  }
+  SACCADE_HOST_DEVICE bool operator()(auto window) const {
+    const auto column = [&](int dx) { return window(dx, -1) + window(dx, 0) + window(dx, 1); };
+    return saccade::abs(static_cast<std::int16_t>(column(-1) + column(0) + column(1))) > limit;
+  }
+};
+
+/// A task blends a run of pixels: one on the GPU, and 32 on the CPU, as a loop that vectorises.
+template <class Space>
+struct learn_background {
+  static constexpr bool vectorised = true;
+  static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
+  static constexpr int whole = 4096;
+  image_view<const std::uint8_t, Space> frames;
+  const_mask_view<Space> foreground;
+  image_view<std::uint16_t, Space> background;
+  const camera_background* cameras;
+  int rate;  ///< Out of `whole`.
+
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
+    const camera_background camera = cameras[image];
+    if (rate == 0 && !camera.is_first) return;
+    const int x = index * run;
+    const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
+    const int open_rate = camera.is_first ? int{whole} : rate;
+    const int covered_rate = divide_up(rate, 16);
+    const std::uint8_t* const pixels = &frames(x, y, image);
+    std::uint16_t* const known = &background(x, y, image);
+    const int count = min(frames.width() - x, int{run});
+    for (int k = 0; k < count; ++k) {
+      const int expected = camera.light.expected(known[k]);
+      const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
+      known[k] = static_cast<std::uint16_t>(expected + (((256 * pixels[k] - expected) * share + whole / 2) >> 12));
+    }
+  }
+};
+
+struct forget_background {
+  camera_background* cameras;
+  SACCADE_HOST_DEVICE void operator()(int image, int /*y*/, int /*z*/) const { cameras[image].learned = false; }
+};
+
+}  // namespace detail
+
+/// A background for each image of a batch. The first frames that it sees become the background.
+template <backend Backend>
+class background_model {
+  using space = space_of<Backend>;
+  using frame_view = image_view<const std::uint8_t, space>;
+
+ public:
+  background_model(const Backend& backend, shape<std::uint8_t> largest, const background_options& options = {})
+      : backend_(backend),
+        options_(detail::validated(options)),
+        background_(make_image<std::uint16_t>(backend, largest.extent, largest.batch)),
+        cameras_(backend, largest.batch) {}
+
+  /// Enqueues the subtraction, and learns from the frames. The first ones have no foreground.
+  /// Throws if the sizes differ, or exceed the shape.
+  void operator()(frame_view frames, mask_view<space> foreground) {
+    using learn = detail::learn_background<space>;
+    subtract(frames, nullptr, foreground);
+    const auto rate = static_cast<int>(std::ceil(options_.learning_rate * learn::whole));
+    backend_.for_each({detail::divide_up(frames.width(), learn::run), frames.height(), frames.batch()},
+                      learn{frames, foreground, background_, cameras_.data(), rate});
+  }
+
+  /// The same for a crop of each frame, at `origins`, but learns nothing. With no background yet, all is foreground.
+  void operator()(frame_view crops, span<const pixel_index, space> origins, mask_view<space> foreground) {
+    detail::require_equal("the number of origins", origins.size(), crops.batch());
+    subtract(crops, origins.data(), foreground);
+  }
+
+  /// Enqueues forgetting the background, so that the next whole frames replace it.
+  void reset() { backend_.for_each({background_.batch()}, detail::forget_background{cameras_.data()}); }
+
+  /// The background, in 256ths of a grey level.
+  const image<std::uint16_t, Backend>& background() const { return background_; }
+
+ private:
+  void subtract(frame_view frames, const pixel_index* origins, mask_view<space> foreground) {
+    detail::require_fits("the frame", frames, background_.shape());
+    detail::require_same_size("the foreground", foreground, frames);
+    if (frames.empty()) return;
+    backend_.for_each_team(frames.batch(), detail::compare_with_background<space>{frames, origins, background_,
+                                                                                  cameras_.data(), options_});
+    const detail::subtract_background<space> difference{background_, cameras_.data()};
+    saccade::apply(backend_, fuse(difference, detail::exceeds_limit{cameras_.data()}), frames, foreground);
+  }
+
+  Backend backend_;
+  background_options options_;
+  image<std::uint16_t, Backend> background_;
+  buffer<detail::camera_background, Backend> cameras_;
+};
+
+}  // namespace saccade

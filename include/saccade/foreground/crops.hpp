@@ -1,0 +1,71 @@
+// Crops whose places only the backend knows.
+#pragma once
+
+#include "saccade/core/bit_mask.hpp"
+
+namespace saccade {
+
+/// The origin nearest to `origin` at which a crop lies inside the frame. The crop must not be larger than the frame.
+SACCADE_HOST_DEVICE constexpr pixel_index keep_inside(pixel_index origin, extent crop, extent frame) {
+  return {clamp(origin.x, 0, frame.width - crop.width), clamp(origin.y, 0, frame.height - crop.height)};
+}
+
+/// The origin of the crop that is centred on `centre`, as far as the frame allows.
+SACCADE_HOST_DEVICE inline pixel_index crop_origin(vec2 centre, extent crop, extent frame) {
+  const auto nearest = [](double middle, int length) {
+    return static_cast<int>(std::fmin(std::fmax(middle + 1 - length / 2.0, 0.0), 1.0 * max_side));
+  };
+  return keep_inside({nearest(centre.x, crop.width), nearest(centre.y, crop.height)}, crop, frame);
+}
+
+namespace detail {
+
+template <class Frames, class Crops>
+struct copy_crops {
+  static constexpr bool is_mask = std::same_as<Crops, mask_view<space_of<Crops>>>;
+  static constexpr int pixels_per_task = is_mask || std::same_as<space_of<Crops>, host_space> ? 64 : 1;
+  Frames frames;
+  const pixel_index* origins;
+  Crops crops;
+  int crops_per_frame;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int crop) const {
+    const int frame = crop / crops_per_frame;
+    const int x = index * pixels_per_task;
+    const int count = min(crops.width() - x, int{pixels_per_task});
+    const pixel_index from = keep_inside(origins[crop], crops.extent(), frames.extent()) + pixel_index{x, y};
+    if constexpr (is_mask) {
+      crops.words()(index, y, crop) = frames.bits_from(from.x, from.y, frame) & low_bits(count);
+    } else if constexpr (pixels_per_task == 1) {
+      crops(x, y, crop) = frames(from.x, from.y, frame);
+    } else {
+      memcpy(&crops(x, y, crop), &frames(from.x, from.y, frame), static_cast<unsigned>(count) * sizeof(crops(0, 0)));
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Enqueues copies of parts of images or masks. Each frame gives the same number of consecutive crops, one for each of
+/// its `origins`; an origin that would put the crop outside the frame is moved as by `keep_inside`.
+/// Throws if a crop is larger than a frame, or the numbers do not fit.
+template <backend Backend, in_memory_of<Backend> Frames, in_memory_of<Backend> Crops>
+void extract_crops(const Backend& backend, const Frames& frames, span<const pixel_index, space_of<Backend>> origins,
+                   Crops&& crops) {
+  const auto source = frames.view();
+  const auto target = crops.view();
+  using task = detail::copy_crops<detail::view_of<const Frames>, detail::view_of<Crops>>;
+  static_assert(std::same_as<decltype(source.shape()), decltype(target.shape())>,
+                "saccade: crops have the frames' pixel type");
+  detail::require_between("the crops' width", target.width(), 0, source.width());
+  detail::require_between("the crops' height", target.height(), 0, source.height());
+  detail::require_equal("the number of origins", origins.size(), target.batch());
+  detail::require_at_least("the number of frames", source.batch(), 1);
+  if (target.batch() % source.batch() != 0) {
+    detail::reject("the number of crops", detail::describe(target.batch()), "a multiple of the number of frames");
+  }
+  backend.for_each({detail::divide_up(target.width(), task::pixels_per_task), target.height(), target.batch()},
+                   task{source, origins.data(), target, target.batch() / source.batch()});
+}
+
+}  // namespace saccade

@@ -1,0 +1,4 @@
+// Whole systems, built from the other modules.
+#pragma once
+
+#include "saccade/pipelines/ball_tracker.hpp"

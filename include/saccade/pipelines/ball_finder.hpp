@@ -1,0 +1,173 @@
+// Finds a ball in each of a batch of crops: blur, Canny, edge points near the foreground, and RANSAC.
+#pragma once
+
+#include "saccade/circles.hpp"
+#include "saccade/edges.hpp"
+#include "saccade/pipelines/sphere_chart.hpp"
+#include "saccade/stereo.hpp"
+
+namespace saccade::detail {
+
+/// A ball as one camera sees it.
+struct sighting {
+  double quality = 0;  ///< About the share of the rim that shows; 0 if there is no ball.
+  cone rays{};
+  circle in_image{};
+};
+
+/// Where a batch's crops lie, the left camera's first.
+struct crop_layout {
+  pixel_index* origins;
+  rectangle* boxes;  ///< The part of each crop to search.
+  int per_camera;
+};
+
+/// Keeps the edges that lie in their crop's box and within two pixels of the foreground.
+template <class Space>
+struct keep_moving_edges {
+  mask_view<Space> edges;
+  const_mask_view<Space> foreground;
+  const rectangle* boxes;
+
+  SACCADE_HOST_DEVICE void operator()(int column, int y, int crop) const {
+    const rectangle box = boxes[crop];
+    std::uint64_t& word = edges.words()(column, y, crop);
+    word &= low_bits(box.x + box.width - 64 * column) & ~low_bits(box.x - 64 * column);
+    if (y < box.y || y >= box.y + box.height) word = 0;
+    if (word != 0) word &= foreground.template dilated_word<2>(column, y, crop);
+  }
+};
+
+/// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
+template <class Space>
+struct fit_balls {
+  static constexpr int team_size = 256;
+  static constexpr bool vectorised = true;
+  using scratch = ransac_preview<circle_model>;
+  stereo_rig rig;
+  circle_model model;
+  ransac_options options;
+  double min_quality;
+  crop_layout layout;
+  const_mask_view<Space> foreground;
+  list_view<edge_point, Space> points;
+  sighting* sightings;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int crop, scratch& preview) const {
+    const sighting ball = points.size(crop) > 0 ? find(team, crop, preview) : sighting{};
+    if (team.leads()) sightings[crop] = ball;
+  }
+
+  SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& preview) const {
+    const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
+    const vec2 origin = layout.origins[crop].as<double>();
+    const sphere_chart chart{camera, origin + layout.boxes[crop].centre()};
+    edge_point* const data = points.data(crop);
+    const int count = points.size(crop);
+    for (const int k : team.share(count)) data[k] = chart(data[k], origin);
+    team.sync();
+
+    const auto fit = find_consensus(team, model, data, count, options, preview);
+    if (fit.status != ransac_status::ok) return {};
+    const cone rays = chart.cone_of(fit.best);
+    const circle in_image{camera.project(rays.axis), fit.best.radius};
+    const double quality = rim_share(team, fit.best, data, count);
+    if (quality < min_quality || !is_finite(in_image.centre)) return {};
+    if (foreground_share(team, {in_image.centre - origin, in_image.radius}, crop) < 0.3) return {};
+    return {quality, rays, in_image};
+  }
+
+  /// Counts inliers by how well their normals follow the radius. A polygon's stray evenly, and so count half.
+  SACCADE_HOST_DEVICE double rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
+    constexpr float most_sine = 0.35F;
+    float support = 0;
+    for (const int k : team.share(count)) {
+      if (!model.is_inlier(rim, data[k])) continue;
+      const float sine = cross(normalised(data[k].position - rim.centre.as<float>()), data[k].normal);
+      support += square(max(1 - square(sine / most_sine), 0.0F));
+    }
+    return team_sum(team, support) / (2 * pi * rim.radius);
+  }
+
+  /// Samples the square inside the disc. A round thing that stands still has edges, but no foreground.
+  SACCADE_HOST_DEVICE double foreground_share(const auto& team, const circle& disc, int crop) const {
+    constexpr int side = 12;
+    int covered = 0;
+    for (const int k : team.share(side * side)) {
+      const vec2 cell = pixel_index{2 * (k % side) + 1 - side, 2 * (k / side) + 1 - side}.as<double>();
+      const pixel_index pixel = (disc.centre + vec2{0.5, 0.5} + 0.7 * disc.radius / side * cell).as<int>();
+      covered += foreground(pixel.x, pixel.y, crop) ? 1 : 0;
+    }
+    return team_sum(team, covered) / square(1.0 * side);
+  }
+};
+
+}  // namespace saccade::detail
+
+namespace saccade {
+
+/// What a ball looks like in one image.
+struct ball_appearance {
+  double min_radius = 5;   ///< In pixels.
+  double max_radius = 80;  ///< In pixels.
+  double low = 12;         ///< Canny's thresholds, after a blur of one pixel.
+  double high = 30;
+  double min_quality = 0.33;  ///< The share of the rim that must show.
+
+  void validate() const {
+    circle_model::options{min_radius, max_radius}.validate();
+    detail::require_between("min_quality", min_quality, 0.01, 1);
+  }
+};
+
+namespace detail {
+
+template <class Backend>
+class ball_finder {
+  using space = space_of<Backend>;
+
+ public:
+  ball_finder(const Backend& backend, shape<std::uint8_t> largest, const stereo_rig& rig, const ball_appearance& ball)
+      : backend_(backend),
+        rig_(rig),
+        // The chart's scale is only near the image's.
+        model_({.min_radius = 0.8 * ball.min_radius, .max_radius = min(1.2 * ball.max_radius, 1.0 * max_side)}),
+        thresholds_(ball.low, ball.high),
+        min_quality_(ball.min_quality),
+        blurred_(backend, largest),
+        edges_(backend, largest.extent, largest.batch),
+        trace_(backend, largest),
+        locate_(backend, largest),
+        points_(backend, static_cast<int>(largest.extent.area() / 4) + 16, largest.batch) {}
+
+  void operator()(image_view<const std::uint8_t, space> crops, const_mask_view<space> foreground, crop_layout layout,
+                  sighting* sightings) {
+    const auto blurred = part_for(blurred_, crops);
+    const auto edges = part_for(edges_, crops);
+    const list_view<edge_point, space> points{points_.view().data(), points_.view().counts(), points_.capacity(),
+                                              crops.batch()};
+    saccade::apply(backend_, blur_, crops, blurred);
+    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges);
+    backend_.for_each({edges.words().width(), edges.height(), edges.batch()},
+                      keep_moving_edges<space>{edges, foreground, layout.boxes});
+    locate_(blurred, edges, points);
+    backend_.for_each_team(crops.batch(),
+                           fit_balls<space>{rig_, model_, {}, min_quality_, layout, foreground, points, sightings});
+  }
+
+ private:
+  Backend backend_;
+  stereo_rig rig_;
+  circle_model model_;
+  gaussian<2> blur_{1.0};
+  double_threshold thresholds_;
+  double min_quality_;
+  image<std::uint8_t, Backend> blurred_;
+  bit_mask<Backend> edges_;
+  edge_tracer<std::uint8_t, Backend> trace_;
+  edge_locator<std::uint8_t, Backend> locate_;
+  list<edge_point, Backend> points_;
+};
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,118 @@
+// From sightings in two cameras to the ball's position.
+#pragma once
+
+#include "saccade/core/parameter.hpp"
+#include "saccade/pipelines/ball_finder.hpp"
+#include "saccade/pipelines/tracks.hpp"
+
+namespace saccade {
+
+enum class ball_status : std::uint8_t {
+  no_ball,
+  one_camera,  ///< Something round moves, but the cameras do not both see the ball. There is no position.
+  bad_time,    ///< The time is NaN, or not later than the last pair's. The pair was ignored.
+  measured,
+};
+
+/// What the tracker makes of one pair of images. Lengths are in metres, in the left camera's frame.
+struct ball_report {
+  ball_status status = ball_status::no_ball;
+  /// The time, with lost frames put back, and the position as triangulated from this pair alone; NaN if there is none.
+  observation measured{};
+  prediction crossing{};  ///< Of the catch plane. It goes on for a few pairs in which the ball is not seen.
+  int flight = 0;         ///< Changes when another ball is followed; 0 while none is.
+  bool flying = false;    ///< False for a ball that is slow and does not fall. It is followed only for want of another.
+  int lost_frames = 0;    ///< How many the recorder is found to have dropped so far.
+  double radius = missing;
+  double reprojection_error = missing;  ///< In pixels.
+  array<circle, 2> in_image{};          ///< In the left and the right frame, in pixels.
+};
+
+namespace detail {
+
+inline constexpr int crops_per_camera = 8;
+
+struct tracker_state {
+  track_set tracks;
+  int flight = 0;
+  bool begins_flight = false;
+  double crop_time = 0;
+};
+
+/// One team. Its threads each try a pairing of a left and a right sighting, and then one of them updates the tracks.
+template <class Space>
+struct report_ball {
+  static constexpr int team_size = crops_per_camera * crops_per_camera;
+  using scratch = array<stereo_ball, team_size>;
+  stereo_rig rig;
+  ballistic_options ballistics;
+  double max_reprojection_error;
+  double frame_period;
+  per_frame<double, Space> time;
+  const sighting* sightings;
+  int per_camera;
+  tracker_state* state;
+  ball_report* report;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& balls) const {
+    for (const int k : team.share(square(per_camera))) {
+      balls[k] = pair(sightings[k / per_camera], sightings[per_camera + k % per_camera]);
+    }
+    team.sync();
+    if (!team.leads()) return;
+    int count = 0;
+    for (int k = 0; k < square(per_camera); ++k) {
+      if (balls[k].quality > 0) balls[count++] = balls[k];
+    }
+    *report = follow(balls.begin(), count);
+  }
+
+  /// Two sightings are one ball if their rays meet, and it would have the same size there for both.
+  SACCADE_HOST_DEVICE stereo_ball pair(const sighting& left, const sighting& right) const {
+    if (left.quality == 0 || right.quality == 0) return {};
+    const triangulation point = triangulate_rays(rig, left.rays.axis, right.rays.axis);
+    if (point.status != triangulation_status::ok || point.reprojection_error > max_reprojection_error) return {};
+    const double left_radius = norm(point.position) * std::sin(left.rays.half_angle);
+    const double right_radius = norm(rig.seen_from(1, point.position)) * std::sin(right.rays.half_angle);
+    if (!similar_radii(left_radius, right_radius)) return {};
+
+    const double agreement = min(left_radius, right_radius) / max(left_radius, right_radius) /
+                             (1 + square(point.reprojection_error / max_reprojection_error));
+    const double disparity_error = 0.25 + 0.015 * left.in_image.radius;
+    return {agreement * std::sqrt(left.quality * right.quality),
+            point.position,
+            disparity_error * point.depth_per_pixel,
+            (left_radius + right_radius) / 2,
+            point.reprojection_error,
+            {left.in_image, right.in_image}};
+  }
+
+  SACCADE_HOST_DEVICE ball_report follow(stereo_ball* balls, int count) const {
+    track_set& tracks = state->tracks;
+    const bool in_order = tracks.accepts(*time, frame_period);
+    const double now = in_order ? tracks.update(balls, count, *time, frame_period, ballistics) : *time;
+    const track* const ball = tracks.leader();
+    ball_report result{.measured = {now}, .flight = ball != nullptr ? ball->id : 0, .lost_frames = tracks.lost_frames()};
+    state->begins_flight = result.flight != state->flight;
+    state->flight = result.flight;
+    result.flying = ball != nullptr && !ball->grounded(ballistics.gravity);
+
+    if (!in_order) {
+      result.status = ball_status::bad_time;
+    } else if (ball != nullptr && ball->missed == 0) {
+      result.status = ball_status::measured;
+      result.measured = {now, ball->latest.position, ball->latest.error};
+      result.radius = ball->latest.radius;
+      result.reprojection_error = ball->latest.reprojection_error;
+      result.in_image = ball->latest.in_image;
+    } else {
+      for (int k = 0; k < 2 * per_camera; ++k) {
+        if (sightings[k].quality > 0) result.status = ball_status::one_camera;
+      }
+    }
+    return result;
+  }
+};
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,169 @@
+// Stereo frames in, predicted catch point out: the system of Götzinger, Pongratz, Rahmani and Jantsch, "Parallelized
+// Flight Path Prediction Using a Graphics Processing Unit" (2017).
+#pragma once
+
+#include <optional>
+
+#include "saccade/flight.hpp"
+#include "saccade/foreground.hpp"
+#include "saccade/pipelines/ball_report.hpp"
+#include "saccade/pipelines/crop_planning.hpp"
+
+namespace saccade {
+
+/// Lengths are in metres, in the left camera's frame.
+struct tracker_options {
+  ball_appearance ball{};
+  std::optional<plane> catch_plane{};  ///< Without one there is no crossing, but `predictor()` still answers.
+  vec3 gravity{0, 9.81, 0};
+  /// The seconds between frames, if times are only counted from it: lost frames are then found from the ball's path,
+  /// and put back. 0 means that the times are true.
+  double frame_period = 0;
+  double max_reprojection_error = 3;  ///< In pixels. Sightings that agree less well are not the same ball.
+  double good_match = 0.05;           ///< A stored flight within this mean distance is used in place of a parabola.
+  background_options background{};
+  extent largest_crop{300, 300};  ///< Of the ready-made crops.
+
+  void validate() const {
+    ball.validate();
+    if (catch_plane) detail::require_valid(*catch_plane);
+    detail::require_between("frame_period", frame_period, 0, 1e9);
+    detail::require_positive("max_reprojection_error", max_reprojection_error);
+    detail::require_valid(largest_crop, 2);
+  }
+};
+
+/// Follows a ball through pairs of images from two cameras that stand still. A pair is a batch of two, the left first.
+/// Every call but the constructor only enqueues, so a pair's whole work can be captured as one graph.
+template <backend Backend>
+class ball_tracker {
+  using space = space_of<Backend>;
+  using pair_view = image_view<const std::uint8_t, space>;
+
+ public:
+  /// The rig's translation must be in metres. `throws` may be empty. Throws if the rig or an option is invalid.
+  ball_tracker(trajectory_database<Backend>& throws, const stereo_rig& rig, extent frame,
+               const tracker_options& options = {})
+      : backend_(throws.backend()),
+        rig_(detail::validated(rig)),
+        options_(detail::validated(options)),
+        background_(backend_, {frame, 2}, options.background),
+        foreground_(backend_, frame, 2),
+        label_(backend_, foreground_.shape(), {.min_area = least_area(options.ball)}),
+        regions_(backend_, 4096, 2),
+        origins_(backend_, crop_count),
+        boxes_(backend_, crop_count),
+        crops_(backend_, {crop_for(frame, options.ball), crop_count}),
+        crop_foreground_(backend_, crops_.extent(), crop_count),
+        find_(backend_, {either_crop(), crop_count}, rig, options.ball),
+        sightings_(backend_, crop_count),
+        state_(backend_),
+        predictor_(throws, {.ballistics = {options.gravity}, .good_match = options.good_match, .anchored = true}) {}
+
+  /// Takes whole frames. The first pair is the empty scene, unless `set_background` has shown it.
+  /// Throws unless the frames have the tracker's extent, or if the time is given by value during a capture.
+  void operator()(pair_view frames, per_frame<double, space> time, span<ball_report, space> report) {
+    time.require_live(backend_, "the time");
+    detail::require_same_size("the pair of frames", frames, foreground_);
+    ball_report* const answer = detail::only_element(report);
+    const detail::crop_layout layout{origins_.data(), boxes_.data(), detail::crops_per_camera};
+
+    background_(frames, foreground_);
+    label_(foreground_, regions_);
+    backend_.for_each_team(2, detail::plan_crops<space>{regions_, &state_.data()->tracks, rig_, time,
+                                                        options_.frame_period, options_.ball.max_radius,
+                                                        frames.extent(), crops_.extent(), layout});
+    extract_crops(backend_, frames, origins_, crops_);
+    extract_crops(backend_, foreground_, origins_, crop_foreground_);
+    find_(crops_, crop_foreground_, layout, sightings_.data());
+    follow(time, layout, answer);
+  }
+
+  /// Takes ready-made crops, one ball in each. Without `set_background`, every edge in them counts. Throws if they are
+  /// larger than `largest_crop`, or if the placement is given by value and leaves the frame or a capture is under way.
+  void operator()(pair_view crops, const crop_placement& placement, span<ball_report, space> report) {
+    for (const pixel_index origin : {placement.left, placement.right}) {
+      detail::require_between("a crop's x", origin.x, 0, foreground_.extent().width - crops.width());
+      detail::require_between("a crop's y", origin.y, 0, foreground_.extent().height - crops.height());
+    }
+    track_crops(crops, placement, report);
+  }
+  void operator()(pair_view crops, const parameter<crop_placement, Backend>& placement,
+                  span<ball_report, space> report) {
+    track_crops(crops, placement, report);
+  }
+
+  /// Takes whole frames of the empty scene, in place of the background so far.
+  void set_background(pair_view frames) {
+    detail::require_same_size("the pair of frames", frames, foreground_);
+    background_.reset();
+    background_(frames, foreground_);
+  }
+
+  /// Forgets every ball, the lost frames and the time, but keeps the background.
+  void reset() {
+    backend_.for_each({}, detail::store_value<detail::tracker_state>{state_.data(), {}});
+    predictor_.reset();
+  }
+
+  /// For other questions about the ball's future, and for `throws.add(tracker.predictor().flight())`.
+  flight_predictor<Backend>& predictor() { return predictor_; }
+
+ private:
+  static constexpr int crop_count = 2 * detail::crops_per_camera;
+
+  static int least_area(const ball_appearance& ball) { return static_cast<int>(clamp(square(ball.min_radius), 6.0, 1e9)); }
+
+  /// Holds the ball wherever on it the crop is centred.
+  static extent crop_for(extent frame, const ball_appearance& ball) {
+    const int side = static_cast<int>(4 * ball.max_radius) + 8;
+    return {min(side, frame.width), min(side, frame.height)};
+  }
+
+  extent either_crop() const {
+    return {max(crops_.width(), options_.largest_crop.width), max(crops_.height(), options_.largest_crop.height)};
+  }
+
+  void track_crops(pair_view crops, per_frame<crop_placement, space> placement, span<ball_report, space> report) {
+    placement.require_live(backend_, "the crops' placement");
+    detail::require_equal("the number of crops", crops.batch(), 2);
+    detail::require_fits("the crops", crops, shape<std::uint8_t>{options_.largest_crop, 2});
+    detail::require_fits("the crops", crops, foreground_.shape());
+    ball_report* const answer = detail::only_element(report);
+    const detail::crop_layout layout{origins_.data(), boxes_.data(), 1};
+    const auto foreground = detail::part_for(foreground_, crops);
+    double* const time = &state_.data()->crop_time;
+
+    backend_.for_each({2}, detail::adopt_crops<space>{placement, crops.extent(), layout, time});
+    background_(crops, {origins_.data(), 2}, foreground);
+    find_(crops, foreground, layout, sightings_.data());
+    follow(span<const double, space>{time, 1}, layout, answer);
+  }
+
+  void follow(per_frame<double, space> time, const detail::crop_layout& layout, ball_report* report) {
+    backend_.for_each_team(1, detail::report_ball<space>{rig_, {options_.gravity}, options_.max_reprojection_error,
+                                                         options_.frame_period, time, sightings_.data(),
+                                                         layout.per_camera, state_.data(), report});
+    predictor_.observe(span<const observation, space>{&report->measured, 1},
+                       span<const bool, space>{&state_.data()->begins_flight, 1});
+    if (options_.catch_plane) predictor_.crossing(*options_.catch_plane, {&report->crossing, 1});
+  }
+
+  Backend backend_;
+  stereo_rig rig_;
+  tracker_options options_;
+  background_model<Backend> background_;
+  bit_mask<Backend> foreground_;
+  connected_components<Backend> label_;
+  list<region, Backend> regions_;
+  buffer<pixel_index, Backend> origins_;
+  buffer<rectangle, Backend> boxes_;
+  image<std::uint8_t, Backend> crops_;
+  bit_mask<Backend> crop_foreground_;
+  detail::ball_finder<Backend> find_;
+  buffer<detail::sighting, Backend> sightings_;
+  result<detail::tracker_state, Backend> state_;
+  flight_predictor<Backend> predictor_;
+};
+
+}  // namespace saccade

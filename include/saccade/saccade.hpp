@@ -1,0 +1,12 @@
+// Everything but the optional headers in io/.
+#pragma once
+
+#include "saccade/circles.hpp"
+#include "saccade/core.hpp"
+#include "saccade/edges.hpp"
+#include "saccade/flight.hpp"
+#include "saccade/foreground.hpp"
+#include "saccade/pipelines.hpp"
+#include "saccade/regions.hpp"
+#include "saccade/stencil.hpp"
+#include "saccade/stereo.hpp"

@@ -12,9 +12,9 @@
 namespace sc = saccade;
 
 /// Registers a benchmark that reports its own time, in microseconds.
-inline void add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+inline auto* add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it
-  benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
+  return benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
 }
 
 double seconds_for(auto work) {

@@ -11,7 +11,7 @@ struct flood_job {
   const_mask_view<Space> candidates;
   const_mask_view<Space> strong;
   mask_view<Space> settled;    ///< Gets the candidates known to be edges.
-  mask_view<Space> undecided;  ///< Gets the other candidates.
+  mask_view<Space> undecided;  ///< Gets the other candidates, less any known not to be.
   run_forest::node* parents;   ///< Gets a tree for each undecided run.
 
   SACCADE_HOST_DEVICE void finish(int column, int y, int image, std::uint64_t candidate, std::uint64_t reached) const {

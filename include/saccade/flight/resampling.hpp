@@ -11,24 +11,37 @@ namespace saccade::detail {
 /// Times within this share of a step of a sample count as that sample's, whatever rounding did to them.
 inline constexpr double step_tolerance = 1e-3;
 
-/// Calls visit(before, after) for each pair of consecutive usable observations: present, and later than the last.
-SACCADE_HOST_DEVICE void for_each_interval(const observation* flight, int count, auto visit) {
-  const observation* before = nullptr;
-  for (const observation* sample = flight; sample != flight + count; ++sample) {
-    if (!sample->present() || (before != nullptr && !(sample->time > before->time))) continue;
-    if (before != nullptr) visit(*before, *sample);
-    before = sample;
+/// Steps through a flight's pairs of consecutive usable observations: present, and later than the last.
+class interval_cursor {
+ public:
+  SACCADE_HOST_DEVICE interval_cursor(const observation* flight, int count) : next_(flight), end_(flight + count) {}
+
+  SACCADE_HOST_DEVICE bool advance() {
+    while (next_ != end_) {
+      const observation& sample = *next_++;
+      if (!sample.present() || sample.time <= after.time) continue;
+      before = after;
+      after = sample;
+      if (before.present()) return true;
+    }
+    return false;
   }
-}
+
+  observation before;
+  observation after;
+
+ private:
+  const observation* next_;
+  const observation* end_;
+};
 
 /// The median time between observations, or 0 if there are no two.
 inline double median_interval(const std::vector<trajectory>& flights) {
   std::vector<double> intervals;
   for (const trajectory& flight : flights) {
-    for_each_interval(flight.data(), static_cast<int>(flight.size()),
-                      [&](const observation& before, const observation& after) {
-                        intervals.push_back(after.time - before.time);
-                      });
+    for (interval_cursor pair{flight.data(), static_cast<int>(flight.size())}; pair.advance();) {
+      intervals.push_back(pair.after.time - pair.before.time);
+    }
   }
   if (intervals.empty()) return 0;
   const auto middle = intervals.begin() + std::ssize(intervals) / 2;
@@ -41,10 +54,10 @@ class resampling {
  public:
   SACCADE_HOST_DEVICE resampling(const observation* flight, int count, double step)
       : flight_(flight), count_(count), step_(step) {
-    for_each_interval(flight, count, [&](const observation& before, const observation& after) {
-      if (std::isnan(start_)) start_ = before.time;
-      length_ = samples_until(after.time);
-    });
+    for (interval_cursor pair{flight, count}; pair.advance();) {
+      if (std::isnan(start_)) start_ = pair.before.time;
+      length_ = samples_until(pair.after.time);
+    }
   }
 
   /// 0 for a flight with no two usable observations.
@@ -54,12 +67,14 @@ class resampling {
 
   SACCADE_HOST_DEVICE void write(vec3f* samples) const {
     int next = 0;
-    for_each_interval(flight_, count_, [&](const observation& before, const observation& after) {
+    for (interval_cursor pair{flight_, count_}; pair.advance();) {
+      const observation& before = pair.before;
+      const observation& after = pair.after;
       for (const double end = samples_until(after.time); next < end; ++next) {
         const double share = (next * step_ - (before.time - start_)) / (after.time - before.time);
         samples[next] = (before.position + min(share, 1.0) * (after.position - before.position)).as<float>();
       }
-    });
+    }
   }
 
  private:

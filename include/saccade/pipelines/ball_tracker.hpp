@@ -132,20 +132,21 @@ class ball_tracker {
     ball_report* const answer = detail::only_element(report);
     const detail::crop_layout layout{origins_.data(), boxes_.data(), 1};
     const auto foreground = detail::part_for(foreground_, crops);
-    double* const time = &state_.data()->crop_time;
+    const span<double, space> time(&state_.data()->crop_time, 1);
 
-    backend_.for_each({2}, detail::adopt_crops<space>{placement, crops.extent(), layout, time});
+    backend_.for_each({2}, detail::adopt_crops<space>{placement, crops.extent(), layout, time.data()});
     background_(crops, {origins_.data(), 2}, foreground);
     find_(crops, foreground, layout, sightings_.data());
-    follow(span<const double, space>{time, 1}, layout, answer);
+    follow(time, layout, answer);
   }
 
   void follow(per_frame<double, space> time, const detail::crop_layout& layout, ball_report* report) {
     backend_.for_each_team(1, detail::report_ball<space>{rig_, {options_.gravity}, options_.max_reprojection_error,
                                                          options_.frame_period, time, sightings_.data(),
                                                          layout.per_camera, state_.data(), report});
-    predictor_.observe(span<const observation, space>{&report->measured, 1},
-                       span<const bool, space>{&state_.data()->begins_flight, 1});
+    const span<observation, space> measured(&report->measured, 1);
+    const span<bool, space> begins_flight(&state_.data()->begins_flight, 1);
+    predictor_.observe(measured, begins_flight);
     if (options_.catch_plane) predictor_.crossing(*options_.catch_plane, {&report->crossing, 1});
   }
 

@@ -1,0 +1,196 @@
+#include "catch_ball/clip.hpp"
+#include "saccade/io/calibration.hpp"
+#include "support/backend.hpp"
+#include "support/data.hpp"
+#include "support/rendered_throw.hpp"
+#include "support/statistics.hpp"
+
+namespace {
+
+constexpr sc::extent frame{1024, 1024};
+constexpr double period = 1.0 / 110;
+
+const examples::scene& room() {
+  static const examples::scene scene{examples::paper_rig(frame.width), frame};
+  return scene;
+}
+
+/// The paper's rig at half its resolution, with an empty database, having seen the empty room.
+class rig_under_test {
+ public:
+  rig_under_test() { see({}); }
+
+  /// Stamps the pair by counting, as a recorder does.
+  sc::ball_report see(examples::shot picture) {
+    picture.frame = count_;
+    room().render(picture, pixels_);
+    time_.set(static_cast<double>(count_++) * period);
+    run(backend_, [&] {
+      sc::copy(backend_, pixels_, pair_);
+      tracker(pair_, time_, report_);
+    });
+    return report_.to_host();
+  }
+
+ private:
+  test_backend backend_;
+  sc::image<std::uint8_t> pixels_ = sc::make_pinned_image<std::uint8_t>(backend_, frame, 2);
+  sc::image<std::uint8_t, test_backend> pair_{backend_, pixels_.shape()};
+  sc::parameter<double, test_backend> time_{backend_, 0};
+  sc::result<sc::ball_report, test_backend> report_{backend_};
+  std::uint64_t count_ = 0;
+
+ public:
+  sc::trajectory_database<test_backend> throws{backend_};
+  sc::ball_tracker<test_backend> tracker{
+      throws, examples::paper_rig(frame.width), frame,
+      {.ball = {.min_radius = 5, .max_radius = 40}, .catch_plane = examples::catch_plane, .frame_period = period}};
+};
+
+/// NaN if there is no position.
+double error_of(const sc::ball_report& report, const sc::observation& truth) {
+  return norm(report.measured.position - truth.position);
+}
+
+}  // namespace
+
+TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in crops", "[pipelines]") {
+  const auto truth = examples::simulate_throw(2);
+  const sc::observation caught = examples::crossing_of(truth, examples::catch_plane);
+  examples::paper_experiment experiment{test_backend{}};
+  for (const auto& tracked : {experiment.track_frames(truth), experiment.track_crops(truth)}) {
+    CHECK(tracked.errors.size() == truth.size());
+    CHECK(examples::mean(tracked.errors) < 0.0012);
+    const sc::ball_report& late = tracked.reports[truth.size() * 3 / 4];
+    CHECK(late.radius == Approx(examples::ball_radius).epsilon(0.03));
+    CHECK(late.crossing.method == sc::prediction_method::positions);
+    CHECK(norm(late.crossing.position - caught.position) < 0.02);
+    CHECK(late.crossing.time == Approx(caught.time).margin(0.005));
+  }
+}
+
+TEST_CASE("flicker, noise and moving things that are not round give no ball", "[pipelines]") {
+  rig_under_test rig;
+  for (int k = 0; k < 12; ++k) {
+    const double x = 0.2 + 0.03 * k;
+    const auto report = rig.see({.boxes = {{{x, -0.3, 2}, 0.07, 0.07, 230}, {{x, 0.3, 1.2}, 0.07, 0.08, 15},
+                                           {{1 - x, 0, 3}, 0.5, 1.5, 120}},
+                                 .light = k % 2 == 0 ? 0.85 : 1.1,
+                                 .noise = 4});
+    CAPTURE(k);
+    CHECK(report.status != sc::ball_status::measured);
+    CHECK(report.crossing.status == sc::prediction_status::too_few_observations);
+  }
+}
+
+TEST_CASE("the flying ball is told from one that rolls, in front of something large that moves", "[pipelines]") {
+  rig_under_test rig;
+  const auto truth = examples::simulate_throw(3);
+  const auto others = [](std::size_t k) {
+    const double moved = 0.008 * static_cast<double>(k);
+    return examples::shot{.spheres = {{{moved, 0.35, 1.5}}}, .boxes = {{{0.2 + moved / 2, -0.4, 3.6}, 0.7, 1.4, 45}}};
+  };
+  for (std::size_t k = 0; k < 25; ++k) rig.see(others(k));
+  int right = 0;
+  for (std::size_t k = 0; k < truth.size(); ++k) {
+    examples::shot picture = others(25 + k);
+    picture.spheres.push_back({truth[k].position});
+    const auto report = rig.see(picture);
+    right += error_of(report, truth[k]) < 0.03 && report.flying ? 1 : 0;
+  }
+  CHECK(right >= std::ssize(truth) - 2);
+}
+
+TEST_CASE("lost frames are put back, and a hidden ball keeps its prediction", "[pipelines]") {
+  rig_under_test rig;
+  const auto truth = examples::simulate_throw(4);
+  const sc::observation caught = examples::crossing_of(truth, examples::catch_plane);
+  sc::ball_report report;
+  for (std::size_t k = 0; k < 56; ++k) {
+    if (k == 30 || k == 44 || k == 45) continue;
+    const bool left_sees = k < 36 || k > 37;
+    const bool right_sees = k < 35 || k > 39;
+    report = rig.see({.spheres = {{truth[k].position}}, .spheres_visible = {left_sees, right_sees}});
+    CAPTURE(k);
+    CHECK(report.flight == 1);
+    CHECK(report.measured.time == Approx(truth[k].time + period));
+    if (k >= 34) CHECK(norm(report.crossing.position - caught.position) < 0.04);
+    if (left_sees && right_sees) {
+      CHECK(error_of(report, truth[k]) < 0.015);
+    } else {
+      CHECK(report.status == (left_sees ? sc::ball_status::one_camera : sc::ball_status::no_ball));
+      CHECK_FALSE(report.measured.present());
+    }
+  }
+  CHECK(report.lost_frames == 3);
+}
+
+TEST_CASE("a throw that has ended can be stored, and predicts the next", "[pipelines]") {
+  rig_under_test rig;
+  const auto truth = examples::simulate_throw(5);
+  sc::ball_report report;
+  for (const sc::observation& ball : truth) report = rig.see({.spheres = {{ball.position}}});
+  CHECK(report.crossing.status == sc::prediction_status::no_crossing);
+  for (int k = 0; k < 15; ++k) report = rig.see({});
+  CHECK(report.flight == 0);
+  rig.throws.add(rig.tracker.predictor().flight());
+
+  for (std::size_t k = 0; k < 15; ++k) report = rig.see({.spheres = {{truth[k].position}}});
+  CHECK(report.flight == 2);
+  CHECK(report.crossing.method == sc::prediction_method::positions);
+  CHECK(norm(report.crossing.position - examples::crossing_of(truth, examples::catch_plane).position) < 0.01);
+}
+
+TEST_CASE("the tracker names a wrong argument, and reports a wrong time", "[pipelines]") {
+  rig_under_test rig;
+  const test_backend& backend = rig.throws.backend();
+  auto report = sc::make_result<sc::ball_report>(backend);
+  const auto crops = sc::make_image<std::uint8_t>(backend, {300, 300}, 2);
+  CHECK_THROWS_WITH(rig.tracker(crops, 1.0, report), mentions("300x300"));
+  CHECK_THROWS_WITH(rig.tracker(crops, {1.0, {0, 0}, {800, 0}}, report), mentions("x is 800"));
+  rig.tracker(crops, {-1.0, {0, 0}, {0, 0}}, report);
+  CHECK(report.to_host().status == sc::ball_status::bad_time);
+}
+
+TEST_CASE("a real throw is tracked and caught, although two of its frames are lost", "[data]") {
+  const test_backend backend;
+  const auto folder = data_directory() / "stereo_throw";
+  const examples::stereo_clip clip{folder / "left", folder / "right"};
+  const sc::plane target{{0, 0, 1}, 3.5};
+  sc::trajectory_database throws{backend};
+  sc::ball_tracker tracker{throws, sc::io::read_calibration(folder / "stereo.yml", 0.0254), clip.extent(),
+                           {.ball = {4, 25}, .catch_plane = target, .frame_period = 1.0 / 60}};
+  examples::live_tracker<double, test_backend> live{backend, tracker, clip.extent()};
+
+  std::vector<sc::ball_report> reports;
+  sc::trajectory track;
+  for (std::size_t pair = 0; pair < clip.size(); ++pair) {
+    clip.read(pair, live.images());
+    reports.push_back(live.track(static_cast<double>(pair) / 60));
+    const double true_time = static_cast<double>(pair + (pair >= 24 ? 1 : 0) + (pair >= 26 ? 1 : 0)) / 60;
+    CHECK(reports.back().measured.time == Approx(true_time));
+    if (reports.back().measured.present()) track.push_back({true_time, reports.back().measured.position});
+  }
+  CHECK(reports.front().status == sc::ball_status::no_ball);
+  CHECK(track.size() >= 33);
+
+  const auto powers = [](double time) { return sc::vec3{1, time, time * time}; };
+  sc::matrix3 normal{};
+  sc::matrix3 moments{};
+  for (const sc::observation& ball : track) {
+    normal = normal + outer(powers(ball.time), powers(ball.time));
+    moments = moments + outer(ball.position, powers(ball.time));
+  }
+  const sc::matrix3 quadratic{solve(normal, moments.x), solve(normal, moments.y), solve(normal, moments.z)};
+  std::vector<double> squares;
+  for (const sc::observation& ball : track) {
+    squares.push_back(sc::square(norm(quadratic * powers(ball.time) - ball.position)));
+  }
+  CHECK(std::sqrt(examples::mean(squares)) < 0.025);
+
+  const sc::vec3 caught = examples::crossing_of(track, target).position;
+  for (const sc::ball_report& report : reports) {
+    const double z = report.measured.position.z;
+    if (z <= 5.5 && z >= 3.5) CHECK(norm(report.crossing.position - caught) < 0.05);
+  }
+}

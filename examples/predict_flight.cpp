@@ -54,7 +54,8 @@ class predict_flight {
     std::string table = "method,median_mm,p90_mm\n";
     for (const std::string method : {"positions", "physics", "auto"}) {
       if (!method_.empty() && method != method_) continue;
-      const auto errors = examples::leave_one_out(database, flights_, options_for(resolve(method, database)), fraction_);
+      const auto errors =
+          examples::leave_one_out(database, flights_, options_for(resolve(method, database)), fraction_);
       if (errors.empty()) throw sc::io::file_error(database_, "holds no flight with two observations");
       const auto millimetres = [&](double share) {
         const double error = examples::quantile(errors, share);

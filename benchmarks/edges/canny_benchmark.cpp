@@ -1,4 +1,5 @@
-// Canny (3×3, L1, thresholds 50 and 150, no blur) beside OpenCV and NPP, with the image already in the backend's memory.
+// Canny (3×3, L1, thresholds 50 and 150, no blur) beside OpenCV and NPP, with the image already in the backend's
+// memory.
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -40,8 +41,14 @@ void time_opencv(benchmark::State& state, grey_image& source, const sc::cpu_back
 void time_npp(benchmark::State& state, const grey_image& source, const sc::cuda_backend& gpu) {
   cudaDeviceProp device{};
   sc::detail::check(cudaGetDeviceProperties(&device, 0), "read the device's properties");
-  const NppStreamContext context{gpu.stream(), 0, device.multiProcessorCount, device.maxThreadsPerMultiProcessor,
-                                 device.maxThreadsPerBlock, device.sharedMemPerBlock, device.major, device.minor};
+  const NppStreamContext context{gpu.stream(),
+                                 0,
+                                 device.multiProcessorCount,
+                                 device.maxThreadsPerMultiProcessor,
+                                 device.maxThreadsPerBlock,
+                                 device.sharedMemPerBlock,
+                                 device.major,
+                                 device.minor};
   const NppiSize size{source.width(), source.height()};
   int bytes = 0;
   NppStatus status = nppiFilterCannyBorderGetBufferSize(size, &bytes);

@@ -30,7 +30,8 @@ demonstration demonstrate(const auto& backend) {
 
   std::fprintf(stderr, "The predicted catch point misses by\n");
   for (const double share : {0.1, 0.25, 0.5, 0.75, 0.9}) {
-    const saccade::ball_report& report = run.reports[static_cast<std::size_t>(share * static_cast<double>(truth.size()))];
+    const saccade::ball_report& report =
+        run.reports[static_cast<std::size_t>(share * static_cast<double>(truth.size()))];
     std::fprintf(stderr, "  %5.1f mm, %3.0f ms before the catch\n",
                  1e3 * norm(report.crossing.position - true_catch.position),
                  1e3 * (true_catch.time - report.measured.time));

@@ -57,8 +57,8 @@ class catch_ball {
     draw(reports, options, std::nullopt);
     if (!record_.empty()) record(reports);
     print(reports);
-    std::cerr << "ball in " << std::ranges::count(reports, sc::ball_status::measured, &sc::ball_report::status) << " of "
-              << reports.size() << " pairs; " << reports.back().lost_frames << " lost frames put back\n";
+    std::cerr << "ball in " << std::ranges::count(reports, sc::ball_status::measured, &sc::ball_report::status)
+              << " of " << reports.size() << " pairs; " << reports.back().lost_frames << " lost frames put back\n";
   }
 
  private:
@@ -75,8 +75,9 @@ class catch_ball {
     for (const int camera : {0, 1}) {
       const sc::vec2 centre = rig.camera(camera).principal_point;
       if (centre.x >= 0 && centre.y >= 0 && centre.x < frame.width && centre.y < frame.height) continue;
-      throw sc::io::file_error(calibration_.front(), "is for other images: its principal point lies outside frames of " +
-                                                         examples::stereo_clip::size_text(frame) + " pixels");
+      throw sc::io::file_error(calibration_.front(),
+                               "is for other images: its principal point lies outside frames of " +
+                                   examples::stereo_clip::size_text(frame) + " pixels");
     }
     return rig;
   }

@@ -48,8 +48,8 @@ void with_backend(const std::string& choice, Work work) {
 #endif
 }
 
-/// The whole of a program's `main`. `Program` has a `description`, `add_flags(app)` and `run(backend)`. Wrong flags give
-/// one line and status 2, and any other failure one line and status 1.
+/// The whole of a program's `main`. `Program` has a `description`, `add_flags(app)` and `run(backend)`. Wrong flags
+/// give one line and status 2, and any other failure one line and status 1.
 template <class Program>
 int run_program(const char* name, int argc, char** argv) noexcept {
   try {

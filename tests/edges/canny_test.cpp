@@ -35,7 +35,8 @@ TEST_CASE("a step gives one column, up to its exact gradient", "[edges]") {
 }
 
 TEST_CASE("constant images of any size have no edges", "[edges]") {
-  const auto size = GENERATE(sc::extent{0, 0}, sc::extent{1, 1}, sc::extent{1, 99}, sc::extent{99, 1}, sc::extent{70, 40});
+  const auto size =
+      GENERATE(sc::extent{0, 0}, sc::extent{1, 1}, sc::extent{1, 99}, sc::extent{99, 1}, sc::extent{70, 40});
   const auto flat = draw(size, [](int, int) { return 77; });
   CHECK(count_set(edges_of(flat, {.low = -5, .high = -1, .sigma = GENERATE(0.0, 1.0, 3.0)})) == 0);
 }

@@ -14,7 +14,10 @@ constexpr sc::plane floor_plane{{0, 0, 1}, 0};
 
 sc::parabola lob(std::uint64_t seed) {
   sc::random_sequence random{seed, 0, 0};
-  return {0, {random.uniform(), random.uniform(), 1}, {random.uniform(3, 5), random.uniform(), random.uniform(2, 4)}, gravity};
+  return {0,
+          {random.uniform(), random.uniform(), 1},
+          {random.uniform(3, 5), random.uniform(), random.uniform(2, 4)},
+          gravity};
 }
 
 sc::trajectory sampled(const sc::parabola& path, int count, double first = 0) {
@@ -44,7 +47,8 @@ answers ask(const test_backend& backend, sc::flight_predictor<test_backend>& pre
   auto landing = sc::make_result<sc::prediction>(backend);
   auto later = sc::make_result<sc::prediction>(backend);
   run(backend, [&] {
-    for (int k = 0; k < there.size(); ++k) predictor.observe(sc::span<const sc::observation, test_space>{there.data() + k, 1});
+    for (int k = 0; k < there.size(); ++k)
+      predictor.observe(sc::span<const sc::observation, test_space>{there.data() + k, 1});
     predictor.match(match);
     predictor.crossing(floor_plane, landing);
     predictor.position_at(time, later);

@@ -2,8 +2,8 @@
 
 #include <locale>
 
-#include "scratch.hpp"
 #include "support/data.hpp"
+#include "support/scratch.hpp"
 
 namespace sc = saccade;
 namespace io = saccade::io;

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace fs = std::filesystem;
 namespace io = saccade::io;

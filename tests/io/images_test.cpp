@@ -1,7 +1,7 @@
 #include "saccade/io/images.hpp"
 
-#include "scratch.hpp"
 #include "support/data.hpp"
+#include "support/scratch.hpp"
 
 namespace sc = saccade;
 namespace io = saccade::io;

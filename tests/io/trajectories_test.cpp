@@ -5,8 +5,8 @@
 #include <csignal>
 #include <thread>
 
-#include "scratch.hpp"
 #include "support/data.hpp"
+#include "support/scratch.hpp"
 
 namespace sc = saccade;
 namespace io = saccade::io;

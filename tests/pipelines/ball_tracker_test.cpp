@@ -43,7 +43,9 @@ class rig_under_test {
  public:
   sc::trajectory_database<test_backend> throws{backend_};
   sc::ball_tracker<test_backend> tracker{
-      throws, examples::paper_rig(frame.width), frame,
+      throws,
+      examples::paper_rig(frame.width),
+      frame,
       {.ball = {.min_radius = 5, .max_radius = 40}, .catch_plane = examples::catch_plane, .frame_period = period}};
 };
 
@@ -73,10 +75,10 @@ TEST_CASE("flicker, noise and moving things that are not round give no ball", "[
   rig_under_test rig;
   for (int k = 0; k < 12; ++k) {
     const double x = 0.2 + 0.03 * k;
-    const auto report = rig.see({.boxes = {{{x, -0.3, 2}, 0.07, 0.07, 230}, {{x, 0.3, 1.2}, 0.07, 0.08, 15},
-                                           {{1 - x, 0, 3}, 0.5, 1.5, 120}},
-                                 .light = k % 2 == 0 ? 0.85 : 1.1,
-                                 .noise = 4});
+    const auto report = rig.see(
+        {.boxes = {{{x, -0.3, 2}, 0.07, 0.07, 230}, {{x, 0.3, 1.2}, 0.07, 0.08, 15}, {{1 - x, 0, 3}, 0.5, 1.5, 120}},
+         .light = k % 2 == 0 ? 0.85 : 1.1,
+         .noise = 4});
     CAPTURE(k);
     CHECK(report.status != sc::ball_status::measured);
     CHECK(report.crossing.status == sc::prediction_status::too_few_observations);
@@ -158,7 +160,9 @@ TEST_CASE("a real throw is tracked and caught, although two of its frames are lo
   const examples::stereo_clip clip{folder / "left", folder / "right"};
   const sc::plane target{{0, 0, 1}, 3.5};
   sc::trajectory_database throws{backend};
-  sc::ball_tracker tracker{throws, sc::io::read_calibration(folder / "stereo.yml", 0.0254), clip.extent(),
+  sc::ball_tracker tracker{throws,
+                           sc::io::read_calibration(folder / "stereo.yml", 0.0254),
+                           clip.extent(),
                            {.ball = {4, 25}, .catch_plane = target, .frame_period = 1.0 / 60}};
   examples::live_tracker<double, test_backend> live{backend, tracker, clip.extent()};
 

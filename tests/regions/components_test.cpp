@@ -34,7 +34,8 @@ TEST_CASE("components equal a plain flood fill on random masks of every density"
   auto regions = sc::make_list<sc::region>(backend, 70000);
   for (std::uint64_t seed = 0; seed < 16; ++seed) {
     sc::random_sequence random{seed, 0, 0};
-    const sc::extent size = seed % 4 == 0 ? sc::extent{700, 400} : sc::extent{1 + random.below(200), 1 + random.below(90)};
+    const sc::extent size =
+        seed % 4 == 0 ? sc::extent{700, 400} : sc::extent{1 + random.below(200), 1 + random.below(90)};
     const double density = static_cast<double>(seed) / 15;
     const auto pixels = draw(size, [&](int, int) { return random.uniform() < density; });
     const auto mask = upload_mask(backend, pixels);

@@ -117,8 +117,8 @@ TEST_CASE("a user's own kernel gets the engine's pixels, in batches and unaligne
   auto by_hand = sc::make_image<std::uint8_t>(backend, whole.extent(), 3);
   run(backend, [&] {
     sc::apply(backend, chain, whole.view().region(area), by_engine.view().region(area));
-    backend.for_each({area.width, area.height, 3},
-                     evaluate_each_pixel<decltype(chain)>{chain, whole.view().region(area), by_hand.view().region(area)});
+    backend.for_each({area.width, area.height, 3}, evaluate_each_pixel<decltype(chain)>{
+                                                       chain, whole.view().region(area), by_hand.view().region(area)});
   });
   CHECK(count_set(by_hand.to_host()) > 20000);
   CHECK(differences(by_engine.to_host(), by_hand.to_host()) == 0);

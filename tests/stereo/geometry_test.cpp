@@ -31,7 +31,8 @@ TEST_CASE("parallel cameras give the closed form, and a status where there is no
   const sc::vec2 left{420, 290};
   const sc::vec2 right{170, 290};
   const auto points = triangulated(
-      parallel, {left, right, left, left, right, left, left, {sc::missing, 0}, {420, 291}, {170, 289}, {421, 290}, right});
+      parallel,
+      {left, right, left, left, right, left, left, {sc::missing, 0}, {420, 291}, {170, 289}, {421, 290}, right});
   CHECK(points[0].status == sc::triangulation_status::ok);
   CHECK(norm(points[0].position - sc::vec3{0.2, 0.1, 2}) < 1e-12);
   CHECK(points[0].reprojection_error < 1e-9);

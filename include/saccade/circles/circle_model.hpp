@@ -17,7 +17,8 @@ class circle_model {
     double min_radius = 3;    ///< In pixels.
     double max_radius = 100;  ///< In pixels.
     double tolerance = 1;     ///< How far a point may be from the rim, in pixels. It grows by 2% of the radius.
-    double max_angle = 0.4;   ///< How far its normal may be from the radius, in radians. From π/2 on, any normal will do.
+    double max_angle =
+        0.4;  ///< How far its normal may be from the radius, in radians. From π/2 on, any normal will do.
 
     void validate() const {
       detail::require_positive("min_radius", min_radius);
@@ -45,10 +46,11 @@ class circle_model {
     const auto radius = static_cast<float>(guess.radius);
     const vec2f offset = point.position - guess.centre.as<float>();
     const float distance_squared = dot(offset, offset);
-    const int outside_inner = distance_squared >= square(max(radius - reach(guess), 0.0F)) ? 1 : 0;
-    const int inside_outer = distance_squared <= square(radius + reach(guess)) ? 1 : 0;
-    const int aligned = square(dot(offset, point.normal)) >= least_cosine_squared_ * distance_squared ? 1 : 0;
-    return (outside_inner & inside_outer & aligned) != 0;
+    // Three margins, none of which may be negative.
+    const float inner = distance_squared - (radius - reach(guess)) * std::fabs(radius - reach(guess));
+    const float outer = square(radius + reach(guess)) - distance_squared;
+    const float aligned = square(dot(offset, point.normal)) - least_cosine_squared_ * distance_squared;
+    return min(aligned, min(inner, outer)) >= 0;
   }
 
   /// The inliers times the share of the rim that they cover, so that a whole small circle beats a short arc of a large.

@@ -53,7 +53,8 @@ struct circle_fit {
   double rms_error = missing;  ///< The points' distance from the rim.
 };
 
-/// Fits a circle to `count` points, on the host or in one GPU thread. An algebraic fit starts damped Gauss-Newton steps.
+/// Fits a circle to `count` points, on the host or in one GPU thread. An algebraic fit starts damped Gauss-Newton
+/// steps.
 template <class Real>
 SACCADE_HOST_DEVICE circle_fit fit_circle(const vector2<Real>* points, int count) {
   if (count < 3) return {};

@@ -43,8 +43,9 @@ struct ransac_result {
 };
 
 /// Hypotheses are ranked on so many data, evenly spread over the list, and the winner is refined on all of them.
+inline constexpr int ransac_preview_size = 256;
 template <class Model>
-using ransac_preview = array<typename Model::datum, 256>;
+using ransac_preview = detail::planar_array<typename Model::datum, ransac_preview_size>;
 
 namespace detail {
 
@@ -94,8 +95,9 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
                                                                              int count, const ransac_options& options,
                                                                              ransac_preview<Model>& preview) {
   if (count < max(int{Model::sample_size}, options.min_inliers)) return {};
-  const int shown = min(count, preview.size());
-  for (const int k : team.share(shown)) preview[k] = data[std::int64_t{k} * count / shown];
+  const int shown = min(count, int{ransac_preview_size});
+  for (const int k : team.share(shown))
+    preview.store(k, data[shown == count ? k : std::int64_t{k} * count / ransac_preview_size]);
   team.sync();
 
   detail::contender<typename Model::hypothesis> winner;
@@ -104,7 +106,7 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
     const random_sequence random{options.seed, 0, static_cast<std::uint64_t>(index)};
     if (!detail::draw_hypothesis(model, data, count, random, options.attempts, next.guess)) continue;
     int inliers = 0;
-    for (int k = 0; k < shown; ++k) inliers += model.is_inlier(next.guess, preview[k]) ? 1 : 0;
+    for (int k = 0; k < shown; ++k) inliers += static_cast<int>(model.is_inlier(next.guess, preview.load(k)));
     next.score = detail::score_of(model, next.guess, inliers);
     if (next < winner) winner = next;
   }

@@ -1,4 +1,5 @@
-// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce` and `scan`.
+// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce` and
+// `scan`.
 #pragma once
 
 #include "saccade/core/math.hpp"
@@ -39,6 +40,8 @@ struct solo_team {
   SACCADE_HOST_DEVICE static strided_range<1> share(int count) { return {0, count}; }
   /// Waits for the team, and makes its writes visible to it.
   SACCADE_HOST_DEVICE static void sync() {}
+  /// Adds to a number that the team shares.
+  SACCADE_HOST_DEVICE static void add(int& total, int value) { total += value; }
   /// Combines the threads' values, and gives each thread the result.
   template <class T, class Combine>
   SACCADE_HOST_DEVICE static T reduce(const T& value, Combine /*combine*/) {

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "saccade/core/math.hpp"
+#include "saccade/core/planes.hpp"
 
 namespace saccade {
 
@@ -24,6 +25,7 @@ struct array {
 template <class T>
 struct vector2 {
   T x, y;
+  using planes = saccade::planes<&vector2::x, &vector2::y>;
 
   template <class U>
   SACCADE_HOST_DEVICE constexpr vector2<U> as() const {

@@ -10,6 +10,7 @@ namespace saccade {
 struct edge_point {
   vec2f position;  ///< In pixels.
   vec2f normal;    ///< Of length 1, toward the brighter side; (0, 0) where the image is flat.
+  using planes = saccade::planes<&edge_point::position, &edge_point::normal>;
 };
 
 /// Locates the edge through `pixel`: the peak of a parabola through the gradient's length there and at the two

@@ -6,6 +6,29 @@
 #include "saccade/stencil/apply.hpp"
 
 namespace saccade {
+namespace detail {
+
+struct everywhere {};
+
+template <class Space, class Mask>
+struct keep_within {
+  mask_view<Space> candidates;
+  Mask allowed;
+
+  SACCADE_HOST_DEVICE void operator()(int column, int y, int image) const {
+    std::uint64_t& word = candidates.words()(column, y, image);
+    if (word != 0) word &= allowed.word(column, y, image);
+  }
+};
+
+#ifdef __CUDACC__
+template <class Space, class Mask>
+__device__ void probe_functors(const keep_within<Space, Mask>& task) {
+  task.allowed.word(0, 0, 0);  // An error here: mark it SACCADE_HOST_DEVICE.
+}
+#endif
+
+}  // namespace detail
 
 /// Runs a chain that ends in a `double_threshold` straight into bit planes, and then hysteresis on those.
 /// `canny` is this with `fuse(sobel{}, suppress_non_maxima{}, double_threshold{low, high})`.
@@ -22,9 +45,10 @@ class edge_tracer {
         hysteresis_(backend, {largest.extent, largest.batch}) {}
 
   /// Enqueues the work. `edges` is a bit mask or an 8-bit image, and may overlap `source`.
-  /// Throws if their sizes differ, or exceed the shape.
-  template <stage Chain, in_memory_of<Backend> Edges>
-  void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges) {
+  /// Edges are traced only `within` a mask, if one is given, or anything that has a mask view's `word`.
+  /// Throws if the sizes of the source and the edges differ, or exceed the shape.
+  template <stage Chain, in_memory_of<Backend> Edges, class Mask = detail::everywhere>
+  void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
     static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
                   "saccade: the chain must end in a double_threshold");
     detail::require_fits("the source", source, largest_);
@@ -33,6 +57,12 @@ class edge_tracer {
     const auto candidates = detail::part_for(candidates_, source);
     const auto strong = detail::part_for(strong_, source);
     detail::run_stencil(backend_, chain, source, detail::bit_planes<2, space>{{candidates, strong}});
+    const grid words{candidates.words().width(), source.height(), source.batch()};
+    if constexpr (viewable<const Mask>) {
+      backend_.for_each(words, detail::keep_within<space, const_mask_view<space>>{candidates, within});
+    } else if constexpr (!std::same_as<Mask, detail::everywhere>) {
+      backend_.for_each(words, detail::keep_within<space, Mask>{candidates, within});
+    }
     hysteresis_(candidates, strong, edges.view());
   }
 

@@ -1,5 +1,5 @@
-// The first step of hysteresis: spreading strong pixels through candidates, 64 at a time, for a bounded number of steps.
-// That settles most candidates cheaply. The result of hysteresis does not depend on how many.
+// The first step of hysteresis: spreading strong pixels through candidates, 64 at a time, for a bounded number of
+// steps. That settles most candidates cheaply. The result of hysteresis does not depend on how many.
 #pragma once
 
 #include "saccade/regions/run_forest.hpp"

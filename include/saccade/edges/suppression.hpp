@@ -37,12 +37,23 @@ struct orient_gradient {
     using product = decltype(slope.x * slope.y);
     using magnitude = std::conditional_t<Norm == gradient_norm::l1, decltype(slope.x), product>;
     using result = oriented_magnitude<magnitude>;
-    const auto x = saccade::abs(slope.x);
-    const auto y = saccade::abs(slope.y);
-    // 13573 is tan 22.5° in 32768ths, and tan 67.5° is 2 more.
-    const product limit = 13573 * x;
-    const bool is_horizontal = 32768 * y < limit;
-    const bool is_vertical = 32768 * (y - 2 * x) > limit;
+#ifdef __CUDA_ARCH__
+    using lane = product;  // A GPU pays for narrowing, and a CPU for widening.
+#else
+    using lane = decltype(slope.x);
+#endif
+    const auto x = saccade::abs<lane>(slope.x);
+    const auto y = saccade::abs<lane>(slope.y);
+    // tan 67.5° is 2 more than tan 22.5°. With integers, OpenCV's 32768 y < 13573 x is y <= rise, and fits 16 bits.
+    lane rise{};
+    if constexpr (std::integral<product>) {
+      static_assert(sizeof(slope.x) == 2, "saccade: gradients are std::int16_t or floating-point");
+      rise = static_cast<lane>(x * 27146 >> 16);
+    } else {
+      rise = x * (13573.0F / 32768);
+    }
+    const bool is_horizontal = y <= rise;
+    const bool is_vertical = static_cast<lane>(y - 2 * x) > rise;
     const std::uint8_t diagonal = (slope.x < 0) == (slope.y < 0) ? result::falling : result::rising;
     const std::uint8_t steep = is_vertical ? result::vertical : diagonal;
     return result{static_cast<magnitude>(Norm == gradient_norm::l1 ? x + y : x * x + y * y),

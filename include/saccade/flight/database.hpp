@@ -84,8 +84,12 @@ struct database_storage {
 
   const Backend& backend() const { return samples.backend(); }
   database_view view() {
-    return {samples.data(), starts.data(), size.data(), static_cast<int>(starts.size()) - 1,
-            static_cast<int>(samples.size()), step};
+    return {samples.data(),
+            starts.data(),
+            size.data(),
+            static_cast<int>(starts.size()) - 1,
+            static_cast<int>(samples.size()),
+            step};
   }
 
   /// A predictor's state: two alignments for each sample. It grows with the database.
@@ -137,8 +141,8 @@ class trajectory_database {
   /// It lives in the backend's memory: `size().to_host().flights`.
   const result<database_size, Backend>& size() const { return storage_->size; }
 
-  /// Enqueues adding each list as a flight, such as a predictor's `flight()`. Predictors use them from their next reset.
-  /// What cannot be stored is counted in `size()`.
+  /// Enqueues adding each list as a flight, such as a predictor's `flight()`. Predictors use them from their next
+  /// reset. What cannot be stored is counted in `size()`.
   void add(list_view<const observation, space_of<Backend>> flights) {
     backend().for_each({}, detail::append_flights<space_of<Backend>>{storage_->view(), flights});
   }

@@ -63,8 +63,9 @@ class forecast {
 
   SACCADE_HOST_DEVICE prediction crossing(const auto& team, const plane& target) const {
     if (status_ != prediction_status::ok) return {status_, method_};
-    const double time = uses_match() ? stored_crossing(team, {target.normal, target.offset - dot(target.normal, offset_)})
-                                     : ballistic_crossing(target);
+    const double time = uses_match()
+                            ? stored_crossing(team, {target.normal, target.offset - dot(target.normal, offset_)})
+                            : ballistic_crossing(target);
     return at(time - now() <= options_.horizon ? time : missing);
   }
 
@@ -72,7 +73,8 @@ class forecast {
   SACCADE_HOST_DEVICE bool uses_match() const { return method_ == prediction_method::positions; }
   SACCADE_HOST_DEVICE double now() const { return fit_.path().time; }
 
-  /// Drag bends a parabola back along its own way, but only gravity can bring a ball back to a plane that it is leaving.
+  /// Drag bends a parabola back along its own way, but only gravity can bring a ball back to a plane that it is
+  /// leaving.
   SACCADE_HOST_DEVICE double ballistic_crossing(const plane& target) const {
     parabola falling = fit_.path();
     falling.acceleration = options_.ballistics.gravity;

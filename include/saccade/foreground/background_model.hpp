@@ -36,18 +36,19 @@ struct camera_background {
 
 template <class Space>
 struct compare_with_background {
-  static constexpr int team_size = 256;
-  using scratch = lighting_samples;
+  static constexpr int team_size = 1024;
+  using scratch = lighting_histogram;
   image_view<const std::uint8_t, Space> frames;
   const pixel_index* origins;  ///< Null for whole frames.
   image_view<const std::uint16_t, Space> background;
   camera_background* cameras;
   background_options options;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int image, scratch& samples) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int image, scratch& counts) const {
     const bool whole = origins == nullptr;
-    const pixel_index origin = whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), background.extent());
-    const lighting light = measure_lighting(team, frames, background, image, origin, options.follow_light, samples);
+    const pixel_index origin =
+        whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), background.extent());
+    const lighting light = measure_lighting(team, frames, background, image, origin, options.follow_light, counts);
     if (!team.leads()) return;
     // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.
     const int limit = max(static_cast<int>(9 * lighting::difference_unit * options.threshold), 27 * light.noise);
@@ -85,11 +86,11 @@ struct exceeds_limit {
   }
 };
 
-/// A task blends a run of pixels: one on the GPU, and 32 on the CPU, as a loop that vectorises.
+/// A task blends a run of pixels: 4 on the GPU, and 32 on the CPU, as a loop that vectorises.
 template <class Space>
 struct learn_background {
   static constexpr bool vectorised = true;
-  static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
+  static constexpr int run = std::same_as<Space, host_space> ? 32 : 4;
   static constexpr int whole = 4096;
   image_view<const std::uint8_t, Space> frames;
   const_mask_view<Space> foreground;

@@ -25,48 +25,51 @@ struct lighting {
   }
 };
 
-inline constexpr int lighting_grid = 32;
-using lighting_samples = array<std::int16_t, lighting_grid * lighting_grid>;
+using lighting_histogram = array<int, lighting::most_gain + 1>;
 
-/// The median of the samples that are not negative, by bisection below `limit`, a power of two. Each thread reads only
-/// its own share.
-SACCADE_HOST_DEVICE int median_of(const auto& team, const lighting_samples& samples, int limit, int if_none) {
-  const auto count_at_least = [&](int level) {
-    int count = 0;
-    for (const int k : team.share(samples.size())) count += samples[k] >= level ? 1 : 0;
-    return team_sum(team, count);
-  };
-  const int valid = count_at_least(0);
-  if (valid < samples.size() / 16) return if_none;
-  int median = 0;
-  for (int bit = limit / 2; bit > 0; bit /= 2) {
-    if (2 * count_at_least(median + bit) > valid) median += bit;
+/// The median of measure(x, y) over a grid of 32×32 pixels, leaving out negative values and capping the others at
+/// `bins` - 1. If nearly all are negative, it is `if_none`.
+template <class Team>
+SACCADE_HOST_DEVICE int sampled_median(const Team& team, extent size, auto measure, int bins, int if_none,
+                                       lighting_histogram& counts) {
+  constexpr int side = 32;
+  for (const int bin : team.share(bins)) counts[bin] = 0;
+  team.sync();
+  for (const int k : team.share(side * side)) {
+    const int value =
+        measure((2 * (k % side) + 1) * size.width / (2 * side), (2 * (k / side) + 1) * size.height / (2 * side));
+    if (value >= 0) team.add(counts[min(value, bins - 1)], 1);
   }
-  return median;
+  team.sync();
+
+  const int first = team.rank() * bins / Team::size;
+  const int end = (team.rank() + 1) * bins / Team::size;
+  int own = 0;
+  for (int bin = first; bin < end; ++bin) own += counts[bin];
+  auto [below, total] = team.scan(own);
+  int median = first;
+  while (median < end && 2 * (below += counts[median]) < total) ++median;
+  median = team_min(team, median < end ? median : bins);
+  return total < side * side / 16 ? if_none : median;
 }
 
 /// `frame` shows the background from `origin` on. Holds while less than half of the frame is foreground.
 template <class Space>
 SACCADE_HOST_DEVICE lighting measure_lighting(const auto& team, const image_view<const std::uint8_t, Space>& frame,
                                               const image_view<const std::uint16_t, Space>& background, int image,
-                                              pixel_index origin, bool with_gain, lighting_samples& samples) {
-  const auto sample = [&](auto measure) {
-    for (const int k : team.share(samples.size())) {
-      const int x = (2 * (k % lighting_grid) + 1) * frame.width() / (2 * lighting_grid);
-      const int y = (2 * (k / lighting_grid) + 1) * frame.height() / (2 * lighting_grid);
-      samples[k] = static_cast<std::int16_t>(measure(frame(x, y, image), background(origin.x + x, origin.y + y, image)));
-    }
-  };
+                                              pixel_index origin, bool with_gain, lighting_histogram& counts) {
   lighting light;
-  if (with_gain) {
-    sample([](int pixel, int known) {
-      const bool tells_gain = known >= 16 * 256 && known < 250 * 256 && pixel < 255;
-      return tells_gain ? min((pixel * 256 * lighting::unit_gain + known / 2) / known, int{lighting::most_gain}) : -1;
-    });
-    light.gain = median_of(team, samples, lighting::most_gain + 1, lighting::unit_gain);
-  }
-  sample([&](std::uint8_t pixel, std::uint16_t known) { return saccade::abs(light.difference(pixel, known)); });
-  light.noise = median_of(team, samples, 256, 0);
+  const auto gain_at = [&](int x, int y) {
+    const int pixel = frame(x, y, image);
+    const int known = background(origin.x + x, origin.y + y, image);
+    const bool tells_gain = known >= 16 * 256 && known < 250 * 256 && pixel < 255;
+    return tells_gain ? (pixel * 256 * lighting::unit_gain + known / 2) / known : -1;
+  };
+  const auto noise_at = [&](int x, int y) {
+    return saccade::abs(light.difference(frame(x, y, image), background(origin.x + x, origin.y + y, image)));
+  };
+  if (with_gain) light.gain = sampled_median(team, frame.extent(), gain_at, counts.size(), light.gain, counts);
+  light.noise = sampled_median(team, frame.extent(), noise_at, 256, 0, counts);
   return light;
 }
 

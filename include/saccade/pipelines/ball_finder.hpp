@@ -22,26 +22,24 @@ struct crop_layout {
   int per_camera;
 };
 
-/// Keeps the edges that lie in their crop's box and within two pixels of the foreground.
+/// The mask of what lies in its crop's box and within two pixels of the foreground.
 template <class Space>
-struct keep_moving_edges {
-  mask_view<Space> edges;
+struct near_foreground {
   const_mask_view<Space> foreground;
   const rectangle* boxes;
 
-  SACCADE_HOST_DEVICE void operator()(int column, int y, int crop) const {
+  SACCADE_HOST_DEVICE std::uint64_t word(int column, int y, int crop) const {
     const rectangle box = boxes[crop];
-    std::uint64_t& word = edges.words()(column, y, crop);
-    word &= low_bits(box.x + box.width - 64 * column) & ~low_bits(box.x - 64 * column);
-    if (y < box.y || y >= box.y + box.height) word = 0;
-    if (word != 0) word &= foreground.template dilated_word<2>(column, y, crop);
+    const std::uint64_t in_box = low_bits(box.x + box.width - 64 * column) & ~low_bits(box.x - 64 * column);
+    if (in_box == 0 || y < box.y || y >= box.y + box.height) return 0;
+    return in_box & foreground.template dilated_word<2>(column, y, crop);
   }
 };
 
 /// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
 template <class Space>
 struct fit_balls {
-  static constexpr int team_size = 256;
+  static constexpr int team_size = 512;
   static constexpr bool vectorised = true;
   using scratch = ransac_preview<circle_model>;
   stereo_rig rig;
@@ -147,9 +145,8 @@ class ball_finder {
     const list_view<edge_point, space> points{points_.view().data(), points_.view().counts(), points_.capacity(),
                                               crops.batch()};
     saccade::apply(backend_, blur_, crops, blurred);
-    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges);
-    backend_.for_each({edges.words().width(), edges.height(), edges.batch()},
-                      keep_moving_edges<space>{edges, foreground, layout.boxes});
+    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges,
+           near_foreground<space>{foreground, layout.boxes});
     locate_(blurred, edges, points);
     backend_.for_each_team(crops.batch(),
                            fit_balls<space>{rig_, model_, {}, min_quality_, layout, foreground, points, sightings});

@@ -92,7 +92,8 @@ struct report_ball {
     const bool in_order = tracks.accepts(*time, frame_period);
     const double now = in_order ? tracks.update(balls, count, *time, frame_period, ballistics) : *time;
     const track* const ball = tracks.leader();
-    ball_report result{.measured = {now}, .flight = ball != nullptr ? ball->id : 0, .lost_frames = tracks.lost_frames()};
+    ball_report result{
+        .measured = {now}, .flight = ball != nullptr ? ball->id : 0, .lost_frames = tracks.lost_frames()};
     state->begins_flight = result.flight != state->flight;
     state->flight = result.flight;
     result.flying = ball != nullptr && !ball->grounded(ballistics.gravity);

@@ -70,9 +70,9 @@ class ball_tracker {
 
     background_(frames, foreground_);
     label_(foreground_, regions_);
-    backend_.for_each_team(2, detail::plan_crops<space>{regions_, &state_.data()->tracks, rig_, time,
-                                                        options_.frame_period, options_.ball.max_radius,
-                                                        frames.extent(), crops_.extent(), layout});
+    backend_.for_each_team(
+        2, detail::plan_crops<space>{regions_, &state_.data()->tracks, rig_, time, options_.frame_period,
+                                     options_.ball.max_radius, frames.extent(), crops_.extent(), layout});
     extract_crops(backend_, frames, origins_, crops_);
     extract_crops(backend_, foreground_, origins_, crop_foreground_);
     find_(crops_, crop_foreground_, layout, sightings_.data());
@@ -112,7 +112,9 @@ class ball_tracker {
  private:
   static constexpr int crop_count = 2 * detail::crops_per_camera;
 
-  static int least_area(const ball_appearance& ball) { return static_cast<int>(clamp(square(ball.min_radius), 6.0, 1e9)); }
+  static int least_area(const ball_appearance& ball) {
+    return static_cast<int>(clamp(square(ball.min_radius), 6.0, 1e9));
+  }
 
   /// Holds the ball wherever on it the crop is centred.
   static extent crop_for(extent frame, const ball_appearance& ball) {
@@ -141,9 +143,15 @@ class ball_tracker {
   }
 
   void follow(per_frame<double, space> time, const detail::crop_layout& layout, ball_report* report) {
-    backend_.for_each_team(1, detail::report_ball<space>{rig_, {options_.gravity}, options_.max_reprojection_error,
-                                                         options_.frame_period, time, sightings_.data(),
-                                                         layout.per_camera, state_.data(), report});
+    backend_.for_each_team(1, detail::report_ball<space>{rig_,
+                                                         {options_.gravity},
+                                                         options_.max_reprojection_error,
+                                                         options_.frame_period,
+                                                         time,
+                                                         sightings_.data(),
+                                                         layout.per_camera,
+                                                         state_.data(),
+                                                         report});
     const span<observation, space> measured(&report->measured, 1);
     const span<bool, space> begins_flight(&state_.data()->begins_flight, 1);
     predictor_.observe(measured, begins_flight);

@@ -46,7 +46,8 @@ struct plan_crops {
       previous = team_min(team, next);
       if (!team.leads()) continue;
       // The foreground may be only a crescent of the ball, so the search reaches beyond it.
-      const rectangle box = previous == ranked::none ? rectangle{} : regions.data(camera)[ranked::index(previous)].box();
+      const rectangle box =
+          previous == ranked::none ? rectangle{} : regions.data(camera)[ranked::index(previous)].box();
       place(slot, box.centre(), box.empty() ? 0 : max(box.width, box.height) + 4);
     }
   }

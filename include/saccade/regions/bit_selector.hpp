@@ -9,6 +9,7 @@ namespace saccade::detail {
 /// A team takes a band of an image's words, and each of its threads a stretch of the band.
 struct word_bands {
   static constexpr int team_size = 512;
+  static constexpr bool vectorised = true;  // For the instruction that counts bits.
   static constexpr int band_words = 4 * team_size;
   extent words;
 
@@ -96,7 +97,8 @@ class bit_selector {
     const word_bands bands{words_in(size)};
     const int teams = bands.per_image() * list.batch();
     const Backend& backend = totals_.backend();
-    if (bands.per_image() > 1) backend.for_each_team(teams, count_selected<Selection>{bands, selection, totals_.data()});
+    if (bands.per_image() > 1)
+      backend.for_each_team(teams, count_selected<Selection>{bands, selection, totals_.data()});
     backend.for_each_team(teams, list_selected<Selection, List>{bands, selection, totals_.data(), list});
   }
 

@@ -10,9 +10,9 @@ namespace saccade {
 
 /// An 8-connected set of pixels. Everything in it is an integer, so both backends give the same bits.
 struct region {
-  int area;                 ///< In pixels.
-  pixel_index top_left;     ///< The least x and the least y.
-  pixel_index bottom_right; ///< The greatest x and the greatest y.
+  int area;                  ///< In pixels.
+  pixel_index top_left;      ///< The least x and the least y.
+  pixel_index bottom_right;  ///< The greatest x and the greatest y.
   vector2<std::uint64_t> coordinate_sum;
 
   SACCADE_HOST_DEVICE constexpr rectangle box() const {
@@ -33,26 +33,31 @@ struct component_options {
 
 namespace detail {
 
-/// What the steps of a labelling share. A root's tally is first its region's area, and then its slot in the list.
+/// What a root knows of its region.
+struct region_tally {
+  run_forest::node first;  ///< The run that comes first in raster order.
+  int area;                ///< Replaced by -1 - slot once the region has a slot in the list.
+};
+
+/// What the steps of a labelling share.
 template <class Space>
 struct labelling {
-  static constexpr std::uint32_t listed = 1U << 31;
   const_mask_view<Space> mask;
   run_forest::node* parents;
-  std::uint32_t* tallies;
+  region_tally* tallies;
 
   SACCADE_HOST_DEVICE run_forest forest(int image) const { return {parents, mask.words().extent(), image}; }
-  SACCADE_HOST_DEVICE std::uint32_t& tally(run_forest::node run, int image) const {
+  SACCADE_HOST_DEVICE region_tally& tally(run_forest::node run, int image) const {
     return tallies[image * run_forest::nodes_for(mask.words().extent()) + run];
   }
 
-  /// Calls visit(x, length, tally of the root) for each run that begins in a piece.
-  SACCADE_HOST_DEVICE void for_each_run(word_piece<Space> piece, int y, int image, const auto& visit) const {
+  /// Calls visit(node, x, length, tally of the root) for each run that begins at the bits in `scope` of a word.
+  SACCADE_HOST_DEVICE void for_each_run(int column, int y, int image, std::uint64_t scope, const auto& visit) const {
     const run_forest runs = forest(image);
-    const std::uint64_t word = mask.word(piece.column, y, image);
-    for_each_bit(run_starts(word) & piece.bits(), [&](int start) {
-      visit(piece.column * 64 + start, count_bits(run_from(word, start)),
-            tally(runs.root(runs.node_at(piece.column, y, start)), image));
+    const std::uint64_t word = mask.word(column, y, image);
+    for_each_bit(run_starts(word) & scope, [&](int start) {
+      const run_forest::node run = runs.node_at(column, y, start);
+      visit(run, column * 64 + start, count_bits(run_from(word, start)), tally(runs.root(run), image));
     });
   }
 };
@@ -60,10 +65,9 @@ struct labelling {
 template <class Space>
 struct plant_runs : labelling<Space> {
   SACCADE_HOST_DEVICE void operator()(int column, int y, int image) const {
-    const run_forest runs = this->forest(image);
-    const std::uint64_t word = this->mask.word(column, y, image);
-    runs.plant(column, y, word);
-    for_each_bit(run_starts(word), [&](int start) { this->tally(runs.node_at(column, y, start), image) = 0; });
+    this->forest(image).plant(column, y, this->mask.word(column, y, image));
+    this->for_each_run(column, y, image, low_bits(64),
+                       [](auto run, int /*x*/, int /*length*/, region_tally& tally) { tally = {run, 0}; });
   }
 };
 
@@ -76,31 +80,34 @@ struct join_runs : labelling<Space> {
 
 template <class Space>
 struct measure_areas : labelling<Space> {
-  SACCADE_HOST_DEVICE void operator()(int piece, int y, int image) const {
-    this->for_each_run(word_piece<Space>{piece}, y, image, [](int /*x*/, int length, std::uint32_t& area) {
-      atomic_add(area, static_cast<std::uint32_t>(length));
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
+    const word_piece<Space> piece{index};
+    this->for_each_run(piece.column, y, image, piece.bits(), [](auto run, int /*x*/, int length, region_tally& tally) {
+      atomic_min(tally.first, run);
+      atomic_add(tally.area, length);
     });
   }
 };
 
-/// Selects the first pixel of each region that is large enough. Only roots have an area.
+/// Selects the first pixel of each region of the right area.
 template <class Space>
-struct select_roots : labelling<Space> {
+struct select_regions : labelling<Space> {
   component_options options;
 
   SACCADE_HOST_DEVICE std::uint64_t word(int column, int y, int image) const {
-    std::uint64_t roots = 0;
-    for_each_bit(run_starts(this->mask.word(column, y, image)), [&](int start) {
-      const auto area = static_cast<int>(this->tally(this->forest(image).node_at(column, y, start), image));
-      if (area >= max(options.min_area, 1) && area <= options.max_area) roots |= std::uint64_t{1} << start;
+    std::uint64_t firsts = 0;
+    this->for_each_run(column, y, image, low_bits(64), [&](auto run, int x, int /*length*/, const region_tally& tally) {
+      if (tally.first != run || tally.area < options.min_area || tally.area > options.max_area) return;
+      firsts |= std::uint64_t{1} << x % 64;
     });
-    return roots;
+    return firsts;
   }
 
   SACCADE_HOST_DEVICE region entry(pixel_index first, int image, int slot) const {
-    std::uint32_t& tally = this->tally(this->forest(image).node_at(first.x / 64, first.y, first.x % 64), image);
-    const region result{static_cast<int>(tally), first, first, {}};
-    tally = this->listed | static_cast<std::uint32_t>(slot);
+    const run_forest runs = this->forest(image);
+    region_tally& tally = this->tally(runs.root(runs.node_at(first.x / 64, first.y, first.x % 64)), image);
+    const region result{tally.area, first, first, {}};
+    tally.area = -1 - slot;
     return result;
   }
 };
@@ -109,10 +116,11 @@ template <class Space>
 struct measure_regions : labelling<Space> {
   list_view<region, Space> regions;
 
-  SACCADE_HOST_DEVICE void operator()(int piece, int y, int image) const {
-    this->for_each_run(word_piece<Space>{piece}, y, image, [&](int x, int length, std::uint32_t tally) {
-      if (tally < this->listed) return;
-      region& whole = regions.data(image)[tally - this->listed];
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
+    const word_piece<Space> piece{index};
+    this->for_each_run(piece.column, y, image, piece.bits(), [&](auto /*run*/, int x, int length, region_tally tally) {
+      if (tally.area >= 0) return;
+      region& whole = regions.data(image)[-1 - tally.area];
       atomic_min(whole.top_left.x, x);
       atomic_max(whole.bottom_right.x, x + length - 1);
       atomic_max(whole.bottom_right.y, y);
@@ -124,7 +132,7 @@ struct measure_regions : labelling<Space> {
 
 }  // namespace detail
 
-/// Finds the 8-connected regions of masks. Its scratch is 4 bytes a pixel.
+/// Finds the 8-connected regions of masks. Its scratch is 6 bytes a pixel.
 template <backend Backend>
 class connected_components {
   using space = space_of<Backend>;
@@ -135,7 +143,7 @@ class connected_components {
         largest_(largest),
         options_(detail::validated(options)),
         parents_(detail::make_nodes(backend, largest)),
-        tallies_(detail::make_nodes(backend, largest)),
+        tallies_(detail::make_nodes<detail::region_tally>(backend, largest)),
         select_(backend, largest.extent, largest.batch) {}
 
   /// Enqueues the search. Each mask gets a list, in the raster order of the regions' first pixels.
@@ -148,7 +156,7 @@ class connected_components {
     backend_.for_each({mask.words().width(), mask.height(), mask.batch()}, detail::plant_runs<space>{state});
     backend_.for_each(pieces, detail::join_runs<space>{state});
     backend_.for_each(pieces, detail::measure_areas<space>{state});
-    select_(detail::select_roots<space>{state, options_}, mask.extent(), regions);
+    select_(detail::select_regions<space>{state, options_}, mask.extent(), regions);
     backend_.for_each(pieces, detail::measure_regions<space>{state, regions});
   }
 
@@ -157,7 +165,7 @@ class connected_components {
   shape<bool> largest_;
   component_options options_;
   buffer<detail::run_forest::node, Backend> parents_;
-  buffer<std::uint32_t, Backend> tallies_;
+  buffer<detail::region_tally, Backend> tallies_;
   detail::bit_selector<Backend> select_;
 };
 

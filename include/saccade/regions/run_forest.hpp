@@ -1,5 +1,5 @@
-// Union-find over the runs of a bit mask, which joins 8-connected pixels in a fixed number of launches, however long and
-// winding their region is. A run is a stretch of set pixels within one word, and is known by its first pixel.
+// Union-find over the runs of a bit mask, which joins 8-connected pixels in a fixed number of launches, however long
+// and winding their region is. A run is a stretch of set pixels within one word, and is known by its first pixel.
 #pragma once
 
 #include "saccade/core/atomics.hpp"
@@ -37,8 +37,8 @@ SACCADE_HOST_DEVICE constexpr std::uint64_t run_from(std::uint64_t word, int sta
   return word & ~(word + (std::uint64_t{1} << start));
 }
 
-/// One image's forest. Nodes are numbered in raster order from 1, and a tree's root is its lowest node. Node 0 belongs
-/// to no run: joining a run to it marks the run's whole region.
+/// One image's forest. Nodes are numbered in raster order from 1. Node 0 belongs to no run, and is always a root:
+/// joining a run to it marks the run's whole region.
 class run_forest {
  public:
   using node = std::uint32_t;
@@ -62,7 +62,7 @@ class run_forest {
     });
   }
 
-  /// Halves the path as it goes. Other threads may be joining meanwhile: only roots are ever given a new tree.
+  /// Halves the path as it goes. Other threads may do so at once.
   SACCADE_HOST_DEVICE node root(node run) const {
     for (node parent = parent_of(run); parent != run;) {
       const node grandparent = parent_of(parent);
@@ -73,13 +73,13 @@ class run_forest {
     return run;
   }
 
+  /// Climbs from the junior node until it is a root, and hangs it under the other: one trip to memory a step.
   SACCADE_HOST_DEVICE void join(node a, node b) const {
-    for (a = root(a), b = root(b); a != b;) {
-      const node high = max(a, b);
-      b = min(a, b);
-      const node seen = atomic_compare_and_swap(parents_[high], high, b);
-      if (seen == high) return;
-      a = root(seen);
+    while (a != b) {
+      const node junior = rank_of(a) > rank_of(b) ? a : b;
+      b = junior == a ? b : a;
+      a = atomic_compare_and_swap(parents_[junior], junior, b);
+      if (a == junior) return;
     }
   }
 
@@ -111,15 +111,22 @@ class run_forest {
   }
 
  private:
+  /// A parent has a lower rank than its children. Scrambled ranks keep the trees' depth logarithmic, where the nodes'
+  /// own order would make a long contour one long chain. Every node has its own rank, and `marked` has 0.
+  SACCADE_HOST_DEVICE static std::uint32_t rank_of(node run) {
+    run *= 0x9e3779b1;
+    return (run ^ run >> 15) * 0x85ebca6b;
+  }
+
   SACCADE_HOST_DEVICE node parent_of(node run) const { return run == marked ? marked : atomic_load(parents_[run]); }
 
   node* parents_;
   int columns_;
 };
 
-/// Room for one number per node, for every image of a shape.
-template <class Backend, class Pixel>
-buffer<run_forest::node, Backend> make_nodes(const Backend& backend, shape<Pixel> largest) {
+/// Room for one `T` per node, for every image of a shape.
+template <class T = run_forest::node, class Backend, class Pixel>
+buffer<T, Backend> make_nodes(const Backend& backend, shape<Pixel> largest) {
   require_valid(largest.extent, largest.batch);
   return {backend, run_forest::nodes_for(words_in(largest.extent)) * largest.batch};
 }

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "saccade/core/errors.hpp"
+#include "saccade/core/planes.hpp"
 #include "saccade/core/vector.hpp"
-#include "saccade/stencil/planes.hpp"
 #include "saccade/stencil/stage.hpp"
 
 namespace saccade {
@@ -104,8 +104,7 @@ struct gaussian_columns {
 template <int Radius>
 struct gaussian : fused<detail::gaussian_rows<Radius>, detail::gaussian_columns<Radius>> {
   /// `sigma` is in pixels, and must be positive. Taps beyond `cutoff` are zero.
-  explicit gaussian(double sigma, int cutoff = Radius)
-      : gaussian::fused{{{sigma, cutoff}}, {{sigma, cutoff}}} {}
+  explicit gaussian(double sigma, int cutoff = Radius) : gaussian::fused{{{sigma, cutoff}}, {{sigma, cutoff}}} {}
 };
 
 }  // namespace saccade

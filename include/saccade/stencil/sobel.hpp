@@ -1,8 +1,8 @@
 // Sobel's gradient.
 #pragma once
 
+#include "saccade/core/planes.hpp"
 #include "saccade/core/vector.hpp"
-#include "saccade/stencil/planes.hpp"
 #include "saccade/stencil/stage.hpp"
 
 namespace saccade {

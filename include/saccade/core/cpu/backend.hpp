@@ -106,7 +106,8 @@ struct cpu_backend {
     });
   }
 
-  /// Cuts the items below `count` into a range for each of at most `useful_threads`, and calls work(first, end) on each.
+  /// Cuts the items below `count` into a range for each of at most `useful_threads`, and calls work(first, end) on
+  /// each.
   template <class Work>
   void split(std::int64_t count, std::int64_t useful_threads, const Work& work) const {
     const auto parts = static_cast<int>(min<std::int64_t>(min(count, useful_threads), thread_count()));

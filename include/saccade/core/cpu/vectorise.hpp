@@ -1,14 +1,16 @@
 // Runs plain loops with the widest vector instructions that the processor has, whatever flags built the program.
 #pragma once
 
-// Contraction is off so that floats round alike with every instruction set. The last three options keep a functor's `?:`
-// a selection: otherwise GCC moves loads into branches, and the loop stays scalar.
+// Contraction is off so that floats round alike with every instruction set. The last three options keep a functor's
+// `?:` a selection: otherwise GCC moves loads into branches, and the loop stays scalar.
 #ifdef __clang__
 #define SACCADE_DETAIL_VECTORISED __attribute__((flatten, noinline))
 #define SACCADE_INDEPENDENT_ITERATIONS
 #else
-#define SACCADE_DETAIL_VECTORISED \
-  __attribute__((flatten, noinline, optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "no-tree-sink", "no-thread-jumps", "no-trapping-math")))
+#define SACCADE_DETAIL_VECTORISED                                                                         \
+  __attribute__((flatten, noinline,                                                                       \
+                 optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "no-tree-sink", \
+                          "no-thread-jumps", "no-trapping-math")))
 #define SACCADE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 

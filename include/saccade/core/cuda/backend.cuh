@@ -1,4 +1,4 @@
-// The CUDA backend: a stream, and the one place that launches kernels.
+// The CUDA backend: a stream, and the kernels that run tasks on it.
 #pragma once
 
 #include <memory>
@@ -8,6 +8,7 @@
 #include "saccade/core/backend.hpp"
 #include "saccade/core/cuda/errors.cuh"
 #include "saccade/core/cuda/graph.cuh"
+#include "saccade/core/cuda/launch.cuh"
 #include "saccade/core/cuda/team.cuh"
 
 namespace saccade {
@@ -27,6 +28,7 @@ __device__ void probe(const Task& task) {
 template <class Task>
 __global__ void for_each_kernel(const grid cells, const __grid_constant__ Task task) {
   probe(task);
+  await_earlier_kernels();
   const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (x >= cells.x) return;
   const auto row_stride = static_cast<int>(gridDim.y * blockDim.y);
@@ -39,6 +41,7 @@ __global__ void for_each_kernel(const grid cells, const __grid_constant__ Task t
 template <class Task>
 __global__ void __launch_bounds__(Task::team_size) for_each_team_kernel(const __grid_constant__ Task task) {
   probe(task);
+  await_earlier_kernels();
   const block_team<Task::team_size> team;
   if constexpr (has_scratch<Task>) {
     __shared__ cub::Uninitialized<typename Task::scratch> scratch;
@@ -137,30 +140,15 @@ class cuda_backend {
     constexpr int most_blocks = 65535;
     const int across = cells.y < 8 ? threads : 32;
     const int down = threads / across;
-    launch(detail::for_each_kernel<Task>,
-           {detail::divide_up(cells.x, across), min(detail::divide_up(cells.y, down), most_blocks), cells.z},
-           {across, down}, cells, task);
+    detail::launch(*this, detail::for_each_kernel<Task>,
+                   {detail::divide_up(cells.x, across), min(detail::divide_up(cells.y, down), most_blocks), cells.z},
+                   {across, down}, cells, task);
   }
 
   /// Calls task(team, index) for every index below `count`.
   template <class Task>
   void for_each_team(int count, const Task& task) const {
-    launch(detail::for_each_team_kernel<Task>, {count}, {Task::team_size}, task);
-  }
-
-  /// Launches a kernel on the stream and checks the launch. An empty grid launches nothing.
-  template <class... Parameters>
-  void launch(void (*kernel)(Parameters...), grid blocks, grid threads,
-              std::type_identity_t<Parameters>... arguments) const {
-    if (blocks.cells() == 0) return;
-    const auto dimensions = [](grid g) {
-      return dim3(static_cast<unsigned>(g.x), static_cast<unsigned>(g.y), static_cast<unsigned>(g.z));
-    };
-    cudaLaunchConfig_t config{};
-    config.gridDim = dimensions(blocks);
-    config.blockDim = dimensions(threads);
-    config.stream = stream();
-    detail::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+    detail::launch(*this, detail::for_each_team_kernel<Task>, {count}, {Task::team_size}, task);
   }
 
  private:

@@ -17,6 +17,7 @@ struct block_team {
   __device__ static bool leads() { return threadIdx.x == 0; }
   __device__ static strided_range<Size> share(int count) { return {rank(), count}; }
   __device__ static void sync() { __syncthreads(); }
+  __device__ static void add(int& total, int value) { atomicAdd_block(&total, value); }
 
   template <class T, class Combine>
   __device__ static T reduce(const T& value, Combine combine) {

@@ -36,7 +36,8 @@ struct flood_band {
   }
 
   static std::uint64_t spread(std::uint64_t seeds, std::uint64_t neighbours, std::uint64_t candidates) {
-    return fill_runs((seeds & candidates) | touching(neighbours, candidates), candidates);
+    const std::uint64_t front = (seeds & candidates) | touching(neighbours, candidates);
+    return front == candidates ? front : fill_runs(front, candidates);
   }
 };
 

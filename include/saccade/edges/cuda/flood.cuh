@@ -27,6 +27,7 @@ inline namespace SACCADE_DETAIL_TARGET {
 template <int Warps>
 __global__ void __launch_bounds__(32 * Warps) flood_kernel(const flood_job<device_space> job) {
   constexpr int most_steps = 32;
+  await_earlier_kernels();
   const auto column = static_cast<int>(blockIdx.x * Warps + threadIdx.y);
   const auto y = static_cast<int>(blockIdx.y * 32 + threadIdx.x);
   const auto image = static_cast<int>(blockIdx.z);
@@ -52,8 +53,8 @@ template <std::same_as<cuda_backend> Backend>
 void flood(const Backend& backend, const flood_job<device_space>& job) {
   constexpr int warps = 4;
   const extent words = job.settled.words().extent();
-  backend.launch(flood_kernel<warps>, {divide_up(words.width, warps), divide_up(words.height, 32), job.settled.batch()},
-                 {32, warps}, job);
+  launch(backend, flood_kernel<warps>,
+         {divide_up(words.width, warps), divide_up(words.height, 32), job.settled.batch()}, {32, warps}, job);
 }
 
 }  // namespace saccade::detail

@@ -10,8 +10,8 @@
 #endif
 
 #include "saccade/core/bit_mask.hpp"
+#include "saccade/core/planes.hpp"
 #include "saccade/stencil/plan.hpp"
-#include "saccade/stencil/planes.hpp"
 
 namespace saccade::detail::cpu {
 
@@ -83,9 +83,8 @@ class row_producer {
     const auto stage = pass.stage;  // A copy, which stores to pixels cannot alias.
     const int image = area_.image;
     const int origin = input_area_.left;
-    sweep(max(area_.left, 0), min(area_.right, size_.width), [&](int x) {
-      store(x, stage(ring_window<Pass>{{x, y, image}, window_rows + Pass::radius_y, x - origin}));
-    });
+    sweep(max(area_.left, 0), min(area_.right, size_.width),
+          [&](int x) { store(x, stage(ring_window<Pass>{{x, y, image}, window_rows + Pass::radius_y, x - origin})); });
   }
 
  private:

@@ -1,12 +1,12 @@
-// The GPU's stencil engine. A block computes one tile of the output, pass by pass. Each pass reads its input from shared
-// memory, where the pass before it left the tile and a margin. A thread computes a patch of 8×2 pixels at a time, so the
-// compiler shares loads and partial sums between neighbouring windows.
+// The GPU's stencil engine. A block computes one tile of the output, pass by pass. Each pass reads its input from
+// shared memory, where the pass before it left the tile and a margin. A thread computes a patch of 8×2 pixels at a
+// time, so the compiler shares loads and partial sums between neighbouring windows.
 #pragma once
 
 #include "saccade/core/cuda/backend.cuh"
+#include "saccade/core/planes.hpp"
 #include "saccade/stencil/cuda/patch.cuh"
 #include "saccade/stencil/cuda/probe.cuh"
-#include "saccade/stencil/planes.hpp"
 
 namespace saccade::detail::cuda {
 
@@ -170,6 +170,7 @@ __global__ void __launch_bounds__(Tiling::threads)
                    const Target target) {
   if (false) probe_stage(chain, point_window<Pixel>{{0, 0, 0}, {}});  // NOLINT(readability-simplify-boolean-expr)
   __shared__ cub::Uninitialized<typename Tiling::producer> producer;
+  await_earlier_kernels();
   const int across = divide_up(source.width(), tile_width);
   const auto index = static_cast<int>(blockIdx.x);
   const tile_place tile{index % across * tile_width, index / across * Tiling::height, static_cast<int>(blockIdx.y)};
@@ -188,8 +189,8 @@ void run_stencil(const cuda_backend& backend, const Chain& chain, image_view<con
                  const Target& target) {
   using tiling = cuda::tiling<plan_of<Chain, Pixel>>;
   const int tiles = divide_up(source.width(), cuda::tile_width) * divide_up(source.height(), tiling::height);
-  backend.launch(cuda::stencil_kernel<tiling, Chain, Pixel, Target>, {tiles, source.batch()}, {tiling::threads}, chain,
-                 source, target);
+  launch(backend, cuda::stencil_kernel<tiling, Chain, Pixel, Target>, {tiles, source.batch()}, {tiling::threads}, chain,
+         source, target);
 }
 
 }  // namespace saccade::detail

@@ -21,8 +21,8 @@ __device__ patch_row<Pixel> load_row(const image_view<const Pixel, device_space>
     if (x >= 3 && x + 12 <= source.width()) {
       const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(row + x) % 4);
       const auto* const words = reinterpret_cast<const std::uint32_t*>(row + x - skew);
-      return bit_cast<patch_row<Pixel>>(uint2{__funnelshift_r(__ldg(words), __ldg(words + 1), 8 * skew),
-                                              __funnelshift_r(__ldg(words + 1), __ldg(words + 2), 8 * skew)});
+      return bit_cast<patch_row<Pixel>>(
+          uint2{__funnelshift_r(words[0], words[1], 8 * skew), __funnelshift_r(words[1], words[2], 8 * skew)});
     }
   }
   patch_row<Pixel> pixels;

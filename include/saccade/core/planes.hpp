@@ -1,4 +1,4 @@
-// How the engines store the pixels between two passes.
+// Arrays of structs, stored as structs of arrays.
 #pragma once
 
 #include <utility>
@@ -7,14 +7,14 @@
 
 namespace saccade {
 
-/// Lets the engines store each member of a struct in a plane of its own, which vector instructions need. Declare
+/// Lets scratch memory keep each member of a struct in a plane of its own, which vector instructions need. Declare
 /// `using planes = saccade::planes<&pixel::a, &pixel::b>;` in the struct, naming all its members in their order.
 template <auto... Members>
 struct planes {};
 
 namespace detail {
 
-/// `Count` pixels, aligned for vector loads.
+/// `Count` elements, aligned for vector loads.
 template <class T, int Count, class = void>
 struct planar_array {
   alignas(16) alignas(T) T values[static_cast<unsigned>(Count)];

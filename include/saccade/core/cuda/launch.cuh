@@ -1,0 +1,46 @@
+// The one place that launches kernels.
+//
+// A frame's work is many short kernels, so the gaps between them matter. From sm_90 on, a kernel is set up while the
+// one before it finishes. Every kernel that is launched here must therefore begin with `await_earlier_kernels()`.
+#pragma once
+
+#include <algorithm>
+
+#include "saccade/core/backend.hpp"
+#include "saccade/core/cuda/errors.cuh"
+
+namespace saccade::detail {
+inline namespace SACCADE_DETAIL_TARGET {
+
+// Code for an older GPU cannot wait, and a newer GPU may be given that code.
+#if defined(__CUDA_ARCH_LIST__) && CUDART_VERSION >= 12030
+inline constexpr bool launches_overlap = std::min({__CUDA_ARCH_LIST__}) >= 900;
+#else
+inline constexpr bool launches_overlap = false;
+#endif
+
+/// Waits until the stream's earlier work is complete and visible.
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Launches a kernel on the backend's stream, and checks the launch. An empty grid launches nothing.
+template <class Backend, class... Parameters>
+void launch(const Backend& backend, void (*kernel)(Parameters...), grid blocks, grid threads,
+            std::type_identity_t<Parameters>... arguments) {
+  if (blocks.cells() == 0) return;
+  const auto dimensions = [](grid g) {
+    return dim3(static_cast<unsigned>(g.x), static_cast<unsigned>(g.y), static_cast<unsigned>(g.z));
+  };
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{dimensions(blocks), dimensions(threads),       0, backend.stream(),
+                                  &overlap,           launches_overlap ? 1U : 0U};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+}  // namespace SACCADE_DETAIL_TARGET
+}  // namespace saccade::detail

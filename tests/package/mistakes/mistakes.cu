@@ -1,0 +1,56 @@
+// Compiles as it stands. Each macro brings in one mistake that must be a compile error.
+#include <saccade/circles/ransac.hpp>
+#include <saccade/stencil.hpp>
+
+namespace sc = saccade;
+
+struct my_stage {
+  static constexpr int radius = 1;
+#ifndef HOST_STAGE
+  SACCADE_HOST_DEVICE
+#endif
+  float
+  operator()(auto window) const {
+    return window(1, 0);
+  }
+};
+
+struct my_callable {
+#ifndef HOST_CALLABLE
+  SACCADE_HOST_DEVICE
+#endif
+  float
+  operator()(float value) const {
+    return 2 * value;
+  }
+};
+
+struct my_model {
+  using datum = float;
+  using hypothesis = float;
+  static constexpr int sample_size = 1;
+  SACCADE_HOST_DEVICE static bool propose(const sc::array<float, 1>& sample, float& guess) {
+    guess = sample[0];
+    return true;
+  }
+#ifndef HOST_MODEL
+  SACCADE_HOST_DEVICE
+#endif
+  static bool
+  is_inlier(float guess, float value) {
+    return guess == value;
+  }
+};
+
+void use(const sc::cuda_backend& gpu) {
+#ifdef HOST_MEMORY
+  const auto source = sc::make_image<float>(sc::cpu_backend{}, {8, 8});
+#else
+  const auto source = sc::make_image<float>(gpu, {8, 8});
+#endif
+  auto target = sc::make_image<float>(gpu, {8, 8});
+  sc::apply(gpu, sc::fuse(sc::gaussian<1>{1.0}, my_stage{}, sc::pointwise(my_callable{})), source, target);
+
+  auto result = sc::make_result<sc::ransac_result<float>>(gpu);
+  sc::ransac{gpu, my_model{}}(sc::make_list<float>(gpu, 8), result);
+}

@@ -1,0 +1,147 @@
+// The example programs as a user runs them. They lie beside this program, and use the GPU if there is one.
+#include <sys/wait.h>
+
+#include <sstream>
+
+#include "saccade/io.hpp"
+#include "support/images.hpp"
+#include "support/scene.hpp"
+#include "support/scratch.hpp"
+#include "support/throws.hpp"
+
+namespace sc = saccade;
+
+namespace {
+
+struct outcome {
+  int status;
+  std::string output;
+  std::string messages;
+
+  /// Cells as numbers; NaN where empty or text.
+  std::vector<double> row(int index) const {
+    std::istringstream lines{output};
+    std::string line;
+    for (int k = 0; k <= index + 1; ++k) std::getline(lines, line);
+    std::istringstream cells{line + ','};
+    std::vector<double> numbers;
+    for (std::string cell; std::getline(cells, cell, ',');) {
+      numbers.push_back(sc::io::parse_number(cell).value_or(sc::missing));
+    }
+    return numbers;
+  }
+
+  void check_refuses(const std::string& culprit, const std::string& cause) const {
+    CHECK((status == 1 || status == 2));
+    CHECK(output.empty());
+    CHECK(std::ranges::count(messages, '\n') == 1);
+    CHECK_THAT(messages, mentions(culprit));
+    CHECK_THAT(messages, mentions(cause));
+  }
+};
+
+outcome shell(const scratch_directory& folder, const std::string& command) {
+  const auto programs = std::filesystem::canonical("/proc/self/exe").parent_path();
+  const std::string line =
+      "cd '" + folder.path().string() + "' && '" + programs.string() + "'/" + command + " >output 2>messages";
+  const int status = std::system(line.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, sc::io::read_file(folder / "output"),
+          sc::io::read_file(folder / "messages")};
+}
+
+/// Writes an empty pair and then the last 20 of a throw, and a calibration in millimetres. Returns the ball's
+/// positions.
+sc::trajectory write_clip(const scratch_directory& folder) {
+  constexpr sc::pinhole_camera camera{{250, 250}, {256, 256}};
+  const examples::scene room{{camera, camera, {.translation = {-0.92, 0, 0}}}, {512, 512}};
+  folder.file("rig.yml",
+              "%YAML:1.0\n---\nM1: [250, 0, 256, 0, 250, 256, 0, 0, 1]\nM2: [250, 0, 256, 0, 250, 256, 0, 0, 1]\n"
+              "D1: [0, 0, 0, 0]\nD2: [0, 0, 0, 0]\nR: [1, 0, 0, 0, 1, 0, 0, 0, 1]\nT: [-920, 0, 0]\n");
+  sc::trajectory truth = examples::simulate_throw(1);
+  truth.erase(truth.begin(), truth.end() - 21);
+  truth.front() = {};
+  auto pair = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {512, 512}, 2);
+  for (std::size_t frame = 0; frame < truth.size(); ++frame) {
+    room.render({.spheres = {{truth[frame].position}}, .frame = frame}, pair);
+    for (const int side : {0, 1}) {
+      const auto images = folder / (side == 0 ? "left" : "right");
+      std::filesystem::create_directory(images);
+      sc::io::write_png(images / ("frame" + std::to_string(frame) + ".png"), pair.view().images(side));
+    }
+  }
+  return truth;
+}
+
+}  // namespace
+
+TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[programs]") {
+  const scratch_directory folder;
+  const auto truth = write_clip(folder);
+  const auto catch_ball = [&](const std::string& flags) {
+    return shell(folder, "catch_ball --left left --right right --calibration rig.yml --unit mm --fps 110 " + flags);
+  };
+  const std::string usual = "--radius 4:20 --plane 0,0,-1,-0.7 --database throws.csv --record throws.csv -o plot.svg";
+
+  const outcome first = catch_ball(usual);
+  REQUIRE(first.status == 0);
+  CHECK(first.output.starts_with("frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z\n0,0,,,,,,,\n"));
+  CHECK(std::ranges::count(first.output, '\n') == 22);
+  CHECK_THAT(first.messages, mentions("backend: "));
+  const auto row = first.row(12);
+  CHECK(row[1] == Approx(12 / 110.0).margin(1e-6));
+  CHECK(norm(sc::vec3{row[2], row[3], row[4]} - truth[12].position) < 0.01);
+  CHECK(row[8] == 0.7);
+  CHECK(sc::io::read_file(folder / "plot.svg").find("<svg") != std::string::npos);
+  CHECK(catch_ball(usual).status == 0);
+  const auto recorded = sc::io::read_trajectories(folder / "throws.csv");
+  REQUIRE(recorded.size() == 2);
+  CHECK(recorded[1].size() == 20);
+
+  const std::string database = sc::io::read_file(folder / "throws.csv");
+  catch_ball("--radius 20:4").check_refuses("max_radius", "4");
+  catch_ball("--radius 4").check_refuses("--radius", "2");
+  catch_ball("--radius 4:20 --database none.csv").check_refuses("none.csv", "No such file");
+  std::filesystem::resize_file(folder / "right/frame7.png", 2000);
+  catch_ball(usual).check_refuses("right/frame7.png", "truncated");
+  sc::io::write_png(folder / "right/frame7.png", random_image({40, 30}, 1));
+  catch_ball(usual).check_refuses("right/frame7.png", "40x30");
+  std::filesystem::remove(folder / "right/frame7.png");
+  catch_ball(usual).check_refuses("right", "20 images");
+  CHECK(sc::io::read_file(folder / "throws.csv") == database);
+}
+
+TEST_CASE("catch_ball with no arguments renders a throw and draws it", "[programs]") {
+  const scratch_directory folder;
+  const outcome demo = shell(folder, "catch_ball");
+  CHECK(demo.status == 0);
+  CHECK_THAT(demo.messages, mentions("mean error 0."));
+  CHECK(std::filesystem::file_size(folder / "catch_ball.svg") > 1000);
+}
+
+TEST_CASE("edges writes a PNG, or nothing", "[programs]") {
+  const scratch_directory folder;
+  sc::io::write_png(folder / "step.png", draw({8, 8}, [](int x, int) { return x >= 4 ? 100 : 0; }));
+  CHECK(shell(folder, "edges step.png -o out.png --high 399 --l2").status == 0);
+  CHECK(differences(sc::io::read_grey_image(folder / "out.png"),
+                    draw({8, 8}, [](int x, int) { return x == 3 ? 255 : 0; })) == 0);
+  shell(folder, "edges none.png -o no.png").check_refuses("none.png", "No such file");
+  shell(folder, "edges step.png -o no.png --aperture 4").check_refuses("aperture", "4");
+  shell(folder, "edges step.png -o no.png --backend gpu").check_refuses("--backend", "gpu");
+  CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
+}
+
+TEST_CASE("predict_flight evaluates a database and answers a query", "[programs]") {
+  const scratch_directory folder;
+  const auto flights = examples::simulate_throws(30, 1);
+  for (const sc::trajectory& flight : flights) sc::io::append_trajectory(folder / "throws.csv", flight);
+  sc::io::append_trajectory(folder / "query.csv", {flights[7].begin(), flights[7].begin() + 20});
+
+  const outcome table = shell(folder, "predict_flight throws.csv --evaluate 0.5 --gravity 0,9.81,0");
+  CHECK(table.output.starts_with("method,median_mm,p90_mm\npositions,"));
+  CHECK(table.row(2)[1] == std::min(table.row(0)[1], table.row(1)[1]));
+  CHECK(table.row(2)[1] < 20);
+
+  const auto answer = shell(folder, "predict_flight throws.csv --query query.csv --at 0.5 --method positions").row(0);
+  CHECK(norm(sc::vec3{answer[1], answer[2], answer[3]} - flights[7][55].position) < 1e-5);
+  shell(folder, "predict_flight throws.csv --query throws.csv --at 1").check_refuses("throws.csv", "30 flights");
+}

@@ -13,7 +13,6 @@ namespace sc = saccade;
 
 /// Registers a benchmark that reports its own time, in microseconds.
 inline auto* add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it
   return benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
 }
 

@@ -38,7 +38,7 @@ class stereo_clip {
   }
 
  private:
-  std::vector<std::filesystem::path> files_[2];
+  saccade::array<std::vector<std::filesystem::path>, 2> files_;
   saccade::extent extent_;
 };
 

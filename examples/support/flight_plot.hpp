@@ -106,7 +106,7 @@ class flight_plot {
     for (const plotted_frame& frame : frames_) {
       if (is_finite(point_of(frame))) misses.push_back(norm(point_of(frame)));
     }
-    std::sort(misses.begin(), misses.end());
+    std::ranges::sort(misses);
     const double reach = misses.empty() ? 0 : 4 * misses[misses.size() * 4 / 5];
     svg::chart chart{"Predicted catch points", {76, 402, 330, 240}, {"right (mm)"}, {level ? "ahead (mm)" : "up (mm)"}};
     chart.include({});

@@ -101,7 +101,8 @@ struct axis {
   std::vector<double> ticks(int count) const {
     const double rough = std::max(length() / count, logarithmic ? 1.0 : 0.0);
     const double power = std::pow(10, std::floor(std::log10(rough)));
-    const double step = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
+    double step = 10 * power;
+    for (const double multiple : {5, 2, 1}) step = rough <= multiple * power ? multiple * power : step;
     std::vector<double> values;
     for (int index = 0; index <= count; ++index) {
       const double value = (std::ceil(least / step) + index) * step;
@@ -138,7 +139,7 @@ struct chart {
   /// The grid and the labels, with `marks` clipped to the area.
   std::string draw(const std::string& marks) const {
     const vec2 middle = area.centre();
-    std::string out = text({area.x + 0.0, area.y - 11.0}, title, "start", " font-size=\"15\" font-weight=\"bold\"");
+    std::string out = text({area.x + 0.0, area.y - 11.0}, title, "start", R"( font-size="15" font-weight="bold")");
     for (const double tick : x.ticks(area.width / 45)) {
       out += line({(*this)({tick, y.least}), (*this)({tick, y.most})}, stroke("#e8e8e8"));
       out += text((*this)({tick, y.least}) + vec2{0, 18}, x.name_of(tick), "middle");

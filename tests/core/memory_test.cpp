@@ -118,7 +118,7 @@ TEST_CASE("a replay reads a parameter anew", "[core]") {
 }
 
 TEST_CASE("the best backend is the one that this file can use", "[core]") {
-  CHECK(sc::with_best_backend([](auto backend) { return std::same_as<decltype(backend), test_backend>; }));
+  CHECK(sc::with_best_backend([]<class Backend>(const Backend&) { return std::same_as<Backend, test_backend>; }));
 }
 
 TEST_CASE("random numbers depend on the key alone, and have the right moments", "[core]") {

@@ -68,6 +68,13 @@ TEST_CASE("a running background follows light that a fixed one cannot", "[foregr
   CHECK(count_set(fixed(scene(80, false, dawn(80)))) > 39 * size.height);
 }
 
+TEST_CASE("a black frame and a flash leave a running background usable", "[foreground]") {
+  subtractor subtract{};
+  std::uint64_t frame = 0;
+  for (const double gain : {1.0, 0.0, 1.0, 3.0}) subtract(scene(frame++, false, gain));
+  CHECK(shows_only(subtract(scene(frame, true)), block));
+}
+
 TEST_CASE("what stays fades into a running background, and a reset takes it at once", "[foreground]") {
   subtractor subtract{{.learning_rate = 1}};
   subtract(scene(0, false));

@@ -121,9 +121,11 @@ TEST_CASE("processes that append at once lose nothing, and killed ones damage no
   const auto start_appending = [&](int count) {
     const pid_t child = ::fork();
     if (child == 0) {
-      [&]() noexcept {
+      try {
         for (int i = 0; i < count; ++i) io::append_trajectory(path, flight);
-      }();
+      } catch (const std::exception&) {
+        ::_exit(1);
+      }
       ::_exit(0);
     }
     REQUIRE(child > 0);

@@ -99,19 +99,18 @@ struct learn_background {
   int rate;  ///< Out of `whole`.
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
-    const camera_background camera = cameras[image];
-    if (rate == 0 && !camera.is_first) return;
+    const bool is_first = cameras[image].is_first;
+    if (rate == 0 && !is_first) return;
     const int x = index * run;
     const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
-    const int open_rate = camera.is_first ? int{whole} : rate;
+    const int open_rate = is_first ? int{whole} : rate;
     const int covered_rate = divide_up(rate, 16);
     const std::uint8_t* const pixels = &frames(x, y, image);
     std::uint16_t* const known = &background(x, y, image);
     const int count = min(frames.width() - x, int{run});
     for (int k = 0; k < count; ++k) {
-      const int expected = camera.light.expected(known[k]);
       const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
-      known[k] = static_cast<std::uint16_t>(expected + (((256 * pixels[k] - expected) * share + whole / 2) >> 12));
+      known[k] = static_cast<std::uint16_t>(known[k] + (((256 * pixels[k] - known[k]) * share + whole / 2) >> 12));
     }
   }
 };

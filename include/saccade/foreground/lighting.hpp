@@ -16,12 +16,9 @@ struct lighting {
   int gain = unit_gain;
   int noise = 0;  ///< The median size of a difference.
 
-  /// The background under this light, in 256ths.
-  SACCADE_HOST_DEVICE int expected(std::uint16_t background) const {
-    return min((background * gain + unit_gain / 2) >> 10, 255 * 256);
-  }
+  /// Of a pixel from the background under this light.
   SACCADE_HOST_DEVICE int difference(std::uint8_t pixel, std::uint16_t background) const {
-    return difference_unit * pixel - (expected(background) >> 5);
+    return difference_unit * pixel - min(background * gain >> 15, 255 * difference_unit);
   }
 };
 

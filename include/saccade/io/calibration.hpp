@@ -42,7 +42,7 @@ struct calibration_part {
     values.clear();
     for (const YAML::Node& element : data) {
       if (!element.IsSequence()) values.push_back(number(element));
-      for (std::size_t i = 0; i < element.size(); ++i) values.push_back(number(element[i]));
+      for (const YAML::Node& inner : element) values.push_back(number(inner));
     }
     if (!node.IsMap() || !node["rows"] || !node["cols"]) return;
     const double count = number(node["rows"]) * number(node["cols"]);

@@ -63,7 +63,7 @@ class csv_reader {
     constexpr std::string_view missing_marks[] = {"", "na", "n/a", "#n/a", "null", "none"};
     std::string cell = text(column);
     if (places_[column] + 1 == named_width_) require_whole(cell);
-    std::replace(cell.begin(), cell.end(), ',', '.');
+    std::ranges::replace(cell, ',', '.');
     const std::optional<double> value = parse_number(cell);
     if (!value && detail::contains(missing_marks, detail::folded(cell))) return missing;
     if (!value || std::isinf(*value)) fail(describe(column) + ", which is not a finite number");
@@ -82,9 +82,9 @@ class csv_reader {
     const bool decimal_comma = decimal_mark_ == ',' || (decimal_mark_ == 0 && rows_.separator == ';');
     std::string row;
     for (std::size_t place = 0; place < width_; ++place) {
-      const auto column = static_cast<std::size_t>(std::find(places_.begin(), places_.end(), place) - places_.begin());
+      const auto column = static_cast<std::size_t>(std::ranges::find(places_, place) - places_.begin());
       std::string cell = column < places_.size() ? format_number(values.at(column)) : "";
-      if (decimal_comma) std::replace(cell.begin(), cell.end(), '.', ',');
+      if (decimal_comma) std::ranges::replace(cell, '.', ',');
       if (place > 0) row += rows_.separator;
       row += detail::contains(cell, rows_.separator) ? '"' + cell + '"' : cell;
     }

@@ -16,7 +16,7 @@ class file_error : public std::runtime_error {
 
  private:
   static std::string one_line(std::string text) {
-    std::replace_if(text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
     return text;
   }
 };

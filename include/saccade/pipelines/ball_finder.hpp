@@ -136,7 +136,7 @@ class ball_finder {
         edges_(backend, largest.extent, largest.batch),
         trace_(backend, largest),
         locate_(backend, largest),
-        points_(backend, static_cast<int>(largest.extent.area() / 4) + 16, largest.batch) {}
+        points_(backend, static_cast<int>(min<std::int64_t>(largest.extent.area() / 3, 1 << 16)), largest.batch) {}
 
   void operator()(image_view<const std::uint8_t, space> crops, const_mask_view<space> foreground, crop_layout layout,
                   sighting* sightings) {

@@ -125,7 +125,7 @@ struct measure_regions : labelling<Space> {
       atomic_max(whole.bottom_right.x, x + length - 1);
       atomic_max(whole.bottom_right.y, y);
       atomic_add(whole.coordinate_sum.x, static_cast<std::uint64_t>(length * (2 * x + length - 1) / 2));
-      atomic_add(whole.coordinate_sum.y, static_cast<std::uint64_t>(length * y));
+      atomic_add(whole.coordinate_sum.y, static_cast<std::uint64_t>(std::int64_t{length} * y));
     });
   }
 };

@@ -46,8 +46,14 @@ struct folded {
   }
 };
 
+/// Like std::declval, which clang does not let device code name.
+template <class T>
+SACCADE_HOST_DEVICE const T& some() {
+  __builtin_unreachable();
+}
+
 template <class Stage, class Input>
-using output_of = std::remove_cvref_t<decltype(std::declval<const Stage&>()(std::declval<point_window<Input>>()))>;
+using output_of = std::remove_cvref_t<decltype(some<Stage>()(some<point_window<Input>>()))>;
 
 /// What comes before the first pass: the image itself.
 template <class Pixel>
@@ -107,7 +113,7 @@ SACCADE_HOST_DEVICE auto plan(const Chain& chain, int image) {
 }
 
 template <class Chain, class Pixel>
-using plan_of = decltype(plan<Pixel>(std::declval<Chain>(), 0));
+using plan_of = decltype(plan<Pixel>(some<Chain>(), 0));
 
 }  // namespace saccade::detail
 

@@ -21,7 +21,7 @@ function(saccade_define_targets include_directory)
   find_package(OpenMP QUIET COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)
     target_link_libraries(saccade::saccade INTERFACE OpenMP::OpenMP_CXX)
-    target_compile_options(saccade::cuda INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
+    target_compile_options(saccade::saccade INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
   endif()
 
   find_package(yaml-cpp QUIET)

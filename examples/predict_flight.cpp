@@ -27,6 +27,7 @@ class predict_flight {
   }
 
   void run(const auto& backend) {
+    if (std::isnan(fraction_)) throw CLI::ValidationError("--evaluate", "nan is not a share");
     flights_ = sc::io::read_trajectories(database_);
     auto database = examples::store_flights(backend, database_, flights_);
     if (query_.empty()) {

@@ -34,6 +34,18 @@ TEST_CASE("edge points lie on a disc's rim, with normals toward its bright centr
   CHECK(least_cosine > 0.998);
 }
 
+TEST_CASE("edges are traced only within a mask", "[edges]") {
+  const test_backend backend;
+  const auto step = sc::upload(backend, draw({100, 20}, [](int x, int) { return x >= 70 ? 100 : 0; }));
+  const auto top = upload_mask(backend, draw({100, 20}, [](int, int y) { return y < 6; }));
+  auto edges = sc::make_mask(backend, step.extent());
+  sc::edge_tracer trace{backend, step.shape()};
+  const auto chain = sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{50, 150});
+  run(backend, [&] { trace(chain, step, edges, top); });
+  CHECK(differences(edges.to_host(), draw({100, 20}, [](int x, int y) { return x == 69 && y < 6 ? 255 : 0; })) == 0);
+  CHECK_THROWS_WITH(trace(chain, step, edges, sc::make_mask(backend, {100, 19})), mentions("100x19"));
+}
+
 TEST_CASE("edge points come in raster order, and a full list counts them all", "[edges]") {
   const test_backend backend;
   const auto dots = draw({1000, 300}, [](int x, int y) { return (x + 7 * y) % 11 == 0; });

@@ -148,6 +148,17 @@ TEST_CASE("NaN, a repeated time and a spike are ignored", "[flight]") {
   CHECK(norm(later.position - lob(5).at(0.59).position) < 1e-5);
 }
 
+TEST_CASE("a spike among the first three samples, a wild time and an infinite error do no harm", "[flight]") {
+  auto seen = sampled(lob(5), 3);
+  seen[GENERATE(0U, 1U, 2U)].position.x += 0.5;
+  CHECK(norm(ask({}, seen, {}).later.position - lob(5).at(0.32).position) < 1e-3);
+
+  seen = sampled(lob(5), 30);
+  seen[0].error = sc::infinity;
+  seen[9].time += 100;
+  CHECK(norm(ask({}, seen, {}).later.position - lob(5).at(0.59).position) < 1e-6);
+}
+
 TEST_CASE("with nothing to match, the predictor says so or fits a parabola", "[flight]") {
   const auto seen = sampled(lob(1), 10);
   const auto nothing = ask({}, seen);

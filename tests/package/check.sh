@@ -23,6 +23,7 @@ must_not_compile() {
   grep -E -m 1 "$2" "$scratch/log" || { cat "$scratch/log" && exit 1; }
 }
 must_not_compile HOST_STAGE 'error.*__host__ function.*my_stage'
+must_not_compile HOST_STAGE_IN_KERNEL 'error.*__host__ function.*lone_stage'
 must_not_compile HOST_CALLABLE 'error.*__host__ function.*my_callable'
 must_not_compile HOST_MODEL 'error.*__host__ function.*is_inlier'
-must_not_compile HOST_MEMORY 'in_memory_of'
+must_not_compile HOST_MEMORY "error.*not in the backend's memory"

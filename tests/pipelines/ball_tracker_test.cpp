@@ -143,6 +143,17 @@ TEST_CASE("a throw that has ended can be stored, and predicts the next", "[pipel
   CHECK(norm(report.crossing.position - examples::crossing_of(truth, examples::catch_plane).position) < 0.01);
 }
 
+TEST_CASE("too many moving specks are reported", "[pipelines]") {
+  rig_under_test rig;
+  examples::shot snow;
+  for (int k = 0; k < 6400; ++k) {
+    const int row = k / 80;
+    snow.boxes.push_back({{0.05 * (k % 80) - 2, 0.05 * row - 2, 2}, 0.024, 0.024, 130});
+  }
+  CHECK_FALSE(rig.see({}).crowded);
+  CHECK(rig.see(snow).crowded);
+}
+
 TEST_CASE("the tracker names a wrong argument, and reports a wrong time", "[pipelines]") {
   rig_under_test rig;
   const test_backend& backend = rig.throws.backend();

@@ -62,6 +62,17 @@ struct add_offset {
   SACCADE_HOST_DEVICE int operator()(auto window) const { return window(0, 0) + offset; }
 };
 
+struct weighted_gradient : sc::gradient<float> {
+  float weight;
+};
+struct attach_weight {
+  SACCADE_HOST_DEVICE weighted_gradient operator()(std::uint8_t /*value*/) const { return {{1, 2}, 7}; }
+};
+struct weight_above {
+  static constexpr int radius = 1;
+  SACCADE_HOST_DEVICE float operator()(auto window) const { return window(0, -1).weight; }
+};
+
 /// A user's own kernel.
 template <class Chain>
 struct evaluate_each_pixel {
@@ -158,6 +169,12 @@ TEST_CASE("a stage reads a value of its own for each image", "[stencil]") {
   const auto bytes = applied(backend, sc::fuse(add_offset{offsets}, sc::convert<std::uint8_t>{}), zeros).to_host();
   CHECK(bytes(69, 2, 0) == 0);
   CHECK(bytes(0, 0, 1) == 255);
+}
+
+TEST_CASE("a struct derived from one with planes keeps its own members", "[stencil]") {
+  const test_backend backend;
+  const auto zeros = sc::make_image<std::uint8_t>(backend, {70, 3});
+  CHECK(applied(backend, sc::fuse(sc::pointwise(attach_weight{}), weight_above{}), zeros).to_host()(5, 1) == 7);
 }
 
 TEST_CASE("a chain that gives bool fills a bit mask", "[stencil]") {

@@ -65,6 +65,7 @@ TEST_CASE("the lens model is OpenCV's, and is undone even where it is strong", "
   CHECK(bent.y == Approx(0.4 * 1.04375 + 0.01 * 0.57 + 0.0048));
   CHECK(sc::pinhole_camera{{100, 100}, {4, 3}, {.k1 = 0.5}}.undistort({304, 3}).x == Approx(149.616).margin(1e-3));
   CHECK(std::isnan(sc::pinhole_camera{{100, 100}, {}, {.k1 = -0.5}}.ray({300, 0}).x));
+  CHECK(std::isnan(sc::lens_distortion{-0.4, 0.05}.undo({0.66, 0}).x));  // Its only root lies past the fold.
 }
 
 TEST_CASE("rigid transforms invert and compose", "[stereo]") {

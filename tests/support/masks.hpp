@@ -8,7 +8,7 @@
 #include "support/images.hpp"
 
 /// The mask of the pixels above `level`.
-inline sc::bit_mask<test_backend> upload_mask(const test_backend& backend, const grey_image& pixels, float level = 0) {
+inline sc::bit_mask<test_backend> upload_mask(const test_backend& backend, const grey_image& pixels, double level = 0) {
   auto mask = sc::make_mask(backend, pixels.extent(), pixels.batch());
   sc::apply(backend, sc::threshold{level}, sc::upload(backend, pixels), mask);
   backend.synchronize();

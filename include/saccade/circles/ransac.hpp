@@ -85,6 +85,20 @@ SACCADE_HOST_DEVICE float score_of(const Model& model, const typename Model::hyp
   }
 }
 
+#ifdef __CUDACC__
+// An error in here: mark the model's member SACCADE_HOST_DEVICE.
+template <class Model>
+__device__ void probe_functors(const Model& model, typename Model::hypothesis guess,
+                               const array<typename Model::datum, Model::sample_size>& sample) {
+  model.propose(sample, guess);
+  model.is_inlier(guess, sample[0]);
+  if constexpr (requires { model.score(guess, 0); }) model.score(guess, 0);
+  if constexpr (requires { model.sums(guess, sample[0]); }) {
+    model.refine(model.sums(guess, sample[0]) + model.sums(guess, sample[0]), guess);
+  }
+}
+#endif
+
 }  // namespace detail
 
 /// RANSAC by one team, for use within a team's task; `preview` is part of its scratch. Each thread draws and scores its
@@ -94,6 +108,11 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
                                                                              const typename Model::datum* data,
                                                                              int count, const ransac_options& options,
                                                                              ransac_preview<Model>& preview) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::remove_cvref_t<decltype(team)>::size > 1) {
+    if (false) detail::probe_functors(model, {}, {});  // NOLINT(readability-simplify-boolean-expr)
+  }
+#endif
   if (count < max(int{Model::sample_size}, options.min_inliers)) return {};
   const int shown = min(count, int{ransac_preview_size});
   for (const int k : team.share(shown))
@@ -126,7 +145,8 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
   int inliers = 0;
   for (const int k : team.share(count)) inliers += model.is_inlier(best, data[k]) ? 1 : 0;
   inliers = team_sum(team, inliers);
-  return {inliers >= options.min_inliers ? ransac_status::ok : ransac_status::no_consensus, best, inliers};
+  if (inliers < options.min_inliers) return {ransac_status::no_consensus, {}, inliers};
+  return {ransac_status::ok, best, inliers};
 }
 
 namespace detail {
@@ -146,21 +166,6 @@ struct ransac_task {
     if (team.leads()) results[list] = result;
   }
 };
-
-#ifdef __CUDACC__
-// An error in here: mark the model's member SACCADE_HOST_DEVICE.
-template <class Model, class Space>
-__device__ void probe_functors(const ransac_task<Model, Space>& task) {
-  const array<typename Model::datum, Model::sample_size> sample{};
-  typename Model::hypothesis guess{};
-  task.model.propose(sample, guess);
-  task.model.is_inlier(guess, sample[0]);
-  if constexpr (requires { task.model.score(guess, 0); }) task.model.score(guess, 0);
-  if constexpr (requires { task.model.sums(guess, sample[0]); }) {
-    task.model.refine(task.model.sums(guess, sample[0]) + task.model.sums(guess, sample[0]), guess);
-  }
-}
-#endif
 
 }  // namespace detail
 

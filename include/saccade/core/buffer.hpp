@@ -23,30 +23,30 @@ class buffer {
       : backend_(std::move(backend)), memory_(std::move(memory)), size_(size) {}
 
   const Backend& backend() const { return backend_; }
-  std::int64_t size() const { return size_; }
+  std::int64_t size() const { return memory_ ? size_ : 0; }
   T* data() { return static_cast<T*>(memory_.get()); }
   const T* data() const { return static_cast<const T*>(memory_.get()); }
-  span<T, memory_space> view() { return {data(), size_}; }
-  span<const T, memory_space> view() const { return {data(), size_}; }
+  span<T, memory_space> view() { return {data(), size()}; }
+  span<const T, memory_space> view() const { return {data(), size()}; }
   operator span<T, memory_space>() { return view(); }
   operator span<const T, memory_space>() const { return view(); }
 
   /// Waits for the backend, and returns `count` elements from `first`.
   std::vector<T> to_host(std::int64_t first, std::int64_t count) const {
-    detail::require_between("the first element", first, 0, size_);
-    detail::require_between("the number of elements", count, 0, size_ - first);
+    detail::require_between("the first element", first, 0, size());
+    detail::require_between("the number of elements", count, 0, size() - first);
     std::vector<T> elements(static_cast<std::size_t>(count));
     backend_.copy({data() + first, elements.data(), bytes_for(count)});
     backend_.synchronize();
     return elements;
   }
-  std::vector<T> to_host() const { return to_host(0, size_); }
+  std::vector<T> to_host() const { return to_host(0, size()); }
 
   /// Grows to at least `size` elements, keeping the present ones. If it grows, it waits and views become invalid.
-  void reserve(std::int64_t size) {
-    if (size <= size_) return;
-    buffer larger{backend_, size};
-    backend_.copy({data(), larger.data(), bytes_for(size_)});
+  void reserve(std::int64_t wanted) {
+    if (wanted <= size()) return;
+    buffer larger{backend_, wanted};
+    backend_.copy({data(), larger.data(), bytes_for(size())});
     backend_.synchronize();
     *this = std::move(larger);
   }
@@ -67,7 +67,8 @@ buffer<T, Backend> make_buffer(const Backend& backend, std::int64_t size) {
   return {backend, size};
 }
 
-/// Host memory that `backend` copies to and from without waiting.
+/// Host memory that `backend` copies to and from without waiting. The buffer itself is the CPU's: synchronize `backend`
+/// before reading what a copy put there, and make a new one where `reserve` would give ordinary memory.
 template <class T, backend Backend>
 buffer<T, cpu_backend> make_pinned_buffer(const Backend& backend, std::int64_t size) {
   return {cpu_backend{}, size, backend.allocate_pinned(buffer<T, Backend>::bytes_for(size))};

@@ -1,6 +1,7 @@
 // Arrays of structs, stored as structs of arrays.
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include "saccade/core/config.hpp"
@@ -41,8 +42,25 @@ struct member_planes<T, Count, planes<Members...>> : member_plane<T, Count, Memb
   }
 };
 
+template <class Pointer>
+struct owner_of;
+
+template <class Member, class Owner>
+struct owner_of<Member Owner::*> {
+  using type = Owner;
+};
+
+template <class T, class Planes>
+inline constexpr bool names_own_members = false;
+
+template <class T, auto... Members>
+inline constexpr bool names_own_members<T, planes<Members...>> =
+    (std::is_same_v<typename owner_of<decltype(Members)>::type, T> && ...);
+
+/// A struct that inherits its `planes` may have members that they do not name, so it is stored whole.
 template <class T, int Count>
-struct planar_array<T, Count, std::void_t<typename T::planes>> : member_planes<T, Count, typename T::planes> {};
+struct planar_array<T, Count, std::enable_if_t<names_own_members<T, typename T::planes>>>
+    : member_planes<T, Count, typename T::planes> {};
 
 }  // namespace detail
 }  // namespace saccade

@@ -63,7 +63,9 @@ struct vector3 {
   SACCADE_HOST_DEVICE friend constexpr vector3 operator*(T scale, vector3 a) {
     return {scale * a.x, scale * a.y, scale * a.z};
   }
-  SACCADE_HOST_DEVICE friend constexpr vector3 operator/(vector3 a, T scale) { return (1 / scale) * a; }
+  SACCADE_HOST_DEVICE friend constexpr vector3 operator/(vector3 a, T scale) {
+    return {a.x / scale, a.y / scale, a.z / scale};
+  }
   SACCADE_HOST_DEVICE friend constexpr T dot(vector3 a, vector3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
   SACCADE_HOST_DEVICE friend constexpr vector3 cross(vector3 a, vector3 b) {
     return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};

@@ -46,13 +46,14 @@ class edge_tracer {
 
   /// Enqueues the work. `edges` is a bit mask or an 8-bit image, and may overlap `source`.
   /// Edges are traced only `within` a mask, if one is given, or anything that has a mask view's `word`.
-  /// Throws if the sizes of the source and the edges differ, or exceed the shape.
+  /// Throws if the sizes differ, or exceed the shape.
   template <stage Chain, in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
     static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
                   "saccade: the chain must end in a double_threshold");
     detail::require_fits("the source", source, largest_);
     detail::require_same_size("the edges", edges.view(), source);
+    if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), source);
     if (source.empty()) return;
     const auto candidates = detail::part_for(candidates_, source);
     const auto strong = detail::part_for(strong_, source);

@@ -93,6 +93,7 @@ struct keep_maxima {
 }  // namespace detail
 
 /// Takes gradients, and gives their magnitude where it is a maximum along the gradient, and 0 elsewhere.
+/// Integer gradients must lie within ±16383, as those of `sobel` do.
 template <gradient_norm Norm = gradient_norm::l1>
 struct suppress_non_maxima : fused<detail::orient_gradient<Norm>, detail::keep_maxima> {};
 

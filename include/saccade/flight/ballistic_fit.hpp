@@ -22,6 +22,13 @@ struct ballistic_options {
   }
 };
 
+/// What a fit did with an observation.
+enum class uptake : std::uint8_t {
+  ignored,
+  added,
+  restarted,  ///< It was taken, and what came before it was dropped, wholly or in part.
+};
+
 /// Recursive least squares for position, velocity and acceleration. The acceleration starts at gravity, and follows the
 /// observations as they outweigh that. The three axes share one covariance. It works on the host and in kernels.
 class ballistic_fit {
@@ -35,37 +42,61 @@ class ballistic_fit {
     return covariance_at(time, options).x.x;
   }
 
-  /// Takes an observation, unless it is missing, not later than the last, or a spike. Returns whether it did.
-  /// A third spike in a row means that the flight has changed, as in a bounce, and the fit starts again from it.
-  SACCADE_HOST_DEVICE bool observe(const observation& sample, const ballistic_options& options) {
-    if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return false;
-    latest_time_ = sample.time;
-    const double noise = square(sample.error > 0 ? sample.error : options.noise);
-    if (count_ == 0) return start(sample, noise, options);
+  /// Takes an observation, unless it is missing, not later than the last, or a spike in space or time. A third spike in
+  /// a row means that the flight has changed, as in a bounce, and the fit starts again from it.
+  SACCADE_HOST_DEVICE uptake observe(const observation& sample, const ballistic_options& options) {
+    if (!sample.present() || (count_ > 0 && !(sample.time > path_.time))) return uptake::ignored;
+    if (count_ == 0) return start(sample, options);
+    if (add(sample, options)) return uptake::added;
+    if (count_ == 2 && !after_long_gap(sample)) {
+      // Any of the three may be the spike. The two that are slowest to get between are not.
+      const observation second{path_.time, path_.position, first_.error};
+      const observation kept = speed_between(first_, sample) < speed_between(second, sample) ? first_ : second;
+      if (speed_between(kept, sample) < speed_between(first_, second)) {
+        start(kept, options);
+        add(sample, options);
+        return uptake::restarted;
+      }
+    }
+    return ++spikes_ > 2 ? start(sample, options) : uptake::ignored;
+  }
 
+ private:
+  SACCADE_HOST_DEVICE static double noise_of(const observation& sample, const ballistic_options& options) {
+    return square(sample.error > 0 ? sample.error : options.noise);
+  }
+  SACCADE_HOST_DEVICE static double speed_between(const observation& before, const observation& after) {
+    return norm(after.position - before.position) / (after.time - before.time);
+  }
+  /// More than a second, and more than ten times as long as the flight has been.
+  SACCADE_HOST_DEVICE bool after_long_gap(const observation& sample) const {
+    return count_ > 1 && sample.time - path_.time > max(1.0, 10 * (path_.time - first_.time));
+  }
+
+  SACCADE_HOST_DEVICE uptake start(const observation& sample, const ballistic_options& options) {
+    constexpr double any_speed = 1000;
+    first_ = sample;
+    path_ = {sample.time, sample.position, {}, options.gravity};
+    covariance_ = {
+        {noise_of(sample, options), 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
+    spikes_ = 0;
+    count_ = 1;
+    return uptake::restarted;
+  }
+
+  /// Returns false, and changes nothing, for a spike.
+  SACCADE_HOST_DEVICE bool add(const observation& sample, const ballistic_options& options) {
     const parabola expected = path_.at(sample.time);
     const matrix3 covariance = covariance_at(sample.time, options);
     const vec3 surprise = sample.position - expected.position;
-    const double variance = covariance.x.x + noise;
-    if (norm(surprise) > options.max_jump + 3 * std::sqrt(variance)) {
-      return ++spikes_ > 2 && start(sample, noise, options);
-    }
+    const double variance = covariance.x.x + noise_of(sample, options);
+    if (norm(surprise) > options.max_jump + 3 * std::sqrt(variance) || after_long_gap(sample)) return false;
     const vec3 gain = covariance.x / variance;
     path_ = {sample.time, expected.position + gain.x * surprise, expected.velocity + gain.y * surprise,
              expected.acceleration + gain.z * surprise};
     covariance_ = covariance + outer(-gain, covariance.x);
     spikes_ = 0;
     ++count_;
-    return true;
-  }
-
- private:
-  SACCADE_HOST_DEVICE bool start(const observation& sample, double noise, const ballistic_options& options) {
-    constexpr double any_speed = 1000;
-    path_ = {sample.time, sample.position, {}, options.gravity};
-    covariance_ = {{noise, 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
-    spikes_ = 0;
-    count_ = 1;
     return true;
   }
 
@@ -79,7 +110,7 @@ class ballistic_fit {
 
   parabola path_;
   matrix3 covariance_{};
-  double latest_time_ = 0;
+  observation first_;
   int count_ = 0;
   int spikes_ = 0;
 };

@@ -39,10 +39,10 @@ class forecast {
                                const predictor_options& options)
       : fit_(flight.fit), options_(options), match_(matches.best()), method_(options.method) {
     if (method_ == prediction_method::automatic) {
-      const bool trusted = match_.found && match_.distance <= options.good_match;
+      const bool trusted = flight.search.observations > 1 && match_.found && match_.distance <= options.good_match;
       method_ = trusted ? prediction_method::positions : prediction_method::ballistic;
     }
-    if (flight.search.observations < 2 || (!uses_match() && fit_.count() < 2)) return;
+    if ((uses_match() ? flight.search.observations : fit_.count()) < 2) return;
     status_ = uses_match() && !match_.found ? prediction_status::no_match : prediction_status::ok;
     if (!uses_match() || !match_.found) return;
 

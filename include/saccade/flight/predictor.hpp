@@ -32,10 +32,11 @@ struct admit_observation : predictor_view {
     if (*begins_flight) restart(-1);
     const observation sample = *news;
     search_state& state = flight->search;
-    state.has_news = flight->fit.observe(sample, options.ballistics);
+    const uptake outcome = flight->fit.observe(sample, options.ballistics);
+    state.has_news = outcome != uptake::ignored;
     if (!state.has_news) return;
-    // If the fit has started again this early, one of the first two observations was the spike.
-    if (flight->fit.count() == 1 && state.observations <= 2) {
+    // If the fit starts again this early, one of the first two observations was a spike.
+    if (outcome == uptake::restarted && state.observations <= 2) {
       state.observations = 0;
       flight->start_time = sample.time;
     }
@@ -99,7 +100,10 @@ class flight_predictor {
   }
 
   /// Begins a new flight, against all that the database now holds, except the flight at index `excluded`.
-  void reset(int excluded = -1) { backend().for_each({}, detail::restart_flight{view(), excluded}); }
+  void reset(int excluded = -1) {
+    detail::require_at_least("the excluded flight's index", excluded, -1);
+    backend().for_each({}, detail::restart_flight{view(), excluded});
+  }
 
   /// Takes an observation, unless it is missing, not later than the last, or a spike. Throws during a capture.
   void observe(const observation& sample) { observe(per_frame<observation, space>{sample}, false); }

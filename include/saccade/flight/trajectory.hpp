@@ -13,7 +13,7 @@ struct observation {
   vec3 position = missing_position();
   double error = 0;  ///< The position's standard error in metres, or 0 if it is not known.
 
-  SACCADE_HOST_DEVICE bool present() const { return std::isfinite(time) && is_finite(position); }
+  SACCADE_HOST_DEVICE bool present() const { return std::isfinite(time) && is_finite(position) && !std::isinf(error); }
 };
 
 /// One flight's observations in the order of time, evenly spaced or not.

@@ -27,8 +27,8 @@ namespace detail {
 
 /// One camera's state, and what was measured of its latest frame.
 struct camera_background {
-  bool learned;
-  bool is_first;  ///< The latest frame is to become the background.
+  extent learned;  ///< Of the background; empty while there is none.
+  bool is_first;   ///< The latest frame is to become the background.
   lighting light;
   int limit;  ///< Of the sum of nine differences.
   pixel_index origin;
@@ -52,9 +52,10 @@ struct compare_with_background {
     if (!team.leads()) return;
     // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.
     const int limit = max(static_cast<int>(9 * lighting::difference_unit * options.threshold), 27 * light.noise);
-    const bool learned = cameras[image].learned;
+    const extent known = cameras[image].learned;
+    const bool learned = whole ? known == frames.extent() : known.area() > 0;
     const int unlearned_limit = whole ? 32767 : -1;
-    cameras[image] = {learned || whole, !learned, light, learned ? limit : unlearned_limit, origin};
+    cameras[image] = {whole ? frames.extent() : known, !learned, light, learned ? limit : unlearned_limit, origin};
   }
 };
 
@@ -110,19 +111,21 @@ struct learn_background {
     const int count = min(frames.width() - x, int{run});
     for (int k = 0; k < count; ++k) {
       const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
-      known[k] = static_cast<std::uint16_t>(known[k] + (((256 * pixels[k] - known[k]) * share + whole / 2) >> 12));
+      const int change = (256 * pixels[k] - known[k]) * share;
+      // Rounding away from zero, so that a slow rate never stalls.
+      known[k] = static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? whole - 1 : 0)) >> 12));
     }
   }
 };
 
 struct forget_background {
   camera_background* cameras;
-  SACCADE_HOST_DEVICE void operator()(int image, int /*y*/, int /*z*/) const { cameras[image].learned = false; }
+  SACCADE_HOST_DEVICE void operator()(int image, int /*y*/, int /*z*/) const { cameras[image].learned = {}; }
 };
 
 }  // namespace detail
 
-/// A background for each image of a batch. The first frames that it sees become the background.
+/// A background for each image of a batch. The first frames that it sees, or the first of another extent, become it.
 template <backend Backend>
 class background_model {
   using space = space_of<Backend>;

@@ -13,6 +13,7 @@ struct sighting {
   double quality = 0;  ///< About the share of the rim that shows; 0 if there is no ball.
   cone rays{};
   circle in_image{};
+  bool crowded = false;  ///< The list of edge points overflowed.
 };
 
 /// Where a batch's crops lie, the left camera's first.
@@ -52,7 +53,8 @@ struct fit_balls {
   sighting* sightings;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int crop, scratch& preview) const {
-    const sighting ball = points.size(crop) > 0 ? find(team, crop, preview) : sighting{};
+    sighting ball = points.size(crop) > 0 ? find(team, crop, preview) : sighting{};
+    ball.crowded = points.found(crop) > points.capacity();
     if (team.leads()) sightings[crop] = ball;
   }
 

@@ -4,13 +4,14 @@
 #include "saccade/core/parameter.hpp"
 #include "saccade/pipelines/ball_finder.hpp"
 #include "saccade/pipelines/tracks.hpp"
+#include "saccade/regions.hpp"
 
 namespace saccade {
 
 enum class ball_status : std::uint8_t {
   no_ball,
   one_camera,  ///< Something round moves, but the cameras do not both see the ball. There is no position.
-  bad_time,    ///< The time is NaN, or not later than the last pair's. The pair was ignored.
+  bad_time,    ///< The time is NaN, or not later than the last pair's. No ball was followed.
   measured,
 };
 
@@ -22,6 +23,7 @@ struct ball_report {
   prediction crossing{};  ///< Of the catch plane. It goes on for a few pairs in which the ball is not seen.
   int flight = 0;         ///< Changes when another ball is followed; 0 while none is.
   bool flying = false;    ///< False for a ball that is slow and does not fall. It is followed only for want of another.
+  bool crowded = false;   ///< More moved than could be examined, so a ball low in the image may have been missed.
   int lost_frames = 0;    ///< How many the recorder is found to have dropped so far.
   double radius = missing;
   double reprojection_error = missing;  ///< In pixels.
@@ -51,6 +53,7 @@ struct report_ball {
   per_frame<double, Space> time;
   const sighting* sightings;
   int per_camera;
+  list_view<const region, Space> regions;  ///< No lists for ready-made crops.
   tracker_state* state;
   ball_report* report;
 
@@ -65,6 +68,8 @@ struct report_ball {
       if (balls[k].quality > 0) balls[count++] = balls[k];
     }
     *report = follow(balls.begin(), count);
+    for (int k = 0; k < regions.batch(); ++k) report->crowded |= regions.found(k) > regions.capacity();
+    for (int k = 0; k < 2 * per_camera; ++k) report->crowded |= sightings[k].crowded;
   }
 
   /// Two sightings are one ball if their rays meet, and it would have the same size there for both.

@@ -76,7 +76,7 @@ class ball_tracker {
     extract_crops(backend_, frames, origins_, crops_);
     extract_crops(backend_, foreground_, origins_, crop_foreground_);
     find_(crops_, crop_foreground_, layout, sightings_.data());
-    follow(time, layout, answer);
+    follow(time, layout, regions_, answer);
   }
 
   /// Takes ready-made crops, one ball in each. Without `set_background`, every edge in them counts. Throws if they are
@@ -88,6 +88,7 @@ class ball_tracker {
     }
     track_crops(crops, placement, report);
   }
+  /// The same with the placement in the backend's memory. A crop that it puts outside the frame shows no ball.
   void operator()(pair_view crops, const parameter<crop_placement, Backend>& placement,
                   span<ball_report, space> report) {
     track_crops(crops, placement, report);
@@ -136,13 +137,15 @@ class ball_tracker {
     const auto foreground = detail::part_for(foreground_, crops);
     const span<double, space> time(&state_.data()->crop_time, 1);
 
-    backend_.for_each({2}, detail::adopt_crops<space>{placement, crops.extent(), layout, time.data()});
+    backend_.for_each({2},
+                      detail::adopt_crops<space>{placement, foreground_.extent(), crops.extent(), layout, time.data()});
     background_(crops, {origins_.data(), 2}, foreground);
     find_(crops, foreground, layout, sightings_.data());
-    follow(time, layout, answer);
+    follow(time, layout, {}, answer);
   }
 
-  void follow(per_frame<double, space> time, const detail::crop_layout& layout, ball_report* report) {
+  void follow(per_frame<double, space> time, const detail::crop_layout& layout, list_view<const region, space> regions,
+              ball_report* report) {
     backend_.for_each_team(1, detail::report_ball<space>{rig_,
                                                          {options_.gravity},
                                                          options_.max_reprojection_error,
@@ -150,6 +153,7 @@ class ball_tracker {
                                                          time,
                                                          sightings_.data(),
                                                          layout.per_camera,
+                                                         regions,
                                                          state_.data(),
                                                          report});
     const span<observation, space> measured(&report->measured, 1);

@@ -81,18 +81,21 @@ struct plan_crops {
   }
 };
 
-/// Ready-made crops are searched whole.
+/// Ready-made crops are searched whole, unless their place lies outside the frame.
 template <class Space>
 struct adopt_crops {
   per_frame<crop_placement, Space> placement;
+  extent frame;
   extent crop;
   crop_layout layout;
   double* time;
 
   SACCADE_HOST_DEVICE void operator()(int camera, int /*y*/, int /*z*/) const {
     const crop_placement given = *placement;
-    layout.origins[camera] = camera == 0 ? given.left : given.right;
-    layout.boxes[camera] = {0, 0, crop.width, crop.height};
+    const pixel_index origin = camera == 0 ? given.left : given.right;
+    layout.origins[camera] = origin;
+    layout.boxes[camera] =
+        keep_inside(origin, crop, frame) == origin ? rectangle{0, 0, crop.width, crop.height} : rectangle{};
     if (camera == 0) *time = given.time;
   }
 };

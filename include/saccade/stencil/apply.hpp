@@ -11,8 +11,10 @@ namespace saccade {
 /// Enqueues `chain` on every pixel of `source`: one kernel on the GPU, one threaded and vectorised sweep on the CPU.
 /// `target` is an image of the chain's output type, or a bit mask if that is `bool`. Throws unless it has the source's
 /// extent and batch size, and lies apart from it.
-template <backend Backend, stage Chain, in_memory_of<Backend> Source, in_memory_of<Backend> Target>
+template <backend Backend, stage Chain, viewable Source, viewable Target>
 void apply(const Backend& backend, const Chain& chain, const Source& source, Target&& target) {
+  static_assert(in_memory_of<Source, Backend> && in_memory_of<Target, Backend>,
+                "saccade: an image is not in the backend's memory; move it with upload or to_host");
   using space = space_of<Backend>;
   using pixel = typename detail::view_of<Source>::value_type;
   static_assert(std::same_as<stage_output<Chain, pixel>, typename detail::view_of<Target>::value_type>,

@@ -3,6 +3,9 @@
 
 #include "saccade/core/views.hpp"
 #include "saccade/stencil/plan.hpp"
+#ifdef __CUDACC__
+#include "saccade/stencil/cuda/probe.cuh"
+#endif
 
 namespace saccade {
 namespace detail {
@@ -32,6 +35,9 @@ struct lazy_window : window_place {
 template <stage Chain, class Pixel, class Space>
 SACCADE_HOST_DEVICE auto evaluate(const Chain& chain, const image_view<Pixel, Space>& source, int x, int y,
                                   int image = 0) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<Space, device_space>) detail::cuda::probe_chain<std::remove_const_t<Pixel>>(chain);
+#endif
   auto passes = detail::plan<std::remove_const_t<Pixel>>(chain, image);
   return passes.stage(detail::lazy_window<decltype(passes), image_view<Pixel, Space>>{{x, y, image}, passes, source});
 }

@@ -15,24 +15,38 @@ inline constexpr int max_gaussian_radius = 3 * static_cast<int>(max_sigma);
 /// Gaussians up to this radius run in the stencil engine, padded with zero taps.
 inline constexpr int fused_gaussian_radius = 4;
 
-/// One direction of a Gaussian too wide for the engine: a thread sums one pixel's taps straight from memory.
+/// One direction of a Gaussian too wide for the engine, straight from memory. A task sums a run of pixels: one on the
+/// GPU, and on the CPU enough for a loop that vectorises.
 template <class From, class To, class Space>
 struct wide_gaussian_pass {
+  static constexpr bool vectorised = true;
+  static constexpr int run = std::same_as<Space, host_space> ? 64 : 1;
+  static constexpr bool along_rows = std::same_as<From, std::uint8_t>;
   image_view<const From, Space> source;
   image_view<To, Space> target;
   array<std::uint16_t, max_gaussian_radius + 1> taps;
   int radius;
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int image) const {
-    constexpr bool along_rows = std::same_as<From, std::uint8_t>;
-    std::uint32_t sum = 0;
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
+    const int x = index * run;
+    array<std::conditional_t<along_rows, std::uint16_t, std::uint32_t>, run> sums{};
     for (int k = -radius; k <= radius; ++k) {
-      const std::uint32_t value = along_rows
-                                      ? source(index_inside<border_rule::mirror>(x + k, source.width()), y, image)
-                                      : source(x, index_inside<border_rule::mirror>(y + k, source.height()), image);
-      sum += taps[saccade::abs(k)] * value;
+      const From* const row =
+          source.row(index_inside<border_rule::mirror>(along_rows ? y : y + k, source.height()), image);
+      const int first = along_rows ? x + k : x;
+      const std::uint16_t tap = taps[saccade::abs(k)];
+      const auto add = [&](int i, From value) {
+        sums[i] = static_cast<std::remove_reference_t<decltype(sums[0])>>(sums[i] + tap * value);
+      };
+      if (first >= 0 && first + run <= source.width()) {
+        for (int i = 0; i < run; ++i) add(i, row[first + i]);
+      } else {
+        for (int i = 0; i < run; ++i) add(i, row[index_inside<border_rule::mirror>(first + i, source.width())]);
+      }
     }
-    target(x, y, image) = static_cast<To>(along_rows ? sum : round_column_sum(sum));
+    To* const pixels = &target(x, y, image);
+    const int count = min(source.width() - x, int{run});
+    for (int i = 0; i < count; ++i) pixels[i] = static_cast<To>(along_rows ? sums[i] : round_column_sum(sums[i]));
   }
 };
 
@@ -63,10 +77,10 @@ class gaussian_blur {
     detail::require_apart(source, target);
     using rows = detail::wide_gaussian_pass<std::uint8_t, std::uint16_t, space>;
     using columns = detail::wide_gaussian_pass<std::uint16_t, std::uint8_t, space>;
-    const grid pixels{source.width(), source.height(), source.batch()};
+    const grid runs{detail::divide_up(source.width(), rows::run), source.height(), source.batch()};
     const auto sums = detail::part_for(row_sums_, source);
-    backend_.for_each(pixels, rows{source, sums, taps_.fixed, radius_});
-    backend_.for_each(pixels, columns{sums, target, taps_.fixed, radius_});
+    backend_.for_each(runs, rows{source, sums, taps_.fixed, radius_});
+    backend_.for_each(runs, columns{sums, target, taps_.fixed, radius_});
   }
 
  private:

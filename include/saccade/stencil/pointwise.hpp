@@ -32,9 +32,11 @@ struct convert {
 /// True where a pixel exceeds `level`. Apply it to make a bit mask.
 struct threshold {
   static constexpr int radius = 0;
-  float level = 0;
+  double level = 0;
 
-  SACCADE_HOST_DEVICE bool operator()(auto window) const { return static_cast<float>(window(0, 0)) > level; }
+  SACCADE_HOST_DEVICE bool operator()(auto window) const {
+    return static_cast<float>(window(0, 0)) > static_cast<float>(level);
+  }
 };
 
 }  // namespace saccade

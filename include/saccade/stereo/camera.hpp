@@ -39,7 +39,7 @@ struct lens_distortion {
     for (int iteration = 0; iteration < 50; ++iteration) {
       const vec2 error = distorted - (*this)(point);
       const vec2 step = step_for(point, error);
-      if (!(dot(step, step) >= 0)) {  // Past the fold: back off.
+      if (!(dot(step, step) >= 0) || folds_within(dot(point, point))) {
         point = 0.5 * (point + last_valid);
         continue;
       }
@@ -51,6 +51,16 @@ struct lens_distortion {
   }
 
  private:
+  /// Whether the image's radius stops growing somewhere on the way out. Beyond such a fold the model means nothing.
+  SACCADE_HOST_DEVICE constexpr bool folds_within(double r2) const {
+    bool folds = false;
+    for (int step = 1; step < 8; ++step) {
+      const double s = r2 * step / 8;
+      folds = folds || 1 + s * (3 * k1 + s * (5 * k2 + s * 7 * k3)) <= 0;
+    }
+    return folds;
+  }
+
   SACCADE_HOST_DEVICE constexpr double gain(double r2) const { return 1 + r2 * (k1 + r2 * (k2 + r2 * k3)); }
 };
 

@@ -42,6 +42,21 @@ struct my_model {
   }
 };
 
+struct lone_stage {
+  static constexpr int radius = 0;
+#ifndef HOST_STAGE_IN_KERNEL
+  SACCADE_HOST_DEVICE
+#endif
+  float
+  operator()(auto window) const {
+    return window(0, 0);
+  }
+};
+
+__global__ void my_kernel(sc::image_view<float, sc::device_space> image) {
+  image(0, 0) = sc::evaluate(lone_stage{}, image, 1, 1);
+}
+
 void use(const sc::cuda_backend& gpu) {
 #ifdef HOST_MEMORY
   const auto source = sc::make_image<float>(sc::cpu_backend{}, {8, 8});

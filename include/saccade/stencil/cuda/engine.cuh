@@ -168,7 +168,7 @@ template <class Tiling, class Chain, class Pixel, class Target>
 __global__ void __launch_bounds__(Tiling::threads)
     stencil_kernel(const __grid_constant__ Chain chain, const image_view<const Pixel, device_space> source,
                    const Target target) {
-  if (false) probe_stage(chain, point_window<Pixel>{{0, 0, 0}, {}});  // NOLINT(readability-simplify-boolean-expr)
+  probe_chain<Pixel>(chain);
   __shared__ cub::Uninitialized<typename Tiling::producer> producer;
   await_earlier_kernels();
   const int across = divide_up(source.width(), tile_width);

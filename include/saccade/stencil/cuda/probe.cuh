@@ -23,4 +23,9 @@ __device__ void probe_stage(const Stage& stage, const point_window<Input>& windo
   }
 }
 
+template <class Pixel, class Chain>
+__device__ void probe_chain(const Chain& chain) {
+  if (false) probe_stage(chain, point_window<Pixel>{{0, 0, 0}, {}});  // NOLINT(readability-simplify-boolean-expr)
+}
+
 }  // namespace saccade::detail::cuda

@@ -15,7 +15,7 @@ class edges_program {
   void add_flags(CLI::App& flags) {
     flags.option_defaults()->always_capture_default();
     flags.add_option("image", input_, "PNG, JPEG, BMP, PGM or PPM; colour is turned to grey")->required();
-    flags.add_option("-o,--output", output_, "The PNG to write")->required();
+    flags.add_option("-o,--output", output_, "The PNG to write")->required()->check(examples::named_like(".png"));
     flags.add_option("--low", options_.low, "Gradients above this are edges if they connect to a strong one");
     flags.add_option("--high", options_.high, "Gradients above this are strong");
     flags.add_option("--sigma", options_.sigma, "Of the blur beforehand, in pixels; 0 means none");

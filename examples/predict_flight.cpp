@@ -58,6 +58,9 @@ class predict_flight {
       const auto errors =
           examples::leave_one_out(database, flights_, options_for(resolve(method, database)), fraction_);
       if (errors.empty()) throw sc::io::file_error(database_, "holds no flight with two observations");
+      if (std::isinf(std::ranges::min(errors)) && !method_.empty()) {
+        throw sc::io::file_error(database_, "gives no prediction: too little of each flight is seen, or none matches");
+      }
       const auto millimetres = [&](double share) {
         const double error = examples::quantile(errors, share);
         return std::isfinite(error) ? std::round(1e5 * error) / 100 : sc::missing;
@@ -83,7 +86,14 @@ class predict_flight {
       throw sc::io::file_error(query_, "has fewer than two usable observations");
     }
     std::cout << "t,x,y,z\n" << examples::csv_row({time_, future.position.x, future.position.y, future.position.z});
-    std::cerr << "method: " << method << (future.status == sc::prediction_status::no_match ? ", no match\n" : "\n");
+    std::cerr << "method: " << method << ", from " << predictor.flight().to_host().found << " of "
+              << queries.front().size() << " observations; ";
+    if (future.status == sc::prediction_status::no_match) {
+      std::cerr << "no stored flight matches\n";
+    } else {
+      std::cerr << (method == "physics" ? "standard error " : "the match is off by ")
+                << std::round(1e3 * future.uncertainty) << " mm\n";
+    }
   }
 
   std::string database_, query_, method_;

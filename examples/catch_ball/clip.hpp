@@ -8,13 +8,20 @@ namespace examples {
 
 class stereo_clip {
  public:
-  /// Throws unless both folders hold the same number of images.
+  /// Throws unless both folders hold the same number of images, and any name that both hold is in the same place.
   stereo_clip(const std::filesystem::path& left, const std::filesystem::path& right)
       : files_{saccade::io::list_frames(left), saccade::io::list_frames(right)},
         extent_(saccade::io::read_grey_image(files_[0].front()).extent()) {
-    if (files_[0].size() == files_[1].size()) return;
-    throw saccade::io::file_error(right, "holds " + std::to_string(files_[1].size()) + " images, but " + left.string() +
-                                             " holds " + std::to_string(files_[0].size()));
+    if (files_[0].size() != files_[1].size()) {
+      throw saccade::io::file_error(right, "holds " + std::to_string(files_[1].size()) + " images, but " +
+                                               left.string() + " holds " + std::to_string(files_[0].size()));
+    }
+    for (std::size_t k = 0; k < size(); ++k) {
+      const std::filesystem::path name = files_[0][k].filename();
+      if (name == files_[1][k].filename() || !std::filesystem::exists(right / name)) continue;
+      throw saccade::io::file_error(files_[0][k], "would be paired with " + files_[1][k].string() +
+                                                      " and not with its namesake: a frame is missing on one side");
+    }
   }
 
   std::size_t size() const { return files_[0].size(); }

@@ -40,7 +40,8 @@ class catch_ball {
           flags.add_option("--record", record_, "CSV to add the tracked flights to")}) {
       optional->needs(left);
     }
-    flags.add_option("-o,--output", plot_, "SVG to draw the flight in (for the rendered throw: catch_ball.svg)");
+    flags.add_option("-o,--output", plot_, "SVG to draw the flight in (for the rendered throw: catch_ball.svg)")
+        ->check(examples::named_like(".svg"));
   }
 
   void run(const auto& backend) {
@@ -57,11 +58,30 @@ class catch_ball {
     draw(reports, options, std::nullopt);
     if (!record_.empty()) record(reports);
     print(reports);
-    std::cerr << "ball in " << std::ranges::count(reports, sc::ball_status::measured, &sc::ball_report::status)
-              << " of " << reports.size() << " pairs; " << reports.back().lost_frames << " lost frames put back\n";
+    summarise(reports);
   }
 
  private:
+  /// A wrong unit shows in the ball's size, and a wrong calibration in the reprojection error.
+  static void summarise(const report_list& reports) {
+    std::vector<double> radii;
+    std::vector<double> errors;
+    for (const sc::ball_report& report : reports) {
+      if (!report.measured.present()) continue;
+      radii.push_back(report.radius);
+      errors.push_back(report.reprojection_error);
+    }
+    std::fprintf(stderr, "ball in %zu of %zu pairs; %d lost frames put back\n", radii.size(), reports.size(),
+                 reports.back().lost_frames);
+    if (!radii.empty()) {
+      std::fprintf(stderr, "it is %.0f mm across, and the cameras agree to %.2f px (over 1: check the calibration)\n",
+                   2e3 * examples::quantile(radii, 0.5), examples::quantile(errors, 0.5));
+    } else if (std::ranges::count(reports, sc::ball_status::one_camera, &sc::ball_report::status) > 0) {
+      std::fprintf(stderr,
+                   "something round moves, but the views never agree: check --left, --right and --calibration\n");
+    }
+  }
+
   sc::tracker_options tracker_options() const {
     sc::tracker_options options{.ball = {radius_[0], radius_[1]}, .frame_period = 1 / fps_};
     if (!gravity_.empty()) options.gravity = {gravity_[0], gravity_[1], gravity_[2]};
@@ -106,7 +126,7 @@ class catch_ball {
     if (std::filesystem::exists(record_)) sc::io::append_trajectory(record_, {});
   }
 
-  /// Stores each ball that flew for long enough to be matched against, with its time counted from 0.
+  /// Stores each ball that flew long and far enough to be matched against, with its time counted from 0.
   void record(const report_list& reports) const {
     constexpr int least_observations = 8;
     std::map<int, sc::trajectory> flights;
@@ -116,7 +136,10 @@ class catch_ball {
       flights[report.flight].push_back(report.measured);
       pairs_in_flight[report.flight] += report.flying ? 1 : -1;
     }
-    std::erase_if(flights, [&](const auto& entry) { return pairs_in_flight[entry.first] < least_observations; });
+    std::erase_if(flights, [&](const auto& entry) {
+      const auto& [id, flight] = entry;
+      return pairs_in_flight[id] < least_observations || norm(flight.back().position - flight.front().position) < 0.25;
+    });
     for (auto& [id, flight] : flights) {
       const double start = flight.front().time;
       for (sc::observation& sample : flight) sample.time -= start;

@@ -32,6 +32,15 @@ inline CLI::Option* add_numbers(CLI::App& flags, const std::string& name, std::v
   return flags.add_option(name, numbers, help)->delimiter(separator)->expected(count)->check(finite);
 }
 
+/// Refuses to write one format under another's name, which also keeps a slip from overwriting an input.
+inline CLI::Validator named_like(const std::string& extension) {
+  const auto check = [extension](const std::string& path) {
+    const std::string given = CLI::detail::to_lower(std::filesystem::path{path}.extension().string());
+    return given.empty() || given == extension ? "" : path + " does not end in " + extension;
+  };
+  return {check, ""};
+}
+
 /// Calls `work` with the backend that was asked for. This is a template, so that each program gets its own.
 template <class Work>
 void with_backend(const std::string& choice, Work work) {
@@ -68,6 +77,9 @@ int run_program(const char* name, int argc, char** argv) noexcept {
     if (!std::cout.flush()) throw std::runtime_error("standard output cannot be written");
     return 0;
   } catch (const CLI::Error& error) {
+    std::cerr << name << ": " << error.what() << '\n';
+    return 2;
+  } catch (const std::invalid_argument& error) {
     std::cerr << name << ": " << error.what() << '\n';
     return 2;
   } catch (const std::exception& error) {

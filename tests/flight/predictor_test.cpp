@@ -194,6 +194,25 @@ TEST_CASE("the ballistic fit learns the lift of a spinning ball, and knows its o
   CHECK(stated < 0.05);
 }
 
+TEST_CASE("the ballistic fit starts again after a bounce, but not for noise that it was not told of", "[flight]") {
+  const sc::parabola before{0, {0, 0, 1}, {4, 0, -1}, gravity};
+  sc::parabola after = before.at(0.195);
+  after.velocity.z *= -GENERATE(0.2, 0.9, 9.0);
+  sc::ballistic_fit fit;
+  for (const auto& sample : sampled(before, 20)) fit.observe(sample, {});
+  for (const auto& sample : sampled(after, 7, 0.2)) fit.observe(sample, {});
+  CHECK(norm(fit.path().at(0.6).position - after.at(0.6).position) < 1e-4);
+
+  sc::random_sequence random{1, 5, 0};
+  fit = {};
+  for (sc::observation sample : sampled(before, 60)) {
+    sample.position = sample.position + 0.015 * sc::vec3{random.normal(), random.normal(), random.normal()};
+    fit.observe(sample, {});
+  }
+  CHECK(fit.count() > 45);
+  CHECK(norm(fit.path().velocity - before.at(0.59).velocity) < 0.3);
+}
+
 TEST_CASE("the database grows while in use, and new flights join at the next reset", "[flight]") {
   const test_backend backend;
   sc::trajectory_database database{backend, lobs(3), {.spare_flights = 1}};

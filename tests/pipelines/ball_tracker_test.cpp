@@ -143,6 +143,16 @@ TEST_CASE("a throw that has ended can be stored, and predicts the next", "[pipel
   CHECK(norm(report.crossing.position - examples::crossing_of(truth, examples::catch_plane).position) < 0.01);
 }
 
+TEST_CASE("a second throw is followed at once", "[pipelines]") {
+  rig_under_test rig;
+  const auto truth = examples::simulate_throw(6);
+  for (std::size_t k = 30; k < 45; ++k) rig.see({.spheres = {{truth[k].position}}});
+  rig.see({.spheres = {{truth[0].position}}});
+  const auto report = rig.see({.spheres = {{truth[1].position}}});
+  CHECK(report.flight == 2);
+  CHECK(error_of(report, truth[1]) < 0.015);
+}
+
 TEST_CASE("too many moving specks are reported", "[pipelines]") {
   rig_under_test rig;
   examples::shot snow;

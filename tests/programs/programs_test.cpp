@@ -101,12 +101,15 @@ TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[p
   catch_ball("--radius 20:4").check_refuses("max_radius", "4");
   catch_ball("--radius 4").check_refuses("--radius", "2");
   catch_ball("--radius 4:20 --database none.csv").check_refuses("none.csv", "No such file");
+  catch_ball("--radius 4:20 --database throws.csv -o throws.csv").check_refuses("throws.csv", ".svg");
   std::filesystem::resize_file(folder / "right/frame7.png", 2000);
   catch_ball(usual).check_refuses("right/frame7.png", "truncated");
   sc::io::write_png(folder / "right/frame7.png", random_image({40, 30}, 1));
   catch_ball(usual).check_refuses("right/frame7.png", "40x30");
   std::filesystem::remove(folder / "right/frame7.png");
   catch_ball(usual).check_refuses("right", "20 images");
+  std::filesystem::copy_file(folder / "right/frame8.png", folder / "right/frame99.png");
+  catch_ball(usual).check_refuses("left/frame8.png", "missing on one side");
   CHECK(sc::io::read_file(folder / "throws.csv") == database);
 }
 

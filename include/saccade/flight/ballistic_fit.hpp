@@ -35,36 +35,52 @@ class ballistic_fit {
  public:
   /// How many observations the parabola rests on. It needs two to have a velocity.
   SACCADE_HOST_DEVICE int count() const { return count_; }
-  /// The parabola at the time of the latest observation taken.
+  /// The parabola at the time of the latest observation that moved it.
   SACCADE_HOST_DEVICE const parabola& path() const { return path_; }
   /// The variance, along each axis, of the parabola's position at `time`.
   SACCADE_HOST_DEVICE double variance_at(double time, const ballistic_options& options) const {
     return covariance_at(time, options).x.x;
   }
 
-  /// Takes an observation, unless it is missing, not later than the last, or a spike in space or time. A third spike in
-  /// a row means that the flight has changed, as in a bounce, and the fit starts again from it.
+  /// The variance that such an observation has proved to have: what it states, or more if the flight has been rougher.
+  SACCADE_HOST_DEVICE double noise_of(double error, const ballistic_options& options) const {
+    return roughness_ * square(error > 0 ? error : options.noise);
+  }
+
+  /// Takes an observation, unless it is missing, not later than the last, or a spike in space or time. One that is no
+  /// spike but five sigmas off is taken without moving the parabola. Three such surprises or spikes in a row mean that
+  /// the flight has changed, as in a bounce, and the fit starts again from the last two.
   SACCADE_HOST_DEVICE uptake observe(const observation& sample, const ballistic_options& options) {
-    if (!sample.present() || (count_ > 0 && !(sample.time > path_.time))) return uptake::ignored;
-    if (count_ == 0) return start(sample, options);
-    if (add(sample, options)) return uptake::added;
-    if (count_ == 2 && !after_long_gap(sample)) {
-      // Any of the three may be the spike. The two that are slowest to get between are not.
-      const observation second{path_.time, path_.position, first_.error};
-      const observation kept = speed_between(first_, sample) < speed_between(second, sample) ? first_ : second;
-      if (speed_between(kept, sample) < speed_between(first_, second)) {
-        start(kept, options);
-        add(sample, options);
-        return uptake::restarted;
-      }
-    }
-    return ++spikes_ > 2 ? start(sample, options) : uptake::ignored;
+    if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return uptake::ignored;
+    const uptake outcome = count_ == 0 ? start(sample, options) : weigh(sample, options);
+    previous_ = sample;
+    if (outcome != uptake::ignored) latest_time_ = sample.time;
+    return outcome;
   }
 
  private:
-  SACCADE_HOST_DEVICE static double noise_of(const observation& sample, const ballistic_options& options) {
-    return square(sample.error > 0 ? sample.error : options.noise);
+  SACCADE_HOST_DEVICE uptake weigh(const observation& sample, const ballistic_options& options) {
+    const matrix3 covariance = covariance_at(sample.time, options);
+    const double variance = covariance.x.x + noise_of(sample.error, options);
+    const double miss = norm(sample.position - path_.at(sample.time).position);
+    const bool is_spike = miss > options.max_jump + 3 * std::sqrt(variance) || after_long_gap(sample);
+    if (!is_spike && count_ > 1) {
+      roughness_ = max(roughness_ * (0.85 + 0.15 * min(square(miss) / (3 * variance), 5.0)), 1.0);
+    }
+    if (!is_spike && square(miss) <= 25 * variance) {
+      add(sample, covariance, options);
+      return uptake::added;
+    }
+    if (is_spike && count_ == 2 && surprises_ == 0 && !after_long_gap(sample)) {
+      // Any of the three may be the spike. The two that are slowest to get between are not.
+      const observation second{path_.time, path_.position, first_.error};
+      const observation kept = speed_between(first_, sample) < speed_between(second, sample) ? first_ : second;
+      if (speed_between(kept, sample) < speed_between(first_, second)) return start(kept, sample, options);
+    }
+    if (++surprises_ < 3) return is_spike ? uptake::ignored : uptake::added;
+    return previous_.time < sample.time ? start(previous_, sample, options) : start(sample, options);
   }
+
   SACCADE_HOST_DEVICE static double speed_between(const observation& before, const observation& after) {
     return norm(after.position - before.position) / (after.time - before.time);
   }
@@ -78,26 +94,29 @@ class ballistic_fit {
     first_ = sample;
     path_ = {sample.time, sample.position, {}, options.gravity};
     covariance_ = {
-        {noise_of(sample, options), 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
-    spikes_ = 0;
+        {noise_of(sample.error, options), 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
+    surprises_ = 0;
     count_ = 1;
     return uptake::restarted;
   }
 
-  /// Returns false, and changes nothing, for a spike.
-  SACCADE_HOST_DEVICE bool add(const observation& sample, const ballistic_options& options) {
+  SACCADE_HOST_DEVICE uptake start(const observation& first, const observation& second,
+                                   const ballistic_options& options) {
+    start(first, options);
+    add(second, covariance_at(second.time, options), options);
+    return uptake::restarted;
+  }
+
+  SACCADE_HOST_DEVICE void add(const observation& sample, const matrix3& covariance, const ballistic_options& options) {
     const parabola expected = path_.at(sample.time);
-    const matrix3 covariance = covariance_at(sample.time, options);
     const vec3 surprise = sample.position - expected.position;
-    const double variance = covariance.x.x + noise_of(sample, options);
-    if (norm(surprise) > options.max_jump + 3 * std::sqrt(variance) || after_long_gap(sample)) return false;
+    const double variance = covariance.x.x + noise_of(sample.error, options);
     const vec3 gain = covariance.x / variance;
     path_ = {sample.time, expected.position + gain.x * surprise, expected.velocity + gain.y * surprise,
              expected.acceleration + gain.z * surprise};
     covariance_ = covariance + outer(-gain, covariance.x);
-    spikes_ = 0;
+    surprises_ = 0;
     ++count_;
-    return true;
   }
 
   SACCADE_HOST_DEVICE matrix3 covariance_at(double time, const ballistic_options& options) const {
@@ -111,8 +130,11 @@ class ballistic_fit {
   parabola path_;
   matrix3 covariance_{};
   observation first_;
+  observation previous_;
+  double latest_time_ = 0;
+  double roughness_ = 1;
   int count_ = 0;
-  int spikes_ = 0;
+  int surprises_ = 0;
 };
 
 }  // namespace saccade

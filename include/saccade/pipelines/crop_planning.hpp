@@ -55,7 +55,9 @@ struct plan_crops {
   SACCADE_HOST_DEVICE float promise_of(const region& blob) const {
     const auto size = static_cast<float>(max(blob.box().width, blob.box().height));
     const float fill = static_cast<float>(blob.area) / square(size);
-    return square(fill) * (size > 3 * max_radius ? 0.5F : std::sqrt(size));
+    // A disc fills π/4 of its box. A part of one fills less, but more is no ball.
+    const float roundness = fill < 0.8F ? fill : max(0.8F - 3 * (fill - 0.8F), 0.1F);
+    return square(roundness) * (size > 3 * max_radius ? 0.5F : std::sqrt(size));
   }
 
   SACCADE_HOST_DEVICE void place_ahead(int slot, int camera) const {

@@ -34,10 +34,16 @@ struct track {
     return speed() < 4 && dot(fit.path().acceleration, gravity) < 0.5 * dot(gravity, gravity);
   }
 
-  /// Flying comes first, then being fast, then age, and last how round it looks.
+  /// Whether this began to fly after `other` was last seen: the next throw, or the same ball found again.
+  SACCADE_HOST_DEVICE bool succeeds(const track& other, vec3 gravity) const {
+    return id != 0 && missed == 0 && seen >= 2 && id > other.id && seen <= other.missed && speed() > 2 &&
+           !grounded(gravity);
+  }
+
+  /// Flying comes first, then being fast, then age, and between near equals speed and roundness.
   SACCADE_HOST_DEVICE double merit(vec3 gravity) const {
     const bool fast = speed() > 2 || seen > 30;
-    return (grounded(gravity) ? 0 : 400 + (fast ? 200 : 0)) + min(seen, 100) + min(latest.quality, 0.99);
+    return (grounded(gravity) ? 0 : 400 + (fast ? 200 : 0)) + min(seen, 100) + min(speed(), 20.0) / 5 + latest.quality;
   }
 };
 
@@ -92,7 +98,7 @@ class track_set {
       double least = infinity;
       for (int k = 0; k < count; ++k) {
         const vec3 miss = balls[k].position - expected;
-        least = min(least, dot(miss, miss) / (variance + square(balls[k].error)));
+        least = min(least, dot(miss, miss) / (variance + ball->fit.noise_of(balls[k].error, options)));
       }
       return least;
     };
@@ -118,7 +124,8 @@ class track_set {
       if (each.id == 0 || each.missed == 0) continue;
       const bool moves = each.fit.count() > 1;
       const vec3 expected = each.fit.path().at(time_).position;
-      const double reach = moves ? 4 * std::sqrt(each.fit.variance_at(time_, options)) + 2 * each.speed() * interval
+      const double reach = moves ? 4 * std::sqrt(each.fit.variance_at(time_, options)) +
+                                       2 * each.speed() * min(time_ - each.fit.path().time, 3 * interval)
                                  : most_speed * (time_ - each.fit.path().time);
       for (int k = 0; k < count; ++k) {
         const stereo_ball& ball = balls[k];
@@ -156,9 +163,7 @@ class track_set {
   SACCADE_HOST_DEVICE void take(track& taker, stereo_ball* balls, int count, int index,
                                 const ballistic_options& options) const {
     const stereo_ball ball = balls[index];
-    ballistic_options strict = options;
-    strict.max_jump = ball.radius;
-    taker.fit.observe({time_, ball.position, ball.error}, strict);
+    taker.fit.observe({time_, ball.position, ball.error}, options);
     taker.latest = ball;
     taker.missed = 0;
     taker.seen = min(taker.seen + 1, 1 << 20);
@@ -176,6 +181,9 @@ class track_set {
     for (int k = 0; k < tracks_.size(); ++k) {
       const track& each = tracks_[k];
       if (each.id == 0 || (each.missed > 0 && !each.established())) continue;
+      bool superseded = false;
+      for (const track& other : tracks_) superseded = superseded || other.succeeds(each, gravity);
+      if (superseded) continue;
       if (leader_ < 0 || each.merit(gravity) > tracks_[leader_].merit(gravity)) leader_ = k;
     }
   }

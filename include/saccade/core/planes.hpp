@@ -55,7 +55,7 @@ inline constexpr bool names_own_members = false;
 
 template <class T, auto... Members>
 inline constexpr bool names_own_members<T, planes<Members...>> =
-    (std::is_same_v<typename owner_of<decltype(Members)>::type, T> && ...);
+    std::conjunction_v<std::is_same<typename owner_of<decltype(Members)>::type, T>...>;
 
 /// A struct that inherits its `planes` may have members that they do not name, so it is stored whole.
 template <class T, int Count>

@@ -52,10 +52,14 @@ struct compare_with_background {
     if (!team.leads()) return;
     // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.
     const int limit = max(static_cast<int>(9 * lighting::difference_unit * options.threshold), 27 * light.noise);
-    const extent known = cameras[image].learned;
-    const bool learned = whole ? known == frames.extent() : known.area() > 0;
-    const int unlearned_limit = whole ? 32767 : -1;
-    cameras[image] = {whole ? frames.extent() : known, !learned, light, learned ? limit : unlearned_limit, origin};
+    camera_background& camera = cameras[image];
+    camera.is_first = whole ? camera.learned != frames.extent() : camera.learned.area() == 0;
+    camera.light = light;
+    camera.origin = origin;
+    camera.limit = limit;
+    // Without a background, whole frames have no foreground, and crops have nothing else.
+    if (camera.is_first) camera.limit = whole ? 32767 : -1;
+    if (whole) camera.learned = frames.extent();
   }
 };
 

@@ -23,19 +23,40 @@ struct crop_layout {
   int per_camera;
 };
 
-/// The mask of what lies in its crop's box and within two pixels of the foreground.
+/// The mask of what lies in its crop's box and within `reach` pixels of the foreground.
 template <class Space>
 struct near_foreground {
+  static constexpr int reach = 2;
   const_mask_view<Space> foreground;
   const rectangle* boxes;
+  int first_row = 0;  ///< The crops' row that is this mask's row 0.
 
-  SACCADE_HOST_DEVICE std::uint64_t word(int column, int y, int crop) const {
+  SACCADE_HOST_DEVICE std::uint64_t word(int column, int row, int crop) const {
     const rectangle box = boxes[crop];
+    const int y = first_row + row;
     const std::uint64_t in_box = low_bits(box.x + box.width - 64 * column) & ~low_bits(box.x - 64 * column);
     if (in_box == 0 || y < box.y || y >= box.y + box.height) return 0;
-    return in_box & foreground.template dilated_word<2>(column, y, crop);
+    return in_box & foreground.template dilated_word<reach>(column, y, crop);
   }
 };
+
+/// The rows of one crop that its edges near the foreground depend on, through a chain of this radius.
+inline rectangle rows_that_matter(const_mask_view<host_space> foreground, rectangle box, int chain_radius) {
+  constexpr int reach = near_foreground<host_space>::reach;
+  const auto is_clear = [&](int y) {
+    std::uint64_t any = 0;
+    for (int column = 0; column < foreground.words().width(); ++column) any |= foreground.word(column, y);
+    return any == 0;
+  };
+  int top = box.y - reach;
+  int end = box.y + box.height + reach;
+  while (top < end && is_clear(top)) ++top;
+  while (top < end && is_clear(end - 1)) --end;
+  if (top == end || box.empty()) return {};
+  top = max(top - reach - chain_radius, 0);
+  end = min(end + reach + chain_radius, foreground.height());
+  return {0, top, foreground.width(), end - top};
+}
 
 /// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
 template <class Space>
@@ -146,15 +167,35 @@ class ball_finder {
     const auto edges = part_for(edges_, crops);
     const list_view<edge_point, space> points{points_.view().data(), points_.view().counts(), points_.capacity(),
                                               crops.batch()};
-    saccade::apply(backend_, blur_, crops, blurred);
-    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges,
-           near_foreground<space>{foreground, layout.boxes});
+    if constexpr (std::same_as<space, host_space>) {
+      // The CPU can look before it works, and skips the rows in which nothing moves. The edges are the same.
+      const auto words = edges.words();
+      std::memset(words.data(), 0, static_cast<std::size_t>(words.image_pitch() * words.batch()));
+      for (int crop = 0; crop < crops.batch(); ++crop) {
+        const rectangle rows = rows_that_matter(foreground.images(crop), layout.boxes[crop], chain_radius);
+        if (rows.empty()) continue;
+        find_edges(crops.images(crop).region(rows), blurred.images(crop).region(rows),
+                   {words.images(crop).region({0, rows.y, words.width(), rows.height}), rows.width},
+                   {foreground.images(crop), layout.boxes + crop, rows.y});
+      }
+    } else {
+      find_edges(crops, blurred, edges, {foreground, layout.boxes});
+    }
     locate_(blurred, edges, points);
     backend_.for_each_team(crops.batch(),
                            fit_balls<space>{rig_, model_, {}, min_quality_, layout, foreground, points, sightings});
   }
 
  private:
+  /// Of the blur, Sobel and the suppression together.
+  static constexpr int chain_radius = 4;
+
+  void find_edges(image_view<const std::uint8_t, space> crops, image_view<std::uint8_t, space> blurred,
+                  mask_view<space> edges, const near_foreground<space>& within) {
+    saccade::apply(backend_, blur_, crops, blurred);
+    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges, within);
+  }
+
   Backend backend_;
   stereo_rig rig_;
   circle_model model_;

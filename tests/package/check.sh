@@ -26,4 +26,5 @@ must_not_compile HOST_STAGE 'error.*__host__ function.*my_stage'
 must_not_compile HOST_STAGE_IN_KERNEL 'error.*__host__ function.*lone_stage'
 must_not_compile HOST_CALLABLE 'error.*__host__ function.*my_callable'
 must_not_compile HOST_MODEL 'error.*__host__ function.*is_inlier'
+must_not_compile HOST_MASK 'error.*__host__ function.*my_mask'
 must_not_compile HOST_MEMORY "error.*not in the backend's memory"

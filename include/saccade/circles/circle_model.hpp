@@ -61,7 +61,7 @@ class circle_model {
   /// An inlier's part in a step of the geometric fit, with Tukey's weight, which fades out toward the tolerance.
   SACCADE_HOST_DEVICE detail::plane_fit_sums<float> sums(const circle& guess, const edge_point& point) const {
     return detail::rim_sums(guess, point.position,
-                            [&](float residual) { return square(max(1 - square(residual / reach(guess)), 0.0F)); });
+                            [&](float residual) { return detail::tukey_weight(residual / reach(guess)); });
   }
 
   /// Takes the step. Returns whether another is worth taking.

@@ -25,6 +25,9 @@ struct plane_fit_sums {
   }
 };
 
+/// Tukey's weight of a residual in units of its cut-off: 1 at 0, and fading to 0 at ±1.
+SACCADE_HOST_DEVICE constexpr float tukey_weight(float residual) { return square(max(1 - square(residual), 0.0F)); }
+
 /// One point's part in a Gauss-Newton step: its distance from the rim changes linearly along its direction.
 template <class Real>
 SACCADE_HOST_DEVICE plane_fit_sums<Real> rim_sums(const circle& guess, vector2<Real> point, auto weigh) {

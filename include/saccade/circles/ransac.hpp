@@ -88,8 +88,8 @@ SACCADE_HOST_DEVICE float score_of(const Model& model, const typename Model::hyp
 #ifdef __CUDACC__
 // An error in here: mark the model's member SACCADE_HOST_DEVICE.
 template <class Model>
-__device__ void probe_functors(const Model& model, typename Model::hypothesis guess,
-                               const array<typename Model::datum, Model::sample_size>& sample) {
+__device__ void probe_model(const Model& model, typename Model::hypothesis guess,
+                            const array<typename Model::datum, Model::sample_size>& sample) {
   model.propose(sample, guess);
   model.is_inlier(guess, sample[0]);
   if constexpr (requires { model.score(guess, 0); }) model.score(guess, 0);
@@ -110,7 +110,7 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
                                                                              ransac_preview<Model>& preview) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::remove_cvref_t<decltype(team)>::size > 1) {
-    if (false) detail::probe_functors(model, {}, {});  // NOLINT(readability-simplify-boolean-expr)
+    if (false) detail::probe_model(model, {}, {});  // NOLINT(readability-simplify-boolean-expr)
   }
 #endif
   if (count < max(int{Model::sample_size}, options.min_inliers)) return {};

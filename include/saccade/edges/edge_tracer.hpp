@@ -10,23 +10,27 @@ namespace detail {
 
 struct everywhere {};
 
+#ifdef __CUDACC__
+template <class Mask>
+__device__ void probe_mask(const Mask& mask) {
+  // An error here: mark the mask's `word` SACCADE_HOST_DEVICE.
+  if (false) mask.word(0, 0, 0);  // NOLINT(readability-simplify-boolean-expr)
+}
+#endif
+
 template <class Space, class Mask>
 struct keep_within {
   mask_view<Space> candidates;
   Mask allowed;
 
   SACCADE_HOST_DEVICE void operator()(int column, int y, int image) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::same_as<Space, device_space>) probe_mask(allowed);
+#endif
     std::uint64_t& word = candidates.words()(column, y, image);
     if (word != 0) word &= allowed.word(column, y, image);
   }
 };
-
-#ifdef __CUDACC__
-template <class Space, class Mask>
-__device__ void probe_functors(const keep_within<Space, Mask>& task) {
-  task.allowed.word(0, 0, 0);  // An error here: mark it SACCADE_HOST_DEVICE.
-}
-#endif
 
 }  // namespace detail
 

@@ -28,6 +28,7 @@ struct track {
 
   SACCADE_HOST_DEVICE bool established() const { return seen >= 3; }
   SACCADE_HOST_DEVICE double speed() const { return norm(fit.path().velocity); }
+  SACCADE_HOST_DEVICE bool fast() const { return speed() > 2; }
 
   /// Something slow that does not fall is held, rolling or hung up.
   SACCADE_HOST_DEVICE bool grounded(vec3 gravity) const {
@@ -36,14 +37,14 @@ struct track {
 
   /// Whether this began to fly after `other` was last seen: the next throw, or the same ball found again.
   SACCADE_HOST_DEVICE bool succeeds(const track& other, vec3 gravity) const {
-    return id != 0 && missed == 0 && seen >= 2 && id > other.id && seen <= other.missed && speed() > 2 &&
-           !grounded(gravity);
+    return id != 0 && missed == 0 && seen >= 2 && id > other.id && seen <= other.missed && fast() && !grounded(gravity);
   }
 
   /// Flying comes first, then being fast, then age, and between near equals speed and roundness.
   SACCADE_HOST_DEVICE double merit(vec3 gravity) const {
-    const bool fast = speed() > 2 || seen > 30;
-    return (grounded(gravity) ? 0 : 400 + (fast ? 200 : 0)) + min(seen, 100) + min(speed(), 20.0) / 5 + latest.quality;
+    const bool trusted = fast() || seen > 30;
+    return (grounded(gravity) ? 0 : 400 + (trusted ? 200 : 0)) + min(seen, 100) + min(speed(), 20.0) / 5 +
+           latest.quality;
   }
 };
 

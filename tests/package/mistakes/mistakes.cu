@@ -1,6 +1,6 @@
 // Compiles as it stands. Each macro brings in one mistake that must be a compile error.
 #include <saccade/circles/ransac.hpp>
-#include <saccade/stencil.hpp>
+#include <saccade/edges.hpp>
 
 namespace sc = saccade;
 
@@ -55,6 +55,20 @@ struct lone_stage {
 
 __global__ void my_kernel(sc::image_view<float, sc::device_space> image) {
   image(0, 0) = sc::evaluate(lone_stage{}, image, 1, 1);
+}
+
+struct my_mask {
+#ifndef HOST_MASK
+  SACCADE_HOST_DEVICE
+#endif
+  static std::uint64_t
+  word(int column, int y, int image) {
+    return column + y + image == 0 ? 1 : 0;
+  }
+};
+
+void trace(const sc::cuda_backend& gpu, sc::image_view<std::uint8_t, sc::device_space> image) {
+  sc::edge_tracer{gpu, image.shape()}(sc::double_threshold{1, 2}, image, image, my_mask{});
 }
 
 void use(const sc::cuda_backend& gpu) {

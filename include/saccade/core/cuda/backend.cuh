@@ -15,19 +15,9 @@ namespace saccade {
 namespace detail {
 inline namespace SACCADE_DETAIL_TARGET {
 
-/// Compiles to nothing, but fails to compile if the task's `probe_functors` does. A host function reached through a
-/// host-device template gives an empty kernel and no error; called straight from device code, it is an error.
-template <class Task>
-__device__ void probe(const Task& task) {
-  if constexpr (requires { probe_functors(task); }) {
-    if (false) probe_functors(task);  // NOLINT(readability-simplify-boolean-expr)
-  }
-}
-
 /// One thread takes one x, and strides over y where that exceeds the largest grid.
 template <class Task>
 __global__ void for_each_kernel(const grid cells, const __grid_constant__ Task task) {
-  probe(task);
   await_earlier_kernels();
   const auto x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (x >= cells.x) return;
@@ -40,7 +30,6 @@ __global__ void for_each_kernel(const grid cells, const __grid_constant__ Task t
 /// One block is one team.
 template <class Task>
 __global__ void __launch_bounds__(Task::team_size) for_each_team_kernel(const __grid_constant__ Task task) {
-  probe(task);
   await_earlier_kernels();
   const block_team<Task::team_size> team;
   if constexpr (has_scratch<Task>) {

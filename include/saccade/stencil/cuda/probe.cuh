@@ -1,4 +1,5 @@
-// Makes a stage that lacks __device__ a compile error. `detail::probe` in the backend says why that takes an effort.
+// Makes a stage that lacks __device__ a compile error. A host function reached through a host-device template gives an
+// empty kernel and no error; called straight from device code, even in a branch that is never taken, it is an error.
 #pragma once
 
 #include "saccade/stencil/plan.hpp"

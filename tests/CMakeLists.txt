@@ -23,6 +23,7 @@ function(add_tagged_tests prefix program environment)
 endfunction()
 
 add_test_program(cpu_tests ${portable} ${host_only})
+target_link_libraries(cpu_tests PRIVATE saccade::fits)
 add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
 if(saccade_has_cuda)

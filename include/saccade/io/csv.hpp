@@ -10,6 +10,9 @@
 
 namespace saccade::io {
 
+/// As a column's unit, accepts whichever the header names.
+inline constexpr const char* any_unit = "*";
+
 /// A column to look for, in lower case. A header names it as "x", "x (m)" or "x [m]", in any case.
 struct csv_column {
   std::string name;
@@ -30,15 +33,20 @@ class csv_reader {
     find_header(text);
     width_ = rows_.cells.size();
     named_width_ = rows_.filled();
+    if (width_ == 1) rows_.separator = '\t';  // In a table of one column, a comma can only be part of a number.
     if (!rows_.line_end.empty()) line_end_ = rows_.line_end;
     for (const csv_column& column : columns_) {
       const std::vector<std::size_t> places = places_of(column);
       if (places.size() > 1) fail("the header names the column " + column.name + " twice");
       places_.push_back(places.empty() ? absent : places[0]);
+      units_.push_back(places.empty() ? "" : heading_at(places[0]).unit);
     }
   }
 
   bool has(std::size_t column) const { return places_[column] != absent; }
+
+  /// The unit that the header gives a column, in lower case, or an empty text.
+  const std::string& unit(std::size_t column) const { return units_[column]; }
 
   /// Moves past empty rows and comments to the next row, or returns false at the end.
   bool next_row() {
@@ -46,7 +54,8 @@ class csv_reader {
       if (rows_.open_quote) fail("a quote is never closed");
       const std::size_t count = rows_.cells.size();
       const std::string& first = rows_.cells[0];
-      if (rows_.filled() == 0 || first.starts_with("# ") || (first.starts_with('#') && rows_.filled() == 1)) continue;
+      const bool lone_remark = first.starts_with('#') && rows_.filled() == 1 && named_width_ > 1;  // Else "#N/A".
+      if (rows_.filled() == 0 || first.starts_with("# ") || lone_remark) continue;
       if (count >= named_width_ && rows_.filled() <= width_) return true;
       fail(std::string(count < named_width_ ? "the row is truncated" : "the row is too long") + ": it has " +
            std::to_string(count) + " cells, and the header " + std::to_string(named_width_));
@@ -69,6 +78,13 @@ class csv_reader {
     if (!value || std::isinf(*value)) fail(describe(column) + ", which is not a finite number");
     note_decimal_mark(column);
     return *value;
+  }
+
+  /// That cell as a finite number, which must not be missing.
+  double present_number(std::size_t column) {
+    const double value = number(column);
+    if (std::isnan(value)) fail(describe(column) + ", but must be a number");
+    return value;
   }
 
   /// Throws a file_error that names this row's line.
@@ -100,14 +116,17 @@ class csv_reader {
     return columns_[column].name + " is " + detail::excerpt(text(column));
   }
 
+  detail::csv_heading heading_at(std::size_t place) const {
+    return detail::split_heading(detail::folded(rows_.cells[place], place == 0 ? " #" : " "));  // NumPy writes "# t,x".
+  }
+
   /// The cells of this row that name `column`.
   std::vector<std::size_t> places_of(const csv_column& column) const {
     std::vector<std::size_t> places;
     for (std::size_t place = 0; place < rows_.cells.size(); ++place) {
-      const std::string name = detail::folded(rows_.cells[place], place == 0 ? " #" : " ");  // NumPy writes "# t,x".
-      for (const std::string& suffix : {std::string{}, '(' + column.unit + ')', '[' + column.unit + ']'}) {
-        if (name == column.name + suffix) places.push_back(place);
-      }
+      const auto [name, named_unit] = heading_at(place);
+      const bool unit_fits = named_unit.empty() || named_unit == column.unit || column.unit == any_unit;
+      if (name == column.name && unit_fits) places.push_back(place);
     }
     return places;
   }
@@ -121,7 +140,8 @@ class csv_reader {
         std::size_t lacking = 0;
         for (const csv_column& column : columns_) {
           if (!column.required || !places_of(column).empty()) continue;
-          names += (lacking++ > 0 ? ", " : "") + column.name + (column.unit.empty() ? "" : " (" + column.unit + ")");
+          names += (lacking++ > 0 ? ", " : "") + column.name;
+          if (!column.unit.empty() && column.unit != any_unit) names += " (" + column.unit + ")";
         }
         if (lacking == 0) return;
         if (lacking < fewest_lacking) cause = at_line("the header has no column " + names);
@@ -164,6 +184,7 @@ class csv_reader {
   std::filesystem::path path_;
   std::vector<csv_column> columns_;
   std::vector<std::size_t> places_;
+  std::vector<std::string> units_;
   detail::csv_rows rows_;
   std::size_t width_ = 0;
   std::size_t named_width_ = 0;

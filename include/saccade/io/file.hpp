@@ -2,11 +2,10 @@
 #pragma once
 
 #include <array>
-#include <set>
-#include <utility>
 #include <vector>
 
 #include "saccade/io/errors.hpp"
+#include "saccade/io/listing.hpp"
 #include "saccade/io/posix.hpp"
 #include "saccade/io/text.hpp"
 
@@ -68,19 +67,8 @@ void update_file(const std::filesystem::path& path, auto change) {
 /// The images in a directory, known by their extensions, with frame9 before frame10. Hidden files are left out.
 /// Throws if there are none.
 inline std::vector<std::filesystem::path> list_frames(const std::filesystem::path& directory) {
-  constexpr std::string_view extensions[] = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm"};
-  std::set<std::pair<std::string, std::filesystem::path>> sorted;
-  detail::on_file(directory, "listed", [&] {
-    for (const auto& entry : std::filesystem::directory_iterator(directory)) {
-      const std::filesystem::path& path = entry.path();
-      const bool is_image = detail::contains(extensions, detail::folded(path.extension().string()));
-      if (!is_image || path.filename().string().starts_with('.') || entry.is_directory()) continue;
-      sorted.emplace(detail::natural_key(path.stem().string()), path);
-    }
-  });
-  if (sorted.empty()) throw file_error(directory, "holds no PNG, JPEG, BMP, PGM or PPM images");
-  std::vector<std::filesystem::path> frames;
-  for (const auto& [key, path] : sorted) frames.push_back(path);
+  std::vector<std::filesystem::path> frames = detail::list_files(directory, detail::is_image_name);
+  if (frames.empty()) throw file_error(directory, "holds no PNG, JPEG, BMP, PGM or PPM images");
   return frames;
 }
 

@@ -1,6 +1,7 @@
 // Image files, through stb.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -52,14 +53,26 @@ struct decoded_image {
   int channels = 0;
 };
 
+inline stbi_io_callbacks byte_callbacks() { return {byte_source::read, byte_source::skip, byte_source::at_end}; }
+
+/// The size in an image's header, if it has a whole one. Throws if that passes a limit.
+inline std::optional<extent> claimed_extent(const std::filesystem::path& path, std::string_view bytes) {
+  const stbi_io_callbacks callbacks = byte_callbacks();
+  byte_source header{bytes};
+  extent size;
+  if (stbi_info_from_callbacks(&callbacks, &header, &size.width, &size.height, nullptr) == 0 || header.ran_out)
+    return {};
+  size.height = std::abs(size.height);  // A top-down BMP's is negative.
+  require_storable(path, size);
+  return size;
+}
+
 inline decoded_image decode(const std::filesystem::path& path, std::string_view bytes) {
-  const stbi_io_callbacks callbacks{byte_source::read, byte_source::skip, byte_source::at_end};
+  const stbi_io_callbacks callbacks = byte_callbacks();
   decoded_image result;
   auto& [width, height] = result.size;
   if (bytes.empty()) throw file_error(path, "is empty");
-  if (byte_source header{bytes}; stbi_info_from_callbacks(&callbacks, &header, &width, &height, nullptr) != 0) {
-    if (!header.ran_out) require_storable(path, {width, std::abs(height)});  // A top-down BMP's height is negative.
-  }
+  claimed_extent(path, bytes);
   byte_source source{bytes};
   result.samples.reset(stbi_load_16_from_callbacks(&callbacks, &source, &width, &height, &result.channels, 0));
   if (source.ran_out) throw file_error(path, "is truncated");
@@ -72,27 +85,49 @@ inline decoded_image decode(const std::filesystem::path& path, std::string_view 
   return result;
 }
 
-/// The bit at which the high byte of a decoded PGM or PPM sample starts. stb 2.27 leaves the file's byte order.
-inline int netpbm_high_byte() { return decode("", "P5 1 1 65535\n\x02\x01").samples[0] == 0x0201 ? 8 : 0; }
+/// Whether the bytes of a decoded PGM or PPM sample are the wrong way round. stb 2.27 leaves the file's byte order.
+inline bool netpbm_is_swapped() { return decode("", "P5 1 1 65535\n\x02\x01").samples[0] != 0x0201; }
+
+inline bool has_16_bits(std::string_view bytes) {
+  const stbi_io_callbacks callbacks = byte_callbacks();
+  byte_source header{bytes};
+  return stbi_is_16_bit_from_callbacks(&callbacks, &header) != 0;
+}
+
+/// Writes the grey levels of what was decoded from `bytes`, with 16 bits if both the file and `Pixel` have room for
+/// them.
+template <class Pixel>
+void convert_to_grey(std::string_view bytes, const decoded_image& decoded, Pixel* grey) {
+  const bool swapped = bytes.starts_with('P') && netpbm_is_swapped();
+  const int shift = sizeof(Pixel) > 1 && has_16_bits(bytes) ? 0 : 8;
+  const std::uint16_t* pixel = decoded.samples.get();
+  const auto channel = [&](int index) { return (swapped ? std::rotl(pixel[index], 8) : pixel[index]) >> shift; };
+  for (Pixel& value : span<Pixel, host_space>{grey, decoded.size.area()}) {
+    value = static_cast<Pixel>(
+        decoded.channels < 3 ? channel(0) : (9798 * channel(0) + 19235 * channel(1) + 3735 * channel(2) + 16384) >> 15);
+    pixel += decoded.channels;
+  }
+}
+
+template <class Pixel>
+image<Pixel> read_as_grey(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path);
+  const decoded_image decoded = decode(path, bytes);
+  auto grey = make_image<Pixel>(cpu_backend{}, decoded.size);
+  convert_to_grey(bytes, decoded, grey.data());
+  return grey;
+}
 
 }  // namespace detail
 
 /// Reads a PNG, JPEG, BMP, PGM or PPM image. Colour becomes grey as in cv::cvtColor, alpha is dropped, and 16-bit
 /// samples keep their high byte. Throws file_error if the file is truncated, or claims more than `max_file_pixels`.
 inline image<std::uint8_t> read_grey_image(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path);
-  const detail::decoded_image decoded = detail::decode(path, bytes);
-  const int shift = bytes.starts_with('P') ? detail::netpbm_high_byte() : 8;
-  auto grey = make_image<std::uint8_t>(cpu_backend{}, decoded.size);
-  const std::uint16_t* pixel = decoded.samples.get();
-  const auto channel = [&](int index) { return (pixel[index] >> shift) & 255; };
-  for (std::uint8_t& value : span<std::uint8_t, host_space>{grey.data(), decoded.size.area()}) {
-    value = static_cast<std::uint8_t>(
-        decoded.channels < 3 ? channel(0) : (9798 * channel(0) + 19235 * channel(1) + 3735 * channel(2) + 16384) >> 15);
-    pixel += decoded.channels;
-  }
-  return grey;
+  return detail::read_as_grey<std::uint8_t>(path);
 }
+
+/// Reads an image as `read_grey_image` does, but gives 0 to 65535 if the file has 16 bits. Others give 0 to 255.
+inline image<float> read_float_image(const std::filesystem::path& path) { return detail::read_as_grey<float>(path); }
 
 /// Writes one image as a grey PNG, in one step as `write_file` does. Throws file_error if it is empty or a batch.
 inline void write_png(const std::filesystem::path& path, image_view<const std::uint8_t, host_space> pixels) {

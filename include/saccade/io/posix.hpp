@@ -1,4 +1,4 @@
-// The system calls behind file.hpp. Internal.
+// The system calls behind the readers and writers. Internal.
 #pragma once
 
 #include <fcntl.h>
@@ -47,6 +47,24 @@ class descriptor {
  private:
   int number_;
 };
+
+inline descriptor open_to_read(const std::filesystem::path& path) {
+  return on_file(path, "read", [&] { return descriptor{path, O_RDONLY}; });
+}
+
+/// `count` bytes from `offset`, or fewer where the file ends. `path` is for messages.
+inline std::string read_at(const std::filesystem::path& path, const descriptor& file, off_t offset, std::size_t count) {
+  std::string bytes(count, 0);
+  std::size_t filled = 0;
+  const auto read_more = [&] {
+    return ::pread(file.number(), bytes.data() + filled, count - filled, offset + static_cast<off_t>(filled));
+  };
+  on_file(path, "read", [&] {
+    while (const auto more = checked(read_more)) filled += static_cast<std::size_t>(more);
+  });
+  bytes.resize(filled);
+  return bytes;
+}
 
 inline void write_all(int file, std::string_view bytes) {
   while (!bytes.empty()) {

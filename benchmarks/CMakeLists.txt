@@ -7,6 +7,7 @@ function(add_benchmark_program name source)
 endfunction()
 
 add_benchmark_program(tracker_benchmark pipelines/tracker_benchmark.cpp)
+add_benchmark_program(tbd_benchmark tbd/tbd_benchmark.cpp)
 add_benchmark_program(canny_benchmark edges/canny_benchmark.cpp)
 saccade_use_opencv(canny_benchmark)
 

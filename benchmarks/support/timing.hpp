@@ -24,8 +24,8 @@ double seconds_for(auto work) {
 
 /// Times calls of `work` that are queued back to back.
 template <class Backend>
-void time_throughput(benchmark::State& state, const Backend& backend, auto work) {
-  constexpr int calls = std::same_as<Backend, sc::cpu_backend> ? 1 : 100;
+void time_throughput(benchmark::State& state, const Backend& backend, auto work, int gpu_calls = 100) {
+  const int calls = std::same_as<Backend, sc::cpu_backend> ? 1 : gpu_calls;
   work();
   backend.synchronize();
   for ([[maybe_unused]] const auto iteration : state) {

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "saccade/pipelines/ball_tracker.hpp"
+#include "saccade/pipelines/mover_search.hpp"

@@ -10,3 +10,4 @@
 #include "saccade/regions.hpp"
 #include "saccade/stencil.hpp"
 #include "saccade/stereo.hpp"
+#include "saccade/tbd.hpp"

@@ -4,7 +4,8 @@
 //   backend.for_each_team(count, task)      calls task(team, index) for every index, on all threads of a team
 //
 // A team is a thread block on the GPU and one thread on the CPU. A team's task names its `team_size`, and may declare a
-// `scratch` type, which the team then shares and gets as a third argument, uninitialised.
+// `scratch` type, which the team then shares and gets as a third argument, uninitialised. With `resident_teams`, it is
+// compiled so that a multiprocessor holds that many teams at once.
 #pragma once
 
 #include <concepts>

@@ -41,6 +41,20 @@ struct rectangle {
   }
 };
 
+/// The pixels that lie in both. It may be empty.
+SACCADE_HOST_DEVICE constexpr rectangle intersection(rectangle a, rectangle b) {
+  const int x = max(a.x, b.x);
+  const int y = max(a.y, b.y);
+  return {x, y, max(min(a.x + a.width, b.x + b.width) - x, 0), max(min(a.y + a.height, b.y + b.height) - y, 0)};
+}
+
+/// The least rectangle that holds both.
+SACCADE_HOST_DEVICE constexpr rectangle enclosing(rectangle a, rectangle b) {
+  const int x = min(a.x, b.x);
+  const int y = min(a.y, b.y);
+  return {x, y, max(a.x + a.width, b.x + b.width) - x, max(a.y + a.height, b.y + b.height) - y};
+}
+
 /// What a constructor needs to size its scratch: the pixel type, the largest extent and the largest batch.
 template <class Pixel>
 struct shape {
@@ -72,9 +86,20 @@ void require_fits(const char* name, const auto& view, shape<Pixel> limit) {
          "no larger than the shape given at construction, " + describe(limit.extent, limit.batch));
 }
 
+void require_size(const char* name, const auto& view, extent size, int batch = 1) {
+  if (view.extent() != size || view.batch() != batch)
+    reject(name, describe(view.extent(), view.batch()), describe(size, batch));
+}
+
 void require_same_size(const char* name, const auto& view, const auto& model) {
-  if (view.extent() == model.extent() && view.batch() == model.batch()) return;
-  reject(name, describe(view.extent(), view.batch()), describe(model.extent(), model.batch()));
+  require_size(name, view, model.extent(), model.batch());
+}
+
+/// For member initialisers: returns `size` if it is valid and has pixels.
+inline extent not_empty(extent size) {
+  require_valid(size, 1);
+  require_at_least("the number of pixels", size.area(), 1);
+  return size;
 }
 
 }  // namespace detail

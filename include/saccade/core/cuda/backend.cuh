@@ -27,9 +27,16 @@ __global__ void for_each_kernel(const grid cells, const __grid_constant__ Task t
   }
 }
 
+template <class Task>
+inline constexpr int resident_teams = 0;
+template <class Task>
+  requires requires { Task::resident_teams; }
+inline constexpr int resident_teams<Task> = Task::resident_teams;
+
 /// One block is one team.
 template <class Task>
-__global__ void __launch_bounds__(Task::team_size) for_each_team_kernel(const __grid_constant__ Task task) {
+__global__ void __launch_bounds__(Task::team_size, resident_teams<Task>)
+    for_each_team_kernel(const __grid_constant__ Task task) {
   await_earlier_kernels();
   const block_team<Task::team_size> team;
   if constexpr (has_scratch<Task>) {

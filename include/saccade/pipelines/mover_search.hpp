@@ -1,0 +1,204 @@
+// Finds faint movers in a batch of frames: preparation, a search over velocities, and detection.
+#pragma once
+
+#include <optional>
+
+#include "saccade/tbd/mover_detector.hpp"
+#include "saccade/tbd/preparation.hpp"
+#include "saccade/tbd/recursive_tbd.hpp"
+#include "saccade/tbd/shift_and_stack.hpp"
+
+namespace saccade {
+
+enum class search_method : std::uint8_t {
+  stack,      ///< Sums all frames along each track. The most sensitive.
+  recursive,  ///< Runs the recursive filter, and examines its peaks as it goes. It holds a plane for each velocity.
+};
+
+struct mover_search_options {
+  preparation_options preparation{};
+  double max_speed = 0;  ///< In pixels per unit of time.
+  double loss_db = 0.5;  ///< What a source between the grid's velocities may lose before it is detected.
+  search_method method = search_method::stack;
+  /// For each cell. With 0, it is chosen so that noise passes in one search out of twenty.
+  double false_alarm_rate = 0;
+  /// If the prepared frames, at 8 bytes a pixel, would take more than this of the backend's memory, they stay in pinned
+  /// host memory and the stack works in pieces. With 0 there is no limit.
+  std::int64_t memory_budget = 0;
+  /// As in `stack_options`.
+  std::function<void(double)> progress{};
+};
+
+/// Positions are at the middle of the time span, in a frame whose shift is 0.
+template <backend Backend>
+class mover_search {
+  using space = space_of<Backend>;
+
+ public:
+  /// For a frame of this size at each of the times. `shifts` is empty, or holds how far the scene has moved in each.
+  mover_search(const Backend& backend, extent size, const std::vector<double>& times,
+               const mover_search_options& options, const std::vector<vec2>& shifts = {})
+      : backend_(backend),
+        options_(options),
+        host_times_(times),
+        times_(upload(backend, times)),
+        middle_(backend, middle_time(times)),
+        host_velocities_(
+            velocity_grid({options.max_speed, options.preparation.psf_sigma, duration(), options.loss_db})),
+        velocities_(upload(backend, host_velocities_)),
+        preparation_(backend, size, count(), options.preparation, shifts),
+        margin_(margin_for(size)),
+        best_(backend, {{size.width + 2 * margin_, size.height + 2 * margin_}}),
+        detector_(backend, best_.extent(), detection()),
+        memory_(allocate(size)),
+        frames_(planes_in<space>(size)) {
+    if (options.method == search_method::stack) {
+      stack_.emplace(backend, size, straight_paths(host_velocities_, times, middle_time(times)),
+                     stack_options{.margin = margin_,
+                                   .clip = clip,
+                                   .memory_budget = in_pieces(size) ? options.memory_budget : 0,
+                                   .progress = options.progress});
+    } else {
+      if (!std::ranges::is_sorted(times))
+        detail::reject("the order of the times", "not rising", "so for the recursive method");
+      if (options.memory_budget > 0) {
+        detail::require_at_least("memory_budget", options.memory_budget,
+                                 8 * size.area() * (velocities_.size() + count()));
+      }
+      filter_.emplace(backend, size, host_velocities_,
+                      recursive_options{.alpha = 1 - 1.0 / memory_in_frames(), .clip = clip});
+    }
+  }
+
+  /// Enqueues the whole search of all frames, of 8 or 16 bits or floats. `movers` gets them best first.
+  template <in_memory_of<Backend> Frames>
+  void operator()(const Frames& frames, list_view<mover, space> movers, const pixel_quality<space>& quality = {}) {
+    detail::require_equal("the number of frames", frames.view().batch(), count());
+    load(0, frames, quality);
+    search(movers);
+  }
+
+  /// For frames that do not all fit in memory: `load` each, with its index, and then `search` once.
+  template <in_memory_of<Backend> Frames>
+  void load(int first, const Frames& frames, const pixel_quality<space>& quality = {}) {
+    preparation_.load(frames, frames_.images(first, frames.view().batch()), quality);
+  }
+
+  void search(list_view<mover, space> movers) {
+    preparation_.finish(frames_);
+    stack_ ? search_stack(movers) : search_recursively(movers);
+    detector_.reveal(frames_, times_, movers);
+  }
+
+  /// After a search, as for `mover_detector`.
+  void light_curves(list_view<const mover, space> movers, image_view<brightness, space> target) const {
+    detector_.light_curves(evidence(), movers, target);
+  }
+  void stamps(list_view<const mover, space> movers, image_view<float, space> target) const {
+    detector_.stamps(evidence(), movers, target);
+  }
+
+  /// The prepared frames of the last search.
+  timed_evidence<space> evidence() const { return {frames_, times_}; }
+  const std::vector<vec2>& velocities() const { return host_velocities_; }
+  /// How many pieces the frames are searched in.
+  int pieces() const { return stack_ ? max(stack_->pieces(), 1) : 1; }
+
+ private:
+  /// A cosmic ray or a bright mover adds no more than this to the SNR of a track that crosses it.
+  static constexpr double clip = 4;
+  /// A cell shows only its best velocity. So the movers that are found are hidden, and their cells searched again.
+  static constexpr int rounds = 3;
+
+  void search_stack(list_view<mover, space> movers) {
+    const fused_search<space> result{best_, velocities_, middle_, margin_};
+    for (int round = 0; round < rounds; ++round) {
+      const auto wanted = round == 0 ? const_mask_view<space>{} : detector_.cells_above();
+      if (stack_->pieces() > 0) {
+        stack_->from_host(planes_in<host_space>(frames_.extent()), maximum_fusion{}, best_, wanted);
+      } else {
+        (*stack_)(frames_, maximum_fusion{}, best_, wanted);
+      }
+      collect(result, round == 0, movers);
+    }
+  }
+
+  void search_recursively(list_view<mover, space> movers) {
+    filter_->reset();
+    const int step = max(count() / 8, 1);
+    for (int first = 0; first < count(); first += step) {
+      const int together = min(step, count() - first);
+      const span<const double, space> times{times_.data() + first, together};
+      filter_->update(frames_.images(first, together), times, maximum_fusion{}, best_);
+      collect({best_, velocities_, span<const double, space>{times.end() - 1, 1}}, first == 0, movers);
+      if (options_.progress) options_.progress(static_cast<double>(first + together) / count());
+    }
+  }
+
+  void collect(const fused_search<space>& result, bool is_first, list_view<mover, space> movers) {
+    if (is_first) {
+      detector_(evidence(), result, middle_, movers);
+    } else {
+      detector_.add(evidence(), result, middle_, movers);
+    }
+    detector_.hide(frames_, times_, movers);
+  }
+
+  int count() const { return static_cast<int>(host_times_.size()); }
+  double memory_in_frames() const { return count(); }
+
+  double duration() const {
+    const double span = effective_duration(host_times_);
+    detail::require_positive("the spread of the times", span);
+    return span;
+  }
+
+  /// Wide enough for a mover that is in the field for a third of the time.
+  int margin_for(extent size) const {
+    if (options_.method != search_method::stack) return 0;
+    return static_cast<int>(min<double>(options_.max_speed * duration() / 6, max(size.width, size.height) / 2));
+  }
+
+  detection_options detection() const {
+    const auto cells = static_cast<double>(best_.extent().area() * velocities_.size());
+    return {.psf_sigma = options_.preparation.psf_sigma,
+            .false_alarm_rate = options_.false_alarm_rate != 0 ? options_.false_alarm_rate : 0.05 / cells,
+            .min_observations = max(count() / 8, 3),
+            .min_travel = options_.preparation.remove_scene ? 3 * options_.preparation.psf_sigma : 0};
+  }
+
+  std::int64_t bytes_for(extent size) const { return 8 * size.area() * count(); }
+  bool in_pieces(extent size) const { return options_.memory_budget > 0 && bytes_for(size) > options_.memory_budget; }
+
+  /// A GPU can read pinned memory too. That is slow, and fast enough for all but the stack.
+  detail::allocation allocate(extent size) const {
+    detail::require_at_least("memory_budget", options_.memory_budget, 0);
+    const auto bytes = static_cast<std::size_t>(bytes_for(size));
+    return in_pieces(size) ? backend_.allocate_pinned(bytes) : backend_.allocate(bytes);
+  }
+
+  template <class Space>
+  evidence_view<Space> planes_in(extent size) const {
+    auto* const signals = static_cast<float*>(memory_.get());
+    return {detail::checked_view<Space>(signals, size, 0, count(), 0),
+            detail::checked_view<Space>(signals + size.area() * count(), size, 0, count(), 0)};
+  }
+
+  Backend backend_;
+  mover_search_options options_;
+  std::vector<double> host_times_;
+  buffer<double, Backend> times_;
+  parameter<double, Backend> middle_;
+  std::vector<vec2> host_velocities_;
+  buffer<vec2, Backend> velocities_;
+  preparation<Backend> preparation_;
+  int margin_;
+  image<best_velocity, Backend> best_;
+  mover_detector<Backend> detector_;
+  detail::allocation memory_;
+  evidence_view<space> frames_;
+  std::optional<shift_and_stack<Backend>> stack_;
+  std::optional<recursive_tbd<Backend>> filter_;
+};
+
+}  // namespace saccade

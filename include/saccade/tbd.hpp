@@ -1,0 +1,10 @@
+// Track-before-detect: sources too faint for any one frame, found by summing along their tracks.
+#pragma once
+
+#include "saccade/core.hpp"
+#include "saccade/tbd/markov_tbd.hpp"
+#include "saccade/tbd/mover_detector.hpp"
+#include "saccade/tbd/preparation.hpp"
+#include "saccade/tbd/recursive_tbd.hpp"
+#include "saccade/tbd/shift_and_stack.hpp"
+#include "saccade/tbd/stream_preparation.hpp"

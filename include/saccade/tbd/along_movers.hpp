@@ -1,0 +1,69 @@
+// Work on the frames along the tracks of movers that have been found.
+#pragma once
+
+#include "saccade/core/list.hpp"
+#include "saccade/tbd/vetting.hpp"
+
+namespace saccade::detail {
+
+template <class Space>
+struct measure_light_curves {
+  track_samples<Space> samples;
+  list_view<const mover, Space> movers;
+  image_view<brightness, Space> curves;
+
+  SACCADE_HOST_DEVICE void operator()(int frame, int index, int /*z*/) const {
+    const evidence_sample sample = index < movers.size()
+                                       ? samples.at(movers.data()[index].position_at(samples.times[frame]), frame)
+                                       : evidence_sample{};
+    const auto absent = static_cast<float>(missing);
+    curves(frame, index) = sample.weight > 0 ? brightness{sample.signal / sample.weight, noise_scale(sample.weight)}
+                                             : brightness{absent, absent};
+  }
+};
+
+template <class Space>
+struct stack_stamps {
+  track_samples<Space> samples;
+  list_view<const mover, Space> movers;
+  image_view<float, Space> stamps;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int index) const {
+    const vec2 offset = pixel_index{x, y}.as<double>() - rectangle{0, 0, stamps.width(), stamps.height()}.centre();
+    evidence_sample sum{};
+    for (int frame = 0; index < movers.size() && frame < samples.frames.batch(); ++frame) {
+      const mover& source = movers.data()[index];
+      sum = sum + plausible(samples.at(source.position_at(samples.times[frame]) + offset, frame), source.flux);
+    }
+    stamps(x, y, index) = sum.snr();
+  }
+};
+
+/// A team gives the weights near each mover in one frame a sign. A negative weight makes a sample absent.
+template <class Space>
+struct sign_weights {
+  static constexpr int team_size = 128;
+  image_view<float, Space> weights;
+  const double* times;
+  list_view<const mover, Space> movers;
+  double psf_sigma;
+  float sign;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
+    for (const mover& source : movers.entries()) {
+      const vec2 centre = source.position_at(times[frame]);
+      const double reach = reach_of(source, psf_sigma);
+      if (!(norm(centre) + reach < 2 * max_side)) continue;
+      const auto side = static_cast<int>(2 * reach) + 3;
+      const pixel_index corner = (centre - vec2{reach + 1, reach + 1}).as<int>();
+      const rectangle box = intersection({corner.x, corner.y, side, side}, {0, 0, weights.width(), weights.height()});
+      for (const int k : team.share(box.width * box.height)) {
+        const pixel_index pixel{box.x + k % box.width, box.y + k / box.width};
+        float& weight = weights(pixel.x, pixel.y, frame);
+        if (norm(pixel.as<double>() - centre) < reach) weight = std::copysign(weight, sign);
+      }
+    }
+  }
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,86 @@
+// Finds the pixels that would pass for movers although nothing moves in the scene.
+#pragma once
+
+#include "saccade/tbd/robust.hpp"
+
+namespace saccade::detail {
+
+inline constexpr float bright_snr = 2;
+inline constexpr float flicker_sigmas = 3;
+inline constexpr float flicker_reach = 2;
+inline constexpr float most_flicker = 10;
+inline constexpr float flicker_power = 2;
+
+/// A hot pixel stands still on the detector, and so moves against a scene that drifts. In the median of the frames as
+/// they were taken, it stands out from the noise and is sharper than any source can be.
+template <class Space>
+struct drop_hot_pixels {
+  const_evidence_view<Space> median;
+  const level_and_spread* noise;
+  float neighbour_share;  ///< Of a centred source's peak, in the next pixel.
+  evidence_view<Space> frames;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    const auto at = [&](int dx, int dy) { return median(x + dx, y + dy).signal; };
+    // Defects also come as columns, rows and pairs, so one sharp direction is enough.
+    const auto is_sharp = [&](int dx, int dy) {
+      const float base = (at(-2 * dx, -2 * dy) + at(2 * dx, 2 * dy)) / 2;
+      const float beside = (at(-dx, -dy) + at(dx, dy)) / 2;
+      return at(0, 0) - beside > 4.5F * noise->spread && beside - base < 0.3F * neighbour_share * (at(0, 0) - base);
+    };
+    const bool hot = is_sharp(1, 0) || is_sharp(0, 1);
+    for (int frame = 0; hot && frame < frames.batch(); ++frame) write_sum(frames, x, y, {}, frame);
+  }
+};
+
+/// Seeing, haze and errors of alignment leave residuals at bright static sources. Movers and cosmic rays only add
+/// light, so a pixel's variance is measured on its residuals below 0. It is taken as 1 where the scene is dark.
+template <class Space>
+struct measure_flicker {
+  const_evidence_view<Space> residuals;
+  image_view<float, Space> scene;  ///< Is replaced by the variances.
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    float count = 0;
+    float weight = 0;
+    float squares = 0;
+    for (int frame = 0; frame < residuals.batch(); ++frame) {
+      const evidence_sample sample = residuals(x, y, frame);
+      count += sample.weight > 0 ? 1.0F : 0.0F;
+      weight += sample.weight;
+      squares += square(clamp(sample.snr(), -10.0F, 0.0F));
+    }
+    const bool bright = square(scene(x, y)) * weight > square(bright_snr) * count;
+    // For noise alone, twice a square has a mean of 1 and a variance of 5.
+    scene(x, y) = bright && 2 * squares > count + flicker_sigmas * std::sqrt(5 * count) ? 2 * squares / count : 1;
+  }
+};
+
+/// Lowers the weights at and beside pixels that flicker. Their errors last for many frames and so do not average out,
+/// which is why the variance counts squared.
+template <class Space>
+struct distrust_flicker {
+  image_view<const float, Space> variances;
+  float psf_sigma;
+  evidence_view<Space> frames;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    const auto radius = static_cast<int>(4 * psf_sigma);
+    float excess = 0;
+    for (int row = max(y - radius, 0); row <= min(y + radius, variances.height() - 1); ++row) {
+      for (int column = max(x - radius, 0); column <= min(x + radius, variances.width() - 1); ++column) {
+        const float other = variances(column, row) - 1;
+        const auto distance_squared = static_cast<float>(square(column - x) + square(row - y));
+        if (other > excess)
+          excess = max(excess, other * std::exp(-distance_squared / square(flicker_reach * psf_sigma)));
+      }
+    }
+    const float trust = 1 + excess < most_flicker ? std::pow(1 + excess, -flicker_power) : 0;
+    for (int frame = 0; trust < 1 && frame < frames.batch(); ++frame) {
+      frames.signal(x, y, frame) *= trust;
+      frames.weight(x, y, frame) *= trust;
+    }
+  }
+};
+
+}  // namespace saccade::detail

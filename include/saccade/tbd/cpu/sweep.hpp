@@ -1,0 +1,196 @@
+// The CPU's sweep. A thread takes a tile of cells. For each bundle it copies the windows of a few frames into one small
+// block of memory, clipped and with zeros around the frame. Each row of each path then adds them up in registers, from
+// rows that the path before it has left in the first-level cache.
+#pragma once
+
+#include "saccade/tbd/sweep_job.hpp"
+
+namespace saccade::detail::cpu {
+
+template <class Job>
+class tile_sweeper {
+  static constexpr int tile_width = 128;
+  static constexpr int tile_height = 16;
+  static constexpr int most_windows = 8;
+  static constexpr int window_floats = 32 * 1024;
+  static constexpr int planes = Job::weighted ? 2 : 1;
+  using run = cell_run<tile_width, 1, 0>;
+  using sums = run_sums<tile_width, Job::weighted>;
+
+ public:
+  static grid tiles_in(const Job& job) {
+    return {divide_up(job.area.width, tile_width), divide_up(job.area.height, tile_height), job.output.parts};
+  }
+
+  tile_sweeper(const Job& job, int column, int row)  // NOLINT(*-member-init): the arrays are written before use
+      : job_(job),
+        tile_{column * tile_width, row * tile_height, min(job.area.width - column * tile_width, int{tile_width}),
+              min(job.area.height - row * tile_height, int{tile_height})} {}
+
+  void sweep(int part) {
+    const auto& output = job_.output;
+    for (auto& row : fused_) {
+      for (int x = 0; x < tile_width; ++x) row.store(x, output.rule.none());
+    }
+    const int end = output.wants(tile_) ? output.first_of(part + 1, job_.paths.bundle_count()) : 0;
+    for (int bundle = output.first_of(part, job_.paths.bundle_count()); bundle < end; ++bundle) sweep_bundle(bundle);
+    for (int y = 0; y < tile_.height; ++y) {
+      for (int x = 0; x < tile_.width; ++x) output.store(tile_.x + x, tile_.y + y, part, fused_[y].load(x));
+    }
+  }
+
+ private:
+  run cells(int y) const { return {{tile_.x, tile_.y + y}, tile_.width}; }
+
+  void for_each_row(int bundle, const auto& visit) {
+    for (int slot = 0; slot < job_.paths.paths_in(bundle); ++slot) {
+      for (int y = 0; y < tile_.height; ++y) visit(job_.paths.index(bundle, slot), y, sums_[y][slot]);
+    }
+  }
+
+  void sweep_bundle(int bundle) {
+    for_each_row(bundle, [&](int path, int y, sums& row) {
+      if (tile_.width < tile_width) row = sums{};
+      job_.ledger.open(path, cells(y), row);
+    });
+    const int paths = job_.paths.paths_in(bundle);
+    for (int frame = 0; frame < job_.frames.batch(); ++frame) {
+      const bundle_offsets& all = job_.paths.bundles(frame, bundle);
+      if (floats_for(all.box) > window_floats - used_ || windows_ == most_windows) add_windows(0, paths);
+      if (floats_for(all.box) <= window_floats) {
+        copy_window(frame, all.box, all, 0, paths);
+        continue;
+      }
+      for (int slot = 0; slot < paths; ++slot) {  // These paths lie too far apart to share a window.
+        copy_window(frame, {all.offsets[slot].x, all.offsets[slot].y, 1, 1}, all, slot, slot + 1);
+        add_windows(slot, slot + 1);
+      }
+    }
+    add_windows(0, paths);
+    for_each_row(bundle, [&](int path, int y, sums& row) {
+      job_.ledger.close(path, cells(y), row);
+      if constexpr (decltype(job_.output)::fuses) {
+        const auto rule = job_.output.rule;
+        job_.ledger.snr(path, cells(y), row);
+        auto& fused = fused_[y];
+        SACCADE_INDEPENDENT_ITERATIONS
+        for (int x = 0; x < tile_width; ++x)
+          fused.store(x, rule.merge(fused.load(x), rule.single(row.signal[x], path)));
+      }
+    });
+  }
+
+  int pitch_for(rectangle box) const { return round_up(round_up(tile_.width, 16) + box.width - 1, 16); }
+  std::int64_t floats_for(rectangle box) const {
+    return std::int64_t{pitch_for(box)} * (tile_.height + box.height - 1);
+  }
+
+  void copy_window(int frame, rectangle box, const bundle_offsets& all, int first_slot, int end_slot) {
+    const pixel_index corner = job_.pixel_of({tile_.x + box.x, tile_.y + box.y}, frame);
+    const int pitch = pitch_for(box);
+    const int height = tile_.height + box.height - 1;
+    const int first = clamp(-corner.x, 0, pitch);
+    const int end = clamp(job_.frames.width() - corner.x, first, pitch);
+    if (first == end || corner.y >= job_.frames.height() || corner.y + height <= 0) return;
+
+    for (int y = 0; y < height; ++y) {
+      const bool inside = corner.y + y >= 0 && corner.y + y < job_.frames.height();
+      const int start = used_ + y * pitch;
+      if (!inside || end - first < pitch) {
+        for (auto& plane : memory_) std::fill_n(&plane[start], pitch, 0.0F);
+      }
+      if (y + 2 < height) prefetch_row({corner.x + first, corner.y + y + 2}, frame, end - first);
+      if (inside) copy_row({corner.x + first, corner.y + y}, frame, start + first, end - first);
+    }
+    for (int slot = first_slot; slot < end_slot; ++slot) {
+      starts_[slot][windows_] = used_ + (all.offsets[slot].y - box.y) * pitch + all.offsets[slot].x - box.x;
+    }
+    pitches_[windows_++] = pitch;
+    used_ += pitch * height;
+  }
+
+  /// The rows are too short for the processor to see them coming.
+  void prefetch_row(pixel_index from, int frame, int count) const {
+    if (from.y < 0 || from.y >= job_.frames.height()) return;
+    for (int x = from.x; x < from.x + count; x += 16) {
+      __builtin_prefetch(&job_.frames.signal(x, from.y, frame));
+      if (Job::weighted && job_.frames.has_weights()) __builtin_prefetch(&job_.frames.weight(x, from.y, frame));
+    }
+  }
+
+  void copy_row(pixel_index from, int frame, int to, int count) {
+    const float gain = job_.gain(frame);
+    const float limit = job_.limit;
+    const float* const signals = &job_.frames.signal(from.x, from.y, frame);
+    const auto copy = [&](auto weight_of) {
+      SACCADE_INDEPENDENT_ITERATIONS
+      for (int i = 0; i < count; ++i) {
+        const evidence_sample sample = amplified(admit<Job::weighted>({signals[i], weight_of(i)}, limit), gain);
+        memory_[0][to + i] = sample.signal;
+        if constexpr (Job::weighted) memory_[1][to + i] = sample.weight;
+      }
+    };
+    if (!Job::weighted || !job_.frames.has_weights()) return copy([](int /*i*/) { return 1.0F; });
+    copy([weights = &job_.frames.weight(from.x, from.y, frame)](int i) { return weights[i]; });
+  }
+
+  /// Always adds `most_windows` rows, with zeros for those that are lacking, so that the loop is plain.
+  void add_windows(int first_slot, int end_slot) {
+    if (windows_ == 0) return;
+    alignas(64) static constexpr array<float, tile_width> zeros{};
+    const int width = round_up(tile_.width, 16);
+    for (int plane = 0; plane < planes; ++plane) {
+      for (int y = 0; y < tile_.height; ++y) {
+        for (int slot = first_slot; slot < end_slot; ++slot) {
+          array<const float*, most_windows> rows;
+          SACCADE_UNROLL
+          for (int k = 0; k < most_windows; ++k) {
+            rows[k] = k < windows_ ? &memory_[plane][starts_[slot][k] + y * pitches_[k]] : zeros.begin();
+          }
+          float* const totals = plane == 0 ? sums_[y][slot].signal.begin() : sums_[y][slot].weight.begin();
+          SACCADE_INDEPENDENT_ITERATIONS
+          for (int x = 0; x < width; ++x) {
+            float total = totals[x];
+            SACCADE_UNROLL
+            for (int k = 0; k < most_windows; ++k) total += rows[k][x];
+            totals[x] = total;
+          }
+        }
+      }
+    }
+    windows_ = used_ = 0;
+  }
+
+  const Job job_;
+  const rectangle tile_;
+  int windows_ = 0;
+  int used_ = 0;
+  array<int, most_windows> pitches_;
+  array<array<int, most_windows>, bundle_size> starts_;
+  alignas(64) array<array<float, window_floats>, planes> memory_;
+  alignas(64) array<array<sums, bundle_size>, tile_height> sums_;
+  alignas(64) array<planar_array<typename Job::fused, tile_width>, tile_height> fused_;
+};
+
+template <class Job>
+struct sweep_task {
+  static constexpr bool vectorised = true;
+  Job job;
+
+  void operator()(solo_team /*team*/, int index) const {
+    const grid tiles = tile_sweeper<Job>::tiles_in(job);
+    const int tile = index / tiles.z;
+    tile_sweeper<Job>{job, tile % tiles.x, tile / tiles.x}.sweep(index % tiles.z);
+  }
+};
+
+}  // namespace saccade::detail::cpu
+
+namespace saccade::detail {
+
+template <class Job>
+void run_sweep(const cpu_backend& backend, const Job& job) {
+  backend.for_each_team(static_cast<int>(cpu::tile_sweeper<Job>::tiles_in(job).cells()), cpu::sweep_task<Job>{job});
+}
+
+}  // namespace saccade::detail

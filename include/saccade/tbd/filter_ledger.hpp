@@ -1,0 +1,114 @@
+// The recursive filter's arithmetic: a cell's sums begin as its decayed state, and become its new one.
+#pragma once
+
+#include "saccade/tbd/moving_frame.hpp"
+#include "saccade/tbd/sweep_job.hpp"
+
+namespace saccade::detail {
+
+struct filter_ledger {
+  /// The unused places of a run read this far past the last of the scales.
+  static constexpr int spare_scales = 1024;
+
+  float* signals;  ///< A ring for each velocity.
+  float* weights;  ///< The same, or null for uniform noise.
+  const moving_frame* frames;
+  const float* edge_scales;
+  extent size;
+
+  SACCADE_HOST_DEVICE void read(int velocity, auto run, auto& sums) const {
+    const std::int64_t ring = velocity * size.area();
+    for_each_place(velocity, run,
+                   [&, signal = signals + ring, weight = sums.weighted ? weights + ring : nullptr](int i, auto place) {
+                     sums.set(i, {signal[place], sums.weighted ? weight[place] : 1});
+                   });
+  }
+
+  SACCADE_HOST_DEVICE void open(int velocity, auto run, auto& sums) const {
+    const rectangle kept = frames[velocity].kept;
+    const float decay = frames[velocity].decay;
+    read(velocity, run, sums);
+    run.for_all([&](int i) { sums.set(i, amplified(sums[i], decay)); });
+    clear_outside(kept, run, sums);
+  }
+
+  SACCADE_HOST_DEVICE void close(int velocity, auto run, const auto& sums) const {
+    const auto flushed = [](float value) { return std::fabs(value) >= least_weight ? value : 0; };
+    const std::int64_t ring = velocity * size.area();
+    for_each_place(velocity, run,
+                   [&, signal = signals + ring, weight = sums.weighted ? weights + ring : nullptr](int i, auto place) {
+                     signal[place] = flushed(sums.signal[i]);
+                     if (sums.weighted) weight[place] = flushed(sums[i].weight);
+                   });
+  }
+
+  /// Under uniform noise, what turns the sums of a velocity's columns, and then of its rows, into SNRs.
+  SACCADE_HOST_DEVICE const float* scales_of(int velocity) const {
+    return edge_scales + std::int64_t{velocity} * (size.width + size.height);
+  }
+
+  template <class Sums>
+  SACCADE_HOST_DEVICE void snr(int velocity, auto run, Sums& sums) const {
+    if constexpr (Sums::weighted) {
+      run.for_all([&](int i) { sums.signal[i] = sums[i].snr(); });
+    } else {
+      const float* const columns = scales_of(velocity) + run.first.x;
+      const float* const rows = scales_of(velocity) + size.width + run.first.y;
+      run.for_all([&](int i) { sums.signal[i] *= max(columns[i * run.step_x], rows[i * run.step_y]); });
+    }
+  }
+
+ private:
+  /// Calls visit(i, place) with the place of each of the run's cells in the ring.
+  template <class Run>
+  SACCADE_HOST_DEVICE void for_each_place(int velocity, Run run, const auto& visit) const {
+    const auto length = static_cast<unsigned>(size.area());
+    const unsigned first = frames[velocity].origin + static_cast<unsigned>(run.first.y * size.width + run.first.x);
+    const std::int64_t start = min(first, first - length);
+#ifdef __CUDA_ARCH__
+    const auto step = static_cast<unsigned>(Run::step_y * size.width + Run::step_x);
+    if (run.count >= Run::size && start + (Run::size - 1) * std::int64_t{step} < length) {
+      run.for_all([&](int i) { visit(i, start + i * std::int64_t{step}); });
+    } else {
+      run.for_each([&](int i) { visit(i, min(first + i * step, first + i * step - length)); });
+    }
+#else
+    // A run goes along a row, so it is at most two stretches of the ring.
+    const auto turn = static_cast<int>(min<std::int64_t>(length - start, run.count));
+    for_each_index<Run::size>(0, turn, [&](int i) { visit(i, start + i); });
+    for_each_index<Run::size>(turn, run.count, [&](int i) { visit(i, std::int64_t{i} - turn); });
+#endif
+  }
+};
+
+/// Copies one velocity's state into the field's order.
+template <class Space>
+struct read_filter_plane {
+  filter_ledger ledger;
+  const filter_clock* clock;
+  int velocity;
+  evidence_view<Space> target;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    const evidence_sample sum = clock->frames == 0 ? evidence_sample{} : state_at(x, y);
+    write_sum(target, x, y, sum);
+  }
+
+  SACCADE_HOST_DEVICE evidence_sample state_at(int x, int y) const {
+    const cell_run<1, 1, 0> cell{{x, y}, 1};
+    if (ledger.weights != nullptr) {
+      run_sums<1, true> sums{};
+      ledger.read(velocity, cell, sums);
+      return sums[0];
+    }
+    run_sums<1, false> sums{};
+    ledger.read(velocity, cell, sums);
+    run_sums<1, false> scales{{{1}}, {}};
+    ledger.snr(velocity, cell, scales);
+    const float scale = scales.signal[0];
+    const bool inside = !intersection(ledger.frames[velocity].inside, {x, y, 1, 1}).empty();
+    return {sums.signal[0], inside && scale > 0 ? 1 / square(scale) : 0};
+  }
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,85 @@
+// The recursive filter's update with one frame. A team reads its segment of the frame once, for all velocities.
+#pragma once
+
+#include "saccade/tbd/filter_ledger.hpp"
+#include "saccade/tbd/row_segments.hpp"
+
+namespace saccade::detail {
+
+template <bool Weighted, bool Bilinear, class Fusion, class Space>
+struct filter_step : row_segments<Fusion, Space> {
+  using layout = row_segments<Fusion, Space>;
+  static constexpr bool fuses = fused_output<Fusion, Space>::fuses;
+  static constexpr int rim = Bilinear ? 1 : 0;
+  static constexpr int pitch = layout::length + 2 * rim;
+  static constexpr int rows = 1 + 2 * rim;
+
+  /// The segment and the rim of pixels around it. For interpolation it holds the weights' roots.
+  using scratch = run_sums<rows * pitch, Weighted>;
+
+  const_evidence_view<Space> frame;
+  filter_ledger ledger;
+  float limit;
+  float correlation;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& near) const {
+    const auto run = this->cells(team, index);
+    using sums_type = run_sums<run.size, Weighted>;
+    const filter_ledger state = ledger;
+    copy_segment(team, this->corner(index), near);
+    this->template fuse_over_velocities<sums_type>(run, index, [&](int velocity, sums_type& sums) {
+      sums_type scales;  // Uniform noise's are known beforehand, and load while the state does.
+      if constexpr (fuses && !Weighted) {
+        run.for_all([&](int i) { scales.signal[i] = 1; });
+        state.snr(velocity, run, scales);
+      }
+      state.open(velocity, run, sums);
+      if constexpr (Bilinear) {
+        add_between_pixels(state.frames[velocity], near, team.rank(), run, sums);
+      } else {
+        run.for_all([&](int i) { sums.add(i, near[team.rank() + i * run.step_x]); });
+      }
+      state.close(velocity, run, sums);
+      if constexpr (fuses && Weighted) state.snr(velocity, run, sums);
+      if constexpr (fuses && !Weighted) run.for_all([&](int i) { sums.signal[i] *= scales.signal[i]; });
+    });
+  }
+
+ private:
+  template <class Team>
+  SACCADE_HOST_DEVICE void copy_segment(const Team& team, pixel_index corner, scratch& near) const {
+    const float gain = this->clock->gains[0];
+    const int columns = min(this->size.width - corner.x + 2 * rim, int{pitch});
+    for (int row = 0; row < rows; ++row) {
+      const cell_run<divide_up(pitch, Team::size), Team::size, 0> run{
+          corner + pixel_index{team.rank() - rim, row - rim}, divide_up(columns - team.rank(), int{Team::size})};
+      run_sums<run.size, Weighted> samples;
+      run.for_all([&](int i) { samples.set(i, frame.stored(run.x(i), run.y(i))); });
+      run.for_each([&, place = row * pitch + team.rank(), most = limit](int i) {
+        evidence_sample sample = amplified(admit<Weighted>(samples[i], most), gain);
+        if constexpr (Bilinear) sample.weight *= noise_scale(sample.weight);
+        near.set(place + i * Team::size, sample);
+      });
+    }
+    team.sync();
+  }
+
+  /// A cell in the outermost half pixel of the field has no four pixels around it, and counts as outside.
+  SACCADE_HOST_DEVICE void add_between_pixels(const moving_frame& moved, const scratch& near, int rank, auto run,
+                                              auto& sums) const {
+    const bilinear_taps taps = moved.taps;
+    const rectangle inside = moved.inside;
+    const int first = (taps.corner.y + 1) * pitch + taps.corner.x + 1 + rank;
+    run.for_all([&, alike = correlation](int i) {
+      const auto around = [&](const auto& plane) {
+        return [start = plane.begin() + first + i * run.step_x](int dx, int dy) { return start[dy * pitch + dx]; };
+      };
+      evidence_sample sample{taps.blend(around(near.signal)), 1};
+      if constexpr (Weighted) sample.weight = taps.variance(around(near.weight), alike);
+      sums.add(i, sample);
+    });
+    clear_outside(inside, run, sums);
+  }
+};
+
+}  // namespace saccade::detail

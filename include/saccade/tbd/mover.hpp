@@ -1,0 +1,39 @@
+// What detection finds.
+#pragma once
+
+#include "saccade/core/errors.hpp"
+#include "saccade/core/vector.hpp"
+
+namespace saccade {
+
+/// A point source that moves in a straight line.
+struct mover {
+  vec2 position{};  ///< In pixels, at `time`.
+  vec2 velocity{};  ///< In pixels per unit of time.
+  double time = 0;
+  float snr = 0;         ///< Of the sum along its track.
+  float flux = 0;        ///< Its mean brightness: the sum of its pixels in one frame.
+  int observations = 0;  ///< The frames in which it is inside the field, on a pixel that is not absent.
+
+  SACCADE_HOST_DEVICE vec2 position_at(double when) const { return position + (when - time) * velocity; }
+};
+
+/// One point of a light curve. Both are NaN if the mover was not observed in that frame.
+struct brightness {
+  float flux;
+  float error;  ///< The flux's standard deviation.
+};
+
+/// The SNR that noise exceeds in this share of the cells. A cell is one pixel at one velocity.
+inline double snr_threshold(double false_alarm_rate) {
+  detail::require_between("false_alarm_rate", false_alarm_rate, 1e-300, 0.5);
+  double low = 0;
+  double high = 40;
+  while (high - low > 1e-9) {
+    const double middle = (low + high) / 2;
+    (std::erfc(middle / std::numbers::sqrt2) / 2 > false_alarm_rate ? low : high) = middle;
+  }
+  return low;
+}
+
+}  // namespace saccade

@@ -1,0 +1,156 @@
+// Finds movers in the result of a search, without visiting the host.
+#pragma once
+
+#include "saccade/regions/bit_selector.hpp"
+#include "saccade/tbd/along_movers.hpp"
+#include "saccade/tbd/candidates.hpp"
+#include "saccade/tbd/matched_filter.hpp"
+
+namespace saccade {
+
+struct detection_options {
+  double psf_sigma = 1;            ///< Of the matched filter that the frames have been through.
+  double false_alarm_rate = 1e-9;  ///< The share of cells in which noise passes the threshold.
+  int min_observations = 3;
+  /// The pixels that a track must cover while it is observed. Where the scene is taken away, less is a flickering star.
+  double min_travel = 0;
+  /// The fainter half of a track must have this share of its mean flux. With 0, spikes and flashes can pass.
+  double steadiness = 0.35;
+  /// No two opposite points four sigmas from a track may both have this share of its flux. With 1, blurs can pass.
+  double max_extent = 0.3;
+
+  void validate() const {
+    detail::require_psf(psf_sigma);
+    detail::require_at_least("min_observations", min_observations, 1);
+    detail::require_at_least("min_travel", min_travel, 0);
+    detail::require_between("steadiness", steadiness, 0, 1);
+    detail::require_between("max_extent", max_extent, 0, 1);
+  }
+};
+
+/// What a filter or a stack has fused with `maximum_fusion`.
+template <class Space>
+struct fused_search {
+  image_view<const best_velocity, Space> best;
+  span<const vec2, Space> velocities;  ///< Those that its indices name.
+  per_frame<double, Space> time;       ///< At which its cells are positions.
+  int margin = 0;                      ///< As in `stack_options`.
+};
+
+/// Prepared frames, and the time of each. They may come in any order.
+template <class Space>
+struct timed_evidence {
+  const_evidence_view<Space> frames;
+  span<const double, Space> times;
+};
+
+/// Takes each peak above the threshold, fits a track to the frames, and keeps it if it is steady, is a point, and does
+/// not owe its light to a stronger one.
+template <backend Backend>
+class mover_detector {
+  using space = space_of<Backend>;
+  using table = detail::candidate_table<space>;
+
+ public:
+  /// For searches with this many cells.
+  mover_detector(const Backend& backend, extent cells, const detection_options& options = {})
+      : backend_(backend),
+        options_(detail::validated(options)),
+        threshold_(static_cast<float>(snr_threshold(options.false_alarm_rate))),
+        correlation_(detail::noise_correlation(options.psf_sigma)),
+        above_(backend, detail::not_empty(cells)),
+        selector_(backend, cells, 1),
+        peaks_(backend, (cells.width / 3 + 2) * (cells.height / 3 + 2)),
+        tracks_(backend, peaks_.capacity()),
+        distinct_(backend, peaks_.capacity()),
+        sizes_(backend, 1) {}
+
+  /// Enqueues the detection. `movers` gets them best first, with their positions at `time`.
+  void operator()(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
+                  list_view<mover, space> movers) {
+    detect(input, search, time, {}, movers);
+  }
+
+  /// The same, and keeps the movers that the list has. `hide` them before the search, or they are found again.
+  void add(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
+           list_view<mover, space> movers) {
+    detect(input, search, time, movers, movers);
+  }
+
+  /// The cells that were above the threshold last time. Only there can a search with some movers hidden find more.
+  const_mask_view<space> cells_above() const { return above_; }
+
+  /// Enqueues making the samples near the movers absent, by negating their weights. A search then sees what lay under
+  /// them, such as a fainter mover whose cell they took.
+  void hide(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers) const {
+    set_signs(frames, times, movers, -1);
+  }
+  /// Enqueues undoing `hide`.
+  void reveal(evidence_view<space> frames, span<const double, space> times,
+              list_view<const mover, space> movers) const {
+    set_signs(frames, times, movers, 1);
+  }
+
+  /// Enqueues the light curves: a column for each frame, and a row for each of the first movers.
+  void light_curves(const timed_evidence<space>& input, list_view<const mover, space> movers,
+                    image_view<brightness, space> target) const {
+    detail::require_size("the target", target, {input.frames.batch(), target.height()});
+    backend_.for_each({target.width(), target.height()},
+                      detail::measure_light_curves<space>{samples_of(input, movers), movers, target});
+  }
+
+  /// Enqueues the stamps: an image for each of the first movers, of the SNRs of tracks beside its own, which is in the
+  /// centre.
+  void stamps(const timed_evidence<space>& input, list_view<const mover, space> movers,
+              image_view<float, space> target) const {
+    backend_.for_each({target.width(), target.height(), target.batch()},
+                      detail::stack_stamps<space>{samples_of(input, movers), movers, target});
+  }
+
+ private:
+  detail::track_samples<space> samples_of(const timed_evidence<space>& input,
+                                          list_view<const mover, space> movers) const {
+    detail::require_equal("the number of times", input.times.size(), input.frames.batch());
+    detail::require_equal("the number of lists", movers.batch(), 1);
+    return {input.frames, input.times.data(), static_cast<float>(options_.psf_sigma), correlation_};
+  }
+
+  void set_signs(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers,
+                 float sign) const {
+    detail::require_same_size("the weight plane", frames.weight, frames.signal);
+    backend_.for_each_team(frames.batch(),
+                           detail::sign_weights<space>{frames.weight, samples_of({frames, times}, movers).times, movers,
+                                                       options_.psf_sigma, sign});
+  }
+
+  void detect(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
+              list_view<const mover, space> earlier, list_view<mover, space> movers) {
+    detail::require_size("the search", search.best, above_.extent());
+    search.time.require_live(backend_, "the search's time");
+    time.require_live(backend_, "the movers' time");
+    const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), sizes_.data()};
+    const extent words = above_.view().words().extent();
+    backend_.for_each({words.width, words.height}, detail::mark_cells_above<space>{search.best, threshold_, above_});
+    selector_(detail::peak_selection<space>{search.best, above_}, above_.extent(), peaks_.view());
+    const detail::vetting_rules rules{options_.min_observations, options_.min_travel,
+                                      static_cast<float>(options_.steadiness), static_cast<float>(options_.max_extent)};
+    backend_.for_each_team(table::teams,
+                           detail::examine_peaks<space>{candidates, earlier, peaks_, search.best, search.velocities,
+                                                        search.time, time, search.margin, rules});
+    backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
+    backend_.for_each_team(table::teams, detail::list_by_rank<space>{candidates, movers});
+  }
+
+  Backend backend_;
+  detection_options options_;
+  float threshold_;
+  float correlation_;
+  bit_mask<Backend> above_;
+  detail::bit_selector<Backend> selector_;
+  list<pixel_index, Backend> peaks_;
+  buffer<mover, Backend> tracks_;
+  buffer<bool, Backend> distinct_;
+  buffer<typename table::counts, Backend> sizes_;
+};
+
+}  // namespace saccade

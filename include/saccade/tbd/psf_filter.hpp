@@ -1,0 +1,77 @@
+// The matched filter for a PSF that is chosen at run time.
+#pragma once
+
+#include "saccade/stencil/apply.hpp"
+#include "saccade/tbd/matched_filter.hpp"
+#include "saccade/tbd/offset_table.hpp"
+
+namespace saccade {
+namespace detail {
+
+/// Moves a filtered frame back by whole pixels. An absent pixel is filled in only between two that are there: from one
+/// side alone, its neighbours say little, and with an error unlike that of other frames.
+template <class Space>
+struct move_filtered {
+  const_evidence_view<Space> filtered;
+  image_view<const float, Space> raw_weights;
+  pixel_index shift;
+  evidence_view<Space> target;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    const pixel_index from = pixel_index{x, y} + shift;
+    const auto seen = [&](int dx, int dy) {
+      return raw_weights.extent().contains(from.x + dx, from.y + dy) && raw_weights(from.x + dx, from.y + dy) > 0;
+    };
+    const bool covered = seen(0, 0) || (seen(-1, 0) && seen(1, 0)) || (seen(0, -1) && seen(0, 1));
+    write_sum(target, x, y, covered ? filtered(from.x, from.y) : evidence_sample{});
+  }
+};
+
+}  // namespace detail
+
+/// Filters frames by the PSF, and aligns them.
+template <backend Backend>
+class psf_filter {
+  using space = space_of<Backend>;
+
+ public:
+  psf_filter(const Backend& backend, extent size, double psf_sigma)
+      : backend_(backend), sigma_(psf_sigma), filtered_(make_evidence(backend, size)), raw_weights_(backend, {size}) {
+    detail::require_psf(psf_sigma);
+  }
+
+  /// Enqueues the work on one frame as `level_removal` gives it, in place. `shift` is how far the scene has moved in
+  /// it.
+  void operator()(evidence_view<space> frame, vec2 shift = {}) {
+    detail::require_size("the frame's weight plane", frame.weight, raw_weights_.extent());
+    detail::require_between("a shift", norm(shift), 0, max_offset);
+    const pixel_index whole = detail::nearest_offset(shift);
+    if (psf_radius(sigma_) <= narrow) {
+      filter<narrow>(frame, shift - whole.as<double>());
+    } else {
+      filter<wide>(frame, shift - whole.as<double>());
+    }
+    saccade::copy(backend_, frame.weight, raw_weights_);
+    backend_.for_each({frame.width(), frame.height()},
+                      detail::move_filtered<space>{filtered_, raw_weights_, whole, frame});
+  }
+
+ private:
+  static constexpr int narrow = 5;
+  static constexpr int wide = 3 * static_cast<int>(max_psf_sigma) + 1;
+
+  template <int Radius>
+  void filter(evidence_view<space> frame, vec2 centre) {
+    saccade::apply(backend_, matched_filter<Radius>{sigma_, evidence_plane::signal, centre}, frame.signal,
+                   filtered_.signal);
+    saccade::apply(backend_, matched_filter<Radius>{sigma_, evidence_plane::weight, centre}, frame.weight,
+                   filtered_.weight);
+  }
+
+  Backend backend_;
+  double sigma_;
+  evidence<Backend> filtered_;
+  image<float, Backend> raw_weights_;
+};
+
+}  // namespace saccade

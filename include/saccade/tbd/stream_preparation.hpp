@@ -1,0 +1,93 @@
+// Preparation for a stream, which learns the static scene as the frames come.
+#pragma once
+
+#include "saccade/tbd/preparation.hpp"
+
+namespace saccade {
+namespace detail {
+
+/// The scene is the mean of a pixel's frames, and after `memory` of them a running mean. A frame counts as at most
+/// three deviations brighter, so a bright mover or a cosmic ray leaves little trace.
+template <class Space>
+struct learn_scene {
+  evidence_view<Space> frame;
+  image_view<float, Space> scene;
+  image_view<float, Space> counts;
+  const level_and_spread* noise;
+  float memory;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    const const_evidence_view<Space> input = frame;
+    const evidence_sample sample = input(x, y);
+    evidence_sample residual = residual_frames<Space>{input, scene}(x, y, 0);
+    if (sample.weight > 0) {
+      const float count = counts(x, y) = min(counts(x, y) + 1, memory);
+      const float limit = 3 * (noise != nullptr ? noise->spread : 1) * noise_scale(sample.weight);
+      const float change = sample.signal / sample.weight - (count > 1 ? scene(x, y) : 0);
+      scene(x, y) = count > 1 ? scene(x, y) + min(change, limit) / count : change;
+    }
+    write_sum(frame, x, y, noise != nullptr ? normalised(residual, *noise) : residual);
+  }
+};
+
+template <class Space>
+struct forget_scene {
+  image_view<float, Space> scene;
+  image_view<float, Space> counts;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    scene(x, y) = static_cast<float>(missing);
+    counts(x, y) = 0;
+  }
+};
+
+}  // namespace detail
+
+/// Like `preparation`, frame by frame, for a camera that stands still. A pixel's first sample only starts the scene.
+template <backend Backend>
+class stream_preparation {
+  using space = space_of<Backend>;
+
+ public:
+  /// The scene is the mean of about the last `memory` frames. A source that stays put for so long becomes part of it.
+  stream_preparation(const Backend& backend, extent size, const preparation_options& options = {}, int memory = 200)
+      : backend_(backend),
+        options_(detail::validated(options)),
+        memory_(static_cast<float>(memory)),
+        levels_(backend, size, options.cell_size()),
+        filter_(backend, size, options.psf_sigma),
+        scene_(backend, {size}),
+        counts_(backend, {size}),
+        noise_(backend, 1) {
+    detail::require_between("the scene's memory", memory, 2, 1 << 20);
+    reset();
+  }
+
+  /// Enqueues the work on one frame of 8 or 16 bits or floats.
+  template <in_memory_of<Backend> Frame>
+  void operator()(const Frame& frame, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
+    detail::require_size("the frame", frame.view(), scene_.extent());
+    levels_(frame, target, quality);
+    filter_(target);
+    detail::level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
+    if (!options_.remove_scene) return detail::take_residuals<Backend, space>(backend_, target, {}, noise);
+    if (noise != nullptr) backend_.for_each_team(1, detail::measure_noise<space>{{target, scene_}, noise});
+    backend_.for_each({scene_.width(), scene_.height()},
+                      detail::learn_scene<space>{target, scene_, counts_, noise, memory_});
+  }
+
+  /// Enqueues forgetting the scene.
+  void reset() { backend_.for_each({scene_.width(), scene_.height()}, detail::forget_scene<space>{scene_, counts_}); }
+
+ private:
+  Backend backend_;
+  preparation_options options_;
+  float memory_;
+  level_removal<Backend> levels_;
+  psf_filter<Backend> filter_;
+  image<float, Backend> scene_;
+  image<float, Backend> counts_;
+  buffer<detail::level_and_spread, Backend> noise_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,82 @@
+// The velocities to search. Any std::vector<vec2>, in pixels per unit of time, will do; these functions derive one.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "saccade/core/shape.hpp"
+
+namespace saccade {
+
+/// The most velocities, or paths, in one search.
+inline constexpr int max_velocities = 1 << 20;
+
+struct velocity_grid_options {
+  double max_speed = 0;  ///< In pixels per unit of time.
+  double psf_sigma = 1;  ///< Of a source's Gaussian image, in pixels.
+  double duration = 0;   ///< The time that is summed over: see `effective_duration`.
+  double loss_db = 1;    ///< The most SNR that a source loses by lying between the grid's velocities.
+  vec2 centre{};         ///< Speeds count from this velocity.
+
+  void validate() const {
+    detail::require_between("max_speed", max_speed, 0, 1e100);
+    detail::require_positive("psf_sigma", psf_sigma);
+    detail::require_positive("duration", duration);
+    detail::require_between("loss_db", loss_db, 1e-3, 6);
+    detail::require_finite("the grid's centre", norm(centre));
+  }
+
+  /// How far a velocity may lie from the nearest of the grid. An error e scales the SNR by the mean over time of
+  /// exp(-(e t)² / 4σ²), which is at least exp(-(e duration)² / 48σ²).
+  double tolerance() const { return psf_sigma / duration * std::sqrt(48 * std::numbers::ln10 / 20 * loss_db); }
+};
+
+/// The span of evenly spaced frames that would tell velocities apart as well as frames at these times do.
+inline double effective_duration(const std::vector<double>& times) {
+  detail::require_at_least("the number of times", times.size(), 1);
+  const auto count = static_cast<double>(times.size());
+  const auto mean_of = [&](auto term) {
+    return std::transform_reduce(times.begin(), times.end(), 0.0, std::plus{}, term) / count;
+  };
+  const double mean = mean_of([&](double time) { return time - times[0]; });
+  return std::sqrt(12 * mean_of([&](double time) { return square(time - times[0] - mean); }));
+}
+
+/// The same for a recursive filter whose frames are `interval` apart.
+inline double effective_duration(double alpha, double interval = 1) {
+  return interval * std::sqrt(12 * alpha) / (1 - alpha);
+}
+
+/// Covers all speeds up to `max_speed` with a hexagonal grid, which needs 23% fewer velocities than a square one. The
+/// grid is symmetric about its centre, and holds it. Throws if it would have more than `max_velocities`.
+inline std::vector<vec2> velocity_grid(const velocity_grid_options& options) {
+  const double tolerance = detail::validated(options).tolerance();
+  if (options.max_speed <= tolerance) return {options.centre};
+  const double reach = options.max_speed + tolerance;
+  const vec2 step{1.5 * tolerance, std::numbers::sqrt3 * tolerance};
+  if (const double count = std::ceil(pi * square(reach) / (step.x * step.y)); !(count <= 0.99 * max_velocities)) {
+    detail::reject("the number of velocities", detail::describe(count),
+                   "below " + detail::describe(max_velocities) + ": lower the speed, or search a shorter time");
+  }
+
+  std::vector<vec2> velocities;
+  const auto last = static_cast<int>(reach / step.x) + 1;
+  for (int column = -last; column <= last; ++column) {
+    for (int row = -last; row <= last; ++row) {
+      const vec2 velocity{column * step.x, (column % 2 == 0 ? row : row + 0.5) * step.y};
+      if (norm(velocity) < reach) velocities.push_back(options.centre + velocity);
+    }
+  }
+  return velocities;
+}
+
+namespace detail {
+
+inline const std::vector<vec2>& validated(const std::vector<vec2>& velocities) {
+  require_between("the number of velocities", velocities.size(), 1, max_velocities);
+  for (const vec2 velocity : velocities) require_finite("a velocity", norm(velocity));
+  return velocities;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the full expression
+}
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,104 @@
+// Tells a mover from what else makes a track's sum high. A team shares the frames.
+#pragma once
+
+#include "saccade/core/team.hpp"
+#include "saccade/tbd/track_samples.hpp"
+
+namespace saccade::detail {
+
+template <int Count>
+struct evidence_bins : array<evidence_sample, Count> {
+  SACCADE_HOST_DEVICE friend evidence_bins operator+(evidence_bins a, const evidence_bins& b) {
+    for (int k = 0; k < Count; ++k) a[k] = a[k] + b[k];
+    return a;
+  }
+};
+
+struct track_total {
+  evidence_sample sum{};
+  int observations = 0;
+  double first = infinity;  ///< The time of the first observation.
+  double last = -infinity;
+
+  SACCADE_HOST_DEVICE friend track_total operator+(const track_total& a, const track_total& b) {
+    return {a.sum + b.sum, a.observations + b.observations, min(a.first, b.first), max(a.last, b.last)};
+  }
+};
+
+/// Sums the frames for which counts(point, time) holds.
+template <class Space>
+SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track,
+                                            const auto& counts) {
+  track_total total;
+  for (const int frame : team.share(samples.frames.batch())) {
+    const double time = samples.times[frame];
+    if (!counts(track.position_at(time), time)) continue;
+    const evidence_sample sample = plausible(samples.at(track.position_at(time), frame), track.flux);
+    if (sample.weight > 0) total = total + track_total{sample, 1, time, time};
+  }
+  return team_sum(team, total);
+}
+
+/// The flux in the fainter half of the track, from eight spans of time. It is about 0 for a track that only crosses a
+/// spike, a flickering star or another mover.
+template <class Space>
+SACCADE_HOST_DEVICE float flux_of_fainter_half(const auto& team, const track_samples<Space>& samples,
+                                               const mover& track, const track_total& total) {
+  evidence_bins<8> spans{};
+  for (const int frame : team.share(samples.frames.batch())) {
+    const double time = samples.times[frame];
+    const evidence_sample sample = plausible(samples.at(track.position_at(time), frame), track.flux);
+    if (sample.weight == 0) continue;
+    const int span = time < total.last
+                         ? static_cast<int>(spans.size() * (time - total.first) / (total.last - total.first))
+                         : spans.size() - 1;
+    spans[min(span, spans.size() - 1)] = spans[min(span, spans.size() - 1)] + sample;
+  }
+  spans = team_sum(team, spans);
+
+  const float half = total.sum.weight / 2;
+  float signal = 0;
+  for (int k = 0; k < spans.size(); ++k) {
+    if (spans[k].weight == 0) continue;
+    const float flux = spans[k].signal / spans[k].weight;
+    float fainter = 0;
+    for (int other = 0; other < spans.size(); ++other) {
+      const float other_flux = spans[other].signal / spans[other].weight;
+      if (other_flux < flux || (other_flux == flux && other < k)) fainter += spans[other].weight;
+    }
+    signal += flux * clamp(half - fainter, 0.0F, spans[k].weight);
+  }
+  return signal / half;
+}
+
+/// The most flux that the stack has on both sides of the track, where a point has none. It is about the track's own for
+/// a ridge or a blur that moves.
+template <class Space>
+SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_samples<Space>& samples,
+                                             const mover& track) {
+  constexpr int directions = 8;
+  const double radius = max(4.0 * samples.psf_sigma, 3.0);
+  float most = 0;
+  for (int direction = 0; direction < directions; ++direction) {
+    const vec2 side = radius * vec2{std::cos(pi * direction / directions), std::sin(pi * direction / directions)};
+    evidence_bins<2> sides{};
+    for (const int frame : team.share(samples.frames.batch())) {
+      const vec2 point = track.position_at(samples.times[frame]);
+      sides[0] = sides[0] + plausible(samples.nearest(point + side, frame), track.flux);
+      sides[1] = sides[1] + plausible(samples.nearest(point - side, frame), track.flux);
+    }
+    sides = team_sum(team, sides);
+    // A side with few samples is noisy, so each is taken a deviation lower.
+    const auto least_flux = [](evidence_sample sum) { return (sum.snr() - 1) * noise_scale(sum.weight); };
+    most = max(most, min(least_flux(sides[0]), least_flux(sides[1])));
+  }
+  return most;
+}
+
+/// How far from a mover its light matters. A real PSF has wider wings than a Gaussian.
+SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma) {
+  const double snr_in_a_frame = source.snr / std::sqrt(max(source.observations, 1));
+  return max(psf_sigma, 0.7) * (3 + std::log(1 + max(snr_in_a_frame, 0.0)));
+}
+
+}  // namespace saccade::detail

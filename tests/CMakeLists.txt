@@ -1,7 +1,7 @@
 find_package(Catch2 REQUIRED)
 
 # These run on both backends, and each folder is a tag.
-set(modules core stencil regions edges foreground circles stereo flight pipelines)
+set(modules core stencil regions edges foreground circles stereo flight tbd pipelines)
 list(TRANSFORM modules APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB portable RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
 file(GLOB host_only RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS io/*_test.cpp examples/*_test.cpp)
@@ -35,7 +35,7 @@ endif()
 
 if(SACCADE_EXAMPLES)
   add_test_program(program_tests programs/programs_test.cpp)
-  add_dependencies(program_tests catch_ball edges predict_flight)
+  add_dependencies(program_tests catch_ball edges find_movers predict_flight)
   add_tagged_tests(auto program_tests "" programs)
 endif()
 

@@ -61,47 +61,47 @@ void report_rate(benchmark::State& state, const char* unit, double each_call) {
 }
 
 /// 32 frames and 1,024 velocities that lose 1 dB for a PSF of 1 px, fused into the best for each pixel.
-template <class Backend>
-void time_stack(benchmark::State& state, const Backend& backend, bool weighted) {
+template <class Noise, class Backend>
+void time_stack(benchmark::State& state, const Backend& backend) {
   const int side = on_cpu<Backend> ? 1024 : 2048;
   const auto frames = noise(backend, side, 32);
   double clock = 0;
   const std::vector<double> times = next_times(clock, 32);
-  sc::shift_and_stack stack{backend,
-                            {side, side},
-                            sc::straight_paths(square_grid(3.6 / 32), times, sc::middle_time(times)),
-                            {.uniform_noise = !weighted}};
+  sc::shift_and_stack stack{
+      backend, {side, side}, sc::straight_paths(square_grid(3.6 / 32), times, sc::middle_time(times)), {}, Noise{}};
   auto best = sc::make_image<sc::best_velocity>(backend, stack.cells());
-  const auto input = planes_of(frames, weighted);
+  const auto input = planes_of(frames, Noise::weighted);
   time_throughput(state, backend, [&] { stack(input, sc::maximum_fusion{}, best); }, 2);
   report_rate(state, "samples", 32.0 * 1024 * side * side);
 }
 
 struct filter_workload {
-  const char* name;
   int side;
   std::vector<sc::vec2> velocities;
   int frames;
-  bool fused;
-  sc::recursive_options options;
+  sc::recursive_options options{};
 };
 
-template <class Backend>
+template <class Noise, bool Fused, class Backend>
 void time_filter(benchmark::State& state, const Backend& backend, const filter_workload& work) {
   const int side = on_cpu<Backend> && work.velocities.size() > 13 ? 512 : work.side;
   const auto frames = noise(backend, side, work.frames);
-  const auto input = planes_of(frames, !work.options.uniform_noise);
-  sc::recursive_tbd filter{backend, {side, side}, work.velocities, work.options};
+  const auto input = planes_of(frames, Noise::weighted);
+  sc::recursive_tbd filter{backend, {side, side}, work.velocities, work.options, Noise{}};
   auto best = sc::make_image<sc::best_velocity>(backend, {side, side});
   double clock = 0;
   const auto update = [&] {
     const std::vector<double> times = next_times(clock, work.frames);
-    work.fused ? filter.update(input, times, sc::maximum_fusion{}, best) : filter.update(input, times);
+    if constexpr (Fused) {
+      filter.update(input, times, sc::maximum_fusion{}, best);
+    } else {
+      filter.update(input, times);
+    }
   };
   time_throughput(state, backend, update, work.velocities.size() > 13 ? 5 : 100);
   const double cells = static_cast<double>(work.velocities.size()) * side * side;
   report_rate(state, "samples", cells * work.frames);
-  report_rate(state, "state_bytes", cells * (work.options.uniform_noise ? 8 : 16));
+  report_rate(state, "state_bytes", cells * (Noise::weighted ? 4 : 2) * sizeof(typename Noise::state_type));
 }
 
 /// The paper's own scheme, which resamples the state.
@@ -122,25 +122,30 @@ void time_copy(benchmark::State& state, const Backend& backend) {
   report_rate(state, "state_bytes", 8.0 * 1024 * 1024 * planes.signal.batch());
 }
 
-void add_benchmarks() {
-  const sc::recursive_options uniform{.uniform_noise = true};
-  const sc::recursive_options bilinear{.sampling = sc::sampling::bilinear, .psf_sigma = 1, .uniform_noise = true};
-  const std::vector<sc::vec2> many = square_grid(1.25 * 0.05);
-  const filter_workload workloads[] = {
-      {"1024_velocities", 1024, many, 1, false, uniform},
-      {"1024_velocities_fused", 1024, many, 1, true, uniform},
-      {"1024_velocities_weighted_fused", 1024, many, 1, true, {}},
-      {"1024_velocities_32_frames", 1024, many, 32, false, uniform},
-      {"1024_velocities_32_frames_fused", 1024, many, 32, true, uniform},
-      {"13_velocities_bilinear_fused", 1024, thirteen_velocities(), 1, true, bilinear},
-      {"13_velocities_bilinear_fused_256", 256, thirteen_velocities(), 1, true, bilinear}};
+template <class Noise, bool Fused>
+void add_filter(const std::string& name, const filter_workload& work) {
   for_each_backend([&](const std::string& where, const auto& backend) {
-    add_benchmark("stack/one_plane/" + where, [=](benchmark::State& state) { time_stack(state, backend, false); });
-    add_benchmark("stack/two_planes/" + where, [=](benchmark::State& state) { time_stack(state, backend, true); });
-    for (const filter_workload& work : workloads) {
-      add_benchmark(std::string{"recursive/"} + work.name + "/" + where,
-                    [=](benchmark::State& state) { time_filter(state, backend, work); });
-    }
+    add_benchmark("recursive/" + name + "/" + where,
+                  [=](benchmark::State& state) { time_filter<Noise, Fused>(state, backend, work); });
+  });
+}
+
+void add_benchmarks() {
+  const sc::recursive_options bilinear{.sampling = sc::sampling::bilinear, .psf_sigma = 1};
+  const std::vector<sc::vec2> many = square_grid(1.25 * 0.05);
+  add_filter<sc::uniform_noise, false>("1024_velocities", {1024, many, 1});
+  add_filter<sc::uniform_noise_16, false>("1024_velocities_16_bits", {1024, many, 1});
+  add_filter<sc::uniform_noise, true>("1024_velocities_fused", {1024, many, 1});
+  add_filter<sc::weighted_noise, true>("1024_velocities_weighted_fused", {1024, many, 1});
+  add_filter<sc::uniform_noise, false>("1024_velocities_32_frames", {1024, many, 32});
+  add_filter<sc::uniform_noise, true>("1024_velocities_32_frames_fused", {1024, many, 32});
+  add_filter<sc::uniform_noise, true>("13_velocities_bilinear_fused", {1024, thirteen_velocities(), 1, bilinear});
+  add_filter<sc::uniform_noise, true>("13_velocities_bilinear_fused_256", {256, thirteen_velocities(), 1, bilinear});
+  for_each_backend([&](const std::string& where, const auto& backend) {
+    add_benchmark("stack/one_plane/" + where,
+                  [=](benchmark::State& state) { time_stack<sc::uniform_noise>(state, backend); });
+    add_benchmark("stack/two_planes/" + where,
+                  [=](benchmark::State& state) { time_stack<sc::weighted_noise>(state, backend); });
     add_benchmark("markov/13_velocities_fused/" + where, [=](benchmark::State& state) { time_markov(state, backend); });
     add_benchmark("copy/" + where, [=](benchmark::State& state) { time_copy(state, backend); });
   });

@@ -3,3 +3,4 @@
 
 #include "saccade/pipelines/ball_tracker.hpp"
 #include "saccade/pipelines/mover_search.hpp"
+#include "saccade/pipelines/mover_stream.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core.hpp"
+#include "saccade/tbd/frame_history.hpp"
 #include "saccade/tbd/markov_tbd.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/preparation.hpp"

@@ -27,4 +27,6 @@ must_not_compile HOST_STAGE_IN_KERNEL 'error.*__host__ function.*lone_stage'
 must_not_compile HOST_CALLABLE 'error.*__host__ function.*my_callable'
 must_not_compile HOST_MODEL 'error.*__host__ function.*is_inlier'
 must_not_compile HOST_MASK 'error.*__host__ function.*my_mask'
+must_not_compile HOST_FUSION 'error.*__host__ function.*single'
+must_not_compile HOST_MOTION 'error.*__host__ function.*my_motion'
 must_not_compile HOST_MEMORY "error.*not in the backend's memory"

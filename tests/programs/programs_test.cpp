@@ -7,6 +7,7 @@
 #include "support/images.hpp"
 #include "support/scene.hpp"
 #include "support/scratch.hpp"
+#include "support/star_field.hpp"
 #include "support/throws.hpp"
 
 namespace sc = saccade;
@@ -147,4 +148,46 @@ TEST_CASE("predict_flight evaluates a database and answers a query", "[programs]
   const auto answer = shell(folder, "predict_flight throws.csv --query query.csv --at 0.5 --method positions").row(0);
   CHECK(norm(sc::vec3{answer[1], answer[2], answer[3]} - flights[7][55].position) < 1e-5);
   shell(folder, "predict_flight throws.csv --query throws.csv --at 1").check_refuses("throws.csv", "30 flights");
+}
+
+TEST_CASE("find_movers finds its generated sources, and draws them", "[programs]") {
+  const scratch_directory folder;
+  const outcome result = shell(folder, "find_movers");
+  REQUIRE(result.status == 0);
+  CHECK(result.output.starts_with("x,y,vx,vy,snr\n"));
+  CHECK(std::ranges::count(result.output, '\n') == 5);
+  CHECK_THAT(result.messages, mentions("100%") && !mentions("missed"));
+  CHECK(sc::io::read_grey_image(folder / "find_movers.png").width() > 400);
+}
+
+TEST_CASE("find_movers reads images and their times, and takes the shifts out", "[programs]") {
+  const scratch_directory folder;
+  examples::exposures sky = examples::dark_frames({48, 40}, 20);
+  std::string times = "t,dx,dy\n";
+  for (std::size_t frame = 0; frame < 20; ++frame) {
+    sky.times[frame] = 100 + 0.1 * static_cast<double>(frame + frame / 10 * 5);
+    sky.shifts[frame] = {0.2 * static_cast<double>(frame), -1};
+    times += std::to_string(sky.times[frame]) + ',' + std::to_string(sky.shifts[frame].x) + ",-1\n";
+  }
+  examples::add_source(sky, {{20.5, 22.25}, {6, -4}, 101.2, 0, examples::flux_for_snr(20)});
+  examples::add_noise(sky, 1, 100, 4);
+  for (int frame = 0; frame < 20; ++frame) {
+    sc::io::write_png(folder / ("f" + std::to_string(frame) + ".png"),
+                      draw({48, 40}, [&](int x, int y) { return sky.frames(x, y, frame); }));
+  }
+  folder.file("times.csv", times);
+  const std::string search = "find_movers f*.png --psf 1 --max-speed 10 ";
+  for (const char* method : {"stack", "recursive"}) {
+    const outcome result = shell(folder, search + "--times times.csv -o sheet.png --method " + method);
+    REQUIRE(std::ranges::count(result.output, '\n') == 2);
+    const std::vector<double> row = result.row(0);
+    CHECK(norm(sc::vec2{row[0] - 20.5, row[1] - 22.25}) < 0.3);
+    CHECK(norm(sc::vec2{row[2] - 6, row[3] + 4}) < 0.4);
+  }
+
+  folder.file("short.csv", "t\n0\n1\n");
+  shell(folder, search + "--times short.csv").check_refuses("short.csv", "2 times for 20 frames");
+  shell(folder, "find_movers f1.png --psf 1 --max-speed 1").check_refuses("f1.png", "3 frames");
+  shell(folder, "find_movers f*.png --psf 1").check_refuses("--max-speed", "requires");
+  shell(folder, "find_movers f*.png --psf 1 --max-speed 1e6").check_refuses("velocities", "lower the speed");
 }

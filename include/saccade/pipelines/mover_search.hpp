@@ -55,7 +55,7 @@ class mover_search {
     if (options.method == search_method::stack) {
       stack_.emplace(backend, size, straight_paths(host_velocities_, times, middle_time(times)),
                      stack_options{.margin = margin_,
-                                   .clip = clip,
+                                   .clip = outlier_snr,
                                    .memory_budget = in_pieces(size) ? options.memory_budget : 0,
                                    .progress = options.progress});
     } else {
@@ -66,7 +66,7 @@ class mover_search {
                                  8 * size.area() * (velocities_.size() + count()));
       }
       filter_.emplace(backend, size, host_velocities_,
-                      recursive_options{.alpha = 1 - 1.0 / memory_in_frames(), .clip = clip});
+                      recursive_options{.alpha = 1 - 1.0 / count(), .clip = outlier_snr});
     }
   }
 
@@ -87,7 +87,6 @@ class mover_search {
   void search(list_view<mover, space> movers) {
     preparation_.finish(frames_);
     stack_ ? search_stack(movers) : search_recursively(movers);
-    detector_.reveal(frames_, times_, movers);
   }
 
   /// After a search, as for `mover_detector`.
@@ -105,8 +104,6 @@ class mover_search {
   int pieces() const { return stack_ ? max(stack_->pieces(), 1) : 1; }
 
  private:
-  /// A cosmic ray or a bright mover adds no more than this to the SNR of a track that crosses it.
-  static constexpr double clip = 4;
   /// A cell shows only its best velocity. So the movers that are found are hidden, and their cells searched again.
   static constexpr int rounds = 3;
 
@@ -120,7 +117,9 @@ class mover_search {
         (*stack_)(frames_, maximum_fusion{}, best_, wanted);
       }
       collect(result, round == 0, movers);
+      if (round + 1 < rounds) detector_.hide(frames_, times_, movers);
     }
+    detector_.reveal(frames_, times_, movers);
   }
 
   void search_recursively(list_view<mover, space> movers) {
@@ -141,11 +140,9 @@ class mover_search {
     } else {
       detector_.add(evidence(), result, middle_, movers);
     }
-    detector_.hide(frames_, times_, movers);
   }
 
   int count() const { return static_cast<int>(host_times_.size()); }
-  double memory_in_frames() const { return count(); }
 
   double duration() const {
     const double span = effective_duration(host_times_);
@@ -161,10 +158,8 @@ class mover_search {
 
   detection_options detection() const {
     const auto cells = static_cast<double>(best_.extent().area() * velocities_.size());
-    return {.psf_sigma = options_.preparation.psf_sigma,
-            .false_alarm_rate = options_.false_alarm_rate != 0 ? options_.false_alarm_rate : 0.05 / cells,
-            .min_observations = max(count() / 8, 3),
-            .min_travel = options_.preparation.remove_scene ? 3 * options_.preparation.psf_sigma : 0};
+    const double rate = options_.false_alarm_rate != 0 ? options_.false_alarm_rate : 0.05 / cells;
+    return detection_after(options_.preparation, count(), rate);
   }
 
   std::int64_t bytes_for(extent size) const { return 8 * size.area() * count(); }

@@ -58,16 +58,11 @@ struct candidate_table {
   static constexpr int team_size = 64;
   static constexpr int teams = std::same_as<Space, host_space> ? 256 : 1024;
 
-  struct counts {
-    int earlier;
-    int all;
-  };
-
   track_samples<Space> samples;
   float threshold;
   mover* tracks;
   bool* distinct;
-  counts* sizes;
+  int* count;
 
   /// Whether the track with index `a` comes before the other in the list.
   SACCADE_HOST_DEVICE bool outranks(int a, int b) const {
@@ -96,7 +91,7 @@ struct examine_peaks : candidate_table<Space> {
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn) const {
     const int kept = earlier.batch() > 0 ? min(earlier.size(), peaks.capacity()) : 0;
     const int all = min(kept + peaks.size(), peaks.capacity());
-    if (turn == 0 && team.leads()) *this->sizes = {kept, all};
+    if (turn == 0 && team.leads()) *this->count = all;
     for (int index = turn; index < all; index += this->teams) {
       mover track = index < kept ? earlier.data()[index] : examined(team, peaks.data()[index - kept]);
       track.position = track.position_at(*report_time);
@@ -111,10 +106,12 @@ struct examine_peaks : candidate_table<Space> {
     const track_samples<Space>& frames = this->samples;
     mover track = fit_track(team, frames,
                             {(cell - pixel_index{margin, margin}).as<double>(), velocities[velocity], *search_time});
+    if (track.flux == 0) return {};
     const track_total total = total_along(team, frames, track, [](vec2 /*point*/, double /*time*/) { return true; });
     if (total.observations < rules.min_observations || !(total.sum.snr() > this->threshold)) return {};
     if (norm(track.velocity) * (total.last - total.first) < rules.min_travel) return {};
     const float flux = total.sum.signal / total.sum.weight;
+    if (rules.steadiness > 0 && !(total.without_spikes.snr() > this->threshold)) return {};
     if (rules.steadiness > 0 && flux_of_fainter_half(team, frames, track, total) < rules.steadiness * flux) return {};
     if (flux_on_both_sides(team, frames, track) > rules.extent * flux) return {};
     return {track.position, track.velocity, track.time, total.sum.snr(), flux, total.observations};
@@ -127,9 +124,8 @@ struct find_distinct : candidate_table<Space> {
   using scratch = array<int, 512>;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& rivals) const {
-    for (int index = turn; index < this->sizes->all; index += this->teams) {
-      const bool kept =
-          index < this->sizes->earlier || (this->tracks[index].snr > 0 && stands_alone(team, index, rivals));
+    for (int index = turn; index < *this->count; index += this->teams) {
+      const bool kept = this->tracks[index].snr > 0 && stands_alone(team, index, rivals);
       if (team.leads()) this->distinct[index] = kept;
     }
   }
@@ -142,8 +138,9 @@ struct find_distinct : candidate_table<Space> {
     };
     const track_total whole =
         total_along(team, this->samples, track, [](vec2 /*point*/, double /*time*/) { return true; });
+    if (whole.observations == 0) return true;  // An earlier call found it, and it is hidden.
     const auto is_rival = [&](int other) {
-      if (other >= this->sizes->all || !this->outranks(other, index)) return false;
+      if (other >= *this->count || !this->outranks(other, index)) return false;
       const vec2 closing = this->tracks[other].velocity - track.velocity;
       const double wait =
           dot(track.position - this->tracks[other].position, closing) / (dot(closing, closing) + 1e-300);
@@ -151,18 +148,18 @@ struct find_distinct : candidate_table<Space> {
       return is_near(other, track.position_at(closest), closest);
     };
 
-    int count = 0;
-    for (int first = 0; first < this->sizes->all; first += team.size) {
+    int found = 0;
+    for (int first = 0; first < *this->count; first += team.size) {
       const bool rival = is_rival(first + team.rank());
       const auto [before, total] = team.scan(rival ? 1 : 0);
-      if (count + total > rivals.size()) return false;
-      if (rival) rivals[count + before] = first + team.rank();
-      count += total;
+      if (found + total > rivals.size()) return false;
+      if (rival) rivals[found + before] = first + team.rank();
+      found += total;
     }
-    if (count == 0) return true;
+    if (found == 0) return true;
     team.sync();
     const track_total alone = total_along(team, this->samples, track, [&](vec2 point, double time) {
-      for (int k = 0; k < count; ++k) {
+      for (int k = 0; k < found; ++k) {
         if (is_near(rivals[k], point, time)) return false;
       }
       return true;
@@ -178,15 +175,15 @@ struct list_by_rank : candidate_table<Space> {
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn) const {
     const auto count_distinct = [&](const auto& condition) {
-      int count = 0;
-      for (const int other : team.share(this->sizes->all)) count += this->distinct[other] && condition(other) ? 1 : 0;
-      return team_sum(team, count);
+      int sum = 0;
+      for (const int other : team.share(*this->count)) sum += this->distinct[other] && condition(other) ? 1 : 0;
+      return team_sum(team, sum);
     };
     if (turn == 0) {
       const int found = count_distinct([](int /*other*/) { return true; });
       if (team.leads()) movers.found() = found;
     }
-    for (int index = turn; index < this->sizes->all; index += this->teams) {
+    for (int index = turn; index < *this->count; index += this->teams) {
       if (!this->distinct[index]) continue;
       const int rank = count_distinct([&](int other) { return this->outranks(other, index); });
       if (team.leads() && rank < movers.capacity()) movers.data()[rank] = this->tracks[index];

@@ -5,12 +5,6 @@
 
 namespace saccade::detail {
 
-inline constexpr float bright_snr = 2;
-inline constexpr float flicker_sigmas = 3;
-inline constexpr float flicker_reach = 2;
-inline constexpr float most_flicker = 10;
-inline constexpr float flicker_power = 2;
-
 /// A hot pixel stands still on the detector, and so moves against a scene that drifts. In the median of the frames as
 /// they were taken, it stands out from the noise and is sharper than any source can be.
 template <class Space>
@@ -34,7 +28,8 @@ struct drop_hot_pixels {
 };
 
 /// Seeing, haze and errors of alignment leave residuals at bright static sources. Movers and cosmic rays only add
-/// light, so a pixel's variance is measured on its residuals below 0. It is taken as 1 where the scene is dark.
+/// light, so a pixel's variance is measured on its residuals below 0. It is taken as 1 where the scene is below two
+/// deviations.
 template <class Space>
 struct measure_flicker {
   const_evidence_view<Space> residuals;
@@ -43,16 +38,21 @@ struct measure_flicker {
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     float count = 0;
     float weight = 0;
+    float above = 0;
+    float below = 0;
     float squares = 0;
     for (int frame = 0; frame < residuals.batch(); ++frame) {
       const evidence_sample sample = residuals(x, y, frame);
       count += sample.weight > 0 ? 1.0F : 0.0F;
       weight += sample.weight;
+      (sample.signal > 0 ? above : below) += std::fabs(sample.signal);
       squares += square(clamp(sample.snr(), -10.0F, 0.0F));
     }
-    const bool bright = square(scene(x, y)) * weight > square(bright_snr) * count;
+    // A slow mover leaks into the scene. Unlike a star, it is all but gone in the darker half of the frames.
+    const bool passed_by = above > 1.5F * below && below > scene(x, y) * weight / 4;
+    const bool bright = square(scene(x, y)) * weight > square(2.0F) * count && !passed_by;
     // For noise alone, twice a square has a mean of 1 and a variance of 5.
-    scene(x, y) = bright && 2 * squares > count + flicker_sigmas * std::sqrt(5 * count) ? 2 * squares / count : 1;
+    scene(x, y) = bright && 2 * squares > count + 3 * std::sqrt(5 * count) ? 2 * squares / count : 1;
   }
 };
 
@@ -65,17 +65,17 @@ struct distrust_flicker {
   evidence_view<Space> frames;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    constexpr float hopeless = 9;
     const auto radius = static_cast<int>(4 * psf_sigma);
     float excess = 0;
     for (int row = max(y - radius, 0); row <= min(y + radius, variances.height() - 1); ++row) {
       for (int column = max(x - radius, 0); column <= min(x + radius, variances.width() - 1); ++column) {
         const float other = variances(column, row) - 1;
         const auto distance_squared = static_cast<float>(square(column - x) + square(row - y));
-        if (other > excess)
-          excess = max(excess, other * std::exp(-distance_squared / square(flicker_reach * psf_sigma)));
+        if (other > excess) excess = max(excess, other * std::exp(-distance_squared / square(2 * psf_sigma)));
       }
     }
-    const float trust = 1 + excess < most_flicker ? std::pow(1 + excess, -flicker_power) : 0;
+    const float trust = excess < hopeless ? 1 / square(1 + excess) : 0;
     for (int frame = 0; trust < 1 && frame < frames.batch(); ++frame) {
       frames.signal(x, y, frame) *= trust;
       frames.weight(x, y, frame) *= trust;

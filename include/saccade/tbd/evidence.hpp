@@ -24,6 +24,9 @@ SACCADE_HOST_DEVICE inline float inverse_root(float value) {
   return root;
 }
 
+/// Keeps a value that decays for ever out of the slow range.
+SACCADE_HOST_DEVICE inline float flushed(float value) { return std::fabs(value) >= least_weight ? value : 0; }
+
 SACCADE_HOST_DEVICE inline float clipped(float value, float limit) {
 #ifdef __CUDA_ARCH__
   return fminf(fmaxf(value, -limit), limit);
@@ -116,6 +119,13 @@ using evidence_view = basic_evidence_view<float, Space>;
 template <class Space>
 using const_evidence_view = basic_evidence_view<const float, Space>;
 
+/// Prepared frames, and the time of each. They may come in any order.
+template <class Space>
+struct timed_evidence {
+  const_evidence_view<Space> frames;
+  span<const double, Space> times;
+};
+
 /// Owns a batch of signal and weight planes, with every sample absent at first.
 template <backend Backend = cpu_backend>
 struct evidence {
@@ -151,16 +161,6 @@ SACCADE_HOST_DEVICE void write_sum(const evidence_view<Space>& target, int x, in
 inline float clip_limit(double clip) {
   if (!(clip > 0)) reject("clip", describe(clip), "positive");
   return static_cast<float>(min<double>(clip, largest_float));
-}
-
-void require_no_weights(const auto& frames) {
-  if (frames.has_weights()) reject("uniform_noise", "set", "off for frames with a weight plane");
-}
-
-/// Calls `work` with std::true_type or std::false_type.
-void with_constant(bool condition, const auto& work) {
-  if (condition) return work(std::true_type{});
-  work(std::false_type{});
 }
 
 }  // namespace detail

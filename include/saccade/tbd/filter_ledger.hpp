@@ -2,25 +2,31 @@
 #pragma once
 
 #include "saccade/tbd/moving_frame.hpp"
+#include "saccade/tbd/noise_model.hpp"
 #include "saccade/tbd/sweep_job.hpp"
 
 namespace saccade::detail {
 
+template <class Noise>
 struct filter_ledger {
+  using cell = typename Noise::state_type;
+  static constexpr bool weighted = Noise::weighted;
   /// The unused places of a run read this far past the last of the scales.
   static constexpr int spare_scales = 1024;
 
-  float* signals;  ///< A ring for each velocity.
-  float* weights;  ///< The same, or null for uniform noise.
+  cell* signals;   ///< A ring for each velocity.
+  float* weights;  ///< The same, unless the noise is uniform.
   const moving_frame* frames;
   const float* edge_scales;
   extent size;
+  float step;  ///< Of integer cells.
+  float inverse_step;
 
   SACCADE_HOST_DEVICE void read(int velocity, auto run, auto& sums) const {
     const std::int64_t ring = velocity * size.area();
     for_each_place(velocity, run,
-                   [&, signal = signals + ring, weight = sums.weighted ? weights + ring : nullptr](int i, auto place) {
-                     sums.set(i, {signal[place], sums.weighted ? weight[place] : 1});
+                   [&, signal = signals + ring, weight = weighted ? weights + ring : nullptr](int i, auto place) {
+                     sums.set(i, {decoded(signal[place]), weighted ? weight[place] : 1});
                    });
   }
 
@@ -33,12 +39,11 @@ struct filter_ledger {
   }
 
   SACCADE_HOST_DEVICE void close(int velocity, auto run, const auto& sums) const {
-    const auto flushed = [](float value) { return std::fabs(value) >= least_weight ? value : 0; };
     const std::int64_t ring = velocity * size.area();
     for_each_place(velocity, run,
-                   [&, signal = signals + ring, weight = sums.weighted ? weights + ring : nullptr](int i, auto place) {
-                     signal[place] = flushed(sums.signal[i]);
-                     if (sums.weighted) weight[place] = flushed(sums[i].weight);
+                   [&, signal = signals + ring, weight = weighted ? weights + ring : nullptr](int i, auto place) {
+                     signal[place] = encoded(sums.signal[i]);
+                     if (weighted) weight[place] = flushed(sums[i].weight);
                    });
   }
 
@@ -47,9 +52,8 @@ struct filter_ledger {
     return edge_scales + std::int64_t{velocity} * (size.width + size.height);
   }
 
-  template <class Sums>
-  SACCADE_HOST_DEVICE void snr(int velocity, auto run, Sums& sums) const {
-    if constexpr (Sums::weighted) {
+  SACCADE_HOST_DEVICE void snr(int velocity, auto run, auto& sums) const {
+    if constexpr (weighted) {
       run.for_all([&](int i) { sums.signal[i] = sums[i].snr(); });
     } else {
       const float* const columns = scales_of(velocity) + run.first.x;
@@ -59,6 +63,19 @@ struct filter_ledger {
   }
 
  private:
+  SACCADE_HOST_DEVICE float decoded(cell value) const {
+    return std::same_as<cell, float> ? static_cast<float>(value) : step * static_cast<float>(value);
+  }
+
+  SACCADE_HOST_DEVICE cell encoded(float value) const {
+    if constexpr (std::same_as<cell, float>) {
+      return flushed(value);
+    } else {
+      // Adding 1.5 × 2²³ rounds to an integer, and leaves it in the low bits.
+      return static_cast<cell>(bit_cast<std::uint32_t>(clipped(value * inverse_step, 32767) + 0x1.8p23F));
+    }
+  }
+
   /// Calls visit(i, place) with the place of each of the run's cells in the ring.
   template <class Run>
   SACCADE_HOST_DEVICE void for_each_place(int velocity, Run run, const auto& visit) const {
@@ -66,11 +83,11 @@ struct filter_ledger {
     const unsigned first = frames[velocity].origin + static_cast<unsigned>(run.first.y * size.width + run.first.x);
     const std::int64_t start = min(first, first - length);
 #ifdef __CUDA_ARCH__
-    const auto step = static_cast<unsigned>(Run::step_y * size.width + Run::step_x);
-    if (run.count >= Run::size && start + (Run::size - 1) * std::int64_t{step} < length) {
-      run.for_all([&](int i) { visit(i, start + i * std::int64_t{step}); });
+    const auto stride = static_cast<unsigned>(Run::step_y * size.width + Run::step_x);
+    if (run.count >= Run::size && start + (Run::size - 1) * std::int64_t{stride} < length) {
+      run.for_all([&](int i) { visit(i, start + i * std::int64_t{stride}); });
     } else {
-      run.for_each([&](int i) { visit(i, min(first + i * step, first + i * step - length)); });
+      run.for_each([&](int i) { visit(i, min(first + i * stride, first + i * stride - length)); });
     }
 #else
     // A run goes along a row, so it is at most two stretches of the ring.
@@ -82,9 +99,9 @@ struct filter_ledger {
 };
 
 /// Copies one velocity's state into the field's order.
-template <class Space>
+template <class Noise, class Space>
 struct read_filter_plane {
-  filter_ledger ledger;
+  filter_ledger<Noise> ledger;
   const filter_clock* clock;
   int velocity;
   evidence_view<Space> target;
@@ -96,13 +113,9 @@ struct read_filter_plane {
 
   SACCADE_HOST_DEVICE evidence_sample state_at(int x, int y) const {
     const cell_run<1, 1, 0> cell{{x, y}, 1};
-    if (ledger.weights != nullptr) {
-      run_sums<1, true> sums{};
-      ledger.read(velocity, cell, sums);
-      return sums[0];
-    }
-    run_sums<1, false> sums{};
+    run_sums<1, Noise::weighted> sums{};
     ledger.read(velocity, cell, sums);
+    if (Noise::weighted) return sums[0];
     run_sums<1, false> scales{{{1}}, {}};
     ledger.snr(velocity, cell, scales);
     const float scale = scales.signal[0];

@@ -6,30 +6,31 @@
 
 namespace saccade::detail {
 
-template <bool Weighted, bool Bilinear, class Fusion, class Space>
-struct filter_step : row_segments<Fusion, Space> {
-  using layout = row_segments<Fusion, Space>;
+template <class Noise, bool Bilinear, class Fusion, class Space>
+struct filter_step : row_segments<Fusion, Space, typename Noise::state_type> {
+  using layout = row_segments<Fusion, Space, typename Noise::state_type>;
+  static constexpr bool weighted = Noise::weighted;
   static constexpr bool fuses = fused_output<Fusion, Space>::fuses;
   static constexpr int rim = Bilinear ? 1 : 0;
   static constexpr int pitch = layout::length + 2 * rim;
   static constexpr int rows = 1 + 2 * rim;
 
   /// The segment and the rim of pixels around it. For interpolation it holds the weights' roots.
-  using scratch = run_sums<rows * pitch, Weighted>;
+  using scratch = run_sums<rows * pitch, weighted>;
 
   const_evidence_view<Space> frame;
-  filter_ledger ledger;
+  filter_ledger<Noise> ledger;
   float limit;
   float correlation;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& near) const {
     const auto run = this->cells(team, index);
-    using sums_type = run_sums<run.size, Weighted>;
-    const filter_ledger state = ledger;
+    using sums_type = run_sums<run.size, weighted>;
+    const filter_ledger<Noise> state = ledger;
     copy_segment(team, this->corner(index), near);
     this->template fuse_over_velocities<sums_type>(run, index, [&](int velocity, sums_type& sums) {
       sums_type scales;  // Uniform noise's are known beforehand, and load while the state does.
-      if constexpr (fuses && !Weighted) {
+      if constexpr (fuses && !weighted) {
         run.for_all([&](int i) { scales.signal[i] = 1; });
         state.snr(velocity, run, scales);
       }
@@ -40,8 +41,8 @@ struct filter_step : row_segments<Fusion, Space> {
         run.for_all([&](int i) { sums.add(i, near[team.rank() + i * run.step_x]); });
       }
       state.close(velocity, run, sums);
-      if constexpr (fuses && Weighted) state.snr(velocity, run, sums);
-      if constexpr (fuses && !Weighted) run.for_all([&](int i) { sums.signal[i] *= scales.signal[i]; });
+      if constexpr (fuses && weighted) state.snr(velocity, run, sums);
+      if constexpr (fuses && !weighted) run.for_all([&](int i) { sums.signal[i] *= scales.signal[i]; });
     });
   }
 
@@ -53,10 +54,10 @@ struct filter_step : row_segments<Fusion, Space> {
     for (int row = 0; row < rows; ++row) {
       const cell_run<divide_up(pitch, Team::size), Team::size, 0> run{
           corner + pixel_index{team.rank() - rim, row - rim}, divide_up(columns - team.rank(), int{Team::size})};
-      run_sums<run.size, Weighted> samples;
+      run_sums<run.size, weighted> samples;
       run.for_all([&](int i) { samples.set(i, frame.stored(run.x(i), run.y(i))); });
       run.for_each([&, place = row * pitch + team.rank(), most = limit](int i) {
-        evidence_sample sample = amplified(admit<Weighted>(samples[i], most), gain);
+        evidence_sample sample = amplified(admit<weighted>(samples[i], most), gain);
         if constexpr (Bilinear) sample.weight *= noise_scale(sample.weight);
         near.set(place + i * Team::size, sample);
       });
@@ -75,7 +76,7 @@ struct filter_step : row_segments<Fusion, Space> {
         return [start = plane.begin() + first + i * run.step_x](int dx, int dy) { return start[dy * pitch + dx]; };
       };
       evidence_sample sample{taps.blend(around(near.signal)), 1};
-      if constexpr (Weighted) sample.weight = taps.variance(around(near.weight), alike);
+      if constexpr (weighted) sample.weight = taps.variance(around(near.weight), alike);
       sums.add(i, sample);
     });
     clear_outside(inside, run, sums);

@@ -48,12 +48,16 @@ struct fused_output {
     return static_cast<int>(std::int64_t{count} * part / parts);
   }
 
-  /// Whether any of these cells is wanted. They must be at most 64 wide.
+  /// Whether any of these cells is wanted.
   SACCADE_HOST_DEVICE bool wants(rectangle cells) const {
     if (wanted.batch() == 0) return true;
     std::uint64_t bits = 0;
-    for (int y = cells.y; y < cells.y + cells.height; ++y) bits |= wanted.bits_from(corner.x + cells.x, corner.y + y);
-    return (bits & low_bits(cells.width)) != 0;
+    for (int y = cells.y; y < cells.y + cells.height; ++y) {
+      for (int x = 0; x < cells.width; x += 64) {
+        bits |= wanted.bits_from(corner.x + cells.x + x, corner.y + y) & low_bits(min(cells.width - x, 64));
+      }
+    }
+    return bits != 0;
   }
 
   SACCADE_HOST_DEVICE void store(int x, int y, int part, value_type value) const {

@@ -34,21 +34,21 @@ struct markov_step : row_segments<Fusion, Space> {
 #endif
     const auto run = this->cells(team, index);
     using values = run_sums<run.size, false>;
-    const filter_clock& clock = *state.clock;
-    const float gain = clock.gains[0];
-    const float decay = clock.decay;
+    const filter_clock& time = *state.clock;
+    const float gain = time.gains[0];
+    const float decay = time.decay;
     values samples{};
     run.for_each([&](int i) { samples.signal[i] = gain * frame(run.x(i), run.y(i)).signal; });
 
     this->template fuse_over_velocities<values>(run, index, [&](int velocity, values& sums) {
       float* const row = state.row(velocity, run.first.y);
-      if (gain == 0) return run.for_each([&](int i) { sums.signal[i] = clock.frames > 0 ? row[run.x(i)] : 0; });
+      if (gain == 0) return run.for_each([&](int i) { sums.signal[i] = time.frames > 0 ? row[run.x(i)] : 0; });
       run.for_all([&](int i) { sums.signal[i] = samples.signal[i]; });
       if (decay > 0) {
-        motion(motion_query{velocity, clock.now - clock.before, velocity_list},
+        motion(motion_query{velocity, time.now - time.before, velocity_list},
                [&](transition link) { gather(link, decay, run, sums); });
       }
-      run.for_each([&](int i) { row[run.x(i)] = std::fabs(sums.signal[i]) >= least_weight ? sums.signal[i] : 0; });
+      run.for_each([&](int i) { row[run.x(i)] = flushed(sums.signal[i]); });
     });
   }
 

@@ -24,6 +24,9 @@ struct brightness {
   float error;  ///< The flux's standard deviation.
 };
 
+/// A `clip` for real frames. It takes nothing from a faint source, and keeps cosmic rays from making tracks.
+inline constexpr double outlier_snr = 4;
+
 /// The SNR that noise exceeds in this share of the cells. A cell is one pixel at one velocity.
 inline double snr_threshold(double false_alarm_rate) {
   detail::require_between("false_alarm_rate", false_alarm_rate, 1e-300, 0.5);

@@ -4,7 +4,7 @@
 #include "saccade/regions/bit_selector.hpp"
 #include "saccade/tbd/along_movers.hpp"
 #include "saccade/tbd/candidates.hpp"
-#include "saccade/tbd/matched_filter.hpp"
+#include "saccade/tbd/preparation_options.hpp"
 
 namespace saccade {
 
@@ -28,6 +28,14 @@ struct detection_options {
   }
 };
 
+/// The rules for so many frames that were prepared in this way.
+inline detection_options detection_after(const preparation_options& preparation, int frames, double false_alarm_rate) {
+  return {.psf_sigma = preparation.psf_sigma,
+          .false_alarm_rate = false_alarm_rate,
+          .min_observations = max(frames / 8, 3),
+          .min_travel = preparation.remove_scene ? 3 * preparation.psf_sigma : 0};
+}
+
 /// What a filter or a stack has fused with `maximum_fusion`.
 template <class Space>
 struct fused_search {
@@ -35,13 +43,6 @@ struct fused_search {
   span<const vec2, Space> velocities;  ///< Those that its indices name.
   per_frame<double, Space> time;       ///< At which its cells are positions.
   int margin = 0;                      ///< As in `stack_options`.
-};
-
-/// Prepared frames, and the time of each. They may come in any order.
-template <class Space>
-struct timed_evidence {
-  const_evidence_view<Space> frames;
-  span<const double, Space> times;
 };
 
 /// Takes each peak above the threshold, fits a track to the frames, and keeps it if it is steady, is a point, and does
@@ -63,7 +64,7 @@ class mover_detector {
         peaks_(backend, (cells.width / 3 + 2) * (cells.height / 3 + 2)),
         tracks_(backend, peaks_.capacity()),
         distinct_(backend, peaks_.capacity()),
-        sizes_(backend, 1) {}
+        count_(backend, 1) {}
 
   /// Enqueues the detection. `movers` gets them best first, with their positions at `time`.
   void operator()(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
@@ -71,7 +72,7 @@ class mover_detector {
     detect(input, search, time, {}, movers);
   }
 
-  /// The same, and keeps the movers that the list has. `hide` them before the search, or they are found again.
+  /// The same, and merges the movers with those that the list has.
   void add(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
            list_view<mover, space> movers) {
     detect(input, search, time, movers, movers);
@@ -128,7 +129,7 @@ class mover_detector {
     detail::require_size("the search", search.best, above_.extent());
     search.time.require_live(backend_, "the search's time");
     time.require_live(backend_, "the movers' time");
-    const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), sizes_.data()};
+    const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), count_.data()};
     const extent words = above_.view().words().extent();
     backend_.for_each({words.width, words.height}, detail::mark_cells_above<space>{search.best, threshold_, above_});
     selector_(detail::peak_selection<space>{search.best, above_}, above_.extent(), peaks_.view());
@@ -150,7 +151,7 @@ class mover_detector {
   list<pixel_index, Backend> peaks_;
   buffer<mover, Backend> tracks_;
   buffer<bool, Backend> distinct_;
-  buffer<typename table::counts, Backend> sizes_;
+  buffer<int, Backend> count_;
 };
 
 }  // namespace saccade

@@ -3,25 +3,11 @@
 
 #include "saccade/tbd/clutter.hpp"
 #include "saccade/tbd/level_removal.hpp"
+#include "saccade/tbd/preparation_options.hpp"
 #include "saccade/tbd/psf_filter.hpp"
 #include "saccade/tbd/residuals.hpp"
 
 namespace saccade {
-
-struct preparation_options {
-  double psf_sigma = 1;  ///< Of a source's Gaussian image, in pixels.
-  /// Takes each frame's smooth level away.
-  bool remove_level = true;
-  /// Takes the static scene away, and leaves out hot pixels and static sources that flicker.
-  bool remove_scene = true;
-  /// Scales each frame's weights to the noise that is measured in it. If off, variance planes are trusted, and without
-  /// them the variance is 1.
-  bool measure_noise = true;
-
-  void validate() const { detail::require_psf(psf_sigma); }
-  /// A source must be small in a cell of the level's mesh.
-  int cell_size() const { return remove_level ? max(64, static_cast<int>(32 * psf_sigma)) : 0; }
-};
 
 /// `load` the frames, all at once or a few at a time, and then `finish`. Both work in the target's own memory.
 template <backend Backend>

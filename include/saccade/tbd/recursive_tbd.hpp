@@ -14,9 +14,6 @@ struct recursive_options {
   /// Of the matched filter that the frames have been through, or 0 for none. Bilinear sampling needs it for the SNR.
   double psf_sigma = 0;
   double clip = infinity;  ///< A sample adds at most this SNR, either way.
-  /// Half the state and twice the speed, for frames without weights that have no missing samples. A NaN then counts as
-  /// a sample of 0.
-  bool uniform_noise = false;
 
   void validate() const {
     detail::require_between("psf_sigma", psf_sigma, 0, max_psf_sigma);
@@ -26,14 +23,15 @@ struct recursive_options {
 
 /// For each velocity and pixel it keeps P ← α P + (1 - α) X along the track that is now at that pixel, and the variance
 /// of P. A track that enters the field starts from 0, and one that leaves is forgotten. The stream may be endless.
-template <backend Backend>
+template <backend Backend, noise_model Noise = weighted_noise>
 class recursive_tbd {
   using space = space_of<Backend>;
+  using ledger_type = detail::filter_ledger<Noise>;
 
  public:
-  /// Takes 8 bytes for each pixel and velocity, or 4 with uniform noise.
+  /// Takes 8 bytes for each pixel and velocity, or with uniform noise 4 or 2.
   recursive_tbd(const Backend& backend, extent size, const std::vector<vec2>& velocities,
-                const recursive_options& options = {})
+                const recursive_options& options = {}, Noise /*noise*/ = {})
       : backend_(backend),
         options_(detail::validated(options)),
         size_(detail::not_empty(size)),
@@ -44,16 +42,18 @@ class recursive_tbd {
         bundles_(backend, {{detail::frames_per_step, detail::divide_up(count(), detail::bundle_size)}}),
         frames_(backend, count()),
         signals_(backend, count() * size.area()),
-        weights_(backend, options.uniform_noise ? 0 : signals_.size()),
-        edge_rings_(backend, options.uniform_noise ? std::int64_t{count()} * (size.width + size.height) : 0),
-        edge_scales_(backend, edge_rings_.size() + detail::filter_ledger::spare_scales),
+        weights_(backend, Noise::weighted ? signals_.size() : 0),
+        edge_rings_(backend, Noise::weighted ? 0 : std::int64_t{count()} * (size.width + size.height)),
+        edge_scales_(backend, edge_rings_.size() + ledger_type::spare_scales),
         planes_(backend, size, count()) {}
 
   span<const vec2, space> velocities() const { return velocities_; }
 
   /// Enqueues the update with one frame or a batch. With nearest sampling, up to 32 frames share one pass over the
   /// state. Times must not go back: one given by value throws, and one in the backend's memory has its frame skipped.
-  void update(const_evidence_view<space> frames, const time_list<space>& times) { advance(frames, times, no_output{}); }
+  void update(const_evidence_view<space> frames, const time_list<space>& times) {
+    advance(frames, times, detail::fused_output<detail::no_fusion, space>{});
+  }
 
   /// The same, and fuses each pixel's SNRs after the last frame into `target`.
   template <fusion Fusion>
@@ -67,24 +67,22 @@ class recursive_tbd {
     detail::require_between("the velocity's index", velocity, 0, count() - 1);
     detail::require_size("the target", target, size_);
     backend_.for_each({size_.width, size_.height},
-                      detail::read_filter_plane<space>{ledger(), clock_.data(), velocity, target});
+                      detail::read_filter_plane<Noise, space>{ledger(), clock_.data(), velocity, target});
   }
 
   /// Enqueues the start of a new stream.
   void reset() { clock_.reset(); }
 
  private:
-  using no_output = detail::fused_output<detail::no_fusion, space>;
-
   int count() const { return static_cast<int>(velocities_.size()); }
-  detail::filter_ledger ledger() {
-    return {signals_.data(), options_.uniform_noise ? nullptr : weights_.data(), frames_.data(), edge_scales_.data(),
-            size_};
+  ledger_type ledger() {
+    const auto step = static_cast<float>(std::sqrt((1 - options_.alpha) / (1 + options_.alpha)) / 256);
+    return {signals_.data(), weights_.data(), frames_.data(), edge_scales_.data(), size_, step, 1 / step};
   }
 
   void advance(const_evidence_view<space> frames, const time_list<space>& times, const auto& output) {
     detail::require_size("the input", frames, size_, max(frames.batch(), 1));
-    if (options_.uniform_noise) detail::require_no_weights(frames);
+    detail::require_suits<Noise>(frames);
     clock_.admit(times, frames.batch());
     // A sweep's windows and offsets pay off from a few frames on.
     const bool sweeps = options_.sampling == sampling::nearest && frames.batch() > 2;
@@ -92,36 +90,28 @@ class recursive_tbd {
     for (int step = 0, first = 0; step < steps; ++step) {
       const int together = (frames.batch() - first) / (steps - step);
       clock_.advance(times, first, together);
-      if (step + 1 < steps) {
-        take(frames.images(first, together), no_output{});
-      } else {
-        take(frames.images(first, together), output);
-      }
+      take(frames.images(first, together), output);
       first += together;
     }
   }
 
   void take(const_evidence_view<space> frames, const auto& output) {
-    const detail::edge_variances edges{options_.uniform_noise ? edge_rings_.data() : nullptr, edge_scales_.data()};
+    const detail::edge_variances edges{Noise::weighted ? nullptr : edge_rings_.data(), edge_scales_.data()};
     backend_.for_each_team(count(), detail::advance_frames{clock_.data(), velocities_.data(), frames_.data(), edges,
                                                            size_, options_.sampling, correlation_, frames.batch()});
-    detail::with_constant(!options_.uniform_noise, [&](auto weighted) {
-      if (frames.batch() > 1) return take_many<weighted>(frames, output);
-      if (options_.sampling == sampling::bilinear) return take_one<weighted, true>(frames, output);
-      take_one<weighted, false>(frames, output);
-    });
+    if (frames.batch() > 1) return take_many(frames, output);
+    options_.sampling == sampling::bilinear ? take_one<true>(frames, output) : take_one<false>(frames, output);
   }
 
-  template <bool Weighted, bool Bilinear, class Fusion>
+  template <bool Bilinear, class Fusion>
   void take_one(const_evidence_view<space> frame, const detail::fused_output<Fusion, space>& output) {
     planes_.divide(output, size_, detail::row_segments<Fusion, space>::most_parts(count()), [&](const auto& divided) {
-      const detail::filter_step<Weighted, Bilinear, Fusion, space> step{
+      const detail::filter_step<Noise, Bilinear, Fusion, space> step{
           {size_, count(), clock_.data(), divided}, frame, ledger(), detail::clip_limit(options_.clip), correlation_};
       backend_.for_each_team(step.teams(), step);
     });
   }
 
-  template <bool Weighted>
   void take_many(const_evidence_view<space> frames, const auto& output) {
     const detail::bundled_paths<space> paths{order_.data(), count(), bundles_};
     backend_.for_each({frames.batch(), paths.bundle_count()},
@@ -131,7 +121,7 @@ class recursive_tbd {
                                            {0, 0, size_.width, size_.height},
                                            detail::clip_limit(options_.clip),
                                            clock_.data()->gains.begin()};
-    detail::sweep<Weighted>(backend_, planes_, input, ledger(), output);
+    detail::sweep<Noise::weighted>(backend_, planes_, input, ledger(), output);
   }
 
   Backend backend_;
@@ -143,7 +133,7 @@ class recursive_tbd {
   buffer<int, Backend> order_;
   image<detail::bundle_offsets, Backend> bundles_;
   buffer<detail::moving_frame, Backend> frames_;
-  buffer<float, Backend> signals_;
+  buffer<typename Noise::state_type, Backend> signals_;
   buffer<float, Backend> weights_;
   buffer<float, Backend> edge_rings_;
   buffer<float, Backend> edge_scales_;

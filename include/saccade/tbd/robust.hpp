@@ -122,7 +122,10 @@ struct median_over_frames {
         continue;
       }
       const float* const weights = &frames.weight(run.first.x, run.first.y, frame);
-      run.for_each([&](int i) { sums[i] += term(i, float_order::key(signals[i] / max(weights[i], 0.0F))); });
+      run.for_each([&](int i) {
+        const float weight = max(weights[i], 0.0F);
+        sums[i] += term(i, float_order::key(signals[i] / (weight <= largest_float ? weight : 0)));
+      });
     }
   }
 };

@@ -9,12 +9,14 @@ namespace saccade::detail {
 
 /// A team takes a segment of a row, and one part of the velocities. A GPU's team is one warp, because a line of state
 /// that two warps share is written at two times, which costs a third of the memory's speed.
-template <class Fusion, class Space>
+template <class Fusion, class Space, class State = float>
 struct row_segments {
   static constexpr int team_size = 32;
   static constexpr int resident_teams = 16;
   static constexpr bool vectorised = true;
-  static constexpr int length = std::same_as<Space, host_space> ? 1024 : 16 * team_size;
+  /// A lane needs 64 bytes of loads in flight, but has no registers to fuse more than 16 cells.
+  static constexpr int lane_cells = fused_output<Fusion, Space>::fuses ? 16 : 64 / static_cast<int>(sizeof(State));
+  static constexpr int length = std::same_as<Space, host_space> ? 1024 : lane_cells * team_size;
 
   extent size;
   int velocities;

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "saccade/tbd/noise_model.hpp"
 #include "saccade/tbd/offset_table.hpp"
 #include "saccade/tbd/pieces.hpp"
 #include "saccade/tbd/stack_ledger.hpp"
@@ -14,8 +15,6 @@ struct stack_options {
   /// Cells reach this many pixels past each side of the frames, for sources that are outside at the reference time.
   int margin = 0;
   double clip = infinity;  ///< A sample adds at most this SNR, either way.
-  /// Twice as fast, for frames without weights that have no missing samples. A NaN then counts as a sample of 0.
-  bool uniform_noise = false;
   /// For `from_host`: how many bytes of the backend's memory may hold copies of the frames.
   std::int64_t memory_budget = 0;
   /// If set, a search of all cells goes in steps, and calls this with the share that it has enqueued.
@@ -30,7 +29,7 @@ struct stack_options {
 
 /// Cell (x, y) of a result stands for the position (x - margin, y - margin) in the frames. Sums are fused as they are
 /// made, so no memory grows with cells × paths.
-template <backend Backend>
+template <backend Backend, noise_model Noise = weighted_noise>
 class shift_and_stack {
   using space = space_of<Backend>;
   template <class Fusion>
@@ -38,7 +37,8 @@ class shift_and_stack {
 
  public:
   /// For frames of this size, as many as `offsets` has columns. Throws if the memory budget is too small for any piece.
-  shift_and_stack(const Backend& backend, extent size, const offset_table& offsets, const stack_options& options = {})
+  shift_and_stack(const Backend& backend, extent size, const offset_table& offsets, const stack_options& options = {},
+                  Noise /*noise*/ = {})
       : shift_and_stack(backend, size, detail::validated(options), offsets, order_of(offsets)) {}
 
   /// The size of the results.
@@ -125,7 +125,7 @@ class shift_and_stack {
 
   void require_as_built(const auto& frames) const {
     detail::require_size("the stack of frames", frames, size_, bundles_.width());
-    if (options_.uniform_noise) detail::require_no_weights(frames);
+    detail::require_suits<Noise>(frames);
   }
 
   template <class Fusion>
@@ -159,8 +159,8 @@ class shift_and_stack {
       detail::sweep<weighted>(backend_, planes_, input_for(frames, part), ledger(), output.region(in_target(part)));
     };
     const rectangle core = intersection(core_, band);
-    if (!options_.uniform_noise || core.empty()) return search(std::true_type{}, band);
-    search(std::false_type{}, core);
+    if (Noise::weighted || core.empty()) return search(std::true_type{}, band);
+    search(std::bool_constant<Noise::weighted>{}, core);
     // Paths from the rim leave the frames, so their samples must be counted.
     const pixel_index end{core.x + core.width, core.y + core.height};
     for (const rectangle rim : {rectangle{band.x, band.y, band.width, core.y - band.y},

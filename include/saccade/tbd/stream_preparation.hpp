@@ -1,7 +1,10 @@
 // Preparation for a stream, which learns the static scene as the frames come.
 #pragma once
 
-#include "saccade/tbd/preparation.hpp"
+#include "saccade/tbd/level_removal.hpp"
+#include "saccade/tbd/preparation_options.hpp"
+#include "saccade/tbd/psf_filter.hpp"
+#include "saccade/tbd/residuals.hpp"
 
 namespace saccade {
 namespace detail {

@@ -9,14 +9,13 @@ namespace saccade::detail {
 /// Sums over frames. Times count from the track's own.
 struct track_sums {
   double signal, weight, weight_time, weight_time_squared;
+  double height;  ///< Of the peak whose slopes follow.
   vec2 slope, slope_time;
 
   SACCADE_HOST_DEVICE friend track_sums operator+(const track_sums& a, const track_sums& b) {
-    return {a.signal + b.signal,
-            a.weight + b.weight,
-            a.weight_time + b.weight_time,
-            a.weight_time_squared + b.weight_time_squared,
-            a.slope + b.slope,
+    return {a.signal + b.signal,           a.weight + b.weight,
+            a.weight_time + b.weight_time, a.weight_time_squared + b.weight_time_squared,
+            a.height + b.height,           a.slope + b.slope,
             a.slope_time + b.slope_time};
   }
 };
@@ -30,14 +29,22 @@ SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, 
   if (!patch.complete()) return {};
   const sloped signal = patch.smoothed(&evidence_sample::signal);
   const sloped weight = patch.smoothed(&evidence_sample::weight);
-  const float snr = signal.value * inverse_root(weight.value);
-  const double trust = min(1.0F, plausible_snr(track.flux, weight.value) / std::fabs(snr));
+  const float most = plausible_snr(track.flux, weight.value);
+  // The brighter a cosmic ray beside the track is, the less it pulls.
+  const double trust = square<double>(min(1.0F, most / patch.largest_snr()));
   const vec2 slope = trust * (signal.slope - signal.value / (2 * weight.value) * weight.slope).as<double>();
   const double time = samples.times[frame] - track.time;
-  return {trust * signal.value, weight.value, weight.value * time, weight.value * time * time, slope, time * slope};
+  return {evidence_sample{signal.value, weight.value}.admitted(most).signal,
+          weight.value,
+          weight.value * time,
+          weight.value * time * time,
+          trust * signal.value,
+          slope,
+          time * slope};
 }
 
-/// The flux starts at 0, so that outliers are held back from the first step on, and can double with each.
+/// The flux starts at 0, so that outliers are held back from the first step on, and can double with each. It stays
+/// 0 for a track that is never clear of edges and masks.
 template <class Space>
 SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>& samples, mover track) {
   constexpr int most_steps = 32;
@@ -46,14 +53,14 @@ SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>
     track_sums sums{};
     for (const int frame : team.share(samples.frames.batch())) sums = sums + frame_terms(samples, track, frame);
     sums = team_sum(team, sums);
-    if (!(sums.signal > 0)) break;
+    if (!(sums.signal > 0 && sums.height > 0)) break;
 
     const double mean_time = sums.weight_time / sums.weight;
     const double variance = sums.weight_time_squared / sums.weight - square(mean_time);
     const bool has_spread = variance > 1e-9 * sums.weight_time_squared / sums.weight;
-    const vec2 shift = width_squared / sums.signal * sums.slope;
+    const vec2 shift = width_squared / sums.height * sums.slope;
     const vec2 turn =
-        has_spread ? (width_squared / sums.signal * sums.slope_time - mean_time * shift) / variance : vec2{};
+        has_spread ? (width_squared / sums.height * sums.slope_time - mean_time * shift) / variance : vec2{};
     const double distance = std::sqrt(dot(shift, shift) + max(variance, 0.0) * dot(turn, turn));
     const double stride = min(1.0, samples.psf_sigma / distance);
     track.position = track.position + stride * (shift - mean_time * turn);

@@ -31,6 +31,12 @@ class spline_patch {
     return all;
   }
 
+  SACCADE_HOST_DEVICE float largest_snr() const {
+    float most = 0;
+    for (const evidence_sample sample : samples_) most = max(most, std::fabs(sample.snr()));
+    return most;
+  }
+
   /// One member of the samples, at the point.
   SACCADE_HOST_DEVICE sloped smoothed(float evidence_sample::* member) const {
     const auto sum = [&](const taps& across, const taps& down) {

@@ -16,12 +16,14 @@ struct evidence_bins : array<evidence_sample, Count> {
 
 struct track_total {
   evidence_sample sum{};
+  evidence_sample without_spikes{};  ///< Leaves out the frames that are implausibly bright.
   int observations = 0;
   double first = infinity;  ///< The time of the first observation.
   double last = -infinity;
 
   SACCADE_HOST_DEVICE friend track_total operator+(const track_total& a, const track_total& b) {
-    return {a.sum + b.sum, a.observations + b.observations, min(a.first, b.first), max(a.last, b.last)};
+    return {a.sum + b.sum, a.without_spikes + b.without_spikes, a.observations + b.observations, min(a.first, b.first),
+            max(a.last, b.last)};
   }
 };
 
@@ -33,8 +35,9 @@ SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_sample
   for (const int frame : team.share(samples.frames.batch())) {
     const double time = samples.times[frame];
     if (!counts(track.position_at(time), time)) continue;
-    const evidence_sample sample = plausible(samples.at(track.position_at(time), frame), track.flux);
-    if (sample.weight > 0) total = total + track_total{sample, 1, time, time};
+    const evidence_sample whole = samples.at(track.position_at(time), frame);
+    const evidence_sample sample = plausible(whole, track.flux);
+    if (sample.weight > 0) total = total + track_total{sample, sample.signal < whole.signal ? evidence_sample{} : sample, 1, time, time};
   }
   return team_sum(team, total);
 }
@@ -97,7 +100,7 @@ SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_sampl
 
 /// How far from a mover its light matters. A real PSF has wider wings than a Gaussian.
 SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma) {
-  const double snr_in_a_frame = source.snr / std::sqrt(max(source.observations, 1));
+  const double snr_in_a_frame = source.snr / std::sqrt(max<double>(source.observations, 1));
   return max(psf_sigma, 0.7) * (3 + std::log(1 + max(snr_in_a_frame, 0.0)));
 }
 

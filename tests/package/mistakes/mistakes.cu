@@ -1,6 +1,7 @@
 // Compiles as it stands. Each macro brings in one mistake that must be a compile error.
 #include <saccade/circles/ransac.hpp>
 #include <saccade/edges.hpp>
+#include <saccade/tbd/markov_tbd.hpp>
 
 namespace sc = saccade;
 
@@ -69,6 +70,30 @@ struct my_mask {
 
 void trace(const sc::cuda_backend& gpu, sc::image_view<std::uint8_t, sc::device_space> image) {
   sc::edge_tracer{gpu, image.shape()}(sc::double_threshold{1, 2}, image, image, my_mask{});
+}
+
+struct my_fusion : sc::sum_fusion {
+#ifndef HOST_FUSION
+  SACCADE_HOST_DEVICE
+#endif
+  static float
+  single(float snr, int index) {
+    return index > 0 ? snr : 0;
+  }
+};
+
+struct my_motion {
+#ifndef HOST_MOTION
+  SACCADE_HOST_DEVICE
+#endif
+  void
+  operator()(sc::motion_query query, auto emit) const {
+    emit(sc::transition{query.to, {}});
+  }
+};
+
+void filter(const sc::cuda_backend& gpu, sc::image_view<float, sc::device_space> image) {
+  sc::markov_tbd{gpu, image.extent(), {{0, 0}}}.update(image, 0, my_motion{}, my_fusion{}, image);
 }
 
 void use(const sc::cuda_backend& gpu) {

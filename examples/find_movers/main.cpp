@@ -1,0 +1,168 @@
+// Finds point sources that move in straight lines and are too faint for any one frame.
+#include <map>
+
+#include "demonstration.hpp"
+#include "saccade/io/frame_times.hpp"
+#include "saccade/io/frames.hpp"
+#include "saccade/pipelines/mover_search.hpp"
+#include "sheet.hpp"
+#include "support/program.hpp"
+#include "support/progress_bar.hpp"
+
+namespace sc = saccade;
+
+namespace {
+
+/// The frames that have no two different pixels, and so say nothing.
+int count_blank(const sc::image<float>& frames) {
+  int blank = 0;
+  for (int frame = 0; frame < frames.batch(); ++frame) {
+    const float* const end = &frames(0, 0, frame) + frames.extent().area();
+    const float* const first =
+        std::find_if(&frames(0, 0, frame), end, [](float pixel) { return std::isfinite(pixel); });
+    blank += std::none_of(first, end, [&](float pixel) { return std::isfinite(pixel) && pixel != *first; }) ? 1 : 0;
+  }
+  return blank;
+}
+
+/// The frame that is nearest to a mover's time among those that observed it.
+int frame_to_show(const sc::mover& source, const sc::brightness* curve, const std::vector<double>& times) {
+  const auto distance = [&](std::size_t frame) {
+    return std::isnan(curve[frame].flux) ? sc::infinity : std::abs(times[frame] - source.time);
+  };
+  std::size_t best = 0;
+  for (std::size_t frame = 1; frame < times.size(); ++frame) best = distance(frame) < distance(best) ? frame : best;
+  return static_cast<int>(best);
+}
+
+class find_movers_program {
+ public:
+  static constexpr const char* description =
+      "Finds sources that move in straight lines and are too faint for any one frame. Prints x,y,vx,vy,snr, best "
+      "first, with positions at the middle of the time span. Without frames it searches a generated star field.";
+
+  void add_flags(CLI::App& flags) {
+    auto* frames =
+        flags.add_option("frames", paths_, "A (T, H, W) .npy or FITS cube, or image or FITS files, or a folder");
+    frames->needs(flags.add_option("--psf", options_.preparation.psf_sigma, "A source's Gaussian sigma, in pixels")
+                      ->needs(frames));
+    frames->needs(flags.add_option("--max-speed", options_.max_speed, "In pixels per unit of t")->needs(frames));
+    flags
+        .add_option("--times", times_path_, "CSV with t, and optionally the scene's shift dx,dy; else t counts frames")
+        ->needs(frames);
+    flags.add_option("--method", method_, "stack is the more sensitive")
+        ->check(CLI::IsMember(methods_))
+        ->capture_default_str();
+    flags.add_option("--false-alarm-rate", options_.false_alarm_rate,
+                     "For each pixel and velocity; by default noise passes in one search out of twenty");
+    flags.add_option("--memory", mebibytes_, "MiB of GPU memory for the frames; a larger stack is searched in pieces")
+        ->check(CLI::Range(1, 1 << 30));
+    flags.add_option("-o,--output", sheet_path_, "A PNG with a raw frame beside each candidate's stack")
+        ->check(examples::named_like(".png"));
+  }
+
+  void run(const auto& backend) {
+    if (!paths_.empty()) return print(search(backend, read()));
+    const examples::generated_sky sky;
+    options_.max_speed = examples::generated_sky::max_speed;
+    if (sheet_path_.empty()) sheet_path_ = "find_movers.png";
+    const std::vector<sc::mover> movers = search(backend, sky.render());
+    print(movers);
+    sky.compare(movers);
+  }
+
+ private:
+  static constexpr int most_movers = 100'000;
+  static constexpr int most_drawn = 200;
+
+  examples::exposures read() const {
+    sc::io::frame_times when = times_path_.empty() ? sc::io::frame_times{} : sc::io::read_frame_times(times_path_);
+    examples::exposures sky{sc::io::read_frames(paths_), std::move(when.times), std::move(when.shifts)};
+    const int count = sky.frames.batch();
+    if (const int usable = count - count_blank(sky.frames); usable < 3) {
+      throw sc::io::file_error(paths_[0],
+                               "a search needs 3 frames that are not blank, and there are " + std::to_string(usable));
+    }
+    if (times_path_.empty()) {
+      for (int frame = 0; frame < count; ++frame) sky.times.push_back(frame);
+      sky.shifts.resize(sky.times.size());
+    } else if (std::ssize(sky.times) != count) {
+      throw sc::io::file_error(
+          times_path_, "has " + std::to_string(sky.times.size()) + " times for " + std::to_string(count) + " frames");
+    } else if (sc::effective_duration(sky.times) == 0) {
+      throw sc::io::file_error(times_path_, "gives every frame the same time");
+    } else if (method_ == "recursive" && !std::ranges::is_sorted(sky.times)) {
+      throw sc::io::file_error(times_path_, "has times that go back, which --method recursive cannot follow");
+    }
+    return sky;
+  }
+
+  std::vector<sc::mover> search(const auto& backend, const examples::exposures& sky) const {
+    examples::progress_bar bar;
+    sc::mover_search_options options = options_;
+    options.method = methods_.at(method_);
+    options.memory_budget = std::int64_t{mebibytes_} << 20;
+    options.progress = [&](double share) {
+      backend.synchronize();
+      bar.show(0.99 * share);
+    };
+    sc::mover_search search{backend, sky.frames.extent(), sky.times, options, sky.shifts};
+    auto frame = sc::make_image<float>(backend, sky.frames.extent());
+    auto movers = sc::make_list<sc::mover>(backend, most_movers);
+
+    bar.show(0);
+    for (int index = 0; index < sky.frames.batch(); ++index) {
+      sc::copy(backend, sky.frames.view().images(index), frame);
+      search.load(index, frame);
+    }
+    search.search(movers);
+    const sc::host_list<sc::mover> found = movers.to_host();
+    bar.show(1);
+
+    std::cerr << "frames: " << sky.frames.batch() << ", velocities: " << search.velocities().size()
+              << ", movers: " << found.found << '\n';
+    if (const int blank = count_blank(sky.frames); blank > 0) std::cerr << "blank frames, left out: " << blank << '\n';
+    if (found.overflowed()) std::cerr << "only the best " << found.size() << " are listed\n";
+    if (!sheet_path_.empty()) draw_sheet(backend, search, movers, sky);
+    return found;
+  }
+
+  void draw_sheet(const auto& backend, const auto& search, const auto& movers, const examples::exposures& sky) const {
+    using examples::candidate_sheet;
+    const std::vector<sc::mover> found = movers.to_host();
+    const int count = std::min(static_cast<int>(found.size()), int{most_drawn});
+    auto stamps = sc::make_image<float>(backend, {candidate_sheet::stamp_side, candidate_sheet::stamp_side}, count);
+    auto curves = sc::make_image<sc::brightness>(backend, {sky.frames.batch(), count});
+    search.stamps(movers, stamps);
+    search.light_curves(movers, curves);
+    const auto host_stamps = stamps.to_host();
+    const auto host_curves = curves.to_host();
+
+    candidate_sheet sheet{count};
+    for (int index = 0; index < count; ++index) {
+      const sc::mover& source = found[static_cast<std::size_t>(index)];
+      sheet.draw(index, source, sky, frame_to_show(source, &host_curves(0, index), sky.times),
+                 host_stamps.view().images(index));
+    }
+    sc::io::write_png(sheet_path_, sheet.pixels());
+    std::cerr << "drew " << count << " in " << sheet_path_ << '\n';
+  }
+
+  static void print(const std::vector<sc::mover>& movers) {
+    std::cout << "x,y,vx,vy,snr\n";
+    for (const sc::mover& each : movers) {
+      std::cout << examples::csv_row({each.position.x, each.position.y, each.velocity.x, each.velocity.y, each.snr});
+    }
+  }
+
+  const std::map<std::string, sc::search_method> methods_{{"stack", sc::search_method::stack},
+                                                          {"recursive", sc::search_method::recursive}};
+  std::vector<std::filesystem::path> paths_;
+  std::string times_path_, sheet_path_, method_ = "stack";
+  int mebibytes_ = 0;
+  sc::mover_search_options options_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) { return examples::run_program<find_movers_program>("find_movers", argc, argv); }

@@ -1,0 +1,99 @@
+// A picture of the candidates: for each, a raw frame around it beside its stack.
+#pragma once
+
+#include <stb/stb_easy_font.h>
+
+#include <iomanip>
+#include <sstream>
+
+#include "support/star_field.hpp"
+#include "support/statistics.hpp"
+
+namespace examples {
+
+class candidate_sheet {
+ public:
+  static constexpr int stamp_side = 31;
+
+  explicit candidate_sheet(int candidates)
+      : columns_(std::clamp(candidates, 1, candidates > 4 ? 4 : 2)),
+        pixels_(sc::make_image<std::uint8_t>(
+            sc::cpu_backend{},
+            {gap + columns_ * card.width, gap + std::max((candidates + columns_ - 1) / columns_, 1) * card.height})) {
+    fill({0, 0, pixels_.width(), pixels_.height()}, 255);
+    if (candidates == 0) write({gap, gap}, "No movers were found.");
+  }
+
+  /// Draws the card of the mover with this index, from one frame of `sky` and its stamp.
+  void draw(int index, const sc::mover& source, const exposures& sky, int frame,
+            sc::image_view<const float, sc::host_space> stamp) {
+    const sc::pixel_index corner{gap + index % columns_ * card.width, gap + index / columns_ * card.height};
+    const auto slot = static_cast<std::size_t>(frame);
+    const sc::vec2 centre = source.position_at(sky.times[slot]) + sky.shifts[slot];
+    const sc::pixel_index first{static_cast<int>(std::lround(centre.x)) - stamp_side / 2,
+                                static_cast<int>(std::lround(centre.y)) - stamp_side / 2};
+    draw_panel(corner, "frame " + std::to_string(frame), [&](int x, int y) {
+      const sc::pixel_index pixel = first + sc::pixel_index{x, y};
+      return sky.frames.extent().contains(pixel.x, pixel.y) ? sky.frames(pixel.x, pixel.y, frame) : sc::missing;
+    });
+    draw_panel(corner + sc::pixel_index{panel + gap / 4, 0}, "stack of " + std::to_string(source.observations), stamp);
+
+    std::ostringstream caption;
+    caption << std::fixed << std::setprecision(1) << '#' << index + 1 << "  (" << source.position.x << ", "
+            << source.position.y << ")  SNR " << source.snr;
+    write(corner + sc::pixel_index{0, line + panel + gap / 4}, caption.str());
+  }
+
+  const sc::image<std::uint8_t>& pixels() const { return pixels_; }
+
+ private:
+  static constexpr int zoom = 6;
+  static constexpr int text_zoom = 2;
+  static constexpr int line = 12 * text_zoom;
+  static constexpr int gap = 20;
+  static constexpr int panel = zoom * stamp_side;
+  static constexpr sc::extent card{2 * panel + gap + gap / 4, panel + 2 * line + gap};
+
+  void fill(sc::rectangle area, std::uint8_t grey) {
+    area = intersection(area, {0, 0, pixels_.width(), pixels_.height()});
+    for (int y = area.y; y < area.y + area.height; ++y) std::fill_n(&pixels_(area.x, y), area.width, grey);
+  }
+
+  void write(sc::pixel_index corner, std::string text) {
+    struct vertex {
+      float x, y, z;
+      std::uint32_t colour;
+    };
+    std::vector<std::array<vertex, 4>> quads(16 * text.size());
+    const auto bytes = static_cast<int>(quads.size() * sizeof quads[0]);
+    quads.resize(static_cast<std::size_t>(stb_easy_font_print(0, 0, text.data(), nullptr, quads.data(), bytes)));
+    for (const auto& quad : quads) {
+      const sc::pixel_index from = text_zoom * sc::vec2f{quad[0].x, quad[0].y}.as<int>();
+      const sc::pixel_index to = text_zoom * sc::vec2f{quad[2].x, quad[2].y}.as<int>();
+      fill({corner.x + from.x, corner.y + from.y, to.x - from.x, to.y - from.y}, 0);
+    }
+  }
+
+  /// Black is two deviations below the panel's median, and white eight above it. What is missing is black.
+  void draw_panel(sc::pixel_index corner, const std::string& title, const auto& value) {
+    std::vector<double> values;
+    for (int k = 0; k < stamp_side * stamp_side; ++k) {
+      if (const double each = value(k % stamp_side, k / stamp_side); std::isfinite(each)) values.push_back(each);
+    }
+    const double median = quantile(values, 0.5);
+    const double deviation = median - quantile(values, 0.16);
+    write(corner, title);
+    for (int y = 0; y < stamp_side; ++y) {
+      for (int x = 0; x < stamp_side; ++x) {
+        const double share = ((value(x, y) - median) / deviation + 2) / 10;
+        const auto grey = static_cast<std::uint8_t>(share > 0 ? 255 * std::min(share, 1.0) : 0);
+        fill({corner.x + zoom * x, corner.y + line + zoom * y, zoom, zoom}, grey);
+      }
+    }
+  }
+
+  int columns_;
+  sc::image<std::uint8_t> pixels_;
+};
+
+}  // namespace examples

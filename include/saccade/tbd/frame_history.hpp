@@ -1,0 +1,103 @@
+// The latest prepared frames of a stream, in which a detector can follow tracks.
+#pragma once
+
+#include "saccade/tbd/evidence.hpp"
+#include "saccade/tbd/filter_clock.hpp"
+
+namespace saccade {
+namespace detail {
+
+struct history_cursor {
+  int slot;  ///< Of the frame that came last, or -1 if that was skipped.
+  int next;
+};
+
+struct advance_history {
+  history_cursor* cursor;
+  double* times;  ///< One for each slot, and then the latest.
+  int length;
+  const double* stored;
+  double given;
+
+  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
+    const double time = stored != nullptr ? *stored : given;
+    cursor->slot = -1;
+    if (!std::isfinite(time) || time < times[length]) return;
+    times[cursor->next] = times[length] = time;
+    *cursor = {cursor->next, (cursor->next + 1) % length};
+  }
+};
+
+template <class Space>
+struct store_in_history {
+  const_evidence_view<Space> frame;
+  const history_cursor* cursor;
+  evidence_view<Space> frames;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    if (cursor->slot >= 0) write_sum(frames, x, y, frame(x, y), cursor->slot);
+  }
+};
+
+template <class Space>
+struct clear_history {
+  history_cursor* cursor;
+  double* times;
+  evidence_view<Space> frames;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int slot) const {
+    write_sum(frames, x, y, {}, slot);
+    if (x > 0 || y > 0) return;
+    times[slot] = missing;
+    if (slot > 0) return;
+    times[frames.batch()] = missing;
+    *cursor = {};
+  }
+};
+
+}  // namespace detail
+
+/// A ring of frames and their times. A slot that has had no frame is absent, and its time is NaN.
+template <backend Backend>
+class frame_history {
+  using space = space_of<Backend>;
+
+ public:
+  frame_history(const Backend& backend, extent size, int length)
+      : frames_(make_evidence(backend, detail::not_empty(size), length)),
+        times_(backend, length + 1),
+        cursor_(backend) {
+    detail::require_at_least("the history's length", length, 1);
+    reset();
+  }
+
+  /// Enqueues replacing the oldest frame. One whose time is not finite, or goes back, is skipped.
+  void push(const_evidence_view<space> frame, const time_list<space>& time) {
+    detail::require_size("the frame", frame, frames_.signal.extent());
+    detail::require_equal("the number of times", time.size(), 1);
+    const Backend& backend = times_.backend();
+    if (time.stored() == nullptr) detail::require_not_capturing(backend, "a frame's time");
+    backend.for_each({}, detail::advance_history{cursor_.data(), times_.data(), length(), time.stored(), time[0]});
+    backend.for_each({frame.width(), frame.height()}, detail::store_in_history<space>{frame, cursor_.data(), frames_});
+  }
+
+  /// The frames, in the ring's order.
+  timed_evidence<space> view() const { return {frames_, {times_.data(), length()}}; }
+  /// The time of the latest frame.
+  span<const double, space> now() const { return {times_.data() + length(), 1}; }
+
+  /// Enqueues forgetting all frames.
+  void reset() {
+    times_.backend().for_each({frames_.signal.width(), frames_.signal.height(), length()},
+                              detail::clear_history<space>{cursor_.data(), times_.data(), frames_});
+  }
+
+ private:
+  int length() const { return frames_.signal.batch(); }
+
+  evidence<Backend> frames_;
+  buffer<double, Backend> times_;
+  result<detail::history_cursor, Backend> cursor_;
+};
+
+}  // namespace saccade

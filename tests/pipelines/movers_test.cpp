@@ -1,0 +1,210 @@
+#include <sstream>
+
+#include "saccade/io/frame_times.hpp"
+#include "saccade/io/npy.hpp"
+#include "saccade/pipelines/mover_search.hpp"
+#include "saccade/pipelines/mover_stream.hpp"
+#include "support/data.hpp"
+#include "support/evidence.hpp"
+
+namespace {
+
+using examples::flux_for_snr;
+
+/// A search that has been run.
+class searched {
+  test_backend backend_;
+  sc::mover_search<test_backend> search_;
+  sc::list<sc::mover, test_backend> list_{backend_, 100};
+
+ public:
+  searched(const examples::exposures& sky, const sc::mover_search_options& options)
+      : search_(backend_, sky.frames.extent(), sky.times, options, sky.shifts) {
+    const auto frames = sc::upload(backend_, sky.frames);
+    run(backend_, [&] { search_(frames, list_); });
+    movers = list_.to_host();
+  }
+
+  int pieces() const { return search_.pieces(); }
+
+  auto curve_and_stamp() const {
+    auto curve = sc::make_image<sc::brightness>(backend_, {search_.evidence().frames.batch(), 1});
+    auto stamp = sc::make_image<float>(backend_, {9, 9});
+    run(backend_, [&] {
+      search_.light_curves(list_, curve);
+      search_.stamps(list_, stamp);
+    });
+    return std::pair{curve.to_host(), stamp.to_host()};
+  }
+
+  std::vector<sc::mover> movers;
+};
+
+auto near(const sc::mover& truth, double pixels, double speed) {
+  return [=](const sc::mover& found) {
+    return norm(found.position - truth.position_at(found.time)) < pixels &&
+           norm(found.velocity - truth.velocity) < speed;
+  };
+}
+
+/// 32 frames of noise with these sources.
+examples::exposures field_with(const std::vector<sc::mover>& sources, std::uint64_t seed = 1) {
+  examples::exposures sky = examples::dark_frames({64, 56}, 32);
+  for (const sc::mover& source : sources) examples::add_source(sky, source);
+  examples::add_noise(sky, seed, 200);
+  return sky;
+}
+
+std::string listing(const std::vector<sc::mover>& movers) {
+  std::ostringstream text;
+  for (const sc::mover& each : movers) {
+    text << each.position.x << ' ' << each.position.y << ' ' << each.velocity.x << ' ' << each.velocity.y << ' '
+         << each.snr << '\n';
+  }
+  return text.str();
+}
+
+void check_finds(const std::vector<sc::mover>& found, const std::vector<sc::mover>& sources, double pixels = 0.8,
+                 double speed = 0.07) {
+  INFO(listing(found));
+  CHECK(found.size() == sources.size());
+  for (const sc::mover& source : sources) CHECK(std::ranges::count_if(found, near(source, pixels, speed)) == 1);
+}
+
+}  // namespace
+
+TEST_CASE("A noiseless source is measured below the grid, near the bound", "[pipelines]") {
+  const sc::vec2 velocity = GENERATE(sc::vec2{0.5, 0.5}, sc::vec2{-0.37, 0.11}, sc::vec2{0, 0});
+  const sc::mover source{{10.25, 20.75}, velocity, 7.5, 0, flux_for_snr(3)};
+  examples::exposures sky = examples::dark_frames({32, 40}, 16);
+  examples::add_source(sky, source);
+  const searched result{sky, {.preparation = filter_only(), .max_speed = 1}};
+  REQUIRE(result.movers.size() == 1);
+  const sc::mover found = result.movers[0];
+  CHECK(found.time == 7.5);
+  check_finds(result.movers, {source}, 0.03, 0.003);
+  CHECK(decibels(3 * 4 / found.snr) == Approx(0.1).margin(0.1));
+  CHECK(found.flux == Approx(source.flux).epsilon(0.01));
+
+  const auto [curve, stamp] = result.curve_and_stamp();
+  for (int frame = 0; frame < 16; ++frame) {
+    CHECK(curve(frame, 0).flux == Approx(source.flux).epsilon(0.01));
+    CHECK(curve(frame, 0).error == Approx(flux_for_snr(1)).epsilon(0.03));
+  }
+  CHECK(stamp(4, 4) == Approx(found.snr));
+  CHECK(stamp(4, 4) == highest(stamp));
+
+  if (velocity.x != 0.5) return;
+  check_finds(searched{sky, {.max_speed = 1}}.movers, {source}, 0.05);
+}
+
+TEST_CASE("Each mover among stars and cosmic rays is listed once", "[pipelines]") {
+  const auto method = GENERATE(sc::search_method::stack, sc::search_method::recursive);
+  const std::vector<sc::mover> sources = GENERATE(
+      std::vector<sc::mover>{}, std::vector<sc::mover>{{{30.2, 25.4}, {0.61, -0.33}, 15.5, 0, flux_for_snr(3000)}},
+      std::vector<sc::mover>{{{30, 28}, {0.8, 0.2}, 15.5, 0, flux_for_snr(2.5)},
+                             {{30, 28}, {-0.3, 0.7}, 15.5, 0, flux_for_snr(2.5)}},
+      std::vector<sc::mover>{{{30, 28}, {0.8, 0.2}, 15.5, 0, flux_for_snr(300)},
+                             {{31, 28}, {-0.6, 0.7}, 15.5, 0, flux_for_snr(3)}});
+  CAPTURE(method, sources.size());
+  examples::exposures sky = field_with(sources);
+  examples::add_clutter(sky, 1, 6);
+  check_finds(searched{sky, {.max_speed = 1, .method = method}}.movers, sources);
+}
+
+TEST_CASE("A source that enters the field is found, with its observations counted", "[pipelines]") {
+  const sc::mover source{{-10, 30}, {1, 0}, 0, 0, flux_for_snr(GENERATE(4, 40))};
+  const searched result{field_with({source}), {.max_speed = 1.2}};
+  check_finds(result.movers, {source});
+  CHECK(result.movers.at(0).observations == 22);
+  const auto curve = result.curve_and_stamp().first;
+  CHECK(std::isnan(curve(9, 0).flux));
+  CHECK(curve(10, 0).flux > 0);
+}
+
+TEST_CASE("A hot pixel under a drifting scene and a cosmic ray are no movers", "[pipelines]") {
+  examples::exposures sky = field_with({});
+  const float heat = GENERATE(4.0F, 15.0F, 5000.0F);
+  for (int frame = 0; frame < 32; ++frame) {
+    sky.shifts[static_cast<std::size_t>(frame)] = {0.4 * frame, -0.25 * frame};
+    sky.frames(40, 20, frame) += heat;
+  }
+  sky.frames(20, 30, 9) += 1e5F;
+  CHECK(searched{sky, {.max_speed = 1}}.movers.empty());
+}
+
+TEST_CASE("Large times, absent samples and pieces do not change the list", "[pipelines]") {
+  const std::vector<sc::mover> sources{{{20, 18}, {0.8, 0.2}, 15.5, 0, flux_for_snr(3)},
+                                       {{40, 38}, {-0.3, 0.7}, 15.5, 0, flux_for_snr(2.5)}};
+  examples::exposures sky = field_with(sources, 2);
+  std::fill_n(&sky.frames(0, 0, 11), 64 * 56, static_cast<float>(sc::missing));
+  for (int k = 0; k < 56 * 32; ++k) sky.frames(22, k % 56, k / 56) = static_cast<float>(sc::missing);
+  const std::vector<sc::mover> plain = searched{sky, {.max_speed = 1}}.movers;
+  check_finds(plain, sources);
+  CHECK(plain.at(0).observations == 31);
+
+  const searched pieces{sky, {.max_speed = 1, .memory_budget = 300'000}};
+  CHECK(pieces.pieces() > 3);
+  CHECK(std::ranges::equal(pieces.movers, plain, [](const sc::mover& a, const sc::mover& b) {
+    return a.position == b.position && a.velocity == b.velocity && a.snr == b.snr;
+  }));
+
+  for (double& time : sky.times) time = 59450.86977 + time * 1e-4;
+  const std::vector<sc::mover> late = searched{sky, {.max_speed = 1e4}}.movers;
+  CHECK(std::ranges::equal(late, plain, [](const sc::mover& a, const sc::mover& b) {
+    return norm(a.position - b.position) < 2e-3 && norm(1e-4 * a.velocity - b.velocity) < 2e-4;
+  }));
+}
+
+TEST_CASE("A live stream reports a mover while it crosses the field", "[pipelines]") {
+  const test_backend backend;
+  const sc::mover source{{-25, 10}, {0.47, 0.21}, 0, 0, flux_for_snr(2.5)};
+  examples::exposures sky = examples::dark_frames({40, 48}, 230);
+  examples::add_source(sky, source);
+  examples::add_clutter(sky, 3, 4);
+  examples::add_noise(sky, 3, 200);
+  const auto frames = sc::upload(backend, sky.frames);
+  auto frame = sc::make_image<float>(backend, frames.extent());
+  sc::mover_stream stream{backend,
+                          frames.extent(),
+                          sc::velocity_grid({.max_speed = 0.6, .duration = sc::effective_duration(0.93)}),
+                          {.alpha = 0.93}};
+  auto movers = sc::make_list<sc::mover>(backend, 10);
+  sc::parameter<double, test_backend> time{backend, 0};
+  auto step = backend.capture([&] {
+    stream.update(frame, time);
+    stream.detect(movers);
+  });
+  for (int index = 0; index < 230; ++index) {
+    CAPTURE(index);
+    sc::copy(backend, frames.view().images(index), frame);
+    time.set(index);
+    step.replay();
+    if (index < 53 || index > 170) check_finds(movers.to_host(), {});
+    if (index > 90 && index < 135 && index % 10 == 0) check_finds(movers.to_host(), {source});
+  }
+}
+
+TEST_CASE("Every asteroid in real frames is found once, near the top", "[data]") {
+  const auto folder = data_directory() / "sky" / GENERATE("bright", "faint", "fast", "ghost", "pair");
+  CAPTURE(folder);
+  const sc::io::frame_times when = sc::io::read_frame_times(folder / "times.csv");
+  const examples::exposures sky{sc::io::read_npy(folder / "frames.npy"), when.times, when.shifts};
+  const std::vector<sc::mover> found = searched{sky, {.max_speed = 25}}.movers;
+
+  const std::string text = sc::io::read_file(folder / "truth.csv");
+  sc::io::csv_reader truth{
+      folder,
+      text,
+      {{"x", sc::io::any_unit}, {"y", sc::io::any_unit}, {"vx", sc::io::any_unit}, {"vy", sc::io::any_unit}}};
+  std::ptrdiff_t listed = 0;
+  std::ptrdiff_t last = 0;
+  for (; truth.next_row(); ++listed) {
+    const auto matches =
+        near({{truth.present_number(0), truth.present_number(1)}, {truth.present_number(2), truth.present_number(3)}},
+             0.2, 0.1);
+    CHECK(std::ranges::count_if(found, matches) == 1);
+    last = std::max(last, std::ranges::find_if(found, matches) - found.begin());
+  }
+  CHECK(last == listed - 1);
+}

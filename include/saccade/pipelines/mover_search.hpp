@@ -87,6 +87,7 @@ class mover_search {
   void search(list_view<mover, space> movers) {
     preparation_.finish(frames_);
     stack_ ? search_stack(movers) : search_recursively(movers);
+    detector_.reveal(frames_, times_, movers);
   }
 
   /// After a search, as for `mover_detector`.
@@ -106,6 +107,8 @@ class mover_search {
  private:
   /// A cell shows only its best velocity. So the movers that are found are hidden, and their cells searched again.
   static constexpr int rounds = 3;
+  /// A weaker find early in a recursive search may be part of a track. It stays visible, so the whole can replace it.
+  static constexpr double certain_snr = 12;
 
   void search_stack(list_view<mover, space> movers) {
     const fused_search<space> result{best_, velocities_, middle_, margin_};
@@ -119,7 +122,6 @@ class mover_search {
       collect(result, round == 0, movers);
       if (round + 1 < rounds) detector_.hide(frames_, times_, movers);
     }
-    detector_.reveal(frames_, times_, movers);
   }
 
   void search_recursively(list_view<mover, space> movers) {
@@ -128,6 +130,7 @@ class mover_search {
     for (int first = 0; first < count(); first += step) {
       const int together = min(step, count() - first);
       const span<const double, space> times{times_.data() + first, together};
+      if (first > 0) detector_.hide(frames_, times_, movers, certain_snr);
       filter_->update(frames_.images(first, together), times, maximum_fusion{}, best_);
       collect({best_, velocities_, span<const double, space>{times.end() - 1, 1}}, first == 0, movers);
       if (options_.progress) options_.progress(static_cast<double>(first + together) / count());

@@ -47,13 +47,14 @@ struct sign_weights {
   const double* times;
   list_view<const mover, Space> movers;
   double psf_sigma;
+  double least_snr;
   float sign;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
     for (const mover& source : movers.entries()) {
       const vec2 centre = source.position_at(times[frame]);
       const double reach = reach_of(source, psf_sigma);
-      if (!(norm(centre) + reach < 2 * max_side)) continue;
+      if (source.snr < least_snr || !(norm(centre) + reach < 2 * max_side)) continue;
       const auto side = static_cast<int>(2 * reach) + 3;
       const pixel_index corner = (centre - vec2{reach + 1, reach + 1}).as<int>();
       const rectangle box = intersection({corner.x, corner.y, side, side}, {0, 0, weights.width(), weights.height()});

@@ -135,7 +135,9 @@ class level_removal {
     if (cell_size == 0) return {};
     detail::require_between("cell_size", cell_size, 16, max_side);
     // It takes two cells to follow a slope, but small ones add their noise to the corners.
-    const auto cells = [&](int side) { return max(detail::divide_up(side, cell_size), 4 * side > 3 * cell_size ? 2 : 1); };
+    const auto cells = [&](int side) {
+      return max(detail::divide_up(side, cell_size), 4 * side > 3 * cell_size ? 2 : 1);
+    };
     return {cells(size.width), cells(size.height)};
   }
 

@@ -81,15 +81,16 @@ class mover_detector {
   /// The cells that were above the threshold last time. Only there can a search with some movers hidden find more.
   const_mask_view<space> cells_above() const { return above_; }
 
-  /// Enqueues making the samples near the movers absent, by negating their weights. A search then sees what lay under
-  /// them, such as a fainter mover whose cell they took.
-  void hide(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers) const {
-    set_signs(frames, times, movers, -1);
+  /// Enqueues making the samples near the movers above `least_snr` absent, by negating their weights. A search then
+  /// sees what lay under them, such as a fainter mover whose cell they took.
+  void hide(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers,
+            double least_snr = 0) const {
+    set_signs(frames, times, movers, least_snr, -1);
   }
   /// Enqueues undoing `hide`.
   void reveal(evidence_view<space> frames, span<const double, space> times,
               list_view<const mover, space> movers) const {
-    set_signs(frames, times, movers, 1);
+    set_signs(frames, times, movers, 0, 1);
   }
 
   /// Enqueues the light curves: a column for each frame, and a row for each of the first movers.
@@ -117,11 +118,11 @@ class mover_detector {
   }
 
   void set_signs(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers,
-                 float sign) const {
+                 double least_snr, float sign) const {
     detail::require_same_size("the weight plane", frames.weight, frames.signal);
     backend_.for_each_team(frames.batch(),
                            detail::sign_weights<space>{frames.weight, samples_of({frames, times}, movers).times, movers,
-                                                       options_.psf_sigma, sign});
+                                                       options_.psf_sigma, least_snr, sign});
   }
 
   void detect(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,

@@ -37,7 +37,8 @@ SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_sample
     if (!counts(track.position_at(time), time)) continue;
     const evidence_sample whole = samples.at(track.position_at(time), frame);
     const evidence_sample sample = plausible(whole, track.flux);
-    if (sample.weight > 0) total = total + track_total{sample, sample.signal < whole.signal ? evidence_sample{} : sample, 1, time, time};
+    if (sample.weight > 0)
+      total = total + track_total{sample, sample.signal < whole.signal ? evidence_sample{} : sample, 1, time, time};
   }
   return team_sum(team, total);
 }

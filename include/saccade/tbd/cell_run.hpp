@@ -21,6 +21,13 @@ SACCADE_HOST_DEVICE void for_each_index(int first, int end, const auto& visit) {
 #endif
 }
 
+/// Asks for a line that the GPU will need soon. The CPU sees that for itself.
+SACCADE_HOST_DEVICE inline void prefetch_line([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// `count` cells, and at most `Size`, that lie (StepX, StepY) apart along a row or a column.
 template <int Size, int StepX, int StepY>
 struct cell_run {

@@ -7,6 +7,17 @@
 
 namespace saccade::detail {
 
+/// Under uniform noise, what turns a run's sums into SNRs: the larger of a cell's column's scale and its row's.
+template <int Size>
+struct edge_scales {
+  array<float, Size> along;
+  float across;
+
+  SACCADE_HOST_DEVICE void apply(auto run, auto& sums) const {
+    run.for_all([&](int i) { sums.signal[i] *= max(along[i], across); });
+  }
+};
+
 template <class Noise>
 struct filter_ledger {
   using cell = typename Noise::state_type;
@@ -17,7 +28,7 @@ struct filter_ledger {
   cell* signals;   ///< A ring for each velocity.
   float* weights;  ///< The same, unless the noise is uniform.
   const moving_frame* frames;
-  const float* edge_scales;
+  const float* scales;  ///< For each velocity, its columns' and then its rows'.
   extent size;
   float step;  ///< Of integer cells.
   float inverse_step;
@@ -47,18 +58,32 @@ struct filter_ledger {
                    });
   }
 
-  /// Under uniform noise, what turns the sums of a velocity's columns, and then of its rows, into SNRs.
-  SACCADE_HOST_DEVICE const float* scales_of(int velocity) const {
-    return edge_scales + std::int64_t{velocity} * (size.width + size.height);
+  /// Has a warp bring `count` cells of a row into the GPU's second-level cache, a line for each lane.
+  SACCADE_HOST_DEVICE void prefetch(int velocity, pixel_index first, int count, int lane) const {
+    const int ahead = lane * (128 / static_cast<int>(sizeof(cell)));
+    const std::int64_t place = std::int64_t{frames[velocity].origin} + first.y * size.width + first.x + ahead;
+    if (ahead > count || place >= 2 * size.area()) return;
+    const std::int64_t index = velocity * size.area() + (place < size.area() ? place : place - size.area());
+    prefetch_line(signals + index);
+    if (weighted) prefetch_line(weights + index);
+  }
+
+  template <int Size, int StepX, int StepY>
+  SACCADE_HOST_DEVICE edge_scales<Size> scales_of(int velocity, cell_run<Size, StepX, StepY> run) const {
+    const float* const columns = scales + std::int64_t{velocity} * (size.width + size.height);
+    const float* const column = columns + run.first.x;
+    const float* const row = columns + size.width + run.first.y;
+    edge_scales<Size> result;
+    run.for_all([&](int i) { result.along[i] = StepX > 0 ? column[i * StepX] : row[i * StepY]; });
+    result.across = StepX > 0 ? *row : *column;
+    return result;
   }
 
   SACCADE_HOST_DEVICE void snr(int velocity, auto run, auto& sums) const {
     if constexpr (weighted) {
       run.for_all([&](int i) { sums.signal[i] = sums[i].snr(); });
     } else {
-      const float* const columns = scales_of(velocity) + run.first.x;
-      const float* const rows = scales_of(velocity) + size.width + run.first.y;
-      run.for_all([&](int i) { sums.signal[i] *= max(columns[i * run.step_x], rows[i * run.step_y]); });
+      scales_of(velocity, run).apply(run, sums);
     }
   }
 

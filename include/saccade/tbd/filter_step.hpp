@@ -28,12 +28,11 @@ struct filter_step : row_segments<Fusion, Space, typename Noise::state_type> {
     using sums_type = run_sums<run.size, weighted>;
     const filter_ledger<Noise> state = ledger;
     copy_segment(team, this->corner(index), near);
-    this->template fuse_over_velocities<sums_type>(run, index, [&](int velocity, sums_type& sums) {
-      sums_type scales;  // Uniform noise's are known beforehand, and load while the state does.
-      if constexpr (fuses && !weighted) {
-        run.for_all([&](int i) { scales.signal[i] = 1; });
-        state.snr(velocity, run, scales);
-      }
+    this->template fuse_over_velocities<sums_type>(run, index, [&](int velocity, int next, sums_type& sums) {
+      // What does not depend on the state is loaded first, and used last.
+      edge_scales<run.size> scales;
+      if constexpr (fuses && !weighted) scales = state.scales_of(velocity, run);
+      state.prefetch(next, this->corner(index), layout::length, team.rank());
       state.open(velocity, run, sums);
       if constexpr (Bilinear) {
         add_between_pixels(state.frames[velocity], near, team.rank(), run, sums);
@@ -42,7 +41,7 @@ struct filter_step : row_segments<Fusion, Space, typename Noise::state_type> {
       }
       state.close(velocity, run, sums);
       if constexpr (fuses && weighted) state.snr(velocity, run, sums);
-      if constexpr (fuses && !weighted) run.for_all([&](int i) { sums.signal[i] *= scales.signal[i]; });
+      if constexpr (fuses && !weighted) scales.apply(run, sums);
     });
   }
 

@@ -40,7 +40,7 @@ struct markov_step : row_segments<Fusion, Space> {
     values samples{};
     run.for_each([&](int i) { samples.signal[i] = gain * frame(run.x(i), run.y(i)).signal; });
 
-    this->template fuse_over_velocities<values>(run, index, [&](int velocity, values& sums) {
+    this->template fuse_over_velocities<values>(run, index, [&](int velocity, int /*next*/, values& sums) {
       float* const row = state.row(velocity, run.first.y);
       if (gain == 0) return run.for_each([&](int i) { sums.signal[i] = time.frames > 0 ? row[run.x(i)] : 0; });
       run.for_all([&](int i) { sums.signal[i] = samples.signal[i]; });
@@ -55,16 +55,24 @@ struct markov_step : row_segments<Fusion, Space> {
  private:
   /// Adds the previous state as a transition moves it. It is 0 outside the field.
   SACCADE_HOST_DEVICE void gather(transition link, float decay, auto run, auto& sums) const {
-    if (link.from < 0 || link.from >= state.velocities || !(norm(link.displacement) < 2 * max_side)) return;
+    if (link.from < 0 || link.from >= state.velocities || !(dot(link.displacement, link.displacement) < square(2.0 * max_side))) return;
     const bilinear_taps taps = bilinear_taps::at(-1.0 * link.displacement);
-    for (int tap = 0; tap < 4; ++tap) {
-      const pixel_index from = run.first + taps.corner + pixel_index{tap % 2, tap / 2};
-      const float share = decay * link.probability * taps.shares[tap];
-      if (share == 0 || from.y < 0 || from.y >= state.size.height) continue;
-      const float* const row = state.row(link.from, from.y, 1);
-      const int first = divide_up(max(-from.x, 0), run.step_x);
-      const int end = min(divide_up(max(state.size.width - from.x, 0), run.step_x), run.count);
-      for_each_index<run.size>(first, end, [&](int i) { sums.signal[i] += share * row[from.x + i * run.step_x]; });
+    const pixel_index from = run.first + taps.corner;
+    const auto row = [&](int dy) { return state.row(link.from, clamp(from.y + dy, 0, state.size.height - 1), 1); };
+    const float* const upper = row(0);
+    const float* const lower = row(1);
+    SACCADE_UNROLL
+    for (int dx = 0; dx < 2; ++dx) {
+      const auto share = [&](int dy) { return state.size.contains(0, from.y + dy) ? decay * link.probability * taps.shares[2 * dy + dx] : 0; };
+      const int x = from.x + dx;
+      const int first = divide_up(max(-x, 0), run.step_x);
+      const int end = min(divide_up(max(state.size.width - x, 0), run.step_x), run.count);
+      array<float, run.size> above;  // All loads go out before any is used.
+      array<float, run.size> below;
+      run.for_all([&](int i) { above[i] = below[i] = 0; });
+      for_each_index<run.size>(first, end, [&](int i) { above[i] = upper[x + i * run.step_x]; });
+      for_each_index<run.size>(first, end, [&](int i) { below[i] = lower[x + i * run.step_x]; });
+      run.for_all([&, a = share(0), b = share(1)](int i) { sums.signal[i] += a * above[i] + b * below[i]; });
     }
   }
 

@@ -59,7 +59,7 @@ struct edge_variances {
 
 /// A team moves one velocity's frame.
 struct advance_frames {
-  static constexpr int team_size = 256;
+  static constexpr int team_size = 1024;
   static constexpr bool vectorised = true;
   using scratch = array<pixel_index, frames_per_step>;
 

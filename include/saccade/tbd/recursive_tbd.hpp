@@ -105,8 +105,9 @@ class recursive_tbd {
 
   template <bool Bilinear, class Fusion>
   void take_one(const_evidence_view<space> frame, const detail::fused_output<Fusion, space>& output) {
-    planes_.divide(output, size_, detail::row_segments<Fusion, space>::most_parts(count()), [&](const auto& divided) {
-      const detail::filter_step<Noise, Bilinear, Fusion, space> step{
+    using step_type = detail::filter_step<Noise, Bilinear, Fusion, space>;
+    planes_.divide(output, size_, step_type::most_parts(count()), [&](const auto& divided) {
+      const step_type step{
           {size_, count(), clock_.data(), divided}, frame, ledger(), detail::clip_limit(options_.clip), correlation_};
       backend_.for_each_team(step.teams(), step);
     });

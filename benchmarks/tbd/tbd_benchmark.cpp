@@ -140,7 +140,8 @@ void add_benchmarks() {
   add_filter<sc::uniform_noise, false>("1024_velocities_32_frames", {1024, many, 32});
   add_filter<sc::uniform_noise, true>("1024_velocities_32_frames_fused", {1024, many, 32});
   add_filter<sc::uniform_noise, true>("13_velocities_bilinear_fused", {1024, thirteen_velocities(), 1, bilinear});
-  add_filter<sc::uniform_noise_16, true>("13_velocities_bilinear_fused_16_bits", {1024, thirteen_velocities(), 1, bilinear});
+  add_filter<sc::uniform_noise_16, true>("13_velocities_bilinear_fused_16_bits",
+                                         {1024, thirteen_velocities(), 1, bilinear});
   add_filter<sc::uniform_noise, true>("13_velocities_bilinear_fused_256", {256, thirteen_velocities(), 1, bilinear});
   for_each_backend([&](const std::string& where, const auto& backend) {
     add_benchmark("stack/one_plane/" + where,

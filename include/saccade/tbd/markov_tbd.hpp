@@ -55,7 +55,9 @@ struct markov_step : row_segments<Fusion, Space> {
  private:
   /// Adds the previous state as a transition moves it. It is 0 outside the field.
   SACCADE_HOST_DEVICE void gather(transition link, float decay, auto run, auto& sums) const {
-    if (link.from < 0 || link.from >= state.velocities || !(dot(link.displacement, link.displacement) < square(2.0 * max_side))) return;
+    if (link.from < 0 || link.from >= state.velocities ||
+        !(dot(link.displacement, link.displacement) < square(2.0 * max_side)))
+      return;
     const bilinear_taps taps = bilinear_taps::at(-1.0 * link.displacement);
     const pixel_index from = run.first + taps.corner;
     const auto row = [&](int dy) { return state.row(link.from, clamp(from.y + dy, 0, state.size.height - 1), 1); };
@@ -63,7 +65,9 @@ struct markov_step : row_segments<Fusion, Space> {
     const float* const lower = row(1);
     SACCADE_UNROLL
     for (int dx = 0; dx < 2; ++dx) {
-      const auto share = [&](int dy) { return state.size.contains(0, from.y + dy) ? decay * link.probability * taps.shares[2 * dy + dx] : 0; };
+      const auto share = [&](int dy) {
+        return state.size.contains(0, from.y + dy) ? decay * link.probability * taps.shares[2 * dy + dx] : 0;
+      };
       const int x = from.x + dx;
       const int first = divide_up(max(-x, 0), run.step_x);
       const int end = min(divide_up(max(state.size.width - x, 0), run.step_x), run.count);

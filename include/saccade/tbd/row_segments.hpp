@@ -24,7 +24,9 @@ struct row_segments {
   fused_output<Fusion, Space> output;
 
   /// Without fusion, teams that take few velocities each go through memory in order, which is faster.
-  static int most_parts(int velocities) { return divide_up(velocities, std::same_as<Space, host_space> ? 16 : 8 / int{sizeof(State)}); }
+  static int most_parts(int velocities) {
+    return divide_up(velocities, std::same_as<Space, host_space> ? 16 : 8 / int{sizeof(State)});
+  }
 
   int teams() const { return divide_up(size.width, length) * size.height * output.parts; }
 
@@ -41,7 +43,8 @@ struct row_segments {
     return cell_run<length / Team::size, Team::size, 0>{first, count};
   }
 
-  /// Calls update(velocity, the next one, values) for the team's velocities, and fuses the values that it gives for the cells.
+  /// Calls update(velocity, the next one, values) for the team's velocities, and fuses the values that it gives for the
+  /// cells.
   template <class Values, class Run>
   SACCADE_HOST_DEVICE void fuse_over_velocities(Run run, int index, const auto& update) const {
     const int part = index / (divide_up(size.width, int{length}) * size.height);

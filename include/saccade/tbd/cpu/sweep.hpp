@@ -11,6 +11,7 @@ template <class Job>
 class tile_sweeper {
   static constexpr int tile_width = 128;
   static constexpr int tile_height = 16;
+  static constexpr int rows_together = 4;
   static constexpr int most_windows = 8;
   static constexpr int window_floats = 32 * 1024;
   static constexpr int planes = Job::weighted ? 2 : 1;
@@ -99,7 +100,7 @@ class tile_sweeper {
       if (!inside || end - first < pitch) {
         for (auto& plane : memory_) std::fill_n(&plane[start], pitch, 0.0F);
       }
-      if (y + 2 < height) prefetch_row({corner.x + first, corner.y + y + 2}, frame, end - first);
+      if (y + 6 < height) prefetch_row({corner.x + first, corner.y + y + 6}, frame, end - first);
       if (inside) copy_row({corner.x + first, corner.y + y}, frame, start + first, end - first);
     }
     for (int slot = first_slot; slot < end_slot; ++slot) {
@@ -134,31 +135,37 @@ class tile_sweeper {
     copy([weights = &job_.frames.weight(from.x, from.y, frame)](int i) { return weights[i]; });
   }
 
-  /// Always adds `most_windows` rows, with zeros for those that are lacking, so that the loop is plain.
   void add_windows(int first_slot, int end_slot) {
     if (windows_ == 0) return;
-    alignas(64) static constexpr array<float, tile_width> zeros{};
-    const int width = round_up(tile_.width, 16);
     for (int plane = 0; plane < planes; ++plane) {
-      for (int y = 0; y < tile_.height; ++y) {
-        for (int slot = first_slot; slot < end_slot; ++slot) {
-          array<const float*, most_windows> rows;
-          SACCADE_UNROLL
-          for (int k = 0; k < most_windows; ++k) {
-            rows[k] = k < windows_ ? &memory_[plane][starts_[slot][k] + y * pitches_[k]] : zeros.begin();
-          }
-          float* const totals = plane == 0 ? sums_[y][slot].signal.begin() : sums_[y][slot].weight.begin();
-          SACCADE_INDEPENDENT_ITERATIONS
-          for (int x = 0; x < width; ++x) {
-            float total = totals[x];
-            SACCADE_UNROLL
-            for (int k = 0; k < most_windows; ++k) total += rows[k][x];
-            totals[x] = total;
-          }
-        }
+      for (int top = 0; top < tile_.height; top += rows_together) {
+        for (int slot = first_slot; slot < end_slot; ++slot) add_rows(plane, slot, top);
       }
     }
     windows_ = used_ = 0;
+  }
+
+  /// Always adds `most_windows` rows, with zeros for those that are lacking, so that the loop is plain.
+  void add_rows(int plane, int slot, int top) {
+    alignas(64) static constexpr array<float, tile_width> zeros{};
+    const int width = round_up(tile_.width, 16);
+    array<const float*, most_windows> rows;
+    SACCADE_UNROLL
+    for (int k = 0; k < most_windows; ++k) {
+      rows[k] = k < windows_ ? &memory_[plane][starts_[slot][k] + top * pitches_[k]] : zeros.begin();
+    }
+    for (int y = top; y < min(top + rows_together, int{tile_.height}); ++y) {
+      float* const totals = plane == 0 ? sums_[y][slot].signal.begin() : sums_[y][slot].weight.begin();
+      SACCADE_INDEPENDENT_ITERATIONS
+      for (int x = 0; x < width; ++x) {
+        float total = totals[x];
+        SACCADE_UNROLL
+        for (int k = 0; k < most_windows; ++k) total += rows[k][x];
+        totals[x] = total;
+      }
+      SACCADE_UNROLL
+      for (int k = 0; k < most_windows; ++k) rows[k] += k < windows_ ? pitches_[k] : 0;
+    }
   }
 
   const Job job_;

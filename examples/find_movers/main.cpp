@@ -45,16 +45,24 @@ class find_movers_program {
     auto* frames =
         flags.add_option("frames", paths_, "A (T, H, W) .npy or FITS cube, or image or FITS files, or a folder");
     frames->needs(flags.add_option("--psf", options_.preparation.psf_sigma, "A source's Gaussian sigma, in pixels")
+                      ->check(CLI::Range(sc::min_psf_sigma, sc::max_psf_sigma))
                       ->needs(frames));
-    frames->needs(flags.add_option("--max-speed", options_.max_speed, "In pixels per unit of t")->needs(frames));
+    frames->needs(flags.add_option("--max-speed", options_.max_speed, "In pixels per unit of t")
+                      ->check(CLI::Range(0.0, 1e100))
+                      ->needs(frames));
     flags
         .add_option("--times", times_path_, "CSV with t, and optionally the scene's shift dx,dy; else t counts frames")
         ->needs(frames);
     flags.add_option("--method", method_, "stack is the more sensitive")
         ->check(CLI::IsMember(methods_))
         ->capture_default_str();
-    flags.add_option("--false-alarm-rate", options_.false_alarm_rate,
-                     "For each pixel and velocity; by default noise passes in one search out of twenty");
+    flags
+        .add_option("--false-alarm-rate", options_.false_alarm_rate,
+                    "For each pixel and velocity; by default noise passes in one search out of twenty")
+        ->check(CLI::Range(1e-300, 0.5));
+    flags.add_flag_callback(
+        "--keep-scene", [this] { options_.preparation.remove_scene = false; },
+        "For frames with no stars left in them: finds slow and still sources too");
     flags.add_option("--memory", mebibytes_, "MiB of GPU memory for the frames; a larger stack is searched in pieces")
         ->check(CLI::Range(1, 1 << 30));
     flags.add_option("-o,--output", sheet_path_, "A PNG with a raw frame beside each candidate's stack")
@@ -62,10 +70,11 @@ class find_movers_program {
   }
 
   void run(const auto& backend) {
+    if (paths_.empty() && sheet_path_.empty()) sheet_path_ = "find_movers.png";
+    if (!sheet_path_.empty()) sc::io::require_writable(sheet_path_);
     if (!paths_.empty()) return print(search(backend, read()));
     const examples::generated_sky sky;
     options_.max_speed = examples::generated_sky::max_speed;
-    if (sheet_path_.empty()) sheet_path_ = "find_movers.png";
     const std::vector<sc::mover> movers = search(backend, sky.render());
     print(movers);
     sky.compare(movers);
@@ -91,6 +100,8 @@ class find_movers_program {
           times_path_, "has " + std::to_string(sky.times.size()) + " times for " + std::to_string(count) + " frames");
     } else if (sc::effective_duration(sky.times) == 0) {
       throw sc::io::file_error(times_path_, "gives every frame the same time");
+    } else if (std::ranges::any_of(sky.shifts, [](sc::vec2 shift) { return norm(shift) > sc::max_side; })) {
+      throw sc::io::file_error(times_path_, "has a shift of more than " + std::to_string(sc::max_side) + " px");
     } else if (method_ == "recursive" && !std::ranges::is_sorted(sky.times)) {
       throw sc::io::file_error(times_path_, "has times that go back, which --method recursive cannot follow");
     }
@@ -116,12 +127,17 @@ class find_movers_program {
       search.load(index, frame);
     }
     search.search(movers);
-    const sc::host_list<sc::mover> found = movers.to_host();
+    sc::host_list<sc::mover> found = movers.to_host();
     bar.show(1);
 
     std::cerr << "frames: " << sky.frames.batch() << ", velocities: " << search.velocities().size()
               << ", movers: " << found.found << '\n';
     if (const int blank = count_blank(sky.frames); blank > 0) std::cerr << "blank frames, left out: " << blank << '\n';
+    const double travel = options.max_speed * (std::ranges::max(sky.times) - std::ranges::min(sky.times));
+    if (options.preparation.remove_scene && travel < 10 * options.preparation.psf_sigma) {
+      std::cerr << "at --max-speed a source moves only " << travel
+                << " px, and may be taken for a star: see --keep-scene\n";
+    }
     if (found.overflowed()) std::cerr << "only the best " << found.size() << " are listed\n";
     if (!sheet_path_.empty()) draw_sheet(backend, search, movers, sky);
     return found;

@@ -82,6 +82,9 @@ int run_program(const char* name, int argc, char** argv) noexcept {
   } catch (const std::invalid_argument& error) {
     std::cerr << name << ": " << error.what() << '\n';
     return 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr << name << ": the job needs more memory than there is\n";
+    return 1;
   } catch (const std::exception& error) {
     std::cerr << name << ": " << error.what() << '\n';
     return 1;

@@ -128,6 +128,7 @@ TEST_CASE("A hot pixel under a drifting scene and a cosmic ray are no movers", "
   for (int frame = 0; frame < 32; ++frame) {
     sky.shifts[static_cast<std::size_t>(frame)] = {0.4 * frame, -0.25 * frame};
     sky.frames(40, 20, frame) += heat;
+    for (int k = 0; k < 4; ++k) sky.frames(20 + k % 2, 12 + k / 2, frame) += heat;
   }
   sky.frames(20, 30, 9) += 1e5F;
   CHECK(searched{sky, {.max_speed = 1}}.movers.empty());
@@ -156,6 +157,53 @@ TEST_CASE("Large times, absent samples and pieces do not change the list", "[pip
   }));
 }
 
+TEST_CASE("Blank frames and padding count as absent", "[pipelines]") {
+  const sc::mover source{{30, 28}, {0.6, -0.5}, 15.5, 0, flux_for_snr(2.5)};
+  const auto with_gaps_of = [&](float filler) {
+    examples::exposures sky = field_with({source});
+    std::fill_n(&sky.frames(0, 0, 3), 64 * 56, filler);
+    for (int row = 0; row < 56 * 32; ++row) std::fill_n(&sky.frames(0, row % 56, row / 56), 12, filler);
+    return searched{sky, {.max_speed = 1}}.movers;
+  };
+  const std::vector<sc::mover> padded = with_gaps_of(GENERATE(0.0F, 65535.0F));
+  check_finds(padded, {source});
+  CHECK(padded.at(0).snr == with_gaps_of(static_cast<float>(sc::missing)).at(0).snr);
+}
+
+TEST_CASE("A frame with the shutter closed does not outweigh the others", "[pipelines]") {
+  const sc::mover source{{30, 28}, {0.6, -0.5}, 15.5, 0, flux_for_snr(2.5)};
+  examples::exposures sky = field_with({source});
+  examples::exposures dark = examples::dark_frames({64, 56}, 1);
+  examples::add_noise(dark, 9, 10, 0.05);
+  sc::copy(sc::cpu_backend{}, dark.frames, sky.frames.view().images(7));
+  check_finds(searched{sky, {.max_speed = 1}}.movers, {source});
+}
+
+TEST_CASE("Noise below one count, or in three frames, makes no movers", "[pipelines]") {
+  const auto [count, deviation] = GENERATE(table<int, double>({{32, 0.15}, {32, 0.25}, {3, 50}, {4, 50}}));
+  examples::exposures sky = examples::dark_frames({96, 96}, count);
+  examples::add_noise(sky, 1, 100, deviation);
+  for (int k = 0; k < 96 * 96 * count; ++k) sky.frames.data()[k] = std::round(sky.frames.data()[k]);
+  check_finds(searched{sky, {.max_speed = 20.0 / count}}.movers, {});
+}
+
+TEST_CASE("A mover is found in sky that only drifted frames have seen", "[pipelines]") {
+  const sc::mover source{{-25, 28}, {0.1, 0.8}, 15.5, 0, flux_for_snr(4)};
+  examples::exposures sky = field_with({});
+  for (std::size_t frame = 0; frame < 32; ++frame) sky.shifts[frame] = {20 + 1.5 * sky.times[frame], 0};
+  examples::add_source(sky, source);
+  check_finds(searched{sky, {.max_speed = 1}}.movers, {source});
+}
+
+TEST_CASE("A bright mover that barely moves within each of two nights is found", "[pipelines]") {
+  const sc::mover source{{32, 28}, {0.9, -0.5}, 13, 0, flux_for_snr(GENERATE(6, 200))};
+  examples::exposures sky = examples::dark_frames({64, 56}, 24);
+  for (double& time : sky.times) time = time < 12 ? time / 5.5 : 24 + (time - 12) / 5.5;
+  examples::add_source(sky, source);
+  examples::add_noise(sky, 1, 200);
+  check_finds(searched{sky, {.max_speed = 1.2}}.movers, {source});
+}
+
 TEST_CASE("A live stream reports a mover while it crosses the field", "[pipelines]") {
   const test_backend backend;
   const sc::mover source{{-25, 10}, {0.47, 0.21}, 0, 0, flux_for_snr(2.5)};
@@ -163,6 +211,8 @@ TEST_CASE("A live stream reports a mover while it crosses the field", "[pipeline
   examples::add_source(sky, source);
   examples::add_clutter(sky, 3, 4);
   examples::add_noise(sky, 3, 200);
+  sky.frames(20, 30, 0) += 5000;
+  std::fill_n(&sky.frames(0, 0, 95), 40 * 48, 0.0F);
   const auto frames = sc::upload(backend, sky.frames);
   auto frame = sc::make_image<float>(backend, frames.extent());
   sc::mover_stream stream{backend,

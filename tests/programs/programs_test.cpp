@@ -165,7 +165,7 @@ TEST_CASE("find_movers reads images and their times, and takes the shifts out", 
   examples::exposures sky = examples::dark_frames({48, 40}, 20);
   std::string times = "t,dx,dy\n";
   for (std::size_t frame = 0; frame < 20; ++frame) {
-    sky.times[frame] = 100 + 0.1 * static_cast<double>(frame + frame / 10 * 5);
+    sky.times[frame] = 100 + 0.1 * static_cast<double>(frame < 10 ? frame : frame + 5);
     sky.shifts[frame] = {0.2 * static_cast<double>(frame), -1};
     times += std::to_string(sky.times[frame]) + ',' + std::to_string(sky.shifts[frame].x) + ",-1\n";
   }

@@ -20,9 +20,8 @@ inline sc::evidence<> random_evidence(sc::extent size, int count, bool weighted,
   for (std::int64_t k = 0; k < size.area() * count; ++k) {
     const bool odd = weighted && random.below(20) == 0;
     frames.signal.data()[k] = static_cast<float>(odd && k % 2 == 0 ? oddities[random.below(2)] : 2 * random.normal());
-    frames.weight.data()[k] = static_cast<float>(odd && k % 2 == 1 ? oddities[random.below(4)]
-                                                 : weighted        ? random.uniform(0.2, 3)
-                                                                   : 1);
+    frames.weight.data()[k] = static_cast<float>(weighted ? random.uniform(0.2, 3) : 1);
+    if (odd && k % 2 == 1) frames.weight.data()[k] = static_cast<float>(oddities[random.below(4)]);
   }
   return frames;
 }
@@ -54,8 +53,8 @@ inline sc::preparation_options filter_only(double psf_sigma = 1) {
 inline sc::evidence<test_backend> prepared(const test_backend& backend, const examples::exposures& sky,
                                            const sc::preparation_options& options) {
   const auto frames = sc::upload(backend, sky.frames);
-  auto result = sc::make_evidence(backend, frames.extent(), frames.batch());
   sc::preparation prepare{backend, frames.extent(), frames.batch(), options, sky.shifts};
+  auto result = sc::make_evidence(backend, prepare.evidence_size(), frames.batch());
   run(backend, [&] { prepare(frames, result); });
   return result;
 }

@@ -61,8 +61,10 @@ void check_against_the_paper(std::uint64_t seed, double tolerance) {
       seed % 4 == 3 ? sc::extent{1000 + random.below(200), 3} : sc::extent{1 + random.below(90), 1 + random.below(40)};
   const bool whole = seed % 2 == 0;
   std::vector<double> times{whole ? 5 : 59450.86977};
-  while (times.size() < 41)
-    times.push_back(times.back() + (whole ? 1 : random.below(9) == 0 ? 30 : random.uniform(0, 2)));
+  while (times.size() < 41) {
+    const double uneven = random.below(9) == 0 ? 30 : random.uniform(0, 2);
+    times.push_back(times.back() + (whole ? 1 : uneven));
+  }
   std::vector<sc::vec2> velocities(static_cast<std::size_t>(1 + random.below(70)));
   for (sc::vec2& velocity : velocities) {
     velocity = whole ? sc::vec2{random.below(5) - 2.0, random.below(5) - 2.0}

@@ -45,8 +45,8 @@ TEST_CASE("The temporal median equals a sort's, and leaves absent samples out", 
   CHECK(count_set(draw({70, 5}, [&](int x, int y) {
           std::vector<double> fluxes;
           for (int frame = 0; frame < count; ++frame) {
-            if (const exact_sum sample = sample_of(frames, {x, y}, frame); sample.weight > 0)
-              fluxes.push_back(sample.signal / sample.weight);
+            const exact_sum sample = sample_of(frames, {x, y}, frame);
+            if (sample.weight > 0) fluxes.push_back(sample.signal / sample.weight);
           }
           return fluxes.empty() ? !std::isnan(found(x, y))
                                 : !(std::abs(found(x, y) - examples::quantile(fluxes, 0.5)) < 1e-5);

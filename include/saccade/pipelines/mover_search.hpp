@@ -47,27 +47,24 @@ class mover_search {
             velocity_grid({options.max_speed, options.preparation.psf_sigma, duration(), options.loss_db})),
         velocities_(upload(backend, host_velocities_)),
         preparation_(backend, size, count(), options.preparation, shifts),
-        margin_(margin_for(size)),
-        best_(backend, {{size.width + 2 * margin_, size.height + 2 * margin_}}),
-        detector_(backend, best_.extent(), detection()),
-        memory_(allocate(size)),
-        frames_(planes_in<space>(size)) {
+        size_(preparation_.evidence_size()),
+        margin_(margin()),
+        best_(backend, {{size_.width + 2 * margin_, size_.height + 2 * margin_}}),
+        detector_(backend, best_.extent(), detection_after(options.preparation, count(), false_alarm_rate())),
+        found_(backend, static_cast<int>(best_.extent().area() / 32 + 1)),
+        memory_(allocate()),
+        frames_(planes_in<space>()) {
     if (options.method == search_method::stack) {
-      stack_.emplace(backend, size, straight_paths(host_velocities_, times, middle_time(times)),
-                     stack_options{.margin = margin_,
-                                   .clip = outlier_snr,
-                                   .memory_budget = in_pieces(size) ? options.memory_budget : 0,
-                                   .progress = options.progress});
-    } else {
-      if (!std::ranges::is_sorted(times))
-        detail::reject("the order of the times", "not rising", "so for the recursive method");
-      if (options.memory_budget > 0) {
-        detail::require_at_least("memory_budget", options.memory_budget,
-                                 8 * size.area() * (velocities_.size() + count()));
-      }
-      filter_.emplace(backend, size, host_velocities_,
-                      recursive_options{.alpha = 1 - 1.0 / count(), .clip = outlier_snr});
+      const stack_options how{margin_, clip(), in_pieces() ? options.memory_budget : 0, options.progress};
+      stack_.emplace(backend, size_, straight_paths(host_velocities_, times, middle_time(times)), how);
+      return;
     }
+    if (!std::ranges::is_sorted(times))
+      detail::reject("the order of the times", "not rising", "so for the recursive method");
+    if (options.memory_budget > 0) {
+      detail::require_at_least("memory_budget", options.memory_budget, 8 * size_.area() * velocities_.size() + bytes());
+    }
+    filter_.emplace(backend, size_, host_velocities_, recursive_options{.alpha = 1 - 1.0 / count(), .clip = clip()});
   }
 
   /// Enqueues the whole search of all frames, of 8 or 16 bits or floats. `movers` gets them best first.
@@ -81,13 +78,14 @@ class mover_search {
   /// For frames that do not all fit in memory: `load` each, with its index, and then `search` once.
   template <in_memory_of<Backend> Frames>
   void load(int first, const Frames& frames, const pixel_quality<space>& quality = {}) {
-    preparation_.load(frames, frames_.images(first, frames.view().batch()), quality);
+    preparation_.load(first, frames, frames_, quality);
   }
 
   void search(list_view<mover, space> movers) {
     preparation_.finish(frames_);
-    stack_ ? search_stack(movers) : search_recursively(movers);
-    detector_.reveal(frames_, times_, movers);
+    if (stack_) search_with(*stack_, movers);
+    if (filter_) search_with(*filter_, movers);
+    detector_.reveal(frames_.weight);
   }
 
   /// After a search, as for `mover_detector`.
@@ -99,7 +97,7 @@ class mover_search {
   }
 
   /// The prepared frames of the last search.
-  timed_evidence<space> evidence() const { return {frames_, times_}; }
+  timed_evidence<space> evidence() const { return {frames_, times_, preparation_.origin()}; }
   const std::vector<vec2>& velocities() const { return host_velocities_; }
   /// How many pieces the frames are searched in.
   int pieces() const { return stack_ ? max(stack_->pieces(), 1) : 1; }
@@ -110,39 +108,35 @@ class mover_search {
   /// A weaker find early in a recursive search may be part of a track. It stays visible, so the whole can replace it.
   static constexpr double certain_snr = 12;
 
-  void search_stack(list_view<mover, space> movers) {
-    const fused_search<space> result{best_, velocities_, middle_, margin_};
+  void search_with(shift_and_stack<Backend>& stack, list_view<mover, space> movers) {
     for (int round = 0; round < rounds; ++round) {
       const auto wanted = round == 0 ? const_mask_view<space>{} : detector_.cells_above();
-      if (stack_->pieces() > 0) {
-        stack_->from_host(planes_in<host_space>(frames_.extent()), maximum_fusion{}, best_, wanted);
+      if (round > 0) detector_.hide(evidence(), found_, frames_.weight);
+      if (in_pieces()) {
+        stack.from_host(planes_in<host_space>(), maximum_fusion{}, best_, wanted);
       } else {
-        (*stack_)(frames_, maximum_fusion{}, best_, wanted);
+        stack(frames_, maximum_fusion{}, best_, wanted);
       }
-      collect(result, round == 0, movers);
-      if (round + 1 < rounds) detector_.hide(frames_, times_, movers);
+      collect({best_, velocities_, middle_, margin_}, round == 0, round + 1 < rounds ? found_.view() : movers);
     }
   }
 
-  void search_recursively(list_view<mover, space> movers) {
-    filter_->reset();
+  void search_with(recursive_tbd<Backend>& filter, list_view<mover, space> movers) {
+    filter.reset();
     const int step = max(count() / 8, 1);
     for (int first = 0; first < count(); first += step) {
-      const int together = min(step, count() - first);
-      const span<const double, space> times{times_.data() + first, together};
-      if (first > 0) detector_.hide(frames_, times_, movers, certain_snr);
-      filter_->update(frames_.images(first, together), times, maximum_fusion{}, best_);
-      collect({best_, velocities_, span<const double, space>{times.end() - 1, 1}}, first == 0, movers);
-      if (options_.progress) options_.progress(static_cast<double>(first + together) / count());
+      const int end = min(first + step, count());
+      const span<const double, space> times{times_.data() + first, end - first};
+      const span<const double, space> now{times.end() - 1, 1};
+      if (first > 0) detector_.hide(evidence(), found_, frames_.weight, certain_snr);
+      filter.update(frames_.images(first, end - first), times, maximum_fusion{}, best_);
+      collect({best_, velocities_, now}, first == 0, end < count() ? found_.view() : movers);
+      if (options_.progress) options_.progress(static_cast<double>(end) / count());
     }
   }
 
-  void collect(const fused_search<space>& result, bool is_first, list_view<mover, space> movers) {
-    if (is_first) {
-      detector_(evidence(), result, middle_, movers);
-    } else {
-      detector_.add(evidence(), result, middle_, movers);
-    }
+  void collect(const fused_search<space>& result, bool is_first, list_view<mover, space> target) {
+    detector_(evidence(), result, middle_, target, is_first ? list_view<mover, space>{} : found_.view());
   }
 
   int count() const { return static_cast<int>(host_times_.size()); }
@@ -154,32 +148,34 @@ class mover_search {
   }
 
   /// Wide enough for a mover that is in the field for a third of the time.
-  int margin_for(extent size) const {
+  int margin() const {
     if (options_.method != search_method::stack) return 0;
-    return static_cast<int>(min<double>(options_.max_speed * duration() / 6, max(size.width, size.height) / 2));
+    return static_cast<int>(min(options_.max_speed * duration() / 6, max(size_.width, size_.height) / 2.0));
   }
 
-  detection_options detection() const {
+  double false_alarm_rate() const {
     const auto cells = static_cast<double>(best_.extent().area() * velocities_.size());
-    const double rate = options_.false_alarm_rate != 0 ? options_.false_alarm_rate : 0.05 / cells;
-    return detection_after(options_.preparation, count(), rate);
+    return options_.false_alarm_rate != 0 ? options_.false_alarm_rate : 0.05 / cells;
   }
 
-  std::int64_t bytes_for(extent size) const { return 8 * size.area() * count(); }
-  bool in_pieces(extent size) const { return options_.memory_budget > 0 && bytes_for(size) > options_.memory_budget; }
+  /// Even a few frames must be able to pass the threshold well.
+  double clip() const { return max(outlier_snr, 2 * snr_threshold(false_alarm_rate()) / std::sqrt(count())); }
+
+  std::int64_t bytes() const { return 8 * size_.area() * count(); }
+  bool in_pieces() const { return options_.memory_budget > 0 && bytes() > options_.memory_budget; }
 
   /// A GPU can read pinned memory too. That is slow, and fast enough for all but the stack.
-  detail::allocation allocate(extent size) const {
+  detail::allocation allocate() const {
     detail::require_at_least("memory_budget", options_.memory_budget, 0);
-    const auto bytes = static_cast<std::size_t>(bytes_for(size));
-    return in_pieces(size) ? backend_.allocate_pinned(bytes) : backend_.allocate(bytes);
+    const auto size = static_cast<std::size_t>(bytes());
+    return in_pieces() ? backend_.allocate_pinned(size) : backend_.allocate(size);
   }
 
   template <class Space>
-  evidence_view<Space> planes_in(extent size) const {
+  evidence_view<Space> planes_in() const {
     auto* const signals = static_cast<float*>(memory_.get());
-    return {detail::checked_view<Space>(signals, size, 0, count(), 0),
-            detail::checked_view<Space>(signals + size.area() * count(), size, 0, count(), 0)};
+    return {detail::checked_view<Space>(signals, size_, 0, count(), 0),
+            detail::checked_view<Space>(signals + size_.area() * count(), size_, 0, count(), 0)};
   }
 
   Backend backend_;
@@ -190,9 +186,11 @@ class mover_search {
   std::vector<vec2> host_velocities_;
   buffer<vec2, Backend> velocities_;
   preparation<Backend> preparation_;
+  extent size_;
   int margin_;
   image<best_velocity, Backend> best_;
   mover_detector<Backend> detector_;
+  list<mover, Backend> found_;
   detail::allocation memory_;
   evidence_view<space> frames_;
   std::optional<shift_and_stack<Backend>> stack_;

@@ -39,21 +39,19 @@ struct stack_stamps {
   }
 };
 
-/// A team gives the weights near each mover in one frame a sign. A negative weight makes a sample absent.
+/// A team makes the weights near each mover in one frame negative, and so the samples absent.
 template <class Space>
-struct sign_weights {
+struct hide_movers {
   static constexpr int team_size = 128;
+  track_samples<Space> samples;
   image_view<float, Space> weights;
-  const double* times;
   list_view<const mover, Space> movers;
-  double psf_sigma;
   double least_snr;
-  float sign;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
     for (const mover& source : movers.entries()) {
-      const vec2 centre = source.position_at(times[frame]);
-      const double reach = reach_of(source, psf_sigma);
+      const vec2 centre = source.position_at(samples.times[frame]) - samples.origin;
+      const double reach = reach_of(source, samples.psf_sigma);
       if (source.snr < least_snr || !(norm(centre) + reach < 2 * max_side)) continue;
       const auto side = static_cast<int>(2 * reach) + 3;
       const pixel_index corner = (centre - vec2{reach + 1, reach + 1}).as<int>();
@@ -61,9 +59,19 @@ struct sign_weights {
       for (const int k : team.share(box.width * box.height)) {
         const pixel_index pixel{box.x + k % box.width, box.y + k / box.width};
         float& weight = weights(pixel.x, pixel.y, frame);
-        if (norm(pixel.as<double>() - centre) < reach) weight = std::copysign(weight, sign);
+        if (norm(pixel.as<double>() - centre) < reach) weight = -std::fabs(weight);
       }
     }
+  }
+};
+
+template <class Space>
+struct reveal_samples {
+  static constexpr bool vectorised = true;
+  image_view<float, Space> weights;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const {
+    weights(x, y, frame) = std::fabs(weights(x, y, frame));
   }
 };
 

@@ -72,7 +72,7 @@ void sort_into_bundles(std::span<int> paths, image_view<const vector2<T>, host_s
     return along_x ? std::tuple{place.x, place.y, path} : std::tuple{place.y, place.x, path};
   });
   if (paths.size() <= bundle_size) return;
-  const std::size_t half = round_up<std::size_t>(paths.size() / 2, bundle_size);
+  const auto half = round_up<std::size_t>(paths.size() / 2, bundle_size);
   sort_into_bundles(paths.first(half), table);
   sort_into_bundles(paths.subspan(half), table);
 }

@@ -104,15 +104,17 @@ struct examine_peaks : candidate_table<Space> {
     const int velocity = best(cell.x, cell.y).index;
     if (velocity < 0 || velocity >= velocities.size()) return {};
     const track_samples<Space>& frames = this->samples;
-    mover track = fit_track(team, frames,
-                            {(cell - pixel_index{margin, margin}).as<double>(), velocities[velocity], *search_time});
+    mover track = fit_track(
+        team, frames,
+        {(cell - pixel_index{margin, margin}).as<double>() + frames.origin, velocities[velocity], *search_time});
     if (track.flux == 0) return {};
     const track_total total = total_along(team, frames, track, [](vec2 /*point*/, double /*time*/) { return true; });
     if (total.observations < rules.min_observations || !(total.sum.snr() > this->threshold)) return {};
     if (norm(track.velocity) * (total.last - total.first) < rules.min_travel) return {};
     const float flux = total.sum.signal / total.sum.weight;
     if (rules.steadiness > 0 && !(total.without_spikes.snr() > this->threshold)) return {};
-    if (rules.steadiness > 0 && flux_of_fainter_half(team, frames, track, total) < rules.steadiness * flux) return {};
+    const float enough = min(rules.steadiness * flux, this->threshold * noise_scale(total.sum.weight / 2));
+    if (rules.steadiness > 0 && flux_of_fainter_half(team, frames, track, total) < enough) return {};
     if (flux_on_both_sides(team, frames, track) > rules.extent * flux) return {};
     return {track.position, track.velocity, track.time, total.sum.snr(), flux, total.observations};
   }
@@ -121,7 +123,7 @@ struct examine_peaks : candidate_table<Space> {
 /// A track is a mover of its own if it passes the threshold without the frames in which a stronger one is near it.
 template <class Space>
 struct find_distinct : candidate_table<Space> {
-  using scratch = array<int, 512>;
+  using scratch = array<int, 512>;  ///< A track that comes near more stronger ones than this is dropped.
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& rivals) const {
     for (int index = turn; index < *this->count; index += this->teams) {
@@ -134,7 +136,7 @@ struct find_distinct : candidate_table<Space> {
     const mover track = this->tracks[index];
     const auto is_near = [&](int other, vec2 point, double time) {
       return norm(this->tracks[other].position_at(time) - point) <
-             reach_of(this->tracks[other], this->samples.psf_sigma);
+             reach_of(this->tracks[other], this->samples.psf_sigma, track.flux);
     };
     const track_total whole =
         total_along(team, this->samples, track, [](vec2 /*point*/, double /*time*/) { return true; });

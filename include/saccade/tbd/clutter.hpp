@@ -16,13 +16,20 @@ struct drop_hot_pixels {
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     const auto at = [&](int dx, int dy) { return median(x + dx, y + dy).signal; };
-    // Defects also come as columns, rows and pairs, so one sharp direction is enough.
-    const auto is_sharp = [&](int dx, int dy) {
-      const float base = (at(-2 * dx, -2 * dy) + at(2 * dx, 2 * dy)) / 2;
-      const float beside = (at(-dx, -dy) + at(dx, dy)) / 2;
-      return at(0, 0) - beside > 4.5F * noise->spread && beside - base < 0.3F * neighbour_share * (at(0, 0) - base);
+    // Whether the pixels from `first` to `last` steps away, which are one or two, stand above those beside them.
+    const auto is_sharp = [&](int dx, int dy, int first, int last) {
+      const auto along = [&](int k) { return at(k * dx, k * dy); };
+      const float base = (along(first - 2) + along(last + 2)) / 2;
+      const float beside = (along(first - 1) + along(last + 1)) / 2;
+      const float height = min(along(first), along(last));
+      const float share = first == last ? neighbour_share : square(neighbour_share);
+      return height - beside > 4.5F * noise->spread && beside - base < 0.3F * share * (height - base);
     };
-    const bool hot = is_sharp(1, 0) || is_sharp(0, 1);
+    // Defects also come as columns and rows, so one sharp direction is enough.
+    const auto is_thin = [&](int dx, int dy) {
+      return is_sharp(dx, dy, 0, 0) || is_sharp(dx, dy, 0, 1) || is_sharp(dx, dy, -1, 0);
+    };
+    const bool hot = is_thin(1, 0) || is_thin(0, 1);
     for (int frame = 0; hot && frame < frames.batch(); ++frame) write_sum(frames, x, y, {}, frame);
   }
 };
@@ -33,7 +40,8 @@ struct drop_hot_pixels {
 template <class Space>
 struct measure_flicker {
   const_evidence_view<Space> residuals;
-  image_view<float, Space> scene;  ///< Is replaced by the variances.
+  image_view<const float, Space> scene;
+  image_view<float, Space> variances;  ///< May be the scene's memory.
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     float count = 0;
@@ -48,11 +56,13 @@ struct measure_flicker {
       (sample.signal > 0 ? above : below) += std::fabs(sample.signal);
       squares += square(clamp(sample.snr(), -10.0F, 0.0F));
     }
-    // A slow mover leaks into the scene. Unlike a star, it is all but gone in the darker half of the frames.
-    const bool passed_by = above > 1.5F * below && below > scene(x, y) * weight / 4;
+    // A slow mover leaks into the scene. Unlike a star, it is gone in the darker half of the frames, or has lost half
+    // of its light there and rises further than it falls.
+    const float darkening = 2 * below / (scene(x, y) * weight);
+    const bool passed_by = darkening > 0.8F || (darkening > 0.5F && above > 1.5F * below);
     const bool bright = square(scene(x, y)) * weight > square(2.0F) * count && !passed_by;
     // For noise alone, twice a square has a mean of 1 and a variance of 5.
-    scene(x, y) = bright && 2 * squares > count + 3 * std::sqrt(5 * count) ? 2 * squares / count : 1;
+    variances(x, y) = bright && 2 * squares > count + 3 * std::sqrt(5 * count) ? 2 * squares / count : 1;
   }
 };
 

@@ -11,6 +11,9 @@ namespace detail {
 inline constexpr float least_weight = 1e-36F;
 inline constexpr float largest_float = std::numeric_limits<float>::max();
 
+/// `&&` without the branch, which would keep a loop from vectorising.
+SACCADE_HOST_DEVICE inline bool both(bool a, bool b) { return a & b; }  // NOLINT(readability-implicit-bool-conversion)
+
 /// 1 / √value within three units of the last place, for at least `least_weight`. Unlike std::sqrt, it vectorises.
 SACCADE_HOST_DEVICE inline float inverse_root(float value) {
 #ifdef __CUDA_ARCH__
@@ -53,7 +56,8 @@ struct alignas(8) evidence_sample {
 
   /// Absent unless both are finite and the weight is positive, and with an SNR of at most `limit` either way.
   SACCADE_HOST_DEVICE evidence_sample admitted(float limit = detail::largest_float) const {
-    const bool present = (weight >= detail::least_weight) & (std::fabs(signal) + weight <= detail::largest_float);
+    const bool present =
+        detail::both(weight >= detail::least_weight, std::fabs(signal) + weight <= detail::largest_float);
     const float clipped = detail::clipped(signal, limit * (weight * detail::inverse_root(weight)));
     return {present ? clipped : 0, present ? weight : 0};
   }
@@ -124,6 +128,7 @@ template <class Space>
 struct timed_evidence {
   const_evidence_view<Space> frames;
   span<const double, Space> times;
+  pixel_index origin{};  ///< The position of the frames' pixel (0, 0).
 };
 
 /// Owns a batch of signal and weight planes, with every sample absent at first.
@@ -157,6 +162,13 @@ SACCADE_HOST_DEVICE void write_sum(const evidence_view<Space>& target, int x, in
   target.signal(x, y, frame) = target.has_weights() ? sum.signal : sum.snr();
   if (target.has_weights()) target.weight(x, y, frame) = sum.weight;
 }
+
+template <class Space>
+struct clear_evidence {
+  evidence_view<Space> frames;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const { write_sum(frames, x, y, {}, frame); }
+};
 
 inline float clip_limit(double clip) {
   if (!(clip > 0)) reject("clip", describe(clip), "positive");

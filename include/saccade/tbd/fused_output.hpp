@@ -89,6 +89,7 @@ class part_planes {
   using space = space_of<Backend>;
   static constexpr bool on_cpu = std::same_as<space, host_space>;
   static constexpr std::int64_t most_cells = on_cpu ? 1 << 16 : 1 << 20;
+  static constexpr std::int64_t most_unfused_cells = on_cpu ? most_cells : 1 << 30;  // These parts need no planes.
 
  public:
   part_planes(const Backend& backend, extent size, int most_parts)
@@ -101,8 +102,8 @@ class part_planes {
     using value = typename Fusion::value_type;
     if (size.area() == 0) return;
     const std::int64_t pitch = size.width * bytes_of<value>;
-    const std::int64_t room = output::fuses ? memory_.size() * bytes_of<best_velocity> / bytes_of<value>
-                                            : (on_cpu ? most_cells : std::int64_t{1} << 30);
+    const std::int64_t room =
+        output::fuses ? memory_.size() * bytes_of<best_velocity> / bytes_of<value> : most_unfused_cells;
     output divided = whole;
     divided.parts = static_cast<int>(min<std::int64_t>(min(room / size.area(), std::int64_t{most_parts}), max_batch));
     if (divided.parts <= 1) return work(whole);

@@ -42,6 +42,7 @@ struct maximum_fusion {
   SACCADE_HOST_DEVICE static best_velocity none() { return {-static_cast<float>(infinity), -1}; }
   SACCADE_HOST_DEVICE static best_velocity single(float snr, int index) { return {snr, index}; }
   SACCADE_HOST_DEVICE static best_velocity merge(best_velocity a, best_velocity b) {
+    // NOLINTNEXTLINE(readability-implicit-bool-conversion): a branch would keep the loop from vectorising
     const bool second = (b.snr > a.snr) | ((b.snr == a.snr) & (b.index < a.index));
     return {second ? b.snr : a.snr, second ? b.index : a.index};
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/tbd/robust.hpp"
+#include "saccade/tbd/texture.hpp"
 
 namespace saccade {
 
@@ -18,6 +19,11 @@ template <class Pixel, class Space>
 struct raw_frames {
   image_view<const Pixel, Space> pixels;
   pixel_quality<Space> quality;
+  const frame_texture* textures;
+
+  SACCADE_HOST_DEVICE frame_texture texture(int frame) const {
+    return textures != nullptr ? textures[frame] : frame_texture::smooth;
+  }
 
   /// The pixel and its inverse variance, or NaN and 0.
   SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame) const {
@@ -25,7 +31,9 @@ struct raw_frames {
     const auto value = static_cast<float>(pixels(x, y, frame));
     const float weight = variance.empty() ? 1 : 1 / variance(x, y, min(frame, variance.batch() - 1));
     const bool masked = !mask.empty() && mask(x, y, min(frame, mask.batch() - 1)) != 0;
-    if (masked || evidence_sample{value, weight}.admitted().weight == 0) return {static_cast<float>(missing), 0};
+    const bool padding = texture(frame) == frame_texture::noisy && is_flat(pixels, x, y, frame);
+    if (masked || padding || evidence_sample{value, weight}.admitted().weight == 0)
+      return {static_cast<float>(missing), 0};
     return {value, weight};
   }
 };
@@ -56,7 +64,10 @@ struct measure_mesh {
                     first.y + (2 * (i / seen.x) + 1) * size.y / (2 * seen.y), frame)
           .signal;
     };
-    const float level = clipped_statistics(team, seen.x * seen.y, value, keys).level;
+    const int count = seen.x * seen.y;
+    const bool sparse = frames.texture(frame) == frame_texture::sparse;
+    const float level =
+        (sparse ? plain_statistics(team, count, value) : clipped_statistics(team, count, value, keys)).level;
     if (team.leads()) mesh(cell.x, cell.y, frame) = level;
   }
 };
@@ -108,12 +119,18 @@ class level_removal {
       : backend_(backend), size_(detail::not_empty(size)), mesh_(backend, {mesh_for(size, cell_size), together}) {}
 
   /// Enqueues the work. `target` gets (pixel - level) / variance and 1 / variance, which a matched filter takes.
+  /// If there are `textures`, they get each frame's, and pixels that hold no data by that measure become absent.
   template <in_memory_of<Backend> Frames>
-  void operator()(const Frames& frames, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
+  void operator()(const Frames& frames, evidence_view<space> target, const pixel_quality<space>& quality = {},
+                  span<frame_texture, space> textures = {}) {
     using pixel = typename detail::view_of<Frames>::value_type;
     const image_view<const pixel, space> pixels = frames.view();
     detail::require_size("the input", pixels, size_, pixels.batch());
     detail::require_same_size("the target's weight plane", target.weight, pixels);
+    if (textures.size() > 0) {
+      detail::require_equal("the number of textures", textures.size(), pixels.batch());
+      backend_.for_each_team(pixels.batch(), detail::measure_texture<pixel, space>{pixels, textures.data()});
+    }
     for (int first = 0; first < pixels.batch(); first += together) {
       const int count = min(pixels.batch() - first, int{together});
       const auto part_of = [&](const char* name, auto plane) {
@@ -121,7 +138,9 @@ class level_removal {
         return plane.batch() > 1 ? plane.images(first, count) : plane;
       };
       const detail::raw_frames<pixel, space> raw{
-          pixels.images(first, count), {part_of("the variance", quality.variance), part_of("the mask", quality.mask)}};
+          pixels.images(first, count),
+          {part_of("the variance", quality.variance), part_of("the mask", quality.mask)},
+          textures.size() > 0 ? textures.data() + first : nullptr};
       backend_.for_each_team(mesh_.width() * mesh_.height() * count, detail::measure_mesh<pixel, space>{raw, mesh_});
       backend_.for_each({size_.width, size_.height, count},
                         detail::subtract_mesh<pixel, space>{raw, mesh_, target.images(first, count)});

@@ -92,7 +92,7 @@ class velocity_diffusion {
     const auto x_of = [&](int index) { return velocity(index).x; };
     std::vector<int> by_x(velocities.size());
     std::iota(by_x.begin(), by_x.end(), 0);
-    std::ranges::stable_sort(by_x, {}, x_of);
+    std::ranges::sort(by_x, {}, [&](int index) { return std::pair{x_of(index), index}; });
     links found;
     for (int index = 0; index < std::ssize(velocities); ++index) {
       auto other = std::ranges::lower_bound(by_x, x_of(index) - 2 * reach, {}, x_of);

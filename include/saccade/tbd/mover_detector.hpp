@@ -14,7 +14,8 @@ struct detection_options {
   int min_observations = 3;
   /// The pixels that a track must cover while it is observed. Where the scene is taken away, less is a flickering star.
   double min_travel = 0;
-  /// The fainter half of a track must have this share of its mean flux. With 0, spikes and flashes can pass.
+  /// The fainter half of a track must have this share of its mean flux, or pass the threshold alone. With 0,
+  /// spikes and flashes can pass.
   double steadiness = 0.35;
   /// No two opposite points four sigmas from a track may both have this share of its flux. With 1, blurs can pass.
   double max_extent = 0.3;
@@ -66,31 +67,40 @@ class mover_detector {
         distinct_(backend, peaks_.capacity()),
         count_(backend, 1) {}
 
-  /// Enqueues the detection. `movers` gets them best first, with their positions at `time`.
+  /// Enqueues the detection. `movers` gets them best first, with their positions at `time`, and merged with the
+  /// `earlier` ones, which may be the same list.
   void operator()(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
-                  list_view<mover, space> movers) {
-    detect(input, search, time, {}, movers);
-  }
-
-  /// The same, and merges the movers with those that the list has.
-  void add(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
-           list_view<mover, space> movers) {
-    detect(input, search, time, movers, movers);
+                  list_view<mover, space> movers, list_view<const mover, space> earlier = {}) {
+    detail::require_size("the search", search.best, above_.extent());
+    search.time.require_live(backend_, "the search's time");
+    time.require_live(backend_, "the movers' time");
+    const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), count_.data()};
+    const extent words = above_.view().words().extent();
+    backend_.for_each({words.width, words.height}, detail::mark_cells_above<space>{search.best, threshold_, above_});
+    selector_(detail::peak_selection<space>{search.best, above_}, above_.extent(), peaks_.view());
+    const detail::vetting_rules rules{options_.min_observations, options_.min_travel,
+                                      static_cast<float>(options_.steadiness), static_cast<float>(options_.max_extent)};
+    backend_.for_each_team(table::teams,
+                           detail::examine_peaks<space>{candidates, earlier, peaks_, search.best, search.velocities,
+                                                        search.time, time, search.margin, rules});
+    backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
+    backend_.for_each_team(table::teams, detail::list_by_rank<space>{candidates, movers});
   }
 
   /// The cells that were above the threshold last time. Only there can a search with some movers hidden find more.
   const_mask_view<space> cells_above() const { return above_; }
 
-  /// Enqueues making the samples near the movers above `least_snr` absent, by negating their weights. A search then
-  /// sees what lay under them, such as a fainter mover whose cell they took.
-  void hide(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers,
+  /// Enqueues making the samples near the movers above `least_snr` absent, by negating the input's `weights`. A search
+  /// then sees what lay under them, such as a fainter mover whose cell they took.
+  void hide(const timed_evidence<space>& input, list_view<const mover, space> movers, image_view<float, space> weights,
             double least_snr = 0) const {
-    set_signs(frames, times, movers, least_snr, -1);
+    detail::require_same_size("the weight plane", weights, input.frames);
+    backend_.for_each_team(weights.batch(),
+                           detail::hide_movers<space>{samples_of(input, movers), weights, movers, least_snr});
   }
-  /// Enqueues undoing `hide`.
-  void reveal(evidence_view<space> frames, span<const double, space> times,
-              list_view<const mover, space> movers) const {
-    set_signs(frames, times, movers, 0, 1);
+  /// Enqueues undoing `hide`: no weight is left negative.
+  void reveal(image_view<float, space> weights) const {
+    backend_.for_each({weights.width(), weights.height(), weights.batch()}, detail::reveal_samples<space>{weights});
   }
 
   /// Enqueues the light curves: a column for each frame, and a row for each of the first movers.
@@ -114,33 +124,8 @@ class mover_detector {
                                           list_view<const mover, space> movers) const {
     detail::require_equal("the number of times", input.times.size(), input.frames.batch());
     detail::require_equal("the number of lists", movers.batch(), 1);
-    return {input.frames, input.times.data(), static_cast<float>(options_.psf_sigma), correlation_};
-  }
-
-  void set_signs(evidence_view<space> frames, span<const double, space> times, list_view<const mover, space> movers,
-                 double least_snr, float sign) const {
-    detail::require_same_size("the weight plane", frames.weight, frames.signal);
-    backend_.for_each_team(frames.batch(),
-                           detail::sign_weights<space>{frames.weight, samples_of({frames, times}, movers).times, movers,
-                                                       options_.psf_sigma, least_snr, sign});
-  }
-
-  void detect(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
-              list_view<const mover, space> earlier, list_view<mover, space> movers) {
-    detail::require_size("the search", search.best, above_.extent());
-    search.time.require_live(backend_, "the search's time");
-    time.require_live(backend_, "the movers' time");
-    const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), count_.data()};
-    const extent words = above_.view().words().extent();
-    backend_.for_each({words.width, words.height}, detail::mark_cells_above<space>{search.best, threshold_, above_});
-    selector_(detail::peak_selection<space>{search.best, above_}, above_.extent(), peaks_.view());
-    const detail::vetting_rules rules{options_.min_observations, options_.min_travel,
-                                      static_cast<float>(options_.steadiness), static_cast<float>(options_.max_extent)};
-    backend_.for_each_team(table::teams,
-                           detail::examine_peaks<space>{candidates, earlier, peaks_, search.best, search.velocities,
-                                                        search.time, time, search.margin, rules});
-    backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
-    backend_.for_each_team(table::teams, detail::list_by_rank<space>{candidates, movers});
+    return {input.frames, input.times.data(), input.origin.template as<double>(),
+            static_cast<float>(options_.psf_sigma), correlation_};
   }
 
   Backend backend_;

@@ -36,7 +36,7 @@ inline void require_finite_times(const std::vector<double>& times) {
 /// Halfway between the earliest and the latest time. Paths fan out least from there, so searches are fastest.
 inline double middle_time(const std::vector<double>& times) {
   detail::require_finite_times(times);
-  const auto [first, last] = std::minmax_element(times.begin(), times.end());
+  const auto [first, last] = std::ranges::minmax_element(times);
   return *first + (*last - *first) / 2;
 }
 

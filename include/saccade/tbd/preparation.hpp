@@ -9,7 +9,7 @@
 
 namespace saccade {
 
-/// `load` the frames, all at once or a few at a time, and then `finish`. Both work in the target's own memory.
+/// `load` the frames, all at once or a few at a time, and then `finish`. Both work in the evidence's own memory.
 template <backend Backend>
 class preparation {
   using space = space_of<Backend>;
@@ -20,64 +20,114 @@ class preparation {
               std::vector<vec2> shifts = {})
       : backend_(backend),
         options_(detail::validated(options)),
-        shifts_(std::move(shifts)),
+        size_(detail::not_empty(size)),
+        shifts_(checked(std::move(shifts), frames)),
+        area_(area_seen()),
         levels_(backend, size, options.cell_size()),
-        filter_(backend, size, options.psf_sigma),
-        scene_(backend, {size}),
-        noise_(backend, frames) {
-    detail::require_between("the number of frames", frames, options.remove_scene ? 3 : 1, max_batch);
-    if (shifts_.empty()) shifts_.resize(static_cast<std::size_t>(frames));
-    detail::require_equal("the number of shifts", std::ssize(shifts_), frames);
-    for (const vec2 shift : shifts_) detail::require_between("a shift", norm(shift), 0, max_offset);
-  }
+        filter_(backend, evidence_size(), options.psf_sigma),
+        scene_(backend, {evidence_size()}),
+        textures_(backend, frames),
+        noise_(backend, frames) {}
 
-  /// Enqueues the first step for frames of 8 or 16 bits or floats, into as many frames of the evidence.
+  /// The evidence covers all that any frame has seen. Without shifts, that is the frames' size.
+  extent evidence_size() const { return {area_.width, area_.height}; }
+  /// Where its pixel (0, 0) would be in a frame whose shift is 0.
+  pixel_index origin() const { return {area_.x, area_.y}; }
+
+  /// Enqueues the first step for frames of 8 or 16 bits or floats, which begin at the index `first`.
   template <in_memory_of<Backend> Frames>
-  void load(const Frames& frames, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
-    levels_(frames, target, quality);
+  void load(int first, const Frames& frames, evidence_view<space> all, const pixel_quality<space>& quality = {}) {
+    require_whole(all);
+    const evidence_view<space> part = all.images(first, frames.view().batch());
+    if (evidence_size() != size_)
+      backend_.for_each({area_.width, area_.height, part.batch()}, detail::clear_evidence<space>{part});
+    levels_(frames, part.region({0, 0, size_.width, size_.height}), quality,
+            {textures_.data() + first, options_.measure_noise ? part.batch() : 0});
   }
 
-  /// Enqueues the rest. The evidence is then aligned: its pixels are places in a frame whose shift is 0.
+  /// Enqueues the rest, which leaves the frames aligned.
   void finish(evidence_view<space> frames) {
-    detail::require_size("the evidence's weight plane", frames.weight, scene_.extent(),
-                         static_cast<int>(noise_.size()));
+    require_whole(frames);
     const bool drifts = std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; });
     if (options_.remove_scene && drifts) remove_hot_pixels(frames);
-    for (int frame = 0; frame < frames.batch(); ++frame)
-      filter_(frames.images(frame), shifts_[static_cast<std::size_t>(frame)]);
+    for (int frame = 0; frame < count(); ++frame) {
+      filter_(frames.images(frame), shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>());
+    }
+    if (!options_.remove_scene) return take_residuals(frames, {}, 1);
 
-    detail::level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
-    if (!options_.remove_scene) return detail::take_residuals<Backend, space>(backend_, frames, {}, noise);
-    temporal_median(backend_, frames, scene_);
-    detail::take_residuals<Backend, space>(backend_, frames, scene_, noise);
-    backend_.for_each(pixels(), detail::measure_flicker<space>{frames, scene_});
+    temporal_median(backend_, frames, scene_, least_frames);
+    // What is left beside the median of a few frames has longer tails than its variance says.
+    take_residuals(frames, scene_, std::sqrt(1 + 6 / square(static_cast<float>(count()))));
+    const image_view<float, space> variances = scene_;
+    backend_.for_each(pixels(), detail::measure_flicker<space>{frames, scene_, variances});
     backend_.for_each(pixels(),
-                      detail::distrust_flicker<space>{scene_, static_cast<float>(options_.psf_sigma), frames});
+                      detail::distrust_flicker<space>{variances, static_cast<float>(options_.psf_sigma), frames});
   }
 
   /// Enqueues both steps.
   template <in_memory_of<Backend> Frames>
   void operator()(const Frames& frames, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
-    load(frames, target, quality);
+    detail::require_equal("the number of frames", frames.view().batch(), count());
+    load(0, frames, target, quality);
     finish(target);
   }
 
  private:
-  grid pixels() const { return {scene_.width(), scene_.height()}; }
+  static constexpr int least_frames = 3;  // For a scene.
+
+  int count() const { return static_cast<int>(shifts_.size()); }
+  grid pixels() const { return {area_.width, area_.height}; }
+  void require_whole(evidence_view<space> frames) const {
+    detail::require_size("the evidence's weight plane", frames.weight, evidence_size(), count());
+  }
+
+  std::vector<vec2> checked(std::vector<vec2> shifts, int frames) const {
+    detail::require_between("the number of frames", frames, options_.remove_scene ? least_frames : 1, max_batch);
+    if (shifts.empty()) shifts.resize(static_cast<std::size_t>(frames));
+    detail::require_equal("the number of shifts", std::ssize(shifts), frames);
+    for (const vec2 shift : shifts) detail::require_between("a shift", norm(shift), 0, max_side);
+    return shifts;
+  }
+
+  rectangle area_seen() const {
+    const auto seen_with = [&](vec2 shift) {
+      const auto [x, y] = detail::nearest_offset(shift);
+      return rectangle{-x, -y, size_.width, size_.height};
+    };
+    rectangle area = seen_with(shifts_[0]);
+    for (const vec2 shift : shifts_) area = enclosing(area, seen_with(shift));
+    if (const extent whole{area.width, area.height}; whole.area() > 16 * size_.area()) {
+      detail::reject("the area that the shifts cover", detail::describe(whole), "at most 16 frames");
+    }
+    return area;
+  }
 
   void remove_hot_pixels(evidence_view<space> frames) {
     temporal_median(backend_, frames, scene_);
-    backend_.for_each_team(1, detail::measure_noise<space>{{scene_}, noise_.data()});
+    backend_.for_each_team(1, detail::measure_noise<space>{{scene_}, textures_.data(), noise_.data()});
     const auto share = static_cast<float>(std::exp(-0.5 / square(options_.psf_sigma)));
     backend_.for_each(pixels(), detail::drop_hot_pixels<space>{scene_, noise_.data(), share, frames});
   }
 
+  void take_residuals(evidence_view<space> frames, image_view<const float, space> scene, float allowance) {
+    const detail::residual_frames<space> residuals{frames, scene};
+    detail::level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
+    if (noise != nullptr) {
+      backend_.for_each_team(count(), detail::measure_noise<space>{residuals, textures_.data(), noise});
+      backend_.for_each_team(1, detail::bound_noise{noise, count(), allowance});
+    }
+    backend_.for_each({area_.width, area_.height, count()}, detail::write_residuals<space>{residuals, noise, frames});
+  }
+
   Backend backend_;
   preparation_options options_;
+  extent size_;
   std::vector<vec2> shifts_;
+  rectangle area_;
   level_removal<Backend> levels_;
   psf_filter<Backend> filter_;
   image<float, Backend> scene_;
+  buffer<frame_texture, Backend> textures_;
   buffer<detail::level_and_spread, Backend> noise_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/tbd/robust.hpp"
+#include "saccade/tbd/texture.hpp"
 
 namespace saccade::detail {
 
@@ -25,30 +26,51 @@ struct measure_noise {
   using scratch = array<int, 8192>;
 
   residual_frames<Space> residuals;
+  const frame_texture* textures;
   level_and_spread* noise;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int frame, scratch& keys) const {
-    const int width = residuals.frames.width();
-    const auto area = static_cast<int>(residuals.frames.extent().area());
-    const auto snr_at = [&](int pixel) {
-      const evidence_sample sample = residuals(pixel % width, pixel / width, frame);
-      return sample.weight > 0 ? sample.snr() : static_cast<float>(missing);
+    const extent size = residuals.frames.extent();
+    const auto snrs_of = [&](int count) {
+      return [&, count](int index) {
+        const auto [x, y] = spread_pixel(index, count, size);
+        const evidence_sample sample = residuals(x, y, frame);
+        return sample.weight > 0 ? sample.snr() : static_cast<float>(missing);
+      };
     };
+    const auto area = static_cast<int>(size.area());
     const int count = min(area, keys.size());
-    // The golden ratio's steps fall into no rhythm with the rows.
-    const auto sampled = [&](int i) {
-      return snr_at(area == count ? i : static_cast<int>(std::uint64_t{i * 0x9e3779b9U} * area >> 32));
-    };
-    level_and_spread result = clipped_statistics(team, count, sampled, keys);
-
-    // A frame without noise, as a simulation's may be, is given a little.
-    const auto noise_floor = [&](int values, const auto& value) {
-      float most = 0;
-      for (const int i : team.share(values)) most = max(most, std::fabs(value(i)));
-      return -1e-5F * team_min(team, -most);
-    };
-    if (result.spread <= noise_floor(count, sampled)) result.spread = 100 * noise_floor(area, snr_at);
+    level_and_spread result = clipped_statistics(team, count, snrs_of(count), keys);
+    // With few counts the outliers are the noise. With no noise, they stand in for it.
+    if (textures[frame] == frame_texture::sparse ||
+        result.spread <= 1e-4F * plain_statistics(team, count, snrs_of(count)).spread) {
+      result = plain_statistics(team, area, snrs_of(area));
+    }
     if (team.leads()) noise[frame] = result;
+  }
+};
+
+/// A frame that is far quieter than the rest was taken with the shutter closed, and must not outweigh them.
+inline constexpr float least_share_of_noise = 0.6F;
+
+/// Raises a batch's spreads to that share of a quiet frame's, and multiplies them by `allowance`.
+struct bound_noise {
+  static constexpr int team_size = 256;
+  using scratch = array<int, 4096>;
+
+  level_and_spread* noise;
+  int frames;
+  float allowance;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& keys) const {
+    const int count = min(frames, keys.size());
+    const auto spread = [&](int i) {
+      const float value = noise[std::int64_t{i} * frames / count].spread;
+      return value > 0 ? value : static_cast<float>(missing);
+    };
+    const level_and_spread usual = clipped_statistics(team, count, spread, keys);
+    const float least = least_share_of_noise * max(usual.level - usual.spread, usual.level / 4);
+    for (const int frame : team.share(frames)) noise[frame].spread = allowance * max(noise[frame].spread, least);
   }
 };
 
@@ -69,14 +91,5 @@ struct write_residuals {
     write_sum(target, x, y, noise != nullptr ? normalised(residual, noise[frame]) : residual, frame);
   }
 };
-
-/// Replaces frames by their residuals. `noise` has a place for each frame, or is null.
-template <class Backend, class Space>
-void take_residuals(const Backend& backend, evidence_view<Space> frames, image_view<const float, Space> scene,
-                    level_and_spread* noise) {
-  const residual_frames<Space> residuals{frames, scene};
-  if (noise != nullptr) backend.for_each_team(frames.batch(), measure_noise<Space>{residuals, noise});
-  backend.for_each({frames.width(), frames.height(), frames.batch()}, write_residuals<Space>{residuals, noise, frames});
-}
 
 }  // namespace saccade::detail

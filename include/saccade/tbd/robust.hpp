@@ -30,10 +30,22 @@ struct level_and_spread {
 struct moments {
   double count, sum, squares;
 
+  SACCADE_HOST_DEVICE double variance() const { return max(squares / count - square(sum / count), 0.0); }
+
   SACCADE_HOST_DEVICE friend moments operator+(moments a, moments b) {
     return {a.count + b.count, a.sum + b.sum, a.squares + b.squares};
   }
 };
+
+/// The mean and the standard deviation of the finite ones among value(0) to value(count - 1).
+SACCADE_HOST_DEVICE level_and_spread plain_statistics(const auto& team, int count, const auto& value) {
+  moments all{};
+  for (const int i : team.share(count)) {
+    if (const double each = value(i); std::isfinite(each)) all = all + moments{1, each, square(each)};
+  }
+  all = team_sum(team, all);
+  return {static_cast<float>(all.sum / all.count), all.count > 0 ? static_cast<float>(std::sqrt(all.variance())) : 0};
+}
 
 /// The mean and the standard deviation of those of value(0) to value(count - 1) that lie within three deviations,
 /// starting from the 16% and 84% quantiles. Unlike the median, this also resolves levels between whole pixel values.
@@ -69,7 +81,7 @@ SACCADE_HOST_DEVICE level_and_spread clipped_statistics(const auto& team, int co
     kept = team_sum(team, kept);
     if (kept.count == 0) break;
     level += kept.sum / kept.count;
-    spread = std::sqrt(max(kept.squares / kept.count - square(kept.sum / kept.count), 0.0) / kept_variance);
+    spread = std::sqrt(kept.variance() / kept_variance);
   }
   return {static_cast<float>(level), static_cast<float>(spread)};
 }
@@ -82,6 +94,7 @@ struct median_over_frames {
   static constexpr int length = std::same_as<Space, host_space> ? 64 : 1;
   const_evidence_view<Space> frames;
   image_view<float, Space> target;
+  int least;
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int /*z*/) const {
     const cell_run<length, 1, 0> run{{index * length, y}, min(frames.width() - index * length, int{length})};
@@ -107,8 +120,8 @@ struct median_over_frames {
     });
     run.for_each([&](int i) {
       const int lower = 2 * below[i] == present[i] ? next[i] : upper[i];
-      target(run.x(i), y) = present[i] > 0 ? float_order::value(lower) / 2 + float_order::value(upper[i]) / 2
-                                           : static_cast<float>(missing);
+      target(run.x(i), y) = present[i] >= least ? float_order::value(lower) / 2 + float_order::value(upper[i]) / 2
+                                                : static_cast<float>(missing);
     });
   }
 
@@ -135,13 +148,14 @@ struct median_over_frames {
 namespace saccade {
 
 /// Enqueues the median over the frames of each pixel, or of signal / weight. Absent samples are left out, and a pixel
-/// with none gets NaN.
+/// with fewer than `least` gets NaN.
 template <backend Backend>
 void temporal_median(const Backend& backend, const_evidence_view<space_of<Backend>> frames,
-                     image_view<float, space_of<Backend>> target) {
+                     image_view<float, space_of<Backend>> target, int least = 1) {
   using task = detail::median_over_frames<space_of<Backend>>;
   detail::require_size("the target", target, frames.extent());
-  backend.for_each({detail::divide_up(frames.width(), task::length), frames.height()}, task{frames, target});
+  backend.for_each({detail::divide_up(frames.width(), task::length), frames.height()},
+                   task{frames, target, max(least, 1)});
 }
 
 }  // namespace saccade

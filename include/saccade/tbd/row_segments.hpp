@@ -58,7 +58,7 @@ struct row_segments {
     const bool backwards = clock->frames % 2 == 0;
     for (int k = first; k <= last; ++k) {
       const int velocity = backwards ? first + last - k : k;
-      update(velocity, clamp(velocity + (backwards ? -1 : 1), first, last), values);
+      update(velocity, backwards ? max(velocity - 1, first) : min(velocity + 1, last), values);
       run.for_all([&](int i) { fused.store(i, rule.merge(fused.load(i), rule.single(values.signal[i], velocity))); });
     }
     run.for_each([&](int i) { output.store(run.x(i), run.y(i), part, fused.load(i)); });

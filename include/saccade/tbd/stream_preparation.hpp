@@ -1,6 +1,7 @@
 // Preparation for a stream, which learns the static scene as the frames come.
 #pragma once
 
+#include "saccade/core/parameter.hpp"
 #include "saccade/tbd/level_removal.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 #include "saccade/tbd/psf_filter.hpp"
@@ -28,8 +29,26 @@ struct learn_scene {
       const float limit = 3 * (noise != nullptr ? noise->spread : 1) * noise_scale(sample.weight);
       const float change = sample.signal / sample.weight - (count > 1 ? scene(x, y) : 0);
       scene(x, y) = count > 1 ? scene(x, y) + min(change, limit) / count : change;
+      if (count == 2 && change < -2 * limit) {  // The first frame had a spike here.
+        scene(x, y) = sample.signal / sample.weight;
+        counts(x, y) = 1;
+        residual = {};
+      }
     }
     write_sum(frame, x, y, noise != nullptr ? normalised(residual, *noise) : residual);
+  }
+};
+
+/// Raises a frame's spread to a share of the running mean of those before it.
+struct bound_running_noise {
+  level_and_spread* noise;
+  float* usual;
+
+  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
+    const float spread = noise->spread;
+    if (!(spread > 0)) return;
+    noise->spread = max(spread, least_share_of_noise * *usual);
+    *usual = *usual > 0 ? *usual + (min(spread, 2 * *usual) - *usual) / 8 : spread;
   }
 };
 
@@ -61,7 +80,9 @@ class stream_preparation {
         filter_(backend, size, options.psf_sigma),
         scene_(backend, {size}),
         counts_(backend, {size}),
-        noise_(backend, 1) {
+        texture_(backend, 1),
+        noise_(backend, 1),
+        usual_noise_(backend, 1) {
     detail::require_between("the scene's memory", memory, 2, 1 << 20);
     reset();
   }
@@ -70,17 +91,26 @@ class stream_preparation {
   template <in_memory_of<Backend> Frame>
   void operator()(const Frame& frame, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
     detail::require_size("the frame", frame.view(), scene_.extent());
-    levels_(frame, target, quality);
-    filter_(target);
     detail::level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
-    if (!options_.remove_scene) return detail::take_residuals<Backend, space>(backend_, target, {}, noise);
-    if (noise != nullptr) backend_.for_each_team(1, detail::measure_noise<space>{{target, scene_}, noise});
-    backend_.for_each({scene_.width(), scene_.height()},
-                      detail::learn_scene<space>{target, scene_, counts_, noise, memory_});
+    levels_(frame, target, quality, {texture_.data(), noise != nullptr ? 1 : 0});
+    filter_(target);
+    const detail::residual_frames<space> residuals{target,
+                                                   options_.remove_scene ? scene_.view() : image_view<float, space>{}};
+    if (noise != nullptr) {
+      backend_.for_each_team(1, detail::measure_noise<space>{residuals, texture_.data(), noise});
+      backend_.for_each({}, detail::bound_running_noise{noise, usual_noise_.data()});
+    }
+    const grid pixels{scene_.width(), scene_.height()};
+    if (!options_.remove_scene)
+      return backend_.for_each(pixels, detail::write_residuals<space>{residuals, noise, target});
+    backend_.for_each(pixels, detail::learn_scene<space>{target, scene_, counts_, noise, memory_});
   }
 
   /// Enqueues forgetting the scene.
-  void reset() { backend_.for_each({scene_.width(), scene_.height()}, detail::forget_scene<space>{scene_, counts_}); }
+  void reset() {
+    backend_.for_each({scene_.width(), scene_.height()}, detail::forget_scene<space>{scene_, counts_});
+    backend_.for_each({}, detail::store_value<float>{usual_noise_.data(), 0});
+  }
 
  private:
   Backend backend_;
@@ -90,7 +120,9 @@ class stream_preparation {
   psf_filter<Backend> filter_;
   image<float, Backend> scene_;
   image<float, Backend> counts_;
+  buffer<frame_texture, Backend> texture_;
   buffer<detail::level_and_spread, Backend> noise_;
+  buffer<float, Backend> usual_noise_;
 };
 
 }  // namespace saccade

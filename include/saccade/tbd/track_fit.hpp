@@ -31,7 +31,7 @@ SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, 
   const sloped weight = patch.smoothed(&evidence_sample::weight);
   const float most = plausible_snr(track.flux, weight.value);
   // The brighter a cosmic ray beside the track is, the less it pulls.
-  const double trust = square<double>(min(1.0F, most / patch.largest_snr()));
+  const auto trust = square<double>(min(1.0F, most / patch.largest_snr()));
   const vec2 slope = trust * (signal.slope - signal.value / (2 * weight.value) * weight.slope).as<double>();
   const double time = samples.times[frame] - track.time;
   return {evidence_sample{signal.value, weight.value}.admitted(most).signal,

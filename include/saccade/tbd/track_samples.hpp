@@ -109,17 +109,20 @@ template <class Space>
 struct track_samples {
   const_evidence_view<Space> frames;
   const double* times;
+  vec2 origin;
   float psf_sigma;
   float correlation;
 
   /// The sample of the pixel that `point` lies in.
   SACCADE_HOST_DEVICE evidence_sample nearest(vec2 point, int frame) const {
+    point = point - origin;
     if (!(dot(point, point) < square(2.0 * max_side))) return {};
     return frames(static_cast<int>(std::rint(point.x)), static_cast<int>(std::rint(point.y)), frame);
   }
 
   /// Only for a point whose nearest sample is there.
   SACCADE_HOST_DEVICE spline_patch patch(vec2 point, int frame) const {
+    point = point - origin;
     const vec2 corner{std::floor(point.x), std::floor(point.y)};
     return {frames, corner.as<int>(), (point - corner).as<float>(), frame};
   }

@@ -99,10 +99,11 @@ SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_sampl
   return most;
 }
 
-/// How far from a mover its light matters. A real PSF has wider wings than a Gaussian.
-SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma) {
+/// How far from a mover its light matters: against the noise, or against another source of this flux. A real PSF has
+/// wider wings than a Gaussian.
+SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma, double other_flux = 0) {
   const double snr_in_a_frame = source.snr / std::sqrt(max<double>(source.observations, 1));
-  return max(psf_sigma, 0.7) * (3 + std::log(1 + max(snr_in_a_frame, 0.0)));
+  return max(psf_sigma, 0.7) * (3 + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
 }
 
 }  // namespace saccade::detail

@@ -58,14 +58,13 @@ struct filter_ledger {
                    });
   }
 
-  /// Has a warp bring `count` cells of a row into the GPU's second-level cache, a line for each lane.
+  /// Has a warp bring `count` cells of a row into the GPU's second-level cache, a line for each lane. With weights,
+  /// enough loads are in flight without that.
   SACCADE_HOST_DEVICE void prefetch(int velocity, pixel_index first, int count, int lane) const {
     const int ahead = lane * (128 / static_cast<int>(sizeof(cell)));
     const std::int64_t place = std::int64_t{frames[velocity].origin} + first.y * size.width + first.x + ahead;
-    if (ahead > count || place >= 2 * size.area()) return;
-    const std::int64_t index = velocity * size.area() + (place < size.area() ? place : place - size.area());
-    prefetch_line(signals + index);
-    if (weighted) prefetch_line(weights + index);
+    if (weighted || ahead > count || place >= 2 * size.area()) return;
+    prefetch_line(signals + velocity * size.area() + (place < size.area() ? place : place - size.area()));
   }
 
   template <int Size, int StepX, int StepY>

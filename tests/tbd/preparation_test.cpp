@@ -42,15 +42,16 @@ TEST_CASE("The temporal median equals a sort's, and leaves absent samples out", 
   auto median = sc::make_image<float>(backend, {70, 5});
   run(backend, [&] { sc::temporal_median(backend, input, median); });
   const auto found = median.to_host();
-  CHECK(count_set(draw({70, 5}, [&](int x, int y) {
-          std::vector<double> fluxes;
-          for (int frame = 0; frame < count; ++frame) {
-            const exact_sum sample = sample_of(frames, {x, y}, frame);
-            if (sample.weight > 0) fluxes.push_back(sample.signal / sample.weight);
-          }
-          return fluxes.empty() ? !std::isnan(found(x, y))
-                                : !(std::abs(found(x, y) - examples::quantile(fluxes, 0.5)) < 1e-5);
-        })) == 0);
+  const auto is_wrong = [&](int x, int y) {
+    std::vector<double> fluxes;
+    for (int frame = 0; frame < count; ++frame) {
+      const exact_sum sample = sample_of(frames, {x, y}, frame);
+      if (sample.weight > 0) fluxes.push_back(sample.signal / sample.weight);
+    }
+    return fluxes.empty() ? !std::isnan(found(x, y))
+                          : !(std::abs(found(x, y) - examples::quantile(fluxes, 0.5)) < 1e-5);
+  };
+  CHECK(count_set(draw({70, 5}, is_wrong)) == 0);
 }
 
 TEST_CASE("Evidence is the matched filter of pixels over their variances", "[tbd]") {

@@ -6,12 +6,15 @@ list(TRANSFORM modules APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB portable RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
 file(GLOB host_only RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS io/*_test.cpp examples/*_test.cpp)
 
+add_library(test_main OBJECT main.cpp)
+target_compile_features(test_main PRIVATE cxx_std_20)
+target_link_libraries(test_main PUBLIC Catch2::Catch2)
+
 function(add_test_program name)
   saccade_add_program(${name} ${ARGN})
   saccade_use_opencv(${name})
-  target_sources(${name} PRIVATE main.cpp)
   target_include_directories(${name} PRIVATE .)
-  target_link_libraries(${name} PRIVATE Catch2::Catch2)
+  target_link_libraries(${name} PRIVATE test_main)
 endfunction()
 
 # add_tagged_tests(PREFIX PROGRAM ENVIRONMENT TAGS...) makes a CTest test of each tag.
@@ -28,7 +31,6 @@ add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
 if(saccade_has_cuda)
   add_test_program(cuda_tests CUDA ${portable})
-  target_compile_definitions(cuda_tests PRIVATE SACCADE_TEST_ON_GPU)
   add_tagged_tests(cuda cuda_tests "" ${modules} opencv data)
   add_tagged_tests(cuda_graph cuda_tests SACCADE_TEST_GRAPHS=1 ${modules} opencv data)
 endif()

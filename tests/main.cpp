@@ -9,19 +9,17 @@
 #include <cstdlib>
 #include <iostream>
 
-bool gpu_available();  // From a file that nvcc compiles.
+[[gnu::weak]] bool gpu_available();  // Only the GPU's tests define it.
 
 int main(int argc, char** argv) {
   constexpr int skipped = 77;
   Catch::Session session;
   if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
 
-#ifdef SACCADE_TEST_ON_GPU
-  if (!gpu_available()) {
+  if (gpu_available != nullptr && !gpu_available()) {
     std::cout << "Skipped: no GPU.\n";
     return skipped;
   }
-#endif
   if (std::getenv("SACCADE_DATA_DIR") == nullptr) {
     auto& filters = session.configData().testsOrTags;
     if (std::ranges::find(filters, "[data]") != filters.end()) {

@@ -139,13 +139,13 @@ class find_movers_program {
                 << " px, and may be taken for a star: see --keep-scene\n";
     }
     if (found.overflowed()) std::cerr << "only the best " << found.size() << " are listed\n";
-    if (!sheet_path_.empty()) draw_sheet(backend, search, movers, sky);
+    if (!sheet_path_.empty()) draw_sheet(backend, search, movers, found, sky);
     return found;
   }
 
-  void draw_sheet(const auto& backend, const auto& search, const auto& movers, const examples::exposures& sky) const {
+  void draw_sheet(const auto& backend, const auto& search, const auto& movers, const std::vector<sc::mover>& found,
+                  const examples::exposures& sky) const {
     using examples::candidate_sheet;
-    const std::vector<sc::mover> found = movers.to_host();
     const int count = std::min(static_cast<int>(found.size()), int{most_drawn});
     auto stamps = sc::make_image<float>(backend, {candidate_sheet::stamp_side, candidate_sheet::stamp_side}, count);
     auto curves = sc::make_image<sc::brightness>(backend, {sky.frames.batch(), count});

@@ -59,6 +59,13 @@ inline sc::evidence<test_backend> prepared(const test_backend& backend, const ex
   return result;
 }
 
+inline void mirror(sc::image<float>& frames) {
+  for (int row = 0; row < frames.height() * frames.batch(); ++row) {
+    float* const first = &frames(0, row % frames.height(), row / frames.height());
+    std::reverse(first, first + frames.width());
+  }
+}
+
 inline double decibels(double amplitude_ratio) { return 20 * std::log10(amplitude_ratio); }
 
 inline float highest(const sc::image<float>& image) {

@@ -165,8 +165,7 @@ TEST_CASE("Mirrored frames and velocities give a mirrored state", "[tbd]") {
   sc::recursive_tbd filter{backend, {40, 9}, {{0.3, 0.1}, {-0.3, 0.1}}, {.sampling = method}};
   feed(backend, filter, sc::upload(backend, frames), times);
   const auto first = plane_of(backend, filter, {40, 9}, 0);
-  for (float* row = frames.data(); row < frames.data() + std::ptrdiff_t{40} * 9 * 26; row += 40)
-    std::reverse(row, row + 40);
+  mirror(frames);
   filter.reset();
   feed(backend, filter, sc::upload(backend, frames), times);
   const auto second = plane_of(backend, filter, {40, 9}, 1);

@@ -47,7 +47,7 @@ struct random_search {
     return total;
   }
 
-  /// The cells of a result for which is_right(value, the SNRs of all paths, x, y) fails.
+  /// The cells of a result for which is_right(value, the SNRs of all paths) fails.
   int wrong_cells(const auto& result, const auto& is_right) const {
     std::vector<double> snrs(static_cast<std::size_t>(paths.height()));
     return count_set(draw(result.extent(), [&](int x, int y) {
@@ -180,8 +180,7 @@ TEST_CASE("Mirrored frames and velocities give a mirrored stack", "[tbd]") {
   sc::shift_and_stack right{backend, {40, 9}, sc::straight_paths({{0.3, 0.1}}, times, 15)};
   sc::shift_and_stack left{backend, {40, 9}, sc::straight_paths({{-0.3, 0.1}}, times, 15)};
   const auto first = best_of(backend, right, sc::upload(backend, frames));
-  for (float* row = frames.data(); row < frames.data() + std::ptrdiff_t{40} * 9 * 31; row += 40)
-    std::reverse(row, row + 40);
+  mirror(frames);
   const auto second = best_of(backend, left, sc::upload(backend, frames));
   CHECK(differences(snrs_of(first), draw<float>({40, 9}, [&](int x, int y) { return second(39 - x, y).snr; })) == 0);
 }

@@ -40,15 +40,14 @@ class mover_search {
                const mover_search_options& options, const std::vector<vec2>& shifts = {})
       : backend_(backend),
         options_(options),
-        host_times_(times),
         times_(upload(backend, times)),
         middle_(backend, middle_time(times)),
         host_velocities_(
-            velocity_grid({options.max_speed, options.preparation.psf_sigma, duration(), options.loss_db})),
+            velocity_grid({options.max_speed, options.preparation.psf_sigma, duration(times), options.loss_db})),
         velocities_(upload(backend, host_velocities_)),
         preparation_(backend, size, count(), options.preparation, shifts),
         size_(preparation_.evidence_size()),
-        margin_(margin()),
+        margin_(margin(times)),
         best_(backend, {{size_.width + 2 * margin_, size_.height + 2 * margin_}}),
         detector_(backend, best_.extent(), detection_after(options.preparation, count(), false_alarm_rate())),
         found_(backend, static_cast<int>(best_.extent().area() / 32 + 1)),
@@ -139,18 +138,18 @@ class mover_search {
     detector_(evidence(), result, middle_, target, is_first ? list_view<mover, space>{} : found_.view());
   }
 
-  int count() const { return static_cast<int>(host_times_.size()); }
+  int count() const { return static_cast<int>(times_.size()); }
 
-  double duration() const {
-    const double span = effective_duration(host_times_);
+  static double duration(const std::vector<double>& times) {
+    const double span = effective_duration(times);
     detail::require_positive("the spread of the times", span);
     return span;
   }
 
   /// Wide enough for a mover that is in the field for a third of the time.
-  int margin() const {
+  int margin(const std::vector<double>& times) const {
     if (options_.method != search_method::stack) return 0;
-    return static_cast<int>(min(options_.max_speed * duration() / 6, max(size_.width, size_.height) / 2.0));
+    return static_cast<int>(min(options_.max_speed * duration(times) / 6, max(size_.width, size_.height) / 2.0));
   }
 
   double false_alarm_rate() const {
@@ -180,7 +179,6 @@ class mover_search {
 
   Backend backend_;
   mover_search_options options_;
-  std::vector<double> host_times_;
   buffer<double, Backend> times_;
   parameter<double, Backend> middle_;
   std::vector<vec2> host_velocities_;

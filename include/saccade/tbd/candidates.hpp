@@ -10,19 +10,10 @@
 
 namespace saccade::detail {
 
-template <class Space>
-struct mark_cells_above {
-  image_view<const best_velocity, Space> best;
+struct is_above {
   float threshold;
-  mask_view<Space> above;
 
-  SACCADE_HOST_DEVICE void operator()(int column, int y, int /*z*/) const {
-    std::uint64_t word = 0;
-    for (int bit = 0; bit < min(best.width() - 64 * column, 64); ++bit) {
-      word |= static_cast<std::uint64_t>(best(64 * column + bit, y).snr > threshold) << bit;
-    }
-    above.words()(column, y) = word;
-  }
+  SACCADE_HOST_DEVICE bool operator()(best_velocity cell) const { return cell.snr > threshold; }
 };
 
 /// Selects the marked cells that are the highest within two pixels. The first in raster order wins a tie.
@@ -108,7 +99,7 @@ struct examine_peaks : candidate_table<Space> {
         team, frames,
         {(cell - pixel_index{margin, margin}).as<double>() + frames.origin, velocities[velocity], *search_time});
     if (track.flux == 0) return {};
-    const track_total total = total_along(team, frames, track, [](vec2 /*point*/, double /*time*/) { return true; });
+    const track_total total = total_along(team, frames, track);
     if (total.observations < rules.min_observations || !(total.sum.snr() > this->threshold)) return {};
     if (norm(track.velocity) * (total.last - total.first) < rules.min_travel) return {};
     const float flux = total.sum.signal / total.sum.weight;
@@ -138,8 +129,7 @@ struct find_distinct : candidate_table<Space> {
       return norm(this->tracks[other].position_at(time) - point) <
              reach_of(this->tracks[other], this->samples.psf_sigma, track.flux);
     };
-    const track_total whole =
-        total_along(team, this->samples, track, [](vec2 /*point*/, double /*time*/) { return true; });
+    const track_total whole = total_along(team, this->samples, track);
     if (whole.observations == 0) return true;  // An earlier call found it, and it is hidden.
     const auto is_rival = [&](int other) {
       if (other >= *this->count || !this->outranks(other, index)) return false;

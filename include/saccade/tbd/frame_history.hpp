@@ -39,20 +39,10 @@ struct store_in_history {
   }
 };
 
-template <class Space>
-struct clear_history {
-  history_cursor* cursor;
+struct forget_times {
   double* times;
-  evidence_view<Space> frames;
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int slot) const {
-    write_sum(frames, x, y, {}, slot);
-    if (x > 0 || y > 0) return;
-    times[slot] = missing;
-    if (slot > 0) return;
-    times[frames.batch()] = missing;
-    *cursor = {};
-  }
+  SACCADE_HOST_DEVICE void operator()(int slot, int /*y*/, int /*z*/) const { times[slot] = missing; }
 };
 
 }  // namespace detail
@@ -88,8 +78,11 @@ class frame_history {
 
   /// Enqueues forgetting all frames.
   void reset() {
-    times_.backend().for_each({frames_.signal.width(), frames_.signal.height(), length()},
-                              detail::clear_history<space>{cursor_.data(), times_.data(), frames_});
+    const Backend& backend = times_.backend();
+    backend.for_each({frames_.signal.width(), frames_.signal.height(), length()},
+                     detail::clear_evidence<space>{frames_});
+    backend.for_each({length() + 1}, detail::forget_times{times_.data()});
+    backend.for_each({}, detail::store_value<detail::history_cursor>{cursor_.data(), {}});
   }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/regions/bit_selector.hpp"
+#include "saccade/stencil/apply.hpp"
 #include "saccade/tbd/along_movers.hpp"
 #include "saccade/tbd/candidates.hpp"
 #include "saccade/tbd/preparation_options.hpp"
@@ -75,8 +76,7 @@ class mover_detector {
     search.time.require_live(backend_, "the search's time");
     time.require_live(backend_, "the movers' time");
     const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), count_.data()};
-    const extent words = above_.view().words().extent();
-    backend_.for_each({words.width, words.height}, detail::mark_cells_above<space>{search.best, threshold_, above_});
+    saccade::apply(backend_, pointwise(detail::is_above{threshold_}), search.best, above_);
     selector_(detail::peak_selection<space>{search.best, above_}, above_.extent(), peaks_.view());
     const detail::vetting_rules rules{options_.min_observations, options_.min_travel,
                                       static_cast<float>(options_.steadiness), static_cast<float>(options_.max_extent)};

@@ -90,7 +90,7 @@ class recursive_tbd {
     for (int step = 0, first = 0; step < steps; ++step) {
       const int together = (frames.batch() - first) / (steps - step);
       clock_.advance(times, first, together);
-      take(frames.images(first, together), output);
+      take(frames.images(first, together), output);  // Fusing only the last step would compile each kernel twice.
       first += together;
     }
   }

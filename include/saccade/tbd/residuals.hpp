@@ -40,10 +40,10 @@ struct measure_noise {
     };
     const auto area = static_cast<int>(size.area());
     const int count = min(area, keys.size());
-    level_and_spread result = clipped_statistics(team, count, snrs_of(count), keys);
+    const bool sparse = textures[frame] == frame_texture::sparse;
+    level_and_spread result = sparse ? level_and_spread{} : clipped_statistics(team, count, snrs_of(count), keys);
     // With few counts the outliers are the noise. With no noise, they stand in for it.
-    if (textures[frame] == frame_texture::sparse ||
-        result.spread <= 1e-4F * plain_statistics(team, count, snrs_of(count)).spread) {
+    if (sparse || result.spread <= 1e-4F * plain_statistics(team, count, snrs_of(count)).spread) {
       result = plain_statistics(team, area, snrs_of(area));
     }
     if (team.leads()) noise[frame] = result;

@@ -73,15 +73,13 @@ class spline_patch {
       variance +=
           deviations[k] * weighted_sum(around(k % 4), around(k / 4), [&](int other) { return deviations[other]; });
     }
-    return amplified_by(response / variance, signal, response);
+    const float gain = response / variance;
+    return evidence_sample{gain * signal, gain * response}.admitted();
   }
 
  private:
   using taps = array<float, 4>;
 
-  SACCADE_HOST_DEVICE static evidence_sample amplified_by(float gain, float signal, float response) {
-    return evidence_sample{gain * signal, gain * response}.admitted();
-  }
   SACCADE_HOST_DEVICE static taps shares(float t) {
     const float u = 1 - t;
     return {{u * u * u / 6, 2.0F / 3 - t * t * (1 - t / 2), 2.0F / 3 - u * u * (1 - u / 2), t * t * t / 6}};

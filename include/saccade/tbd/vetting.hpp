@@ -43,6 +43,11 @@ SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_sample
   return team_sum(team, total);
 }
 
+template <class Space>
+SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track) {
+  return total_along(team, samples, track, [](vec2 /*point*/, double /*time*/) { return true; });
+}
+
 /// The flux in the fainter half of the track, from eight spans of time. It is about 0 for a track that only crosses a
 /// spike, a flickering star or another mover.
 template <class Space>
@@ -56,7 +61,8 @@ SACCADE_HOST_DEVICE float flux_of_fainter_half(const auto& team, const track_sam
     const int span = time < total.last
                          ? static_cast<int>(spans.size() * (time - total.first) / (total.last - total.first))
                          : spans.size() - 1;
-    spans[min(span, spans.size() - 1)] = spans[min(span, spans.size() - 1)] + sample;
+    evidence_sample& sum = spans[min(span, spans.size() - 1)];
+    sum = sum + sample;
   }
   spans = team_sum(team, spans);
 

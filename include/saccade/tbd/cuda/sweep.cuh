@@ -93,7 +93,7 @@ class tile_sweeper {
     add_pair(copy, starts.z + lane(), starts.w - starts.z, sums_[2], sums_[3]);
   }
 
-  /// Reading shared memory is the limit. Neighbouring paths mostly lie in one column, a row or two apart, and then
+  /// Neighbouring paths mostly lie in one column, a row or two apart, and then
   /// each sample is read once for both.
   __device__ static void add_pair(const window& copy, int start, int gap, sums& first, sums& second) {
     if (gap == window::pitch) return add_overlapping<1>(copy, start, first, second);

@@ -1,5 +1,5 @@
 // Canny (3×3, L1, thresholds 50 and 150, no blur) beside OpenCV and NPP, with the image already in the backend's
-// memory.
+// memory; and a chain of stages, fused and one by one.
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -27,12 +27,14 @@ grey_image noise(sc::extent size) {
 }
 
 #ifdef SACCADE_HAS_OPENCV
-cv::Mat as_mat(grey_image& image) { return {image.height(), image.width(), CV_8U, image.data()}; }
+cv::Mat as_mat(grey_image& images, int index) { return {images.height(), images.width(), CV_8U, &images(0, 0, index)}; }
 
 void time_opencv(benchmark::State& state, grey_image& source, const sc::cpu_backend& cpu) {
   cv::setNumThreads(cpu.thread_count());
   cv::Mat edges;
-  time_throughput(state, cpu, [&] { cv::Canny(as_mat(source), edges, 50, 150); });
+  time_throughput(state, cpu, [&] {
+    for (int index = 0; index < source.batch(); ++index) cv::Canny(as_mat(source, index), edges, 50, 150);
+  });
 }
 #endif
 
@@ -54,11 +56,13 @@ void time_npp(benchmark::State& state, const grey_image& source, const sc::cuda_
   NppStatus status = nppiFilterCannyBorderGetBufferSize(size, &bytes);
   auto scratch = sc::make_buffer<std::uint8_t>(gpu, bytes);
   const auto frame = sc::upload(gpu, source);
-  auto edges = sc::make_image<std::uint8_t>(gpu, frame.extent());
+  auto edges = sc::make_image<std::uint8_t>(gpu, frame.extent(), frame.batch());
   time_throughput(state, gpu, [&] {
-    status = nppiFilterCannyBorder_8u_C1R_Ctx(frame.data(), size.width, size, {0, 0}, edges.data(), size.width, size,
-                                              NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, 50, 150, nppiNormL1,
-                                              NPP_BORDER_REPLICATE, scratch.data(), context);
+    for (int index = 0; index < frame.batch(); ++index) {
+      status = nppiFilterCannyBorder_8u_C1R_Ctx(
+          frame.view().row(0, index), size.width, size, {0, 0}, edges.view().row(0, index), size.width, size,
+          NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, 50, 150, nppiNormL1, NPP_BORDER_REPLICATE, scratch.data(), context);
+    }
   });
   if (status != NPP_SUCCESS) state.SkipWithError("NPP failed");
 }
@@ -66,14 +70,17 @@ void time_npp(benchmark::State& state, const grey_image& source, const sc::cuda_
 
 void time_saccade(benchmark::State& state, grey_image& source, const auto& backend) {
   const auto frame = sc::upload(backend, source);
-  auto edges = sc::make_image<std::uint8_t>(backend, frame.extent());
+  auto edges = sc::make_image<std::uint8_t>(backend, frame.extent(), frame.batch());
   sc::canny canny{backend, frame.shape(), {.low = 50, .high = 150}};
   time_throughput(state, backend, [&] { canny(frame, edges); });
 #ifdef SACCADE_HAS_OPENCV
-  cv::Mat expected;
-  cv::Canny(as_mat(source), expected, 50, 150);
   auto found = edges.to_host();
-  if (cv::norm(as_mat(found), expected, cv::NORM_INF) != 0) state.SkipWithError("the edges differ from OpenCV's");
+  for (int index = 0; index < source.batch(); ++index) {
+    cv::Mat expected;
+    cv::Canny(as_mat(source, index), expected, 50, 150);
+    if (cv::norm(as_mat(found, index), expected, cv::NORM_INF) != 0)
+      state.SkipWithError("the edges differ from OpenCV's");
+  }
 #endif
 }
 
@@ -94,6 +101,55 @@ void add_image(const std::string& name, const auto& pixels) {
   });
 }
 
+/// 64 crops of 300², on an even grid over the image.
+grey_image crops_of(const grey_image& whole) {
+  auto crops = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300}, 64);
+  for (int k = 0; k < 64; ++k) {
+    const sc::rectangle area{k % 8 * (whole.width() - 300) / 7, k / 8 * (whole.height() - 300) / 7, 300, 300};
+    sc::copy(sc::cpu_backend{}, whole.view().region(area), crops.view().images(k));
+  }
+  return crops;
+}
+
+/// A user's stage, which keeps the type of its pixels or, as `clip_highlights<float>`, turns the chain to float.
+template <class T>
+struct clip_highlights {
+  static constexpr int radius = 0;
+  T limit;
+  SACCADE_HOST_DEVICE T operator()(auto window) const { return sc::min<T>(window(0, 0), limit); }
+};
+
+template <class T>
+void time_chain(benchmark::State& state, const grey_image& source, const auto& backend, bool is_fused) {
+  const clip_highlights<T> clip{200};
+  const sc::gaussian<2> blur{1.0};
+  using gradient = sc::stage_output<sc::sobel<>, T>;
+  const auto frame = sc::upload(backend, source);
+  auto clipped = sc::make_image<T>(backend, frame.extent());
+  auto blurred = sc::make_image<T>(backend, frame.extent());
+  auto gradients = sc::make_image<gradient>(backend, frame.extent());
+  auto ridges = sc::make_image<sc::stage_output<sc::suppress_non_maxima<>, gradient>>(backend, frame.extent());
+  time_throughput(state, backend, [&] {
+    if (is_fused)
+      return sc::apply(backend, sc::fuse(clip, blur, sc::sobel{}, sc::suppress_non_maxima{}), frame, ridges);
+    sc::apply(backend, clip, frame, clipped);
+    sc::apply(backend, blur, clipped, blurred);
+    sc::apply(backend, sc::sobel{}, blurred, gradients);
+    sc::apply(backend, sc::suppress_non_maxima{}, gradients, ridges);
+  });
+}
+
+template <class T>
+void add_chain(const std::string& name, const grey_image& pixels) {
+  const auto source = std::make_shared<grey_image>(sc::upload(sc::cpu_backend{}, pixels));
+  for_each_backend([&](const std::string& where, const auto& backend) {
+    for (const bool is_fused : {true, false}) {
+      add_benchmark("chain/" + name + "/" + where + (is_fused ? "/fused" : "/one_by_one"),
+                    [=](benchmark::State& state) { time_chain<T>(state, *source, backend, is_fused); });
+    }
+  });
+}
+
 void add_benchmarks() {
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     const auto folder = std::filesystem::path{data} / "edges";
@@ -101,8 +157,12 @@ void add_benchmarks() {
     add_image("mosaic_300", mosaic.view().region({0, 0, 300, 300}));
     add_image("mosaic_1080p", mosaic.view().region({0, 0, 1920, 1080}));
     add_image("mosaic_4k", mosaic);
+    add_image("mosaic_64_crops", crops_of(mosaic));
     add_image("serpentine", sc::io::read_grey_image(folder / "serpentine.png"));
+    add_chain<float>("float_4k", mosaic);
+    add_chain<std::uint8_t>("bytes_4k", mosaic);
   }
+  add_image("noise_1080p", noise({1920, 1080}));
   add_image("noise_4k", noise({3840, 2160}));
 }
 

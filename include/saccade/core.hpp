@@ -4,6 +4,7 @@
 #include "saccade/core/backends.hpp"
 #include "saccade/core/bit_mask.hpp"
 #include "saccade/core/buffer.hpp"
+#include "saccade/core/colour.hpp"
 #include "saccade/core/copy.hpp"
 #include "saccade/core/image.hpp"
 #include "saccade/core/list.hpp"

@@ -85,7 +85,7 @@ TEST_CASE("canny names a wrong option or size", "[edges]") {
   auto image = sc::make_image<std::uint8_t>(backend, {9, 9});
   CHECK_THROWS_WITH(sc::canny(backend, image.shape(), {.aperture = 4}), mentions("aperture is 4"));
   CHECK_THROWS_WITH(sc::canny(backend, image.shape(), {.low = sc::missing}), mentions("low is nan"));
-  CHECK_THROWS_WITH(sc::canny(backend, image.shape(), {.sigma = 65}), mentions("sigma is 65"));
+  CHECK_THROWS_WITH(sc::canny(backend, image.shape(), {.sigma = 257}), mentions("sigma is 257"));
   sc::canny small{backend, sc::shape<std::uint8_t>{{8, 9}}};
   CHECK_THROWS_WITH(small(image, image), mentions("9x9"));
 }

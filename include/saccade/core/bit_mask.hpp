@@ -138,11 +138,5 @@ mask_view<space_of<Backend>> part_for(bit_mask<Backend>& scratch, const auto& in
   return {{scratch.view().words().data(), words, pitch, input.batch(), pitch * words.height}, input.width()};
 }
 
-/// An engine's target that puts bit k of each one-byte result into mask k.
-template <int Count, class Space>
-struct bit_planes {
-  array<mask_view<Space>, Count> masks;
-};
-
 }  // namespace detail
 }  // namespace saccade

@@ -57,10 +57,12 @@ template <class T, auto... Members>
 inline constexpr bool names_own_members<T, planes<Members...>> =
     std::conjunction_v<std::is_same<typename owner_of<decltype(Members)>::type, T>...>;
 
-/// A struct that inherits its `planes` may have members that they do not name, so it is stored whole.
+/// A struct that inherits its `planes` may have members that they do not name, so it is kept whole.
+template <class T>
+concept has_planes = names_own_members<T, typename T::planes>;
+
 template <class T, int Count>
-struct planar_array<T, Count, std::enable_if_t<names_own_members<T, typename T::planes>>>
-    : member_planes<T, Count, typename T::planes> {};
+struct planar_array<T, Count, std::enable_if_t<has_planes<T>>> : member_planes<T, Count, typename T::planes> {};
 
 }  // namespace detail
 }  // namespace saccade

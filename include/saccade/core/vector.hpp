@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "saccade/core/math.hpp"
 #include "saccade/core/planes.hpp"
@@ -21,6 +22,21 @@ struct array {
   SACCADE_HOST_DEVICE constexpr const T* begin() const { return elements; }
   SACCADE_HOST_DEVICE constexpr const T* end() const { return elements + Size; }
 };
+
+namespace detail {
+
+template <int... Index>
+SACCADE_HOST_DEVICE auto make_array(const auto& compute, std::integer_sequence<int, Index...> /*indices*/) {
+  return array<std::remove_cvref_t<decltype(compute(0))>, sizeof...(Index)>{{compute(Index)...}};
+}
+
+/// The array whose elements are compute(index).
+template <int Size>
+SACCADE_HOST_DEVICE auto make_array(const auto& compute) {
+  return make_array(compute, std::make_integer_sequence<int, Size>{});
+}
+
+}  // namespace detail
 
 template <class T>
 struct vector2 {

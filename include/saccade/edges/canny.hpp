@@ -3,8 +3,11 @@
 
 #include <optional>
 
+#include "saccade/core/parameter.hpp"
 #include "saccade/edges/edge_tracer.hpp"
+#include "saccade/edges/quantile_thresholds.hpp"
 #include "saccade/stencil/gaussian_blur.hpp"
+#include "saccade/stencil/second_image.hpp"
 
 namespace saccade {
 
@@ -12,92 +15,171 @@ struct canny_options {
   double low = 50;    ///< Pixels whose gradient exceeds this are edges if they connect to one that exceeds `high`.
   double high = 150;  ///< Both are in the units of cv::Canny's thresholds.
   double sigma = 0;   ///< Of a Gaussian blur beforehand, in pixels, up to `max_sigma`. 0 means none.
-  int aperture = 3;   ///< Sobel's: 3, 5 or 7.
+  int aperture = 3;   ///< Sobel's 3, 5 or 7, or `scharr_aperture`.
   gradient_norm norm = gradient_norm::l1;
 
   void validate() const {
-    detail::require_between("low", low, -infinity, infinity);
-    detail::require_between("high", high, -infinity, infinity);
+    edge_thresholds{low, high}.validate();
     detail::require_between("sigma", sigma, 0, max_sigma);
-    if (aperture != 3 && aperture != 5 && aperture != 7) {
-      detail::reject("aperture", detail::describe(aperture), "3, 5 or 7");
+    if (aperture != 3 && aperture != 5 && aperture != 7 && aperture != scharr_aperture) {
+      detail::reject("aperture", detail::describe(aperture), "3, 5, 7, or -1 for Scharr's");
     }
   }
 };
 
 namespace detail {
 
-template <int Aperture, gradient_norm Norm>
-auto canny_stages(double low, double high) {
-  constexpr int divisor = sobel<Aperture>::divisor;
-  return fuse(sobel<Aperture>{}, suppress_non_maxima<Norm>{}, double_threshold{low / divisor, high / divisor, Norm});
+/// From a stage that gives a gradient for each of `Pixel`'s channels, to one that gives one gradient.
+template <class Pixel, gradient_norm Norm>
+auto one_gradient(const auto& gradients) {
+  if constexpr (is_colour<Pixel>) {
+    return saccade::fuse(gradients, strongest_channel<Norm>{});
+  } else {
+    return gradients;
+  }
 }
+
+/// Makes gradients of their two parts. They are widened, so that any 16-bit values are safe.
+struct pair_gradients {
+  template <class T>
+  SACCADE_HOST_DEVICE auto operator()(const T& x, const T& y) const {
+    if constexpr (is_colour<T>) {
+      return make_array<T::size()>([&](int channel) { return (*this)(x[channel], y[channel]); });
+    } else {
+      return gradient<decltype(+x)>{x, y};
+    }
+  }
+};
 
 }  // namespace detail
 
-/// Equals cv::Canny on 8-bit grey images, after cv::GaussianBlur if there is a sigma, bit for bit.
-/// Its scratch is 2.5 bytes a pixel, and up to 3 more where the blur needs a pass of its own.
-template <backend Backend>
+/// Finds edges in images of numbers or of `colour`s. On 8 bits it equals cv::Canny, after cv::GaussianBlur if there is
+/// a sigma, bit for bit. `Front` is a stage or chain of the caller's that comes before everything else.
+///
+/// Each call enqueues its work. `edges` is a bit mask, or an 8-bit image that gets 255 and 0, and may overlap `source`.
+/// A call throws if their sizes differ, or exceed the shape.
+template <class Pixel, backend Backend, class Front = detail::identity_stage>
 class canny {
   using space = space_of<Backend>;
-  using source_view = image_view<const std::uint8_t, space>;
+  using source_view = image_view<const Pixel, space>;
+  using prepared = stage_output<Front, Pixel>;
+  static constexpr bool has_front = !std::same_as<Front, detail::identity_stage>;
 
  public:
-  /// Throws if an option is invalid.
-  canny(const Backend& backend, shape<std::uint8_t> largest, const canny_options& options = {})
-      : largest_(largest),
+  /// Throws if an option is invalid. The scratch is 2.6 bytes a pixel on the GPU and 0.6 on the CPU, and an image each
+  /// for a front and for a blur.
+  canny(const Backend& backend, shape<Pixel> largest, const canny_options& options = {}, const Front& front = {})
+      : backend_(backend),
+        largest_(largest),
         options_(detail::validated(options)),
-        trace_(backend, largest),
-        blurred_(make_image<std::uint8_t>(backend, largest.extent, blurs_apart() ? largest.batch : 0)) {
-    if (blurs_apart()) blur_.emplace(backend, largest, options.sigma);
+        front_(front),
+        trace_(backend, {largest.extent, largest.batch}),
+        fronted_(make_image<prepared>(backend, largest.extent, has_front ? largest.batch : 0)),
+        blurred_(make_image<prepared>(backend, largest.extent, options.sigma > 0 ? largest.batch : 0)) {
+    if (options.sigma > 0) blur_.emplace(backend, blurred_.shape(), options.sigma);
   }
 
-  /// Enqueues the detection, with edges as 255 and the rest as 0. `edges` may overlap `source`.
-  /// Throws if their sizes differ, or exceed the shape.
-  void operator()(source_view source, image_view<std::uint8_t, space> edges) { run(source, edges); }
+  /// With the thresholds of the options.
+  void operator()(source_view source, in_memory_of<Backend> auto&& edges) {
+    run(source, edges.view(), fixed(options_.low, options_.high));
+  }
 
-  /// The same, with the edges as a bit mask.
-  void operator()(source_view source, mask_view<space> edges) { run(source, edges); }
+  /// With thresholds for this call. Throws during a capture, which would freeze them.
+  void operator()(source_view source, in_memory_of<Backend> auto&& edges, edge_thresholds thresholds) {
+    detail::require_not_capturing(backend_, "the pair of thresholds");
+    run(source, edges.view(), fixed(thresholds.low, thresholds.high));
+  }
+
+  /// With thresholds in the backend's memory: a `parameter`, a `threshold_profile`'s, or a pair for each image.
+  void operator()(source_view source, in_memory_of<Backend> auto&& edges,
+                  span<const edge_thresholds, space> thresholds) {
+    run(source, edges.view(), double_threshold<space>{thresholds});
+  }
+
+  /// With thresholds that `choose` takes from the gradients of each image, after the front and the blur.
+  void operator()(source_view source, in_memory_of<Backend> auto&& edges, quantile_thresholds<Backend>& choose) {
+    const auto image = prepare(source, edges.view());
+    with_gradient([&]<gradient_norm Norm>(const auto& gradients, suppress_non_maxima<Norm>,
+                                          detail::threshold_units units) {
+      // The usual gradients fit one digit.
+      const bool is_small = std::same_as<detail::sample_of<prepared>, std::uint8_t> && options_.aperture == 3 &&
+                            Norm == gradient_norm::l1;
+      choose.select(fuse(gradients, gradient_magnitude<Norm>{}), image, units, is_small ? 8 * 255 : ~std::uint64_t{0});
+    });
+    detect(image, edges.view(), double_threshold<space>{choose.thresholds()});
+  }
+
+  /// From the two parts of gradients that the caller has computed, as cv::Canny takes them in `std::int16_t`. The sigma
+  /// and the aperture play no part. `thresholds` are optional, and in the backend's memory.
+  void from_gradients(source_view x, source_view y, in_memory_of<Backend> auto&& edges,
+                      std::optional<span<const edge_thresholds, space>> thresholds = {}) {
+    static_assert(std::is_signed_v<detail::sample_of<Pixel>> && !has_front,
+                  "saccade: from_gradients needs a canny made for the gradients' shape, with no front");
+    detail::require_same_size("the gradients' y", y, x);
+    const auto levels = thresholds ? double_threshold<space>{*thresholds} : fixed(options_.low, options_.high);
+    with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
+      const bool is_capped = Norm == gradient_norm::l2 && std::same_as<detail::sample_of<Pixel>, std::int16_t>;
+      const auto gradients = detail::one_gradient<Pixel, Norm>(with_image{y, detail::pair_gradients{}});
+      trace_(fuse(gradients, suppress, levels.in({Norm, 1, is_capped ? 32767 : infinity})), x, edges.view());
+    });
+  }
 
  private:
-  int blur_radius() const { return gaussian_radius(options_.sigma); }
+  static double_threshold<space> fixed(double low, double high) { return {low, high}; }
 
-  /// Each fused combination costs compile time, so only the usual one has its blur fused.
-  bool blurs_apart() const {
-    const bool usual = options_.aperture == 3 && options_.norm == gradient_norm::l1;
-    return blur_radius() > (usual ? detail::fused_gaussian_radius : 0);
+  void run(source_view source, const auto& edges, const double_threshold<space>& thresholds) {
+    detect(prepare(source, edges), edges, thresholds);
   }
 
-  void run(source_view source, const auto& edges) {
+  /// Runs the front and the blur.
+  image_view<const prepared, space> prepare(source_view source, const auto& edges) {
     detail::require_fits("the source", source, largest_);
     detail::require_same_size("the edges", edges, source);
-    if (blur_) {
-      const auto blurred = detail::part_for(blurred_, source);
-      (*blur_)(source, blurred);
-      source = blurred;
-    } else if (blur_radius() > 0) {
-      const gaussian<detail::fused_gaussian_radius> blur{options_.sigma, blur_radius()};
-      return trace_(fuse(blur, detail::canny_stages<3, gradient_norm::l1>(options_.low, options_.high)), source, edges);
-    }
-    if (options_.aperture == 3) return run_with<3>(source, edges);
-    if (options_.aperture == 5) return run_with<5>(source, edges);
-    run_with<7>(source, edges);
-  }
-
-  template <int Aperture>
-  void run_with(source_view source, const auto& edges) {
-    if (options_.norm == gradient_norm::l1) {
-      trace_(detail::canny_stages<Aperture, gradient_norm::l1>(options_.low, options_.high), source, edges);
+    image_view<const prepared, space> image;
+    if constexpr (has_front) {
+      image = detail::part_for(fronted_, source);
+      saccade::apply(backend_, front_, source, detail::part_for(fronted_, source));
     } else {
-      trace_(detail::canny_stages<Aperture, gradient_norm::l2>(options_.low, options_.high), source, edges);
+      image = source;
     }
+    if (!blur_) return image;
+    (*blur_)(image, detail::part_for(blurred_, source));
+    return detail::part_for(blurred_, source);
   }
 
-  shape<std::uint8_t> largest_;
+  void detect(image_view<const prepared, space> image, const auto& edges, const double_threshold<space>& thresholds) {
+    with_gradient([&](const auto& gradients, auto suppress, detail::threshold_units units) {
+      trace_(fuse(gradients, suppress, thresholds.in(units)), image, edges);
+    });
+  }
+
+  void with_norm(const auto& use) const {
+    if (options_.norm == gradient_norm::l1) return use(suppress_non_maxima<gradient_norm::l1>{});
+    use(suppress_non_maxima<gradient_norm::l2>{});
+  }
+
+  /// Calls use(gradients, suppression, units) with the stages that the options name.
+  void with_gradient(const auto& use) const {
+    const auto use_kernel = [&]<class Kernel>(Kernel kernel) {
+      with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
+        use(detail::one_gradient<prepared, Norm>(detail::for_pixels<prepared>(kernel)), suppress,
+            detail::threshold_units{Norm, Kernel::divisor});
+      });
+    };
+    if (options_.aperture == 3) return use_kernel(sobel<3>{});
+    if (options_.aperture == 5) return use_kernel(sobel<5>{});
+    if (options_.aperture == 7) return use_kernel(sobel<7>{});
+    use_kernel(scharr{});
+  }
+
+  Backend backend_;
+  shape<Pixel> largest_;
   canny_options options_;
-  edge_tracer<std::uint8_t, Backend> trace_;
-  image<std::uint8_t, Backend> blurred_;
-  std::optional<gaussian_blur<Backend>> blur_;
+  Front front_;
+  edge_tracer<prepared, Backend> trace_;
+  image<prepared, Backend> fronted_;
+  image<prepared, Backend> blurred_;
+  std::optional<gaussian_blur<prepared, Backend>> blur_;
 };
 
 }  // namespace saccade

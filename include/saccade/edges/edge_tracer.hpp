@@ -1,9 +1,13 @@
 // Edges from a chain of the caller's choice.
 #pragma once
 
+#include "saccade/edges/double_threshold.hpp"
 #include "saccade/edges/hysteresis.hpp"
 #include "saccade/edges/suppression.hpp"
 #include "saccade/stencil/apply.hpp"
+#ifdef __CUDACC__
+#include "saccade/edges/cuda/packed_stages.cuh"
+#endif
 
 namespace saccade {
 namespace detail {
@@ -58,6 +62,7 @@ class edge_tracer {
     detail::require_fits("the source", source, largest_);
     detail::require_same_size("the edges", edges.view(), source);
     if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), source);
+    detail::require_readable(chain, source);
     if (source.empty()) return;
     const auto candidates = detail::part_for(candidates_, source);
     const auto strong = detail::part_for(strong_, source);

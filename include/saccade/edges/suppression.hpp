@@ -1,155 +1,122 @@
-// Non-maximum suppression and the double threshold, as stages. On integer gradients they are cv::Canny's, bit for bit.
+// Non-maximum suppression, as stages. They read every neighbour and select among them: a branch would stop the
+// vectoriser, and split a warp.
 #pragma once
 
-#include <utility>
-
-#include "saccade/core/errors.hpp"
-#include "saccade/stencil/sobel.hpp"
+#include "saccade/edges/magnitude.hpp"
 
 namespace saccade {
-
-enum class gradient_norm : std::uint8_t {
-  l1,  ///< |x| + |y|
-  l2,  ///< x² + y². No root is taken, so that integers stay exact.
-};
-
 namespace detail {
 
-/// A gradient's magnitude, and the pair of neighbours that lie along it.
-template <class T>
-struct oriented_magnitude {
-  static constexpr std::uint8_t horizontal = 0;
-  static constexpr std::uint8_t vertical = 1;
-  static constexpr std::uint8_t falling = 2;  ///< From up-left to down-right.
-  static constexpr std::uint8_t rising = 3;
-
-  T magnitude;
-  std::uint8_t direction;
-  using planes = saccade::planes<&oriented_magnitude::magnitude, &oriented_magnitude::direction>;
+template <class Slope, class Magnitude>
+struct measured_gradient {
+  using slope = Slope;
+  using magnitude = Magnitude;
+  lane<Slope> x, y;
+  lane<Magnitude> size;
+  using planes = saccade::planes<&measured_gradient::x, &measured_gradient::y, &measured_gradient::size>;
 };
 
 template <gradient_norm Norm>
-struct orient_gradient {
-  static constexpr int radius = 0;
-
-  SACCADE_HOST_DEVICE auto operator()(auto window) const {
-    const auto slope = window(0, 0);
-    using product = decltype(slope.x * slope.y);
-    using magnitude = std::conditional_t<Norm == gradient_norm::l1, decltype(slope.x), product>;
-    using result = oriented_magnitude<magnitude>;
-#ifdef __CUDA_ARCH__
-    using lane = product;  // A GPU pays for narrowing, and a CPU for widening.
-#else
-    using lane = decltype(slope.x);
-#endif
-    const auto x = saccade::abs<lane>(slope.x);
-    const auto y = saccade::abs<lane>(slope.y);
-    // tan 67.5° is 2 more than tan 22.5°. With integers, OpenCV's 32768 y < 13573 x is y <= rise, and fits 16 bits.
-    lane rise{};
-    if constexpr (std::integral<product>) {
-      static_assert(sizeof(slope.x) == 2, "saccade: gradients are std::int16_t or floating-point");
-      rise = static_cast<lane>(x * 27146 >> 16);
-    } else {
-      rise = x * (13573.0F / 32768);
-    }
-    const bool is_horizontal = y <= rise;
-    const bool is_vertical = static_cast<lane>(y - 2 * x) > rise;
-    const std::uint8_t diagonal = (slope.x < 0) == (slope.y < 0) ? result::falling : result::rising;
-    const std::uint8_t steep = is_vertical ? result::vertical : diagonal;
-    return result{static_cast<magnitude>(Norm == gradient_norm::l1 ? x + y : x * x + y * y),
-                  is_horizontal ? result::horizontal : steep};
+struct measure_gradient {
+  template <class Slope>
+  SACCADE_HOST_DEVICE auto operator()(gradient<Slope> slope) const {
+    return measured_gradient<Slope, magnitude_type<Norm, Slope>>{slope.x, slope.y, magnitude_of<Norm>(slope)};
   }
 };
+
+/// Whether a gradient lies within 22.5° of an axis.
+struct sector {
+  bool is_horizontal;
+  bool is_vertical;
+};
+
+/// Takes |x| and |y|. OpenCV tests 32768 y < 13573 x and 32768 y > 79109 x, where 79109 is 13573 + 2 × 32768. Each
+/// branch gives just that for whole numbers, in the narrowest arithmetic that can.
+template <class Slope>
+SACCADE_HOST_DEVICE sector sector_of(lane<Slope> x, lane<Slope> y) {
+  if constexpr (std::same_as<Slope, std::int16_t>) {
+    const auto rise = static_cast<lane<Slope>>(x * 27146 >> 16);
+    return {y <= rise, static_cast<lane<Slope>>(y - 2 * x) > rise};
+  } else if constexpr (std::integral<Slope>) {
+    const std::int64_t excess = std::int64_t{32768} * y - std::int64_t{13573} * x;
+    return {excess<0, excess> std::int64_t{65536} * x};
+  } else {
+    const Slope excess = y - x * (106.0F / 256);
+    const Slope rest = x * (5.0F / 32768);
+    return {excess<rest, excess - 2 * x> rest};
+  }
+}
 
 struct keep_maxima {
   static constexpr int radius = 1;
   static constexpr border_rule border = border_rule::zero;
 
   SACCADE_HOST_DEVICE auto operator()(auto window) const {
-    const auto centre = window(0, 0);
-    using sample = decltype(centre);
-    // Every neighbour is read and one is selected: a branch would stop the vectoriser, and split a warp.
-    const auto neighbour = [&](int side) {
-      const auto beside = window(side, 0).magnitude;
-      const auto over = window(0, side).magnitude;
-      const auto falling = window(side, side).magnitude;
-      const auto rising = window(-side, side).magnitude;
-      const auto straight = centre.direction == sample::horizontal ? beside : over;
-      const auto diagonal = centre.direction == sample::falling ? falling : rising;
-      return centre.direction < sample::falling ? straight : diagonal;
+    using sample = decltype(window(0, 0));
+    const sample centre = window(0, 0);
+    // Not const: GCC would keep it in memory, and not vectorise.
+    sector along = sector_of<typename sample::slope>(size_of(centre.x), size_of(centre.y));
+    const bool is_falling = (centre.x < 0) == (centre.y < 0);  // From up-left to down-right.
+    const auto choose = [&](auto horizontal, auto vertical, auto diagonal) {
+      const auto steep = along.is_vertical ? vertical : diagonal;
+      return along.is_horizontal ? horizontal : steep;
     };
-    const auto before = neighbour(-1);
-    const auto after = neighbour(1);
     // Of two equal neighbours in a row or a column, the first wins. On a diagonal neither does.
-    const auto value = centre.magnitude;
-    const decltype(value) none = 0;
-    const auto if_tied = centre.direction < sample::falling ? value : none;
-    const auto unless_beaten = value == after ? if_tied : value;
-    const auto past_before = value > before ? unless_beaten : none;
-    return value >= after ? past_before : none;
+    const auto falling = max(window(-1, -1).size, window(1, 1).size);
+    const auto rising = max(window(1, -1).size, window(-1, 1).size);
+    const auto diagonal = is_falling ? falling : rising;
+    const auto to_exceed = choose(window(-1, 0).size, window(0, -1).size, diagonal);
+    const auto to_reach = choose(window(1, 0).size, window(0, 1).size, diagonal);
+    const decltype(centre.size) none = 0;
+    const auto if_reached = centre.size >= to_reach ? centre.size : none;
+    return static_cast<typename sample::magnitude>(centre.size > to_exceed ? if_reached : none);
+  }
+};
+
+struct measure_length {
+  template <class Slope>
+  SACCADE_HOST_DEVICE auto operator()(gradient<Slope> slope) const {
+    const vec2f real{static_cast<float>(slope.x), static_cast<float>(slope.y)};
+    return measured_gradient<float, float>{real.x, real.y, norm(real)};
+  }
+};
+
+struct keep_interpolated_maxima {
+  static constexpr int radius = 1;
+  static constexpr border_rule border = border_rule::zero;
+
+  SACCADE_HOST_DEVICE float operator()(auto window) const {
+    const auto centre = window(0, 0);
+    const float x = size_of(centre.x);
+    const float y = size_of(centre.y);
+    const bool is_falling = (centre.x < 0) == (centre.y < 0);
+    const float weight = min(x, y) / max(x, y);
+    // The gradient's line leaves the window between a straight neighbour and a diagonal one.
+    const auto crossing = [&](int side) {
+      const float beside = window(side, 0).size;
+      const float over = window(0, side).size;
+      const float falling = window(side, side).size;
+      const float rising_beside = window(side, -side).size;
+      const float rising_over = window(-side, side).size;
+      const float straight = x >= y ? beside : over;
+      const float rising = x >= y ? rising_beside : rising_over;
+      return straight + weight * ((is_falling ? falling : rising) - straight);
+    };
+    const float before = crossing(-1);
+    const float if_reached = centre.size >= crossing(1) ? centre.size : 0;
+    return centre.size > before ? if_reached : 0;
   }
 };
 
 }  // namespace detail
 
-/// Takes gradients, and gives their magnitude where it is a maximum along the gradient, and 0 elsewhere.
-/// Integer gradients must lie within ±16383, as those of `sobel` do.
+/// Takes gradients, and gives their magnitude where it is a maximum along the nearest of four directions, and 0
+/// elsewhere, as cv::Canny does. 16-bit gradients must lie within ±16383, as those of `sobel` do.
 template <gradient_norm Norm = gradient_norm::l1>
-struct suppress_non_maxima : fused<detail::orient_gradient<Norm>, detail::keep_maxima> {};
+struct suppress_non_maxima : fused<pointwise<detail::measure_gradient<Norm>>, detail::keep_maxima> {};
 
-/// Bit 0 is set for a candidate, and bit 1 too for a strong one.
-enum class edge_strength : std::uint8_t { none = 0, weak = 1, strong = 3 };
-
-/// Takes magnitudes, and gives `weak` above the low threshold and `strong` above the high one.
-class double_threshold {
- public:
-  static constexpr int radius = 0;
-
-  /// Reversed thresholds are swapped. For the `l2` norm they are squared, to match its magnitudes. NaN throws.
-  double_threshold(double low, double high, gradient_norm norm = gradient_norm::l1) {
-    detail::require_between("the low threshold", low, -infinity, infinity);
-    detail::require_between("the high threshold", high, -infinity, infinity);
-    if (low > high) std::swap(low, high);
-    low_ = level_for(low, norm);
-    high_ = level_for(high, norm);
-  }
-
-  SACCADE_HOST_DEVICE edge_strength operator()(auto window) const {
-    const auto magnitude = window(0, 0);
-    const std::uint8_t candidate = low_.is_below(magnitude) ? 1 : 0;
-    const std::uint8_t strength = high_.is_below(magnitude) ? 3 : candidate;
-    return static_cast<edge_strength>(strength);
-  }
-
- private:
-  /// A threshold in each width that magnitudes come in, so that comparing never widens them.
-  struct level {
-    float real;
-    std::int32_t wide;
-    std::int16_t narrow;
-
-    template <class T>
-    SACCADE_HOST_DEVICE bool is_below(T magnitude) const {
-      if constexpr (std::floating_point<T>) {
-        return magnitude > real;
-      } else if constexpr (std::same_as<T, std::int16_t>) {
-        return magnitude > narrow;
-      } else {
-        return magnitude > wide;
-      }
-    }
-  };
-
-  /// A suppressed pixel is 0 and must stay no edge, so negative thresholds count as 0.
-  static level level_for(double threshold, gradient_norm norm) {
-    const double limited = clamp(threshold, 0.0, 1e18);
-    const double value = norm == gradient_norm::l2 ? square(limited) : limited;
-    return {static_cast<float>(value), static_cast<std::int32_t>(min(value, 2147483647.0)),
-            static_cast<std::int16_t>(min(value, 32767.0))};
-  }
-
-  level low_{};
-  level high_{};
-};
+/// Takes gradients, and gives their Euclidean length, as float, where it is a maximum along the gradient itself, and 0
+/// elsewhere. The lengths to either side are interpolated between two neighbours. Of two equals, the first wins.
+struct suppress_interpolated : fused<pointwise<detail::measure_length>, detail::keep_interpolated_maxima> {};
 
 }  // namespace saccade

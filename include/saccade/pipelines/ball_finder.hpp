@@ -153,7 +153,7 @@ class ball_finder {
         rig_(rig),
         // The chart's scale is only near the image's.
         model_({.min_radius = 0.8 * ball.min_radius, .max_radius = min(1.2 * ball.max_radius, 1.0 * max_side)}),
-        edge_stages_(canny_stages<3, gradient_norm::l1>(ball.low, ball.high)),
+        thresholds_(ball.low, ball.high),
         min_quality_(ball.min_quality),
         blurred_(backend, largest),
         edges_(backend, largest.extent, largest.batch),
@@ -188,20 +188,20 @@ class ball_finder {
 
  private:
   using blur_stage = gaussian<2>;
-  using edge_stages = decltype(canny_stages<3, gradient_norm::l1>(0, 0));
+
   static constexpr int chain_radius = plan_of<fused<blur_stage, edge_stages>, std::uint8_t>::reach_y;
 
   void find_edges(image_view<const std::uint8_t, space> crops, image_view<std::uint8_t, space> blurred,
                   mask_view<space> edges, const near_foreground<space>& within) {
     saccade::apply(backend_, blur_, crops, blurred);
-    trace_(edge_stages_, blurred, edges, within);
+    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges, within);
   }
 
   Backend backend_;
   stereo_rig rig_;
   circle_model model_;
   blur_stage blur_{1.0};
-  edge_stages edge_stages_;
+  double_threshold<> thresholds_;
   double min_quality_;
   image<std::uint8_t, Backend> blurred_;
   bit_mask<Backend> edges_;

@@ -1,9 +1,10 @@
 // Union-find over the runs of a bit mask, which joins 8-connected pixels in a fixed number of launches, however long
-// and winding their region is. A run is a stretch of set pixels within one word, and is known by its first pixel.
+// and winding their region is.
 #pragma once
 
-#include "saccade/core/atomics.hpp"
 #include "saccade/core/bit_mask.hpp"
+#include "saccade/regions/forest.hpp"
+#include "saccade/regions/runs.hpp"
 
 namespace saccade::detail {
 
@@ -25,30 +26,14 @@ struct word_piece {
   static grid all_of(const auto& mask) { return {mask.words().width() * per_word, mask.height(), mask.batch()}; }
 };
 
-SACCADE_HOST_DEVICE constexpr std::uint64_t run_starts(std::uint64_t word) { return word & ~(word << 1); }
-
-/// The first bit of the run that holds `bit`.
-SACCADE_HOST_DEVICE inline int start_of_run(std::uint64_t word, int bit) {
-  return highest_bit(run_starts(word) & low_bits(bit + 1));
-}
-
-/// The bits of the run that begins at `start`.
-SACCADE_HOST_DEVICE constexpr std::uint64_t run_from(std::uint64_t word, int start) {
-  return word & ~(word + (std::uint64_t{1} << start));
-}
-
-/// One image's forest. Nodes are numbered in raster order from 1. Node 0 belongs to no run, and is always a root:
-/// joining a run to it marks the run's whole region.
-class run_forest {
+/// One image's forest. Runs are numbered in raster order from 1.
+class run_forest : public forest {
  public:
-  using node = std::uint32_t;
-  static constexpr node marked = 0;
-
   /// Runs begin at least two pixels apart, so a word needs 32 nodes.
   SACCADE_HOST_DEVICE static std::int64_t nodes_for(extent words) { return 1 + words.area() * 32; }
 
   SACCADE_HOST_DEVICE run_forest(node* parents, extent words, int image)
-      : parents_(parents + image * nodes_for(words)), columns_(words.width) {}
+      : forest(parents + image * nodes_for(words)), columns_(words.width) {}
 
   SACCADE_HOST_DEVICE node node_at(int column, int y, int start) const {
     return 1 + static_cast<node>(y * columns_ + column) * 32 + static_cast<node>(start / 2);
@@ -56,31 +41,7 @@ class run_forest {
 
   /// Makes each run of a word a tree of its own.
   SACCADE_HOST_DEVICE void plant(int column, int y, std::uint64_t word) const {
-    for_each_bit(run_starts(word), [&](int start) {
-      const node run = node_at(column, y, start);
-      parents_[run] = run;
-    });
-  }
-
-  /// Halves the path as it goes. Other threads may do so at once.
-  SACCADE_HOST_DEVICE node root(node run) const {
-    for (node parent = parent_of(run); parent != run;) {
-      const node grandparent = parent_of(parent);
-      if (grandparent != parent) atomic_store(parents_[run], grandparent);
-      run = parent;
-      parent = grandparent;
-    }
-    return run;
-  }
-
-  /// Climbs from the junior node until it is a root, and hangs it under the other: one trip to memory a step.
-  SACCADE_HOST_DEVICE void join(node a, node b) const {
-    while (a != b) {
-      const node junior = rank_of(a) > rank_of(b) ? a : b;
-      b = junior == a ? b : a;
-      a = atomic_compare_and_swap(parents_[junior], junior, b);
-      if (a == junior) return;
-    }
+    for_each_bit(run_starts(word), [&](int start) { make_root(node_at(column, y, start)); });
   }
 
   /// Joins the runs that touch in this piece, looking left and up. Two runs that touch are joined once, where the later
@@ -111,16 +72,6 @@ class run_forest {
   }
 
  private:
-  /// A parent has a lower rank than its children. Scrambled ranks keep the trees' depth logarithmic, where the nodes'
-  /// own order would make a long contour one long chain. Every node has its own rank, and `marked` has 0.
-  SACCADE_HOST_DEVICE static std::uint32_t rank_of(node run) {
-    run *= 0x9e3779b1;
-    return (run ^ run >> 15) * 0x85ebca6b;
-  }
-
-  SACCADE_HOST_DEVICE node parent_of(node run) const { return run == marked ? marked : atomic_load(parents_[run]); }
-
-  node* parents_;
   int columns_;
 };
 

@@ -7,10 +7,40 @@
 #endif
 
 namespace saccade {
+namespace detail {
+
+/// Calls visit(view) with what each stage says that it `reads()`.
+template <class Chain>
+void for_each_read(const Chain& chain, const auto& visit) {
+  if constexpr (is_fused<Chain>) {
+    for_each_read(chain.first, visit);
+    for_each_read(chain.second, visit);
+  } else if constexpr (requires { chain.reads(); }) {
+    visit(chain.reads());
+  } else if constexpr (requires { typename Chain::adapts; }) {
+    for_each_read(chain.inner, visit);
+  }
+}
+
+/// Throws unless the images and values that a chain reads suit this source.
+template <class Pixel, class Space>
+void require_readable(const auto& chain, const image_view<Pixel, Space>& source) {
+  for_each_read(chain, [&]<class View>(const View& read) {
+    static_assert(std::same_as<typename View::memory_space, Space>,
+                  "saccade: what a stage reads is not in the backend's memory; move it with upload or to_host");
+    if constexpr (requires { read.extent(); }) {
+      require_size("a stage's second image", read, source.extent(), read.batch() == 1 ? 1 : source.batch());
+    } else if (read.size() > 1) {
+      require_at_least("the number of a stage's values, one for each image,", read.size(), source.batch());
+    }
+  });
+}
+
+}  // namespace detail
 
 /// Enqueues `chain` on every pixel of `source`: one kernel on the GPU, one threaded and vectorised sweep on the CPU.
 /// `target` is an image of the chain's output type, or a bit mask if that is `bool`. Throws unless it has the source's
-/// extent and batch size, and lies apart from it.
+/// extent and batch size, and lies apart from it and from any second image.
 template <backend Backend, stage Chain, viewable Source, viewable Target>
 void apply(const Backend& backend, const Chain& chain, const Source& source, Target&& target) {
   static_assert(in_memory_of<Source, Backend> && in_memory_of<Target, Backend>,
@@ -23,11 +53,15 @@ void apply(const Backend& backend, const Chain& chain, const Source& source, Tar
   const image_view<const pixel, space> input = source.view();
   const auto output = target.view();
   detail::require_same_size("the target", output, input);
+  detail::require_readable(chain, input);
   if (input.empty()) return;
   if constexpr (std::same_as<detail::view_of<Target>, mask_view<space>>) {
     detail::run_stencil(backend, chain, input, detail::bit_planes<1, space>{{output}});
   } else {
     detail::require_apart(input, output);
+    detail::for_each_read(chain, [&](const auto& read) {
+      if constexpr (requires { read.extent(); }) detail::require_apart(read, output);
+    });
     detail::run_stencil(backend, chain, input, output);
   }
 }

@@ -21,8 +21,8 @@ struct lazy_window : window_place {
       return source(x(), y(), image());
     } else {
       if (Pass::border == border_rule::zero && !source.extent().contains(x() + dx, y() + dy)) return {};
-      const window_place place{index_inside<Pass::border>(x() + dx, source.width()),
-                               index_inside<Pass::border>(y() + dy, source.height()), image()};
+      const window_place place{index_inside(Pass::border, x() + dx, source.width()),
+                               index_inside(Pass::border, y() + dy, source.height()), image()};
       return pass.upstream.stage(lazy_window<typename Pass::upstream_type, View>{place, pass.upstream, source});
     }
   }

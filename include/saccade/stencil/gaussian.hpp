@@ -1,12 +1,11 @@
-// Gaussian blur. On 8-bit pixels it equals cv::GaussianBlur bit for bit; other pixels give float.
+// Gaussian blur as a stage. On 8-bit pixels it equals cv::GaussianBlur bit for bit; other pixels give float.
 #pragma once
 
 #include <cmath>
+#include <vector>
 
 #include "saccade/core/errors.hpp"
-#include "saccade/core/planes.hpp"
-#include "saccade/core/vector.hpp"
-#include "saccade/stencil/stage.hpp"
+#include "saccade/stencil/separable.hpp"
 
 namespace saccade {
 
@@ -15,96 +14,109 @@ inline int gaussian_radius(double sigma) { return static_cast<int>(std::nearbyin
 
 namespace detail {
 
-/// Half of a symmetric kernel, from the centre out, in floats and in OpenCV's 256ths.
-template <int Capacity>
-struct gaussian_taps {
-  array<float, Capacity + 1> real{};
-  array<std::uint16_t, Capacity + 1> fixed{};
+/// Half of a symmetric kernel that sums to 1, from the centre out.
+class half_kernel {
+ public:
+  explicit half_kernel(std::vector<double> heights) : taps_(std::move(heights)) {
+    double total = -taps_.front();
+    for (const double height : taps_) total += 2 * height;
+    for (double& tap : taps_) tap /= total;
+  }
 
-  gaussian_taps(double sigma, int cutoff) {
-    require_positive("sigma", sigma);
-    require_between("the Gaussian's cut-off", cutoff, 0, Capacity);
-    const auto height = [sigma](int k) { return std::exp(-0.5 * square(k / sigma)); };
-    double total = 1;
-    for (int k = 1; k <= cutoff; ++k) total += 2 * height(k);
+  int radius() const { return static_cast<int>(taps_.size()) - 1; }
+  const std::vector<double>& taps() const { return taps_; }
 
-    // Rounding goes from the outside in and carries its error along. The centre takes what is left.
+  /// In OpenCV's 256ths. Rounding goes from the outside in and carries its error along. The centre takes what is left.
+  std::vector<double> whole_taps() const {
+    std::vector<double> whole(taps_.size(), 256);
     double carried = 0;
-    int rest = 256;
-    for (int k = cutoff; k > 0; --k) {
-      const double exact = 256 * height(k) / total + carried;
-      real[k] = static_cast<float>(height(k) / total);
-      fixed[k] = static_cast<std::uint16_t>(std::nearbyint(exact));
-      carried = exact - fixed[k];
-      rest -= 2 * fixed[k];
+    for (std::size_t k = taps_.size() - 1; k > 0; --k) {
+      const double exact = 256 * taps_[k] + carried;
+      whole[k] = std::nearbyint(exact);
+      carried = exact - whole[k];
+      whole[0] -= 2 * whole[k];
     }
-    real[0] = static_cast<float>(1 / total);
-    fixed[0] = static_cast<std::uint16_t>(rest);
+    return whole;
+  }
+
+ private:
+  std::vector<double> taps_;
+};
+
+inline half_kernel gaussian_kernel(double sigma, int radius) {
+  require_positive("sigma", sigma);
+  std::vector<double> heights;
+  for (int k = 0; k <= radius; ++k) heights.push_back(std::exp(-0.5 * square(k / sigma)));
+  return half_kernel{std::move(heights)};
+}
+
+/// A half kernel as a stage holds it, padded with zeros.
+template <int Radius>
+struct gaussian_taps {
+  array<float, Radius + 1> real{};
+  array<std::uint16_t, Radius + 1> whole{};
+
+  explicit gaussian_taps(const half_kernel& kernel) {
+    const std::vector<double> rounded = kernel.whole_taps();
+    for (int k = 0; k <= kernel.radius(); ++k) {
+      real[k] = static_cast<float>(kernel.taps()[static_cast<std::size_t>(k)]);
+      whole[k] = static_cast<std::uint16_t>(rounded[static_cast<std::size_t>(k)]);
+    }
   }
 };
 
-/// A row of 8-bit pixels, blurred and not yet rounded, in 256ths.
-struct row_sum {
-  std::uint16_t value;
-  using planes = saccade::planes<&row_sum::value>;
+/// 8-bit pixels, blurred along one axis and not yet rounded, in 256ths.
+struct half_blurred {
+  using sum = lane<std::uint16_t>;
+  sum value;
+  using planes = saccade::planes<&half_blurred::value>;
 };
 
-SACCADE_HOST_DEVICE constexpr std::uint8_t round_column_sum(std::uint32_t sum) {
+/// From 8-bit pixels that are blurred along both axes, in 65536ths.
+SACCADE_HOST_DEVICE constexpr std::uint8_t round_blurred(std::uint32_t sum) {
   return static_cast<std::uint8_t>((sum + 32768) >> 16);
 }
 
-/// The sum of taps[|k|] × at(k) for k from -Radius to Radius, computed in `Sum`.
-template <class Sum, int Radius>
-SACCADE_HOST_DEVICE Sum symmetric_sum(const auto& taps, auto at) {
-  auto sum = static_cast<Sum>(taps[0] * static_cast<Sum>(at(0)));
-  SACCADE_UNROLL
-  for (int k = 1; k <= Radius; ++k) {
-    sum = static_cast<Sum>(sum + taps[k] * static_cast<Sum>(static_cast<Sum>(at(-k)) + static_cast<Sum>(at(k))));
+template <axis Axis, int Radius>
+struct gaussian_line : line_stage<Axis, Radius, border_rule::mirror> {
+  gaussian_taps<Radius> taps;
+
+  SACCADE_HOST_DEVICE auto operator()(auto window) const {
+    using pixel = decltype(window(0, 0));
+    const auto line = this->line_of(window);
+    if constexpr (std::same_as<pixel, std::uint8_t>) {
+      return half_blurred{symmetric_sum<half_blurred::sum>(taps.whole, line)};
+    } else if constexpr (std::same_as<pixel, half_blurred>) {
+      return round_blurred(symmetric_sum<std::uint32_t>(taps.whole, line, [](pixel row) { return row.value; }));
+    } else {
+      static_assert(std::is_arithmetic_v<pixel>, "saccade: gaussian takes numbers; see per_channel");
+      return symmetric_sum<float>(taps.real, line);
+    }
   }
-  return sum;
+};
+
+template <int Radius>
+using gaussian_stages = fused<gaussian_line<axis::x, Radius>, gaussian_line<axis::y, Radius>>;
+
+template <int Radius>
+gaussian_stages<Radius> blur_with(const half_kernel& along_rows, const half_kernel& along_columns) {
+  return {{{}, gaussian_taps<Radius>{along_rows}}, {{}, gaussian_taps<Radius>{along_columns}}};
 }
-
-template <int Radius>
-struct gaussian_rows {
-  static constexpr int radius_x = Radius;
-  static constexpr int radius_y = 0;
-  static constexpr border_rule border = border_rule::mirror;
-  gaussian_taps<Radius> taps;
-
-  SACCADE_HOST_DEVICE auto operator()(auto window) const {
-    const auto at = [&](int k) { return window(k, 0); };
-    if constexpr (std::same_as<decltype(window(0, 0)), std::uint8_t>) {
-      return row_sum{symmetric_sum<std::uint16_t, Radius>(taps.fixed, at)};
-    } else {
-      return symmetric_sum<float, Radius>(taps.real, at);
-    }
-  }
-};
-
-template <int Radius>
-struct gaussian_columns {
-  static constexpr int radius_x = 0;
-  static constexpr int radius_y = Radius;
-  static constexpr border_rule border = border_rule::mirror;
-  gaussian_taps<Radius> taps;
-
-  SACCADE_HOST_DEVICE auto operator()(auto window) const {
-    if constexpr (std::same_as<decltype(window(0, 0)), row_sum>) {
-      return round_column_sum(
-          symmetric_sum<std::uint32_t, Radius>(taps.fixed, [&](int k) { return window(0, k).value; }));
-    } else {
-      return symmetric_sum<float, Radius>(taps.real, [&](int k) { return window(0, k); });
-    }
-  }
-};
 
 }  // namespace detail
 
 /// A row stage and a column stage with 2 `Radius` + 1 taps and a mirrored border.
 template <int Radius>
-struct gaussian : fused<detail::gaussian_rows<Radius>, detail::gaussian_columns<Radius>> {
+struct gaussian : detail::gaussian_stages<Radius> {
   /// `sigma` is in pixels, and must be positive. Taps beyond `cutoff` are zero.
-  explicit gaussian(double sigma, int cutoff = Radius) : gaussian::fused{{{sigma, cutoff}}, {{sigma, cutoff}}} {}
+  explicit gaussian(double sigma, int cutoff = Radius) : gaussian::fused(stages(sigma, cutoff)) {}
+
+ private:
+  static detail::gaussian_stages<Radius> stages(double sigma, int cutoff) {
+    detail::require_between("the Gaussian's cut-off", cutoff, 0, Radius);
+    const detail::half_kernel kernel = detail::gaussian_kernel(sigma, cutoff);
+    return detail::blur_with<Radius>(kernel, kernel);
+  }
 };
 
 }  // namespace saccade

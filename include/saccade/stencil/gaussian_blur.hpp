@@ -1,101 +1,91 @@
-// Gaussian blur of 8-bit images with a sigma chosen at run time.
+// Gaussian blur with a sigma chosen at run time.
 #pragma once
 
+#include <optional>
+
+#include "saccade/stencil/adaptors.hpp"
 #include "saccade/stencil/apply.hpp"
-#include "saccade/stencil/gaussian.hpp"
+#include "saccade/stencil/separable_filter.hpp"
 
 namespace saccade {
 
 /// The largest sigma that `gaussian_blur` and `canny` take, in pixels.
-inline constexpr double max_sigma = 64;
+inline constexpr double max_sigma = 256;
+
+/// The arguments of cv::GaussianBlur. Each axis needs a sigma, a size or both.
+struct gaussian_options {
+  double sigma = 0;    ///< Along the rows, in pixels. If 0, it follows from the size.
+  double sigma_y = 0;  ///< Along the columns. If 0, it is `sigma`.
+  extent size;         ///< The numbers of taps, which are odd. If 0, they reach `gaussian_radius` to each side.
+  border_rule border = border_rule::mirror;
+};
 
 namespace detail {
 
-inline constexpr int max_gaussian_radius = 3 * static_cast<int>(max_sigma);
-/// Gaussians up to this radius run in the stencil engine, padded with zero taps.
-inline constexpr int fused_gaussian_radius = 4;
-
-/// One direction of a Gaussian too wide for the engine, straight from memory. A task sums a run of pixels: one on the
-/// GPU, and on the CPU enough for a loop that vectorises.
-template <class From, class To, class Space>
-struct wide_gaussian_pass {
-  static constexpr bool vectorised = true;
-  static constexpr int run = std::same_as<Space, host_space> ? 64 : 1;
-  static constexpr bool along_rows = std::same_as<From, std::uint8_t>;
-  image_view<const From, Space> source;
-  image_view<To, Space> target;
-  array<std::uint16_t, max_gaussian_radius + 1> taps;
-  int radius;
-
-  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
-    const int x = index * run;
-    array<std::conditional_t<along_rows, std::uint16_t, std::uint32_t>, run> sums{};
-    for (int k = -radius; k <= radius; ++k) {
-      const From* const row =
-          source.row(index_inside<border_rule::mirror>(along_rows ? y : y + k, source.height()), image);
-      const int first = along_rows ? x + k : x;
-      const std::uint16_t tap = taps[saccade::abs(k)];
-      const auto add = [&](int i, From value) {
-        sums[i] = static_cast<std::remove_reference_t<decltype(sums[0])>>(sums[i] + tap * value);
-      };
-      if (first >= 0 && first + run <= source.width()) {
-        for (int i = 0; i < run; ++i) add(i, row[first + i]);
-      } else {
-        for (int i = 0; i < run; ++i) add(i, row[index_inside<border_rule::mirror>(first + i, source.width())]);
-      }
-    }
-    To* const pixels = &target(x, y, image);
-    const int count = min(source.width() - x, int{run});
-    for (int i = 0; i < count; ++i) pixels[i] = static_cast<To>(along_rows ? sums[i] : round_column_sum(sums[i]));
-  }
-};
+inline half_kernel kernel_along(double sigma, int size) {
+  require_between("sigma", sigma, 0, max_sigma);
+  require_between("the kernel's size", size, 0, max_taps);
+  if (size == 0) return gaussian_kernel(sigma, gaussian_radius(sigma));
+  if (size % 2 == 0) reject("the kernel's size", describe(size), "odd");
+  if (sigma > 0) return gaussian_kernel(sigma, size / 2);
+  // OpenCV has tables for the smallest sizes.
+  if (size == 3) return half_kernel{{2, 1}};
+  if (size == 5) return half_kernel{{6, 4, 1}};
+  if (size == 7) return half_kernel{{18, 14, 7, 2}};
+  if (size == 9) return half_kernel{{60, 51, 30, 13, 4}};
+  return gaussian_kernel(0.15 * size + 0.35, size / 2);
+}
 
 }  // namespace detail
 
-/// Equals cv::GaussianBlur(source, target, cv::Size(), sigma) bit for bit.
-template <backend Backend>
+/// Blurs grey or colour images, and keeps their pixel type. On 8 bits it equals cv::GaussianBlur bit for bit; others
+/// are computed in float. It needs no scratch.
+template <class Pixel, backend Backend>
 class gaussian_blur {
   using space = space_of<Backend>;
+  using sample = detail::sample_of<Pixel>;
+  static constexpr bool is_exact = std::same_as<sample, std::uint8_t>;
+  /// Up to this radius the blur runs as a stage, padded with zero taps.
+  static constexpr int narrow_radius = 4;
 
  public:
-  /// Throws unless `sigma` is positive and at most `max_sigma`.
-  gaussian_blur(const Backend& backend, shape<std::uint8_t> largest, double sigma)
-      : backend_(backend),
-        largest_(largest),
-        sigma_(sigma),
-        radius_(radius_for(sigma)),
-        taps_(sigma, radius_),
-        row_sums_(make_image<std::uint16_t>(backend, largest.extent, is_wide() ? largest.batch : 0)) {}
+  /// Throws if an option is invalid.
+  gaussian_blur(const Backend& backend, shape<Pixel> largest, const gaussian_options& options)
+      : backend_(backend), largest_(largest) {
+    const auto rows = detail::kernel_along(options.sigma, options.size.width);
+    const auto columns =
+        detail::kernel_along(options.sigma_y == 0 ? options.sigma : options.sigma_y, options.size.height);
+    // A zero tap would spread a NaN, so floats are never padded.
+    const bool pads = min(rows.radius(), columns.radius()) < narrow_radius;
+    if (max(rows.radius(), columns.radius()) <= narrow_radius && options.border == border_rule::mirror &&
+        !(pads && std::floating_point<sample>)) {
+      narrow_ = detail::blur_with<narrow_radius>(rows, columns);
+    } else {
+      wide_.emplace(backend, all_taps(rows), all_taps(columns), options.border);
+    }
+  }
+  gaussian_blur(const Backend& backend, shape<Pixel> largest, double sigma)
+      : gaussian_blur(backend, largest, gaussian_options{.sigma = sigma}) {}
 
   /// Enqueues the blur. Throws if the images differ in size, overlap, or exceed the shape.
-  void operator()(image_view<const std::uint8_t, space> source, image_view<std::uint8_t, space> target) {
+  void operator()(image_view<const Pixel, space> source, image_view<Pixel, space> target) const {
     detail::require_fits("the source", source, largest_);
-    if (!is_wide()) {
-      return saccade::apply(backend_, gaussian<detail::fused_gaussian_radius>{sigma_, radius_}, source, target);
-    }
-    detail::require_same_size("the target", target, source);
-    detail::require_apart(source, target);
-    using rows = detail::wide_gaussian_pass<std::uint8_t, std::uint16_t, space>;
-    using columns = detail::wide_gaussian_pass<std::uint16_t, std::uint8_t, space>;
-    const grid runs{detail::divide_up(source.width(), rows::run), source.height(), source.batch()};
-    const auto sums = detail::part_for(row_sums_, source);
-    backend_.for_each(runs, rows{source, sums, taps_.fixed, radius_});
-    backend_.for_each(runs, columns{sums, target, taps_.fixed, radius_});
+    if (wide_) (*wide_)(source, target);
+    if (narrow_) saccade::apply(backend_, detail::for_pixels<Pixel>(fuse(*narrow_, convert<sample>{})), source, target);
   }
 
  private:
-  static int radius_for(double sigma) {
-    detail::require_between("sigma", sigma, 0, max_sigma);
-    return gaussian_radius(sigma);
+  static std::vector<double> all_taps(const detail::half_kernel& kernel) {
+    const std::vector<double> half = is_exact ? kernel.whole_taps() : kernel.taps();
+    std::vector<double> taps(half.rbegin(), half.rend());
+    taps.insert(taps.end(), half.begin() + 1, half.end());
+    return taps;
   }
-  bool is_wide() const { return radius_ > detail::fused_gaussian_radius; }
 
   Backend backend_;
-  shape<std::uint8_t> largest_;
-  double sigma_;
-  int radius_;
-  detail::gaussian_taps<detail::max_gaussian_radius> taps_;
-  image<std::uint16_t, Backend> row_sums_;
+  shape<Pixel> largest_;
+  std::optional<detail::gaussian_stages<narrow_radius>> narrow_;
+  std::optional<detail::segment_filter<std::conditional_t<is_exact, std::uint16_t, float>, Backend>> wide_;
 };
 
 }  // namespace saccade

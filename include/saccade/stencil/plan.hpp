@@ -76,6 +76,7 @@ struct pass {
   static constexpr int radius_y = detail::radius_y<Stage>();
   static constexpr border_rule border = border_of<Stage>();
   static_assert(radius_x >= 0 && radius_y >= 0, "saccade: a stage's radius must not be negative");
+  static_assert(border != border_rule::wrap, "saccade: a stage cannot wrap; separable_filter and gaussian_blur can");
   static constexpr int reach_x = Upstream::reach_x + radius_x;
   static constexpr int reach_y = Upstream::reach_y + radius_y;
   static_assert(max(reach_x, reach_y) <= max_chain_radius,
@@ -85,18 +86,22 @@ struct pass {
   Stage stage;
 };
 
+/// The form in which a stage runs on one image.
+template <class Stage>
+SACCADE_HOST_DEVICE auto ready_for(const Stage& stage, int image) {
+  if constexpr (requires { stage.for_image(image); }) {
+    return stage.for_image(image);
+  } else {
+    return stage;
+  }
+}
+
 template <class Upstream, class Last, class Next>
 SACCADE_HOST_DEVICE auto append(const pass<Upstream, Last>& passes, const Next& next, int image) {
   if constexpr (is_fused<Next>) {
     return append(append(passes, next.first, image), next.second, image);
   } else {
-    const auto ready = [&] {
-      if constexpr (requires { next.for_image(image); }) {
-        return next.for_image(image);
-      } else {
-        return next;
-      }
-    }();
+    const auto ready = ready_for(next, image);
     using ready_type = std::remove_const_t<decltype(ready)>;
     if constexpr (radius_x<Next>() == 0 && radius_y<Next>() == 0) {
       return pass<Upstream, folded<Last, ready_type>>{passes.upstream, {passes.stage, ready}};

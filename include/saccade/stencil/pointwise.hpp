@@ -7,26 +7,32 @@
 
 namespace saccade {
 
+namespace detail {
+
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T highest = std::numeric_limits<T>::max();
+
+template <class T, class From>
+SACCADE_HOST_DEVICE T convert_to(From value) {
+  if constexpr (std::floating_point<T> || std::same_as<T, bool> || std::same_as<T, From>) {
+    return static_cast<T>(value);
+  } else {
+    static_assert(sizeof(T) <= 4, "saccade: convert gives integers of at most 32 bits");
+    using real = std::conditional_t<sizeof(T) <= 2 && sizeof(value) <= 4, float, double>;
+    const real inside = min(max(static_cast<real>(lowest<T>), static_cast<real>(value)), static_cast<real>(highest<T>));
+    return static_cast<T>(std::rint(inside));
+  }
+}
+
+}  // namespace detail
+
 /// Converts pixels to `T`. For an integer `T` it rounds to the nearest and saturates, and NaN gives the lowest value.
 template <class T>
 struct convert {
   static constexpr int radius = 0;
-
-  SACCADE_HOST_DEVICE T operator()(auto window) const {
-    const auto value = window(0, 0);
-    if constexpr (std::floating_point<T> || std::same_as<T, bool>) {
-      return static_cast<T>(value);
-    } else {
-      static_assert(sizeof(T) <= 4, "saccade: convert gives integers of at most 32 bits");
-      using real = std::conditional_t<sizeof(T) <= 2 && sizeof(value) <= 4, float, double>;
-      const real inside = min(max(static_cast<real>(lowest), static_cast<real>(value)), static_cast<real>(highest));
-      return static_cast<T>(std::rint(inside));
-    }
-  }
-
- private:
-  static constexpr T lowest = std::numeric_limits<T>::lowest();
-  static constexpr T highest = std::numeric_limits<T>::max();
+  SACCADE_HOST_DEVICE T operator()(auto window) const { return detail::convert_to<T>(window(0, 0)); }
 };
 
 /// True where a pixel exceeds `level`. Apply it to make a bit mask.

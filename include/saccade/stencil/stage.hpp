@@ -17,16 +17,10 @@
 #include <concepts>
 #include <type_traits>
 
-#include "saccade/core/math.hpp"
+#include "saccade/core/colour.hpp"
+#include "saccade/stencil/border.hpp"
 
 namespace saccade {
-
-/// What a stage sees beyond the edge of its input, for a row `a b c d`.
-enum class border_rule : std::uint8_t {
-  replicate,  ///< a a | a b c d | d d
-  mirror,     ///< c b | a b c d | c b
-  zero,       ///< 0 0 | a b c d | 0 0
-};
 
 /// The most that the radii of a chain may add up to, along each axis.
 inline constexpr int max_chain_radius = 32;
@@ -69,11 +63,20 @@ struct pointwise {
   static constexpr int radius = 0;
   Function function;
 
+  pointwise() = default;
   SACCADE_HOST_DEVICE constexpr explicit pointwise(Function callable) : function(callable) {}
   SACCADE_HOST_DEVICE auto operator()(auto window) const { return function(window(0, 0)); }
 };
 
 namespace detail {
+
+/// The type in which stages keep a narrow integer between them. A GPU pays for narrowing, and a CPU for widening.
+template <class T>
+#ifdef __CUDA_ARCH__
+using lane = decltype(+T{});
+#else
+using lane = T;
+#endif
 
 template <class Stage>
 SACCADE_HOST_DEVICE constexpr int radius_x() {
@@ -100,15 +103,6 @@ SACCADE_HOST_DEVICE constexpr border_rule border_of() {
   } else {
     return border_rule::replicate;
   }
-}
-
-/// The index from 0 to size - 1 that stands in for `index`. For `zero` the caller must test for the border itself.
-template <border_rule Rule>
-SACCADE_HOST_DEVICE constexpr int index_inside(int index, int size) {
-  if constexpr (Rule == border_rule::mirror) {
-    while (size > 1 && (index < 0 || index >= size)) index = index < 0 ? -index : 2 * (size - 1) - index;
-  }
-  return clamp(index, 0, size - 1);
 }
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 // Stencil stages that turn pixels into evidence for a point source with a Gaussian image.
 #pragma once
 
-#include "saccade/stencil/stage.hpp"
+#include "saccade/stencil/separable.hpp"
 #include "saccade/tbd/interpolation.hpp"
 
 namespace saccade {
@@ -19,45 +19,32 @@ namespace detail {
 
 inline void require_psf(double psf_sigma) { require_between("psf_sigma", psf_sigma, min_psf_sigma, max_psf_sigma); }
 
-template <int RadiusX, int RadiusY>
-struct psf_pass {
-  static constexpr int radius_x = RadiusX;
-  static constexpr int radius_y = RadiusY;
-  static constexpr border_rule border = border_rule::zero;
-  static constexpr int reach = RadiusX + RadiusY;
-  array<float, 2 * reach + 1> taps{};
-
-  psf_pass(double sigma, double centre, evidence_plane made) {
-    require_psf(sigma);
-    require_between("the PSF's centre", centre, -1, 1);
-    const int last = min(psf_radius(sigma), int{reach});
-    const auto height = [&](int k) { return std::exp(-0.5 * square((k - centre) / sigma)); };
-    double total = 0;
-    for (int k = -last; k <= last; ++k) total += height(k);
-    for (int k = -last; k <= last; ++k) {
-      taps[k + reach] =
-          static_cast<float>(made == evidence_plane::signal ? height(k) / total : square(height(k) / total));
-    }
+template <int Radius>
+array<float, 2 * Radius + 1> psf_taps(double sigma, double centre, evidence_plane made) {
+  require_psf(sigma);
+  require_between("the PSF's centre", centre, -1, 1);
+  const int last = min(psf_radius(sigma), Radius);
+  const auto height = [&](int k) { return std::exp(-0.5 * square((k - centre) / sigma)); };
+  double total = 0;
+  for (int k = -last; k <= last; ++k) total += height(k);
+  array<float, 2 * Radius + 1> taps{};
+  for (int k = -last; k <= last; ++k) {
+    taps[k + Radius] =
+        static_cast<float>(made == evidence_plane::signal ? height(k) / total : square(height(k) / total));
   }
-
-  SACCADE_HOST_DEVICE float operator()(auto window) const {
-    float sum = 0;
-    SACCADE_UNROLL
-    for (int k = -reach; k <= reach; ++k)
-      sum += taps[k + reach] * static_cast<float>(window(RadiusX > 0 ? k : 0, RadiusY > 0 ? k : 0));
-    return sum;
-  }
-};
+  return taps;
+}
 
 }  // namespace detail
 
 /// A row stage and a column stage, cut off at `Radius` or `psf_radius`. There is nothing beyond the border, and missing
 /// pixels must be 0. With a PSF that sums to 1, signal / weight is the source's whole flux.
 template <int Radius>
-struct matched_filter : fused<detail::psf_pass<Radius, 0>, detail::psf_pass<0, Radius>> {
+struct matched_filter : separable<Radius, Radius, border_rule::zero> {
   /// Pixel p of the result is for a source at p + `centre`, which aligns frames without resampling them.
   explicit matched_filter(double psf_sigma, evidence_plane made = evidence_plane::signal, vec2 centre = {})
-      : matched_filter::fused{{psf_sigma, centre.x, made}, {psf_sigma, centre.y, made}} {}
+      : matched_filter::separable{detail::psf_taps<Radius>(psf_sigma, centre.x, made),
+                                  detail::psf_taps<Radius>(psf_sigma, centre.y, made)} {}
 };
 
 }  // namespace saccade

@@ -135,4 +135,19 @@ struct cpu_backend {
   }
 };
 
+namespace detail {
+
+/// Shares the rows of a batch among threads, and calls work(image, top, bottom) on each thread's rows of each image.
+void split_rows(const cpu_backend& backend, const auto& images, std::int64_t pixels_per_thread, const auto& work) {
+  const int height = images.height();
+  const std::int64_t rows = std::int64_t{height} * images.batch();
+  backend.split(rows, rows * images.width() / pixels_per_thread, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t row = first; row < end; row = (row / height + 1) * height) {
+      const auto top = static_cast<int>(row % height);
+      work(static_cast<int>(row / height), top, static_cast<int>(min<std::int64_t>(height, top + end - row)));
+    }
+  });
+}
+
+}  // namespace detail
 }  // namespace saccade

@@ -79,12 +79,11 @@ class cuda_backend {
   }
 
   cudaStream_t stream() const { return stream_.get(); }
+  int multiprocessors() const { return multiprocessors_; }
 
   static std::string name() {
-    int device = 0;
     cudaDeviceProp properties{};
-    detail::check(cudaGetDevice(&device), "find the current device");
-    detail::check(cudaGetDeviceProperties(&properties, device), "read the device's properties");
+    detail::check(cudaGetDeviceProperties(&properties, current_device()), "read the device's properties");
     return std::string("cuda (") + properties.name + ")";
   }
 
@@ -152,9 +151,19 @@ class cuda_backend {
     cudaFuncAttributes attributes{};
     return cudaFuncGetAttributes(&attributes, detail::empty_kernel<>);
   }
-  static void require_device() { detail::check(device_status(), "find a GPU that runs this program"); }
+  static int current_device() {
+    int device = 0;
+    detail::check(cudaGetDevice(&device), "find the current device");
+    return device;
+  }
+  void require_device() {
+    detail::check(device_status(), "find a GPU that runs this program");
+    detail::check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, current_device()),
+                  "read the device's properties");
+  }
 
   std::shared_ptr<CUstream_st> stream_;
+  int multiprocessors_ = 0;
 };
 
 }  // namespace SACCADE_DETAIL_TARGET

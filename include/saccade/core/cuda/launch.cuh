@@ -10,6 +10,7 @@
 #include "saccade/core/cuda/errors.cuh"
 
 namespace saccade::detail {
+
 inline namespace SACCADE_DETAIL_TARGET {
 
 // Code for an older GPU cannot wait, and a newer GPU may be given that code.
@@ -23,7 +24,22 @@ inline constexpr bool launches_overlap = false;
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+
 #endif
+}
+
+/// Lets the next kernel begin before this one ends. It still waits for this one in `await_earlier_kernels`.
+__device__ inline void let_next_kernel_begin() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// How many blocks of a kernel a multiprocessor holds at once.
+int resident_blocks(auto* kernel, int threads) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "measure a kernel");
+  return std::max(blocks, 1);
 }
 
 /// Launches a kernel on the backend's stream, and checks the launch. An empty grid launches nothing.

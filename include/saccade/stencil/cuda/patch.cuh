@@ -1,65 +1,129 @@
-// The pixels that one thread of the stencil engine computes, and how they come from and go to global memory.
+// The pixels that one thread of the stencil engine holds in its registers, and how it learns of those around them.
 #pragma once
 
-#include "saccade/core/bit_mask.hpp"
+#include "saccade/core/cuda/warp.cuh"
+#include "saccade/core/planes.hpp"
+#include "saccade/stencil/plan.hpp"
 
 namespace saccade::detail::cuda {
 
-// A row of a patch fills one byte of a mask.
-inline constexpr int patch_width = 8;
-inline constexpr int patch_height = 2;
+inline constexpr int patch_width = 4;
+inline constexpr int patch_height = 4;
 
 template <class T>
 using patch_row = array<T, patch_width>;
-
-/// The pixels from (x, y) on. Places outside the image give the nearest pixel inside it.
-template <class Pixel>
-__device__ patch_row<Pixel> load_row(const image_view<const Pixel, device_space>& source, int x, int y, int image) {
-  const Pixel* const row = source.row(clamp(y, 0, source.height() - 1), image);
-  if constexpr (sizeof(Pixel) == 1) {
-    // Three aligned words hold any eight bytes. They are read only where all of them belong to the row.
-    if (x >= 3 && x + 12 <= source.width()) {
-      const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(row + x) % 4);
-      const auto* const words = reinterpret_cast<const std::uint32_t*>(row + x - skew);
-      return bit_cast<patch_row<Pixel>>(
-          uint2{__funnelshift_r(words[0], words[1], 8 * skew), __funnelshift_r(words[1], words[2], 8 * skew)});
-    }
-  }
-  patch_row<Pixel> pixels;
-  SACCADE_UNROLL
-  for (int k = 0; k < patch_width; ++k) pixels[k] = row[clamp(x + k, 0, source.width() - 1)];
-  return pixels;
-}
-
-/// Stores the pixels from (x, y) on, as far as they lie inside the row.
 template <class T>
-__device__ void store_row(const image_view<T, device_space>& target, int x, int y, int image,
-                          const patch_row<T>& values) {
-  using chunk = std::conditional_t<sizeof(values) % sizeof(uint4) == 0, uint4, uint2>;
-  using chunks = array<chunk, sizeof(values) / sizeof(chunk)>;
-  T* const pixels = target.row(y, image) + x;
-  if (x + patch_width <= target.width() && reinterpret_cast<std::uintptr_t>(pixels) % sizeof(chunk) == 0) {
-    *reinterpret_cast<chunks*>(pixels) = bit_cast<chunks>(values);
-    return;
+using patch = array<patch_row<T>, patch_height>;
+
+/// A patch's top-left pixel, which may lie outside the image.
+struct patch_place {
+  int x;
+  int y;
+  int image;
+  extent size;
+
+  __device__ patch_place below(int rows) const { return {x, y + rows, image, size}; }
+  /// The pixel inside the image that is nearest to one of the patch.
+  __device__ window_place nearest(int dx, int dy) const {
+    return {clamp(x + dx, 0, size.width - 1), clamp(y + dy, 0, size.height - 1), image};
   }
+};
+
+/// The patch whose pixels are compute(dx, dy).
+template <class T>
+__device__ patch<T> make_patch(const auto& compute) {
+  patch<T> values;
   SACCADE_UNROLL
-  for (int k = 0; k < patch_width; ++k) {
-    if (x + k < target.width()) pixels[k] = values[k];
+  for (int dy = 0; dy < patch_height; ++dy) {
+    SACCADE_UNROLL
+    for (int dx = 0; dx < patch_width; ++dx) values[dy][dx] = compute(dx, dy);
+  }
+  return values;
+}
+
+/// Applies a border rule to a line of rows or of columns. Of the image's `size`, it holds those from `first` on.
+template <border_rule Rule, int Radius, class Element, int Length>
+__device__ void apply_border(array<Element, Length>& line, int first, int size) {
+  const bool crosses = first < 0 || first + Length > size;
+  if (Radius == 0 || !crosses || first + Radius >= size || first + Length <= Radius) return;
+  if constexpr (Rule == border_rule::zero) {
+    SACCADE_UNROLL
+    for (int k = 0; k < Length; ++k) {
+      if (first + k < 0 || first + k >= size) line[k] = {};
+    }
+  } else if constexpr (Rule == border_rule::replicate) {
+    SACCADE_UNROLL
+    for (int k = 1; k < Length; ++k) {
+      if (first + k >= size) line[k] = line[k - 1];
+    }
+    SACCADE_UNROLL
+    for (int k = Length - 2; k >= 0; --k) {
+      if (first + k < 0) line[k] = line[k + 1];
+    }
+  } else {
+    // Registers cannot be indexed at run time, so a copy goes through local memory.
+    array<Element, Length> folded = line;
+#pragma unroll 1
+    for (int step = 0; step < 2 * Radius; ++step) {
+      const int outside = step - Radius + (step < Radius ? 0 : size);
+      const int inside = index_inside(Rule, outside, size);
+      if (min(outside, inside) >= first && max(outside, inside) < first + Length) {
+        folded[outside - first] = folded[inside - first];
+      }
+    }
+    line = folded;
   }
 }
 
-template <int Count, class T>
-__device__ void store_row(const bit_planes<Count, device_space>& target, int x, int y, int image,
-                          const patch_row<T>& values) {
-  const auto halves = bit_cast<uint2>(values);
-  const auto inside = static_cast<unsigned>(low_bits(min(target.masks[0].width() - x, patch_width)));
-  SACCADE_UNROLL
-  for (int plane = 0; plane < Count; ++plane) {
-    // The product moves one bit of each of the eight bytes into the top byte.
-    const unsigned spread = (halves.x >> plane & 0x01010101) | (halves.y >> plane & 0x01010101) << 4;
-    auto* const bytes = reinterpret_cast<std::uint8_t*>(target.masks[plane].words().row(y, image));
-    bytes[x / patch_width] = static_cast<std::uint8_t>(spread * 0x01020408 >> 24 & inside);
+/// A pass's input around a patch. The lanes of a warp hold patches that lie side by side, and all move down together.
+template <class Pass>
+class surroundings {
+  using input = typename Pass::input;
+  /// Narrow integers have a register each, and the compiler need not mask them.
+  using held = std::conditional_t<std::integral<input> && sizeof(input) < 4, int, input>;
+
+  static constexpr int width = patch_width + 2 * Pass::radius_x;
+  static constexpr int kept = 2 * Pass::radius_y;
+
+ public:
+  struct window : window_place {
+    const surroundings& around;
+    int column;
+    int row;
+
+    SACCADE_HOST_DEVICE input operator()(int dx, int dy) const {
+      const held value = around.rows_[row + Pass::radius_y + dy][column + Pass::radius_x + dx];
+#ifdef __CUDA_ARCH__
+      if constexpr (!std::same_as<held, input>) __builtin_assume(value == static_cast<input>(value));
+#endif
+      return static_cast<input>(value);
+    }
+  };
+
+  /// Moves down to the patch at `place`. `fresh` is the input that lies `radius_y` rows below it.
+  __device__ void advance(const patch<input>& fresh, patch_place place) {
+    array<array<held, patch_height>, width> columns;
+    SACCADE_UNROLL
+    for (int k = 0; k < width; ++k) {
+      const int dx = k - Pass::radius_x;
+      const int lanes = (dx + max_chain_radius) / patch_width - max_chain_radius / patch_width;
+      SACCADE_UNROLL
+      for (int dy = 0; dy < patch_height; ++dy)
+        columns[k][dy] = from_lane<held>(lanes, fresh[dy][dx - lanes * patch_width]);
+    }
+    apply_border<Pass::border, Pass::radius_x>(columns, place.x - Pass::radius_x, place.size.width);
+
+    SACCADE_UNROLL
+    for (int row = 0; row < kept + patch_height; ++row) {
+      SACCADE_UNROLL
+      for (int k = 0; k < width; ++k)
+        rows_[row][k] = row < kept ? rows_[row + patch_height][k] : columns[k][row - kept];
+    }
+    apply_border<Pass::border, Pass::radius_y>(rows_, place.y - Pass::radius_y, place.size.height);
   }
-}
+
+ private:
+  array<array<held, width>, kept + patch_height> rows_{};
+};
 
 }  // namespace saccade::detail::cuda

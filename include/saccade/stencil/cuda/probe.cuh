@@ -2,7 +2,8 @@
 // empty kernel and no error; called straight from device code, even in a branch that is never taken, it is an error.
 #pragma once
 
-#include "saccade/stencil/plan.hpp"
+#include "saccade/stencil/adaptors.hpp"
+#include "saccade/stencil/second_image.hpp"
 
 namespace saccade::detail::cuda {
 
@@ -10,6 +11,14 @@ template <class Function, class Input>
 __device__ void probe_stage(const pointwise<Function>& stage, const point_window<Input>& window) {
   stage.function(window.value);  // An error here: mark the functor's operator() SACCADE_HOST_DEVICE.
 }
+
+template <class Other, class Space, class Function, class Input>
+__device__ void probe_stage(const with_image<Other, Space, Function>& stage, const point_window<Input>& window) {
+  stage.function(window.value, Other{});  // An error here: mark the functor's operator() SACCADE_HOST_DEVICE.
+}
+
+template <class Stage, border_rule Border, bool PerChannel, class Input>
+__device__ void probe_stage(const adapted<Stage, Border, PerChannel>& stage, const point_window<Input>& window);
 
 template <class Stage, class Input>
 __device__ void probe_stage(const Stage& stage, const point_window<Input>& window) {
@@ -22,6 +31,11 @@ __device__ void probe_stage(const Stage& stage, const point_window<Input>& windo
   } else {
     stage(window);  // An error here: mark the stage's operator() SACCADE_HOST_DEVICE.
   }
+}
+
+template <class Stage, border_rule Border, bool PerChannel, class Input>
+__device__ void probe_stage(const adapted<Stage, Border, PerChannel>& stage, const point_window<Input>& window) {
+  probe_stage(stage.inner, point_window<std::conditional_t<PerChannel, sample_of<Input>, Input>>{window, {}});
 }
 
 template <class Pixel, class Chain>

@@ -1,0 +1,42 @@
+// Values that pass between the lanes of a warp.
+#pragma once
+
+#include "saccade/core/vector.hpp"
+
+namespace saccade::detail::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+/// Like the `make_array` for both backends, which nvcc does not let call a kernel's lambda.
+template <int Size>
+__device__ auto make_array(const auto& compute) {
+  array<std::remove_cvref_t<decltype(compute(0))>, Size> values;
+  SACCADE_UNROLL
+  for (int k = 0; k < Size; ++k) values[k] = compute(k);
+  return values;
+}
+
+/// The value of the lane that lies `offset` lanes on, or the caller's own if there is none. All lanes must call it.
+template <class T>
+__device__ T from_lane(int offset, const T& value) {
+  if (offset == 0) return value;
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<T>(offset < 0 ? __shfl_up_sync(all_lanes, +value, static_cast<unsigned>(-offset))
+                                     : __shfl_down_sync(all_lanes, +value, static_cast<unsigned>(offset)));
+  } else if constexpr (has_planes<T>) {
+    return [&]<auto... Members>(planes<Members...>) {
+      return T{from_lane(offset, value.*Members)...};
+    }(typename T::planes{});
+  } else {
+    array<unsigned, (sizeof(T) + 3) / 4> words{};
+    memcpy(&words, &value, sizeof value);
+    SACCADE_UNROLL
+    for (int k = 0; k < words.size(); ++k) words[k] = from_lane(offset, words[k]);
+    T received;
+    memcpy(&received, &words, sizeof received);
+    return received;
+  }
+}
+
+}  // namespace saccade::detail::cuda

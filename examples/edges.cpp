@@ -19,7 +19,7 @@ class edges_program {
     flags.add_option("--low", options_.low, "Gradients above this are edges if they connect to a strong one");
     flags.add_option("--high", options_.high, "Gradients above this are strong");
     flags.add_option("--sigma", options_.sigma, "Of the blur beforehand, in pixels; 0 means none");
-    flags.add_option("--aperture", options_.aperture, "Sobel's: 3, 5 or 7");
+    flags.add_option("--aperture", options_.aperture, "Sobel's 3, 5 or 7, or -1 for Scharr's");
     flags.add_flag_callback("--l2", [this] { options_.norm = sc::gradient_norm::l2; }, "Euclidean gradient lengths");
   }
 

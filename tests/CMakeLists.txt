@@ -1,10 +1,23 @@
 find_package(Catch2 REQUIRED)
 
+# join_tests(LIST NAME FOLDERS...) appends one source that includes the folders' tests. Compiling the headers once for
+# several folders halves the build, and means that the helpers of their tests need distinct names.
+function(join_tests list name)
+  list(TRANSFORM ARGN APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  list(TRANSFORM files REPLACE "(.+)" "#include \"\\1\"\n")
+  list(JOIN files "" includes)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "${includes}")
+  set(${list} ${${list}} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp" PARENT_SCOPE)
+endfunction()
+
 # These run on both backends, and each folder is a tag.
-set(modules core stencil regions edges foreground circles stereo flight tbd pipelines)
-list(TRANSFORM modules APPEND "/*_test.cpp" OUTPUT_VARIABLE patterns)
-file(GLOB portable RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
-file(GLOB host_only RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS io/*_test.cpp examples/*_test.cpp)
+set(image_modules core stencil regions edges foreground circles)
+set(motion_modules stereo flight tbd pipelines)
+set(modules ${image_modules} ${motion_modules})
+join_tests(portable image_tests ${image_modules})
+join_tests(portable motion_tests ${motion_modules})
+join_tests(host_only host_tests io examples)
 
 add_library(test_main OBJECT main.cpp)
 target_compile_features(test_main PRIVATE cxx_std_20)
@@ -39,6 +52,10 @@ if(SACCADE_EXAMPLES)
   add_test_program(program_tests programs/programs_test.cpp)
   add_dependencies(program_tests catch_ball edges find_movers predict_flight)
   add_tagged_tests(auto program_tests "" programs)
+  if(saccade_has_cuda)
+    add_test(NAME cuda.own_kernel COMMAND own_kernel)
+    set_tests_properties(cuda.own_kernel PROPERTIES PASS_REGULAR_EXPRESSION " 0.0[0-4]. px" SKIP_REGULAR_EXPRESSION "could not find a GPU")
+  endif()
 endif()
 
 if(SACCADE_INSTALL)

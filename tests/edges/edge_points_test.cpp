@@ -7,7 +7,8 @@
 TEST_CASE("edge points lie on a disc's rim, with normals toward its bright centre", "[edges]") {
   const test_backend backend;
   const sc::vec2 centre{70.3, 59.8};
-  const double radius = GENERATE(20.0, 45.4);
+  const double radius = GENERATE(7.0, 20.0, 45.4);
+  const double sigma = GENERATE(0.01, 1.0);
   const auto disc = sc::upload(backend, disc_image({140, 120}, centre, radius));
   auto blurred = sc::make_image<std::uint8_t>(backend, disc.extent());
   auto edges = sc::make_mask(backend, disc.extent());
@@ -15,7 +16,7 @@ TEST_CASE("edge points lie on a disc's rim, with normals toward its bright centr
   sc::edge_tracer trace{backend, disc.shape()};
   sc::edge_locator locate{backend, disc.shape()};
   run(backend, [&] {
-    sc::apply(backend, sc::gaussian<3>{1.0}, disc, blurred);
+    sc::apply(backend, sc::gaussian<3>{sigma}, disc, blurred);
     trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{50, 150}), blurred, edges);
     locate(blurred, edges, points);
   });
@@ -30,8 +31,8 @@ TEST_CASE("edge points lie on a disc's rim, with normals toward its bright centr
     squares += sc::square(norm(inward) - radius);
     least_cosine = std::min(least_cosine, dot(normalised(inward), point.normal.as<double>()));
   }
-  CHECK(std::sqrt(squares / rim.found) < 0.06);
-  CHECK(least_cosine > 0.998);
+  CHECK(std::sqrt(squares / rim.found) < 0.04);
+  CHECK(least_cosine > (radius < 10 ? 0.99 : 0.997));
 }
 
 TEST_CASE("edges are traced only within a mask", "[edges]") {

@@ -8,7 +8,7 @@
 namespace {
 
 constexpr sc::vec3 gravity{0, 0, -9.81};
-constexpr double step = 0.01;
+constexpr double time_step = 0.01;
 constexpr sc::predictor_options by_positions{.method = sc::prediction_method::positions};
 constexpr sc::plane floor_plane{{0, 0, 1}, 0};
 
@@ -22,7 +22,7 @@ sc::parabola lob(std::uint64_t seed) {
 
 sc::trajectory sampled(const sc::parabola& path, int count, double first = 0) {
   sc::trajectory flight;
-  for (int k = 0; k < count; ++k) flight.push_back({first + k * step, path.at(first + k * step).position});
+  for (int k = 0; k < count; ++k) flight.push_back({first + k * time_step, path.at(first + k * time_step).position});
   return flight;
 }
 
@@ -59,7 +59,7 @@ answers ask(const test_backend& backend, sc::flight_predictor<test_backend>& pre
 answers ask(const std::vector<sc::trajectory>& flights, const sc::trajectory& seen,
             const sc::predictor_options& options = by_positions) {
   const test_backend backend;
-  sc::trajectory_database database{backend, flights, {.step = step}};
+  sc::trajectory_database database{backend, flights, {.step = time_step}};
   sc::flight_predictor predictor{database, options};
   return ask(backend, predictor, seen);
 }
@@ -74,7 +74,7 @@ sc::flight_match brute_force(const std::vector<sc::trajectory>& flights, const s
       double sum = 0;
       double terms = 0;
       for (const sc::observation& sample : seen) {
-        const double place = shift + (sample.time - seen[0].time) / step;
+        const double place = shift + (sample.time - seen[0].time) / time_step;
         if (place < 0 || place > length - 1) continue;
         const sc::vec3 before = stored[static_cast<std::size_t>(place)].position;
         const sc::vec3 after = stored[static_cast<std::size_t>(std::ceil(place))].position;
@@ -82,7 +82,7 @@ sc::flight_match brute_force(const std::vector<sc::trajectory>& flights, const s
         ++terms;
       }
       if (terms < 0.75 * static_cast<double>(seen.size()) || sum / terms >= best.distance) continue;
-      best = {true, static_cast<int>(flight), shift * step, sum / terms};
+      best = {true, static_cast<int>(flight), shift * time_step, sum / terms};
     }
   }
   return best;
@@ -92,11 +92,11 @@ sc::flight_match brute_force(const std::vector<sc::trajectory>& flights, const s
 
 TEST_CASE("a query copied from the database is found there, from any epoch", "[flight]") {
   const double epoch = GENERATE(0.0, 1.6e9);
-  auto seen = sampled(lob(17), 25, 12 * step);
+  auto seen = sampled(lob(17), 25, 12 * time_step);
   for (sc::observation& sample : seen) sample.time += epoch;
   const auto [match, landing, later] = ask(lobs(40), seen);
   CHECK(match.flight == 17);
-  CHECK(match.shift == Approx(12 * step));
+  CHECK(match.shift == Approx(12 * time_step));
   CHECK(match.distance < 5e-6);
   CHECK(norm(later.position - lob(17).at(0.66).position) < 5e-6);
   CHECK(landing.method == sc::prediction_method::positions);
@@ -115,7 +115,7 @@ TEST_CASE("the running search equals brute force at uneven times, with overhang"
     sc::trajectory seen;
     for (double time = random.uniform(-0.08, 0.05); seen.size() < 30;) {
       seen.push_back({time, path.at(time).position});
-      time += step * (0.37 + random.below(3)) + 1e-4;
+      time += time_step * (0.37 + random.below(3)) + 1e-4;
     }
     const sc::flight_match expected = brute_force(flights, seen);
     const sc::flight_match found = ask(flights, seen).match;
@@ -216,7 +216,7 @@ TEST_CASE("the ballistic fit starts again after a bounce, but not for noise that
 TEST_CASE("the database grows while in use, and new flights join at the next reset", "[flight]") {
   const test_backend backend;
   sc::trajectory_database database{backend, lobs(3), {.spare_flights = 1}};
-  CHECK(database.step() == Approx(step));
+  CHECK(database.step() == Approx(time_step));
   sc::flight_predictor predictor{database, by_positions};
   const auto novel = sampled(lob(50), 70);
   CHECK(ask(backend, predictor, {novel.begin(), novel.begin() + 30}).match.distance > 0.01);
@@ -241,7 +241,7 @@ TEST_CASE("the database grows while in use, and new flights join at the next res
 
 TEST_CASE("wrong arguments to the predictor are named", "[flight]") {
   const test_backend backend;
-  CHECK_THROWS_WITH(sc::trajectory_database(backend, {{{0, {}}, {1e9, {}}}}, {.step = step}), mentions("index 0"));
+  CHECK_THROWS_WITH(sc::trajectory_database(backend, {{{0, {}}, {1e9, {}}}}, {.step = time_step}), mentions("index 0"));
   sc::trajectory_database database{backend};
   CHECK_THROWS_WITH(sc::flight_predictor(database, {.overhang = 0.7}), mentions("overhang is 0.7"));
   sc::flight_predictor predictor{database};

@@ -3,13 +3,13 @@
 
 namespace {
 
-constexpr sc::extent size{200, 120};
+constexpr sc::extent scene_size{200, 120};
 constexpr sc::rectangle block{130, 40, 20, 30};
 
 /// A textured scene with noise, and perhaps a bright block. `light` gives the gain at each column.
 grey_image scene(std::uint64_t frame, bool with_block, auto light, double noise = 2) {
   sc::random_sequence random{1, frame, 0};
-  return draw(size, [&](int x, int y) {
+  return draw(scene_size, [&](int x, int y) {
     const bool covered = with_block && sc::extent{block.width, block.height}.contains(x - block.x, y - block.y);
     const double grey = covered ? 190 : 70 + 40 * ((x / 9 + y / 7) % 2);
     return sc::clamp(grey * light(x) + noise * random.normal(), 0.0, 255.0);
@@ -23,11 +23,11 @@ grey_image scene(std::uint64_t frame, bool with_block, double gain = 1, double n
 struct subtractor {
   sc::background_options options;
   test_backend backend{};
-  sc::background_model<test_backend> model{backend, {size}, options};
+  sc::background_model<test_backend> model{backend, {scene_size}, options};
 
   grey_image operator()(const grey_image& pixels) {
     const auto frame = sc::upload(backend, pixels);
-    auto mask = sc::make_mask(backend, size);
+    auto mask = sc::make_mask(backend, scene_size);
     run(backend, [&] { model(frame, mask); });
     return mask.to_host();
   }
@@ -65,7 +65,7 @@ TEST_CASE("a running background follows light that a fixed one cannot", "[foregr
     fixed(frame);
   }
   CHECK(shows_only(running(scene(80, true, dawn(80))), block));
-  CHECK(count_set(fixed(scene(80, false, dawn(80)))) > 39 * size.height);
+  CHECK(count_set(fixed(scene(80, false, dawn(80)))) > 39 * scene_size.height);
 }
 
 TEST_CASE("a black frame and a flash leave a running background usable", "[foreground]") {
@@ -100,9 +100,9 @@ TEST_CASE("a crop is compared with its own part of the background", "[foreground
 
 TEST_CASE("crops of images and masks equal the regions, and are kept inside the frame", "[foreground]") {
   const test_backend backend;
-  auto frames = sc::make_image<std::uint8_t>(sc::cpu_backend{}, size, 2);
+  auto frames = sc::make_image<std::uint8_t>(sc::cpu_backend{}, scene_size, 2);
   for (const int image : {0, 1}) {
-    sc::copy(sc::cpu_backend{}, random_image(size, static_cast<unsigned>(image)), frames.view().images(image));
+    sc::copy(sc::cpu_backend{}, random_image(scene_size, static_cast<unsigned>(image)), frames.view().images(image));
   }
   const auto there = sc::upload(backend, frames);
   const auto mask = upload_mask(backend, frames, 110);
@@ -119,8 +119,8 @@ TEST_CASE("crops of images and masks equal the regions, and are kept inside the 
     CHECK(differences(crops.to_host().view().images(k), frames.view().images(k / 2).region(area)) == 0);
     CHECK(differences(mask_crops.to_host().view().images(k), mask.to_host().view().images(k / 2).region(area)) == 0);
   }
-  CHECK(sc::crop_origin({100, 60}, {21, 21}, size) == sc::pixel_index{90, 50});
-  CHECK(sc::crop_origin({sc::missing, 1e30}, {21, 21}, size) == sc::pixel_index{0, 99});
-  CHECK_THROWS_WITH(sc::extract_crops(backend, crops, origins, sc::make_image<std::uint8_t>(backend, size, 4)),
+  CHECK(sc::crop_origin({100, 60}, {21, 21}, scene_size) == sc::pixel_index{90, 50});
+  CHECK(sc::crop_origin({sc::missing, 1e30}, {21, 21}, scene_size) == sc::pixel_index{0, 99});
+  CHECK_THROWS_WITH(sc::extract_crops(backend, crops, origins, sc::make_image<std::uint8_t>(backend, scene_size, 4)),
                     mentions("width is 200"));
 }

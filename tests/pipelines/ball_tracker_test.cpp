@@ -7,11 +7,11 @@
 
 namespace {
 
-constexpr sc::extent frame{1024, 1024};
+constexpr sc::extent frame_size{1024, 1024};
 constexpr double period = 1.0 / 110;
 
 const examples::scene& room() {
-  static const examples::scene scene{examples::paper_rig(frame.width), frame};
+  static const examples::scene scene{examples::paper_rig(frame_size.width), frame_size};
   return scene;
 }
 
@@ -34,7 +34,7 @@ class rig_under_test {
 
  private:
   test_backend backend_;
-  sc::image<std::uint8_t> pixels_ = sc::make_pinned_image<std::uint8_t>(backend_, frame, 2);
+  sc::image<std::uint8_t> pixels_ = sc::make_pinned_image<std::uint8_t>(backend_, frame_size, 2);
   sc::image<std::uint8_t, test_backend> pair_{backend_, pixels_.shape()};
   sc::parameter<double, test_backend> time_{backend_, 0};
   sc::result<sc::ball_report, test_backend> report_{backend_};
@@ -44,8 +44,8 @@ class rig_under_test {
   sc::trajectory_database<test_backend> throws{backend_};
   sc::ball_tracker<test_backend> tracker{
       throws,
-      examples::paper_rig(frame.width),
-      frame,
+      examples::paper_rig(frame_size.width),
+      frame_size,
       {.ball = {.min_radius = 5, .max_radius = 40}, .catch_plane = examples::catch_plane, .frame_period = period}};
 };
 

@@ -1,6 +1,6 @@
 #include "saccade/edges/suppression.hpp"
 #include "saccade/stencil.hpp"
-#include "support/backend.hpp"
+#include "support/applied.hpp"
 #include "support/images.hpp"
 
 namespace {
@@ -26,6 +26,10 @@ template <class Stage>
 grey_image plainly(const Stage& /*stage*/, const grey_image& source) {
   const auto fold = [](int index, int size) {
     if (Stage::border == sc::border_rule::replicate || size == 1) return std::clamp(index, 0, size - 1);
+    if (Stage::border == sc::border_rule::reflect) {
+      const int phase = (index < 0 ? -1 - index : index) % (2 * size);
+      return std::min(phase, 2 * size - 1 - phase);
+    }
     const int phase = std::abs(index) % (2 * size - 2);
     return std::min(phase, 2 * size - 2 - phase);
   };
@@ -85,14 +89,6 @@ struct evaluate_each_pixel {
   }
 };
 
-template <class Chain, class Pixel>
-auto applied(const test_backend& backend, const Chain& chain, const sc::image<Pixel, test_backend>& source) {
-  auto target = sc::make_image<sc::stage_output<Chain, Pixel>>(backend, source.extent(), source.batch());
-  run(backend, [&] { sc::apply(backend, chain, source, target); });
-  backend.synchronize();
-  return target;
-}
-
 sc::extent awkward_extent() {
   return GENERATE(sc::extent{1, 1}, sc::extent{1, 70}, sc::extent{70, 1}, sc::extent{2, 3}, sc::extent{64, 32},
                   sc::extent{65, 33}, sc::extent{127, 66}, sc::extent{1025, 9}, sc::extent{2051, 70});
@@ -101,7 +97,7 @@ sc::extent awkward_extent() {
 constexpr scramble<2, 1, sc::border_rule::mirror> first;
 constexpr scramble<1, 1, sc::border_rule::zero> second;
 constexpr scramble<0, 3, sc::border_rule::replicate> third;
-constexpr scramble<5, 0, sc::border_rule::mirror> fourth;
+constexpr scramble<5, 2, sc::border_rule::reflect> fourth;
 
 }  // namespace
 
@@ -171,6 +167,32 @@ TEST_CASE("a stage reads a value of its own for each image", "[stencil]") {
   CHECK(bytes(0, 0, 1) == 255);
 }
 
+TEST_CASE("stages read a second image, one for the batch or one for each", "[stencil]") {
+  const test_backend backend;
+  const sc::extent size{131, 40};
+  const auto pixels = random_image(size, 1);
+  const auto dark = draw<float>(size, [](int x, int y) { return x % 7 - 0.5 * y; });
+  const auto flat = draw<std::uint16_t>(size, [](int x, int y) { return x + 2 * y; });
+  auto frames = sc::make_image<std::uint8_t>(backend, size, 2);
+  auto flats = sc::make_image<std::uint16_t>(backend, size, 2);
+  sc::copy(backend, pixels, frames.view().images(1));
+  sc::copy(backend, flat, flats.view().images(1));
+  const auto darks = sc::upload(backend, dark);
+
+  const auto chain = sc::fuse(sc::subtract_image(darks), sc::flat_field(flats, 100));
+  const auto corrected = applied(backend, chain, frames).to_host();
+  const auto expected =
+      draw<float>(size, [&](int x, int y) { return 100.0 * (pixels(x, y) - dark(x, y)) / flat(x, y); });
+  CHECK(std::isnan(corrected(50, 20, 0)));
+  CHECK(std::isnan(corrected(0, 0, 1)));
+  CHECK(differences(corrected.view().images(1), expected, 1e-2) == 1);
+
+  const auto background = random_image(size, 2);
+  const auto change = applied(backend, sc::absolute_difference(sc::upload(backend, background)), frames).to_host();
+  CHECK(differences(change.view().images(1),
+                    draw(size, [&](int x, int y) { return std::abs(pixels(x, y) - background(x, y)); })) == 0);
+}
+
 TEST_CASE("a struct derived from one with planes keeps its own members", "[stencil]") {
   const test_backend backend;
   const auto zeros = sc::make_image<std::uint8_t>(backend, {70, 3});
@@ -193,6 +215,9 @@ TEST_CASE("apply refuses a target of another size or in the source's place", "[s
   auto other = sc::make_image<std::uint8_t>(backend, {8, 7});
   CHECK_THROWS_WITH(sc::apply(backend, sc::pointwise(invert{}), image, other), mentions("8x7"));
   CHECK_THROWS_WITH(sc::apply(backend, sc::pointwise(invert{}), image, image), mentions("input's memory"));
+  CHECK_THROWS_WITH(
+      sc::apply(backend, sc::absolute_difference(other), image, sc::make_image<std::uint8_t>(backend, {8, 8})),
+      mentions("second image"));
   CHECK_THROWS_WITH(sc::gaussian<2>{-1.0}, mentions("sigma is -1"));
 }
 

@@ -28,6 +28,22 @@ inline grey_image random_image(saccade::extent size, std::uint64_t seed) {
   });
 }
 
+/// The same values in another type.
+template <class Pixel>
+saccade::image<Pixel> as_type(const auto& source, double scale = 1) {
+  return draw<Pixel>(source.extent(), [&](int x, int y) { return scale * source(x, y); });
+}
+
+using colour_image = saccade::image<saccade::colour<std::uint8_t>>;
+
+inline colour_image random_colours(saccade::extent size, std::uint64_t seed) {
+  const grey_image planes[] = {random_image(size, seed), random_image(size, seed + 100),
+                               random_image(size, seed + 200)};
+  return draw<saccade::colour<std::uint8_t>>(size, [&](int x, int y) {
+    return saccade::colour<std::uint8_t>{planes[0](x, y), planes[1](x, y), planes[2](x, y)};
+  });
+}
+
 /// An anti-aliased disc of grey level 200 on 50.
 inline grey_image disc_image(saccade::extent size, saccade::vec2 centre, double radius) {
   return draw(size, [&](int x, int y) {

@@ -6,7 +6,19 @@
 #include "saccade/edges/canny.hpp"
 #include "support/images.hpp"
 
-inline cv::Mat as_mat(grey_image& image) { return {image.height(), image.width(), CV_8U, image.data()}; }
+/// Shares the image's pixels.
+template <class Pixel>
+cv::Mat as_mat(const saccade::image<Pixel>& image) {
+  using traits = saccade::detail::pixel_traits<Pixel>;
+  const int type = CV_MAKETYPE(cv::DataType<typename traits::sample>::depth, traits::channels);
+  return {image.height(), image.width(), type, const_cast<Pixel*>(image.data())};
+}
+
+/// The largest difference between an image in any memory and OpenCV's.
+double distance_to(const auto& image, const cv::Mat& expected) {
+  const auto on_host = image.to_host();
+  return cv::norm(as_mat(on_host), expected, cv::NORM_INF);
+}
 
 inline grey_image opencv_blur(const auto& source, double sigma, int taps = 0) {
   auto image = saccade::upload(saccade::cpu_backend{}, source);

@@ -45,7 +45,7 @@ template <class Pixel>
 SACCADE_HOST_DEVICE void store_pixel(Pixel& pixel, const Pixel& value) {
   if constexpr (is_colour<Pixel>) {
     SACCADE_UNROLL
-    for (int channel = 0; channel < Pixel::size(); ++channel) pixel[channel] = value[channel];
+    for (int channel = 0; channel < pixel_traits<Pixel>::channels; ++channel) pixel[channel] = value[channel];
   } else {
     pixel = value;
   }

@@ -13,28 +13,45 @@ struct edge_point {
   using planes = saccade::planes<&edge_point::position, &edge_point::normal>;
 };
 
-/// Locates the edge through `pixel`: the peak of a parabola through the gradient's length there and at the two
-/// neighbours along the nearer axis. The point moves at most one pixel.
+/// Locates the edge through `pixel`, at the peak of the gradient's length along the nearer axis. Blur pulls that peak
+/// toward the inside of a bend, by half its variance times the curvature; both are measured, and the pull is undone.
+/// The point moves at most one pixel along the axis, and half a pixel for the bend.
 template <class Pixel, class Space>
 SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& source, pixel_index pixel, int image = 0) {
   const auto slope_at = [&](pixel_index place) {
-    const auto slope = evaluate(sobel<>{}, source, place.x, place.y, image);
+    const auto slope = evaluate(sobel<>{}, source, clamp(place.x, 0, source.width() - 1),
+                                clamp(place.y, 0, source.height() - 1), image);
     return vec2f{static_cast<float>(slope.x), static_cast<float>(slope.y)};
   };
-  const vec2f slope = slope_at(pixel);
-  const float peak = norm(slope);
-  if (!(peak > 0)) return {pixel.as<float>(), {}};
+  const vec2f own = slope_at(pixel);
+  if (!(norm(own) > 0)) return {pixel.as<float>(), {}};
+  const pixel_index step = std::fabs(own.x) >= std::fabs(own.y) ? pixel_index{1, 0} : pixel_index{0, 1};
 
-  const pixel_index step = std::fabs(slope.x) >= std::fabs(slope.y) ? pixel_index{1, 0} : pixel_index{0, 1};
-  const pixel_index before = pixel - step;
-  const pixel_index after = pixel + step;
-  float shift = 0;
-  if (source.extent().contains(before.x, before.y) && source.extent().contains(after.x, after.y)) {
-    const float rise = peak - norm(slope_at(before));
-    const float fall = peak - norm(slope_at(after));
-    if (rise + fall > 0) shift = clamp(0.5F * (rise - fall) / (rise + fall), -1.0F, 1.0F);
-  }
-  return {pixel.as<float>() + shift * step.as<float>(), slope / peak};
+  // On a diagonal, the longest gradient along the axis may be a neighbour's.
+  const auto line = detail::make_array<5>([&](int k) { return slope_at(pixel + (k - 2) * step); });
+  const auto length = [&](vec2f slope) { return dot(slope, own) > 0 ? norm(slope) : 0; };
+  const int uphill = length(line[1]) > length(line[3]) ? -1 : 1;
+  const int climb = max(length(line[1]), length(line[3])) > norm(own) ? uphill : 0;
+  const pixel_index summit = pixel + climb * step;
+  const auto at = [&](int k) { return line[2 + climb + k]; };
+  const vec2f normal = normalised(at(0));
+
+  // A parabola fits the lengths' roots well, whether the edge is sharp or blurred.
+  const float peak = std::sqrt(norm(at(0)));
+  const float rise = peak - std::sqrt(length(at(-1)));
+  const float fall = peak - std::sqrt(length(at(1)));
+  const auto is_inside = [&](pixel_index place) { return source.extent().contains(place.x, place.y); };
+  if (!(rise + fall > 0) || !is_inside(summit - step) || !is_inside(summit + step)) return {pixel.as<float>(), normal};
+  const float shift = clamp(static_cast<float>(climb) + 0.5F * (rise - fall) / (rise + fall), -1.0F, 1.0F);
+
+  const pixel_index aside{step.y, step.x};
+  const vec2f tangent = perpendicular(normal);
+  const vec2f turn = dot(tangent, step.as<float>()) * (at(1) - at(-1)) +
+                     dot(tangent, aside.as<float>()) * (slope_at(summit + aside) - slope_at(summit - aside));
+  const float curvature = dot(tangent, turn) / (2 * norm(at(0)));
+  const float variance = peak / (2 * (rise + fall)) * square(dot(normal, step.as<float>()));
+  const float pull = std::isfinite(curvature) ? clamp(variance * curvature / 2, -0.5F, 0.5F) : 0;
+  return {pixel.as<float>() + shift * step.as<float>() + pull * normal, normal};
 }
 
 namespace detail {

@@ -57,7 +57,7 @@ struct strongest_channel {
     auto y = channels[0].y;
     auto largest = detail::magnitude_of<Norm>(channels[0]);
     SACCADE_UNROLL
-    for (int k = 1; k < channels.size(); ++k) {
+    for (int k = 1; k < detail::pixel_traits<decltype(window(0, 0))>::channels; ++k) {
       const auto magnitude = detail::magnitude_of<Norm>(channels[k]);
       x = magnitude > largest ? channels[k].x : x;
       y = magnitude > largest ? channels[k].y : y;

@@ -16,12 +16,14 @@ struct zero_crossings {
     const auto at = [&](int dx, int dy) { return static_cast<float>(window(dx, dy)); };
     const float centre = at(0, 0);
     const auto toward = [&](float neighbour) {
-      const float rise = neighbour >= -centre ? neighbour - centre : 0;
-      const float fall = -neighbour > centre ? centre - neighbour : 0;
+      const float step = detail::size_of(neighbour - centre);
+      const float rise = neighbour >= -centre ? step : 0;
+      const float fall = -neighbour > centre ? step : 0;
       return centre < 0 ? rise : fall;
     };
     const auto along = [&](float before, float after) {
-      const float through = min(before, after) < 0 ? detail::size_of(after - before) / 2 : 0;
+      const float half = detail::size_of(after - before) / 2;
+      const float through = min(before, after) < 0 ? half : 0;
       const float across = max(before, after) > 0 ? through : 0;
       const float beside = max(toward(before), toward(after));
       return centre == 0 ? across : beside;

@@ -189,7 +189,8 @@ class ball_finder {
  private:
   using blur_stage = gaussian<2>;
 
-  static constexpr int chain_radius = plan_of<fused<blur_stage, edge_stages>, std::uint8_t>::reach_y;
+  static constexpr int chain_radius =
+      plan_of<fused<blur_stage, fused<sobel<>, suppress_non_maxima<>>>, std::uint8_t>::reach_y;
 
   void find_edges(image_view<const std::uint8_t, space> crops, image_view<std::uint8_t, space> blurred,
                   mask_view<space> edges, const near_foreground<space>& within) {

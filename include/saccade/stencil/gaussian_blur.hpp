@@ -45,7 +45,8 @@ class gaussian_blur {
   using space = space_of<Backend>;
   using sample = detail::sample_of<Pixel>;
   static constexpr bool is_exact = std::same_as<sample, std::uint8_t>;
-  /// Up to this radius the blur runs as a stage, padded with zero taps.
+  /// On the GPU, a blur up to this radius is faster as a stage, padded with zero taps.
+  static constexpr bool has_stage = !std::same_as<space, host_space>;
   static constexpr int narrow_radius = 4;
 
  public:
@@ -57,7 +58,7 @@ class gaussian_blur {
         detail::kernel_along(options.sigma_y == 0 ? options.sigma : options.sigma_y, options.size.height);
     // A zero tap would spread a NaN, so floats are never padded.
     const bool pads = min(rows.radius(), columns.radius()) < narrow_radius;
-    if (max(rows.radius(), columns.radius()) <= narrow_radius && options.border == border_rule::mirror &&
+    if (has_stage && max(rows.radius(), columns.radius()) <= narrow_radius && options.border == border_rule::mirror &&
         !(pads && std::floating_point<sample>)) {
       narrow_ = detail::blur_with<narrow_radius>(rows, columns);
     } else {
@@ -71,7 +72,10 @@ class gaussian_blur {
   void operator()(image_view<const Pixel, space> source, image_view<Pixel, space> target) const {
     detail::require_fits("the source", source, largest_);
     if (wide_) (*wide_)(source, target);
-    if (narrow_) saccade::apply(backend_, detail::for_pixels<Pixel>(fuse(*narrow_, convert<sample>{})), source, target);
+    if constexpr (has_stage) {
+      if (narrow_)
+        saccade::apply(backend_, detail::for_pixels<Pixel>(fuse(*narrow_, convert<sample>{})), source, target);
+    }
   }
 
  private:

@@ -68,14 +68,23 @@ struct gradient_columns : line_stage<axis::y, kernel_for(Aperture).radius, borde
     const sum y = symmetric_sum<sum, -1>(kernel.derivative, line, [](auto row) { return row.smoothed; });
     if constexpr (kernel.divisor == 1) {
       return gradient<slope>{static_cast<slope>(x), static_cast<slope>(y)};
-    } else {
+    } else if constexpr (std::integral<slope>) {
       return gradient<slope>{static_cast<slope>(sixteenth(x)), static_cast<slope>(sixteenth(y))};
+    } else {
+      // Floats are rounded only where they hold whole numbers, so that those give the same in every type.
+      const float fractions = symmetric_sum<float>(
+          array<int, 4>{1, 1, 1, 1}, line, [](auto row) { return fraction(row.change) + fraction(row.smoothed); });
+      const float shift = fractions == 0 ? to_whole : 0;
+      const auto divided = [&](float value) { return value / 16 + shift - shift; };
+      return gradient<slope>{divided(x), divided(y)};
     }
   }
 
   /// Rounds halves to even.
   SACCADE_HOST_DEVICE static int sixteenth(int value) { return (value + 7 + (value >> 4 & 1)) >> 4; }
-  SACCADE_HOST_DEVICE static float sixteenth(float value) { return value / 16; }
+  /// Adding this and taking it away rounds likewise, and vectorises.
+  static constexpr float to_whole = 0x1.8p23F;
+  SACCADE_HOST_DEVICE static float fraction(float value) { return std::fabs(value - (value + to_whole - to_whole)); }
 };
 
 }  // namespace detail

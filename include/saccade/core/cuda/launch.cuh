@@ -1,7 +1,8 @@
 // The one place that launches kernels.
 //
 // A frame's work is many short kernels, so the gaps between them matter. From sm_90 on, a kernel is set up while the
-// one before it finishes. Every kernel that is launched here must therefore begin with `await_earlier_kernels()`.
+// one before it finishes. Every kernel that is launched here must therefore call `await_earlier_kernels()`, before it
+// touches memory that the last one may still use.
 #pragma once
 
 #include <algorithm>

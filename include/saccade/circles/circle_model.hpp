@@ -53,9 +53,18 @@ class circle_model {
     return min(aligned, min(inner, outer)) >= 0;
   }
 
-  /// The inliers times the share of the rim that they cover, so that a whole small circle beats a short arc of a large.
-  SACCADE_HOST_DEVICE static float score(const circle& guess, int inliers) {
-    return square(static_cast<float>(inliers)) / static_cast<float>(guess.radius);
+  /// An inlier counts up to 64 times, and less the further it is from the rim, so that a tight fit beats a loose one.
+  SACCADE_HOST_DEVICE int support(const circle& guess, const edge_point& point) const {
+    const auto radius = static_cast<float>(guess.radius);
+    const vec2f offset = point.position - guess.centre.as<float>();
+    const float residual = (dot(offset, offset) - square(radius)) * (1 / (2 * radius * reach(guess)));
+    const auto weight = static_cast<int>(64 * detail::tukey_weight(residual));
+    return is_inlier(guess, point) ? weight : 0;
+  }
+
+  /// The support times the share of the rim that they cover, so that a whole small circle beats a short arc of a large.
+  SACCADE_HOST_DEVICE static float score(const circle& guess, int support) {
+    return square(static_cast<float>(support)) / static_cast<float>(guess.radius);
   }
 
   /// An inlier's part in a step of the geometric fit, with Tukey's weight, which fades out toward the tolerance.

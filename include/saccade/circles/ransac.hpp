@@ -7,7 +7,8 @@
 namespace saccade {
 
 /// A model proposes a hypothesis from a minimal sample, or declines, and tells its inliers. It may also have
-///   score(hypothesis, inliers)   a float that is not negative, to rank by instead of the inliers' number, and
+///   support(hypothesis, datum)   an int that is not negative, to add up instead of 1 for each inlier,
+///   score(hypothesis, support)   a float that is not negative, to rank by instead of that sum, and
 ///   sums(hypothesis, inlier)     something that adds with +, together with
 ///   refine(total, hypothesis&)   which improves the hypothesis, and returns whether to go on.
 template <class Model>
@@ -77,6 +78,15 @@ SACCADE_HOST_DEVICE bool draw_hypothesis(const Model& model, const typename Mode
 }
 
 template <class Model>
+SACCADE_HOST_DEVICE int support_of(const Model& model, const typename Model::hypothesis& guess, const auto& datum) {
+  if constexpr (requires { model.support(guess, datum); }) {
+    return model.support(guess, datum);
+  } else {
+    return static_cast<int>(model.is_inlier(guess, datum));
+  }
+}
+
+template <class Model>
 SACCADE_HOST_DEVICE float score_of(const Model& model, const typename Model::hypothesis& guess, int inliers) {
   if constexpr (requires { model.score(guess, inliers); }) {
     return model.score(guess, inliers);
@@ -92,6 +102,7 @@ __device__ void probe_model(const Model& model, typename Model::hypothesis guess
                             const array<typename Model::datum, Model::sample_size>& sample) {
   model.propose(sample, guess);
   model.is_inlier(guess, sample[0]);
+  if constexpr (requires { model.support(guess, sample[0]); }) model.support(guess, sample[0]);
   if constexpr (requires { model.score(guess, 0); }) model.score(guess, 0);
   if constexpr (requires { model.sums(guess, sample[0]); }) {
     model.refine(model.sums(guess, sample[0]) + model.sums(guess, sample[0]), guess);
@@ -125,7 +136,7 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
     const random_sequence random{options.seed, 0, static_cast<std::uint64_t>(index)};
     if (!detail::draw_hypothesis(model, data, count, random, options.attempts, next.guess)) continue;
     int inliers = 0;
-    for (int k = 0; k < shown; ++k) inliers += static_cast<int>(model.is_inlier(next.guess, preview.load(k)));
+    for (int k = 0; k < shown; ++k) inliers += detail::support_of(model, next.guess, preview.load(k));
     next.score = detail::score_of(model, next.guess, inliers);
     if (next < winner) winner = next;
   }

@@ -6,6 +6,7 @@
 #include "saccade/core/parameter.hpp"
 #include "saccade/edges/edge_tracer.hpp"
 #include "saccade/edges/quantile_thresholds.hpp"
+#include "saccade/stencil/adaptors.hpp"
 #include "saccade/stencil/gaussian_blur.hpp"
 #include "saccade/stencil/second_image.hpp"
 

@@ -47,6 +47,11 @@ SACCADE_HOST_DEVICE sector sector_of(lane<Slope> x, lane<Slope> y) {
   }
 }
 
+SACCADE_HOST_DEVICE bool have_one_sign(std::floating_point auto a, std::floating_point auto b) {
+  return (a < 0) == (b < 0);
+}
+SACCADE_HOST_DEVICE bool have_one_sign(std::integral auto a, std::integral auto b) { return (a ^ b) >= 0; }
+
 struct keep_maxima {
   static constexpr int radius = 1;
   static constexpr border_rule border = border_rule::zero;
@@ -56,7 +61,7 @@ struct keep_maxima {
     const sample centre = window(0, 0);
     // Not const: GCC would keep it in memory, and not vectorise.
     sector along = sector_of<typename sample::slope>(size_of(centre.x), size_of(centre.y));
-    const bool is_falling = (centre.x < 0) == (centre.y < 0);  // From up-left to down-right.
+    const bool is_falling = have_one_sign(centre.x, centre.y);  // From up-left to down-right.
     const auto choose = [&](auto horizontal, auto vertical, auto diagonal) {
       const auto steep = along.is_vertical ? vertical : diagonal;
       return along.is_horizontal ? horizontal : steep;
@@ -65,11 +70,17 @@ struct keep_maxima {
     const auto falling = max(window(-1, -1).size, window(1, 1).size);
     const auto rising = max(window(1, -1).size, window(-1, 1).size);
     const auto diagonal = is_falling ? falling : rising;
-    const auto to_exceed = choose(window(-1, 0).size, window(0, -1).size, diagonal);
-    const auto to_reach = choose(window(1, 0).size, window(0, 1).size, diagonal);
-    const decltype(centre.size) none = 0;
-    const auto if_reached = centre.size >= to_reach ? centre.size : none;
-    return static_cast<typename sample::magnitude>(centre.size > to_exceed ? if_reached : none);
+    using size = decltype(centre.size);
+    const auto if_above = [&](size bound, size value) { return centre.size > bound ? value : size{}; };
+    if constexpr (std::integral<size>) {
+      const auto bound = [&](int dx, int dy) {
+        return max(window(-dx, -dy).size, static_cast<size>(window(dx, dy).size - 1));
+      };
+      return static_cast<typename sample::magnitude>(if_above(choose(bound(1, 0), bound(0, 1), diagonal), centre.size));
+    } else {
+      const size if_reached = centre.size >= choose(window(1, 0).size, window(0, 1).size, diagonal) ? centre.size : 0;
+      return if_above(choose(window(-1, 0).size, window(0, -1).size, diagonal), if_reached);
+    }
   }
 };
 
@@ -89,7 +100,7 @@ struct keep_interpolated_maxima {
     const auto centre = window(0, 0);
     const float x = size_of(centre.x);
     const float y = size_of(centre.y);
-    const bool is_falling = (centre.x < 0) == (centre.y < 0);
+    const bool is_falling = have_one_sign(centre.x, centre.y);
     const float weight = min(x, y) / max(x, y);
     // The gradient's line leaves the window between a straight neighbour and a diagonal one.
     const auto crossing = [&](int side) {

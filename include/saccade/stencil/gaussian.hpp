@@ -73,8 +73,8 @@ struct half_blurred {
 };
 
 /// From 8-bit pixels that are blurred along both axes, in 65536ths.
-SACCADE_HOST_DEVICE constexpr std::uint8_t round_blurred(std::uint32_t sum) {
-  return static_cast<std::uint8_t>((sum + 32768) >> 16);
+SACCADE_HOST_DEVICE inline std::uint8_t round_blurred(std::uint32_t sum) {
+  return narrowed<std::uint8_t>((sum + 32768) >> 16);
 }
 
 template <axis Axis, int Radius>

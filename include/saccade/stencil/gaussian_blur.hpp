@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "saccade/stencil/adaptors.hpp"
 #include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/separable_filter.hpp"
 
@@ -45,8 +44,8 @@ class gaussian_blur {
   using space = space_of<Backend>;
   using sample = detail::sample_of<Pixel>;
   static constexpr bool is_exact = std::same_as<sample, std::uint8_t>;
-  /// On the GPU, a blur up to this radius is faster as a stage, padded with zero taps.
-  static constexpr bool has_stage = !std::same_as<space, host_space>;
+  /// On the GPU, a grey blur up to `narrow_radius` is faster as a stage, padded with zero taps.
+  static constexpr bool has_stage = !std::same_as<space, host_space> && !detail::is_colour<Pixel>;
   static constexpr int narrow_radius = 4;
 
  public:
@@ -73,8 +72,7 @@ class gaussian_blur {
     detail::require_fits("the source", source, largest_);
     if (wide_) (*wide_)(source, target);
     if constexpr (has_stage) {
-      if (narrow_)
-        saccade::apply(backend_, detail::for_pixels<Pixel>(fuse(*narrow_, convert<sample>{})), source, target);
+      if (narrow_) saccade::apply(backend_, fuse(*narrow_, convert<sample>{}), source, target);
     }
   }
 

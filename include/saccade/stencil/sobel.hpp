@@ -67,7 +67,7 @@ struct gradient_columns : line_stage<axis::y, kernel_for(Aperture).radius, borde
     const sum x = symmetric_sum<sum>(kernel.smoothing, line, [](auto row) { return row.change; });
     const sum y = symmetric_sum<sum, -1>(kernel.derivative, line, [](auto row) { return row.smoothed; });
     if constexpr (kernel.divisor == 1) {
-      return gradient<slope>{static_cast<slope>(x), static_cast<slope>(y)};
+      return gradient<slope>{narrowed<slope>(x), narrowed<slope>(y)};
     } else if constexpr (std::integral<slope>) {
       return gradient<slope>{static_cast<slope>(sixteenth(x)), static_cast<slope>(sixteenth(y))};
     } else {

@@ -78,6 +78,15 @@ using lane = decltype(+T{});
 using lane = T;
 #endif
 
+/// Converts a value that is known to fit, so that a GPU need not mask it.
+template <class T, class Wide>
+SACCADE_HOST_DEVICE T narrowed(const Wide& value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (!std::same_as<T, Wide>) __builtin_assume(value == static_cast<T>(value));
+#endif
+  return static_cast<T>(value);
+}
+
 template <class Stage>
 SACCADE_HOST_DEVICE constexpr int radius_x() {
   if constexpr (requires { Stage::radius_x; }) {

@@ -41,37 +41,36 @@ __device__ patch<T> make_patch(const auto& compute) {
   return values;
 }
 
-/// Applies a border rule to a line of rows or of columns. Of the image's `size`, it holds those from `first` on.
+/// Applies a border rule to a line of rows or of columns. Of the image's `size`, it holds those from `first` on, and
+/// those that are at least `Radius` from its ends are the patch's own. Registers cannot be indexed at run time, so
+/// every place that the border may have is tried. It grows outward a step at a time, so that a tiny image is folded
+/// again, and what a step writes further out is overwritten or never read.
 template <border_rule Rule, int Radius, class Element, int Length>
 __device__ void apply_border(array<Element, Length>& line, int first, int size) {
-  const bool crosses = first < 0 || first + Length > size;
-  if (Radius == 0 || !crosses || first + Radius >= size || first + Length <= Radius) return;
-  if constexpr (Rule == border_rule::zero) {
-    SACCADE_UNROLL
-    for (int k = 0; k < Length; ++k) {
-      if (first + k < 0 || first + k >= size) line[k] = {};
-    }
-  } else if constexpr (Rule == border_rule::replicate) {
-    SACCADE_UNROLL
-    for (int k = 1; k < Length; ++k) {
-      if (first + k >= size) line[k] = line[k - 1];
-    }
-    SACCADE_UNROLL
-    for (int k = Length - 2; k >= 0; --k) {
-      if (first + k < 0) line[k] = line[k + 1];
-    }
-  } else {
-    // Registers cannot be indexed at run time, so a copy goes through local memory.
-    array<Element, Length> folded = line;
-#pragma unroll 1
-    for (int step = 0; step < 2 * Radius; ++step) {
-      const int outside = step - Radius + (step < Radius ? 0 : size);
-      const int inside = index_inside(Rule, outside, size);
-      if (min(outside, inside) >= first && max(outside, inside) < first + Length) {
-        folded[outside - first] = folded[inside - first];
+  const int end = size - first;
+  if (Radius == 0 || (first >= 0 && end >= Length) || end <= Radius || first + Length <= Radius) return;
+  SACCADE_UNROLL
+  for (int step = 0; step < Radius; ++step) {
+    const auto fill = [&](int outside, int direction) {
+      const int distance = Rule == border_rule::replicate ? 1 : 2 * step + (Rule == border_rule::mirror ? 2 : 1);
+      if (Rule == border_rule::zero) {
+        line[outside] = {};
+      } else if (const int inside = outside + direction * distance; inside >= 0 && inside < Length) {
+        line[outside] = Rule == border_rule::mirror && size == 1 ? line[outside + direction] : line[inside];
+      }
+    };
+    if (first < 0) {
+      SACCADE_UNROLL
+      for (int start = step + 1; start < Length - Radius; ++start) {
+        if (start <= -first) fill(start - 1 - step, 1);
       }
     }
-    line = folded;
+    if (end < Length) {
+      SACCADE_UNROLL
+      for (int stop = Radius + 1; stop < Length - step; ++stop) {
+        if (stop >= end) fill(stop + step, -1);
+      }
+    }
   }
 }
 
@@ -92,11 +91,7 @@ class surroundings {
     int row;
 
     SACCADE_HOST_DEVICE input operator()(int dx, int dy) const {
-      const held value = around.rows_[row + Pass::radius_y + dy][column + Pass::radius_x + dx];
-#ifdef __CUDA_ARCH__
-      if constexpr (!std::same_as<held, input>) __builtin_assume(value == static_cast<input>(value));
-#endif
-      return static_cast<input>(value);
+      return narrowed<input>(around.rows_[row + Pass::radius_y + dy][column + Pass::radius_x + dx]);
     }
   };
 

@@ -46,6 +46,7 @@ TEST_CASE("a step gives one column, up to its exact gradient", "[edges]") {
   const auto column = draw({8, 8}, [](int x, int) { return x == 3 ? 255 : 0; });
   CHECK(differences(edges_of(step, {.high = 399}), column) == 0);
   CHECK(count_set(edges_of(step, {.high = 400})) == 0);
+  CHECK(differences(edges_of(as_type<float>(step), {.high = 399.999999}), column) == 0);
 
   const auto full_step = draw({8, 8}, [](int x, int) { return x >= 4 ? 255 : 0; });
   CHECK(differences(edges_of(full_step, {.high = 163199, .aperture = 7}), column) == 0);
@@ -119,6 +120,7 @@ TEST_CASE("a user's chain comes before the blur", "[edges]") {
   run(backend, [&] { canny(frame, frame); });
   const auto change = draw(source.extent(), [&](int x, int y) { return std::abs(source(x, y) - background(x, y)); });
   CHECK(count_set(frame.to_host()) > 500);
+  CHECK(canny.blurred().empty() == (options.sigma == 0));
   CHECK(differences(frame.to_host(), edges_of(change, options)) == 0);
 }
 
@@ -229,7 +231,7 @@ TEST_CASE("canny names a wrong option or size", "[edges]") {
   CHECK_THROWS_WITH(sc::canny(backend, image.shape(), {.low = sc::missing}), mentions("low is nan"));
   CHECK_THROWS_WITH(sc::canny(backend, image.shape(), {.sigma = 257}), mentions("sigma is 257"));
   sc::canny small{backend, sc::shape<std::uint8_t>{{8, 9}}};
-  CHECK_THROWS_WITH(small(image, image), mentions("9x9"));
+  CHECK_THROWS_WITH(small(image, image, {0, 120}), mentions("9x9"));
 }
 
 #ifdef SACCADE_HAS_OPENCV

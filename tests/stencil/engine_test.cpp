@@ -62,6 +62,7 @@ struct add_offset {
   sc::span<const int, test_space> offsets;
   int offset = 0;
 
+  auto reads() const { return offsets; }
   SACCADE_HOST_DEVICE add_offset for_image(int image) const { return {offsets, offsets[image]}; }
   SACCADE_HOST_DEVICE int operator()(auto window) const { return window(0, 0) + offset; }
 };
@@ -165,6 +166,8 @@ TEST_CASE("a stage reads a value of its own for each image", "[stencil]") {
   const auto bytes = applied(backend, sc::fuse(add_offset{offsets}, sc::convert<std::uint8_t>{}), zeros).to_host();
   CHECK(bytes(69, 2, 0) == 0);
   CHECK(bytes(0, 0, 1) == 255);
+  auto target = sc::make_image<int>(backend, zeros.extent(), 2);
+  CHECK_THROWS_WITH(sc::apply(backend, add_offset{{offsets.data(), 1}}, zeros, target), mentions("one for each image"));
 }
 
 TEST_CASE("stages read a second image, one for the batch or one for each", "[stencil]") {
@@ -193,6 +196,17 @@ TEST_CASE("stages read a second image, one for the batch or one for each", "[ste
                     draw(size, [&](int x, int y) { return std::abs(pixels(x, y) - background(x, y)); })) == 0);
 }
 
+TEST_CASE("each channel meets its own of a second image", "[stencil]") {
+  const test_backend backend;
+  const auto first_colours = random_colours({70, 9}, 1);
+  const auto second_colours = random_colours({70, 9}, 2);
+  const auto background = sc::upload(backend, second_colours);
+  const auto change =
+      applied(backend, sc::per_channel(sc::absolute_difference(background)), sc::upload(backend, first_colours))
+          .to_host();
+  for (int k = 0; k < 3; ++k) CHECK(change(69, 5)[k] == std::abs(first_colours(69, 5)[k] - second_colours(69, 5)[k]));
+}
+
 TEST_CASE("a struct derived from one with planes keeps its own members", "[stencil]") {
   const test_backend backend;
   const auto zeros = sc::make_image<std::uint8_t>(backend, {70, 3});
@@ -204,7 +218,7 @@ TEST_CASE("a chain that gives bool fills a bit mask", "[stencil]") {
   const auto source = random_image(awkward_extent(), 2);
   const auto there = sc::upload(backend, source);
   auto mask = sc::make_mask(backend, source.extent());
-  run(backend, [&] { sc::apply(backend, sc::threshold{100}, there, mask); });
+  run(backend, [&] { sc::apply(backend, sc::threshold{100.9999999}, there, mask); });
   const auto expected = draw(source.extent(), [&](int x, int y) { return source(x, y) > 100 ? 255 : 0; });
   CHECK(differences(mask.to_host(), expected) == 0);
 }

@@ -8,6 +8,7 @@ namespace saccade {
 struct circle {
   vec2 centre{missing, missing};
   double radius = missing;
+  double score = missing;  ///< From a search: the share of the rim that edges support, from 0 to about 1.
 };
 
 /// The circle through three points. It is not finite if they lie on a line.

@@ -43,12 +43,13 @@ SACCADE_HOST_DEVICE T atomic_compare_and_swap(T& target, T expected, T value) {
 #endif
 }
 
+/// Returns what the target held.
 template <class T>
-SACCADE_HOST_DEVICE void atomic_add(T& target, T value) {
+SACCADE_HOST_DEVICE T atomic_add(T& target, T value) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(reinterpret_cast<native_atomic<T>*>(&target), value);
+  return atomicAdd(reinterpret_cast<native_atomic<T>*>(&target), value);
 #else
-  __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+  return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
 #endif
 }
 

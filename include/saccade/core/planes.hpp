@@ -57,12 +57,34 @@ template <class T, auto... Members>
 inline constexpr bool names_own_members<T, planes<Members...>> =
     std::conjunction_v<std::is_same<typename owner_of<decltype(Members)>::type, T>...>;
 
+struct anything {
+  template <class T>
+  operator T() const;
+};
+
+template <class T, auto... Members>
+constexpr bool names_all_in_order(planes<Members...> /*names*/) {
+  const T value{};
+  const void* const places[] = {&(value.*Members)...};
+  for (unsigned k = 1; k < sizeof...(Members); ++k) {
+    if (places[k - 1] >= places[k]) return false;
+  }
+  return !requires { T{value.*Members..., anything{}}; };
+}
+
+template <class T>
+struct checked_planes {
+  using type = typename T::planes;
+  static_assert(names_all_in_order<T>(type{}), "saccade: planes must name all of the struct's members, in their order");
+};
+
 /// A struct that inherits its `planes` may have members that they do not name, so it is kept whole.
 template <class T>
 concept has_planes = names_own_members<T, typename T::planes>;
 
 template <class T, int Count>
-struct planar_array<T, Count, std::enable_if_t<has_planes<T>>> : member_planes<T, Count, typename T::planes> {};
+struct planar_array<T, Count, std::enable_if_t<has_planes<T>>>
+    : member_planes<T, Count, typename checked_planes<T>::type> {};
 
 }  // namespace detail
 }  // namespace saccade

@@ -40,6 +40,9 @@ auto one_gradient(const auto& gradients) {
   }
 }
 
+template <class T, class Space>
+concept stored_thresholds = std::convertible_to<const T&, span<const edge_thresholds, Space>>;
+
 /// Makes gradients of their two parts. They are widened, so that any 16-bit values are safe.
 struct pair_gradients {
   template <class T>
@@ -87,13 +90,12 @@ class canny {
 
   /// With thresholds for this call. Throws during a capture, which would freeze them.
   void operator()(source_view source, in_memory_of<Backend> auto&& edges, edge_thresholds thresholds) {
-    detail::require_not_capturing(backend_, "the pair of thresholds");
-    run(source, edges.view(), fixed(thresholds.low, thresholds.high));
+    run(source, edges.view(), for_one_call(thresholds));
   }
 
   /// With thresholds in the backend's memory: a `parameter`, a `threshold_profile`'s, or a pair for each image.
   void operator()(source_view source, in_memory_of<Backend> auto&& edges,
-                  span<const edge_thresholds, space> thresholds) {
+                  const detail::stored_thresholds<space> auto& thresholds) {
     run(source, edges.view(), double_threshold<space>{thresholds});
   }
 
@@ -111,22 +113,39 @@ class canny {
   }
 
   /// From the two parts of gradients that the caller has computed, as cv::Canny takes them in `std::int16_t`. The sigma
-  /// and the aperture play no part. `thresholds` are optional, and in the backend's memory.
-  void from_gradients(source_view x, source_view y, in_memory_of<Backend> auto&& edges,
-                      std::optional<span<const edge_thresholds, space>> thresholds = {}) {
-    static_assert(std::is_signed_v<detail::sample_of<Pixel>> && !has_front,
-                  "saccade: from_gradients needs a canny made for the gradients' shape, with no front");
-    detail::require_same_size("the gradients' y", y, x);
-    const auto levels = thresholds ? double_threshold<space>{*thresholds} : fixed(options_.low, options_.high);
-    with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
-      const bool is_capped = Norm == gradient_norm::l2 && std::same_as<detail::sample_of<Pixel>, std::int16_t>;
-      const auto gradients = detail::one_gradient<Pixel, Norm>(with_image{y, detail::pair_gradients{}});
-      trace_(fuse(gradients, suppress, levels.in({Norm, 1, is_capped ? 32767 : infinity})), x, edges.view());
-    });
+  /// and the aperture play no part.
+  void from_gradients(source_view x, source_view y, in_memory_of<Backend> auto&& edges) {
+    pair_and_detect(x, y, edges.view(), fixed(options_.low, options_.high));
   }
+  void from_gradients(source_view x, source_view y, in_memory_of<Backend> auto&& edges, edge_thresholds thresholds) {
+    pair_and_detect(x, y, edges.view(), for_one_call(thresholds));
+  }
+  void from_gradients(source_view x, source_view y, in_memory_of<Backend> auto&& edges,
+                      const detail::stored_thresholds<space> auto& thresholds) {
+    pair_and_detect(x, y, edges.view(), double_threshold<space>{thresholds});
+  }
+
+  /// The images that the last call took its gradients from, if there is a blur: what `edge_locator` needs.
+  image_view<const prepared, space> blurred() const { return last_blurred_; }
 
  private:
   static double_threshold<space> fixed(double low, double high) { return {low, high}; }
+
+  double_threshold<space> for_one_call(edge_thresholds thresholds) const {
+    detail::require_not_capturing(backend_, "the pair of thresholds");
+    return fixed(thresholds.low, thresholds.high);
+  }
+
+  void pair_and_detect(source_view x, source_view y, const auto& edges, const double_threshold<space>& levels) {
+    static_assert(std::is_signed_v<detail::sample_of<Pixel>> && !has_front,
+                  "saccade: from_gradients needs a canny made for the gradients' shape, with no front");
+    detail::require_same_size("the gradients' y", y, x);
+    with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
+      const bool is_capped = Norm == gradient_norm::l2 && std::same_as<detail::sample_of<Pixel>, std::int16_t>;
+      const auto gradients = detail::one_gradient<Pixel, Norm>(with_image{y, detail::pair_gradients{}});
+      trace_(fuse(gradients, suppress, levels.in({Norm, 1, is_capped ? 32767 : infinity})), x, edges);
+    });
+  }
 
   void run(source_view source, const auto& edges, const double_threshold<space>& thresholds) {
     detect(prepare(source, edges), edges, thresholds);
@@ -145,7 +164,7 @@ class canny {
     }
     if (!blur_) return image;
     (*blur_)(image, detail::part_for(blurred_, source));
-    return detail::part_for(blurred_, source);
+    return last_blurred_ = detail::part_for(blurred_, source);
   }
 
   void detect(image_view<const prepared, space> image, const auto& edges, const double_threshold<space>& thresholds) {
@@ -180,6 +199,7 @@ class canny {
   edge_tracer<prepared, Backend> trace_;
   image<prepared, Backend> fronted_;
   image<prepared, Backend> blurred_;
+  image_view<const prepared, space> last_blurred_;
   std::optional<gaussian_blur<prepared, Backend>> blur_;
 };
 

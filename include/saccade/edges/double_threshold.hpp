@@ -3,6 +3,7 @@
 
 #include "saccade/core/views.hpp"
 #include "saccade/edges/magnitude.hpp"
+#include "saccade/stencil/pointwise.hpp"
 
 namespace saccade {
 
@@ -12,8 +13,8 @@ struct edge_thresholds {
   double high = 150;
 
   void validate() const {
-    detail::require_between("low", low, -infinity, infinity);
-    detail::require_between("high", high, -infinity, infinity);
+    if (std::isnan(low)) detail::reject("low", "nan", "a number");
+    if (std::isnan(high)) detail::reject("high", "nan", "a number");
   }
 };
 
@@ -52,7 +53,7 @@ struct threshold_level {
 
   SACCADE_HOST_DEVICE explicit threshold_level(double level)
       : real(level),
-        single(static_cast<float>(min(level, 3.4028234e38))),
+        single(float_below(level)),
         widest(static_cast<std::int64_t>(min(level, 9e18))),
         wide(static_cast<std::int32_t>(min(level, 2147483647.0))),
         narrow(static_cast<std::int16_t>(min(level, 32767.0))) {}
@@ -111,10 +112,11 @@ class double_threshold {
     return converted;
   }
 
+  /// One pair, or none, serves any batch.
   span<const edge_thresholds, Space> reads() const
     requires(!std::is_void_v<Space>)
   {
-    return stored_;
+    return {stored_.data(), stored_.size() > 1 ? stored_.size() : max_batch};
   }
 
   SACCADE_HOST_DEVICE detail::threshold_levels for_image(int image) const {

@@ -59,6 +59,9 @@ class edge_tracer {
   void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
     static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
                   "saccade: the chain must end in a double_threshold");
+    using edge = typename detail::view_of<Edges>::value_type;
+    static_assert(std::same_as<edge, bool> || std::same_as<edge, std::uint8_t>,
+                  "saccade: edges are a bit mask or an 8-bit image");
     detail::require_fits("the source", source, largest_);
     detail::require_same_size("the edges", edges.view(), source);
     if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), source);

@@ -161,7 +161,8 @@ class quantile_thresholds {
     using magnitude = stage_output<Chain, pixel>;
     static_assert(std::is_arithmetic_v<magnitude>, "saccade: the chain must give numbers, as gradient_magnitude does");
     const image_view<const pixel, space> input = source.view();
-    detail::require_between("the batch size", input.batch(), 0, static_cast<int>(counts_.size()));
+    detail::require_between("the batch size for these quantile_thresholds", input.batch(), 0,
+                            static_cast<int>(counts_.size()));
     detail::require_readable(magnitudes, input);
     if (input.empty()) return thresholds_;
     const int bits = min<int>(8 * sizeof(magnitude), static_cast<int>(std::bit_width(largest)));

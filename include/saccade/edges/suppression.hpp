@@ -39,11 +39,11 @@ SACCADE_HOST_DEVICE sector sector_of(lane<Slope> x, lane<Slope> y) {
     return {y <= rise, static_cast<lane<Slope>>(y - 2 * x) > rise};
   } else if constexpr (std::integral<Slope>) {
     const std::int64_t excess = std::int64_t{32768} * y - std::int64_t{13573} * x;
-    return {excess<0, excess> std::int64_t{65536} * x};
+    return {(excess < 0), (excess > std::int64_t{65536} * x)};
   } else {
     const Slope excess = y - x * (106.0F / 256);
     const Slope rest = x * (5.0F / 32768);
-    return {excess<rest, excess - 2 * x> rest};
+    return {(excess < rest), (excess - 2 * x > rest)};
   }
 }
 

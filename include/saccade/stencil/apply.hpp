@@ -30,7 +30,7 @@ void require_readable(const auto& chain, const image_view<Pixel, Space>& source)
                   "saccade: what a stage reads is not in the backend's memory; move it with upload or to_host");
     if constexpr (requires { read.extent(); }) {
       require_size("a stage's second image", read, source.extent(), read.batch() == 1 ? 1 : source.batch());
-    } else if (read.size() > 1) {
+    } else {
       require_at_least("the number of a stage's values, one for each image,", read.size(), source.batch());
     }
   });

@@ -98,11 +98,12 @@ struct filter_segments {
   template <int Count>
   SACCADE_HOST_DEVICE array<Tap, Count> inner_sums(int first, int y, int image) const {
     const auto taps = static_cast<int>(column_taps.size());
-    return weighted_sums<Count>(taps, [&](int k) {
-      const int wanted = y + k - taps / 2;
-      const int row = index_inside(border, wanted, source.height());
-      return weighted_run<Tap, sample>{border == border_rule::zero && row != wanted ? Tap{} : column_taps[k],
-                                       reinterpret_cast<const sample*>(source.row(row, image)) + first};
+    const int top = y - taps / 2;
+    const int begin = border == border_rule::zero ? max(-top, 0) : 0;
+    const int end = border == border_rule::zero ? min(source.height() - top, taps) : taps;
+    return weighted_sums<Count>(end - begin, [&](int k) {
+      const auto* const row = source.row(index_inside(border, top + begin + k, source.height()), image);
+      return weighted_run<Tap, sample>{column_taps[begin + k], reinterpret_cast<const sample*>(row) + first};
     });
   }
 

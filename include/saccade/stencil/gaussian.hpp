@@ -108,15 +108,11 @@ gaussian_stages<Radius> blur_with(const half_kernel& along_rows, const half_kern
 /// A row stage and a column stage with 2 `Radius` + 1 taps and a mirrored border.
 template <int Radius>
 struct gaussian : detail::gaussian_stages<Radius> {
-  /// `sigma` is in pixels, and must be positive. Taps beyond `cutoff` are zero.
-  explicit gaussian(double sigma, int cutoff = Radius) : gaussian::fused(stages(sigma, cutoff)) {}
+  /// `sigma` is in pixels, and must be positive.
+  explicit gaussian(double sigma) : gaussian(detail::gaussian_kernel(sigma, Radius)) {}
 
  private:
-  static detail::gaussian_stages<Radius> stages(double sigma, int cutoff) {
-    detail::require_between("the Gaussian's cut-off", cutoff, 0, Radius);
-    const detail::half_kernel kernel = detail::gaussian_kernel(sigma, cutoff);
-    return detail::blur_with<Radius>(kernel, kernel);
-  }
+  explicit gaussian(const detail::half_kernel& kernel) : gaussian::fused(detail::blur_with<Radius>(kernel, kernel)) {}
 };
 
 }  // namespace saccade

@@ -15,7 +15,7 @@ inline constexpr double max_sigma = 256;
 struct gaussian_options {
   double sigma = 0;    ///< Along the rows, in pixels. If 0, it follows from the size.
   double sigma_y = 0;  ///< Along the columns. If 0, it is `sigma`.
-  extent size;         ///< The numbers of taps, which are odd. If 0, they reach `gaussian_radius` to each side.
+  extent size{};       ///< The numbers of taps, which are odd. If 0, they reach `gaussian_radius` to each side.
   border_rule border = border_rule::mirror;
 };
 
@@ -52,6 +52,7 @@ class gaussian_blur {
   /// Throws if an option is invalid.
   gaussian_blur(const Backend& backend, shape<Pixel> largest, const gaussian_options& options)
       : backend_(backend), largest_(largest) {
+    detail::require_between("sigma_y", options.sigma_y, 0, max_sigma);
     const auto rows = detail::kernel_along(options.sigma, options.size.width);
     const auto columns =
         detail::kernel_along(options.sigma_y == 0 ? options.sigma : options.sigma_y, options.size.height);

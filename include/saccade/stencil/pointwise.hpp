@@ -26,6 +26,27 @@ SACCADE_HOST_DEVICE T convert_to(From value) {
   }
 }
 
+/// The greatest float that is at most `value`. A float exceeds the one if it exceeds the other.
+SACCADE_HOST_DEVICE inline float float_below(double value) {
+  const auto near = static_cast<float>(clamp<double>(value, lowest<float>, highest<float>));
+  return near > value ? std::nextafter(near, -static_cast<float>(infinity)) : near;
+}
+
+struct above_level {
+  static constexpr int radius = 0;
+  double level;
+  float single;
+
+  SACCADE_HOST_DEVICE bool operator()(auto window) const {
+    using pixel = decltype(window(0, 0));
+    if constexpr (sizeof(pixel) < 4 || std::same_as<pixel, float>) {
+      return static_cast<float>(window(0, 0)) > single;
+    } else {
+      return static_cast<double>(window(0, 0)) > level;
+    }
+  }
+};
+
 }  // namespace detail
 
 /// Converts pixels to `T`. For an integer `T` it rounds to the nearest and saturates, and NaN gives the lowest value.
@@ -40,9 +61,7 @@ struct threshold {
   static constexpr int radius = 0;
   double level = 0;
 
-  SACCADE_HOST_DEVICE bool operator()(auto window) const {
-    return static_cast<float>(window(0, 0)) > static_cast<float>(level);
-  }
+  SACCADE_HOST_DEVICE detail::above_level for_image(int /*image*/) const { return {level, detail::float_below(level)}; }
 };
 
 }  // namespace saccade

@@ -21,7 +21,12 @@ struct with_image {
 
   SACCADE_HOST_DEVICE auto operator()(auto window) const {
     const int image = second.batch() == 1 ? 0 : window.image();
-    return function(window(0, 0), detail::load_pixel(second(window.x(), window.y(), image)));
+    const Other& other = second(window.x(), window.y(), image);
+    if constexpr (detail::is_colour<Other> && requires { window.channel; }) {
+      return function(window(0, 0), other[window.channel]);  // Under per_channel.
+    } else {
+      return function(window(0, 0), detail::load_pixel(other));
+    }
   }
 };
 

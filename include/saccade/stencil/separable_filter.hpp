@@ -36,7 +36,7 @@ class segment_filter {
     require_between("the number of taps", std::ssize(taps), 1, max_taps);
     std::vector<Tap> narrow;
     for (const double tap : taps) {
-      require_finite("a tap", tap);
+      require_between("a tap", tap, lowest<float>, highest<float>);
       narrow.push_back(static_cast<Tap>(tap));
     }
     return saccade::upload(backend, narrow);

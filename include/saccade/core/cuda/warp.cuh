@@ -27,7 +27,7 @@ __device__ T from_lane(int offset, const T& value) {
   } else if constexpr (has_planes<T>) {
     return [&]<auto... Members>(planes<Members...>) {
       return T{from_lane(offset, value.*Members)...};
-    }(typename T::planes{});
+    }(typename checked_planes<T>::type{});
   } else {
     array<unsigned, (sizeof(T) + 3) / 4> words{};
     memcpy(&words, &value, sizeof value);

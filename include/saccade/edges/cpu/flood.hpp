@@ -4,6 +4,7 @@
 
 #include "saccade/core/bit_mask.hpp"
 #include "saccade/core/cpu/bits.hpp"
+#include "saccade/edges/contour_follower.hpp"
 #include "saccade/regions/runs.hpp"
 
 namespace saccade::detail::cpu {
@@ -85,9 +86,6 @@ inline void write_row(const std::uint64_t* words, const image_view<std::uint8_t,
 }  // namespace saccade::detail::cpu
 
 namespace saccade::detail {
-
-template <class Backend, class Space = space_of<Backend>>
-class contour_follower;
 
 template <class Backend>
 class contour_follower<Backend, host_space> {

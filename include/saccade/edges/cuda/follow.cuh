@@ -3,7 +3,7 @@
 #pragma once
 
 #include "saccade/core/cuda/backend.cuh"
-#include "saccade/edges/cpu/flood.hpp"
+#include "saccade/edges/contour_follower.hpp"
 #include "saccade/edges/cuda/tile_labels.cuh"
 
 namespace saccade::detail {
@@ -44,6 +44,7 @@ __global__ void __launch_bounds__(Threads)
 
   if (team::leads()) records.open_count(place) = open_count;
 
+  // These parents ignore the forest's ranks. That is safe because only they are joined, and never their leaves.
   const int root = labels.root_at(rim::pixel(team::rank()));
   const forest::node settled = root < 0 ? tile_records::absent : forest::marked;
   records.parents_of(place)[records.node_at(place, team::rank())] =

@@ -14,7 +14,8 @@ __device__ void probe_stage(const pointwise<Function>& stage, const point_window
 
 template <class Other, class Space, class Function, class Input>
 __device__ void probe_stage(const with_image<Other, Space, Function>& stage, const point_window<Input>& window) {
-  stage.function(window.value, Other{});  // An error here: mark the functor's operator() SACCADE_HOST_DEVICE.
+  using other = std::conditional_t<is_colour<Input>, Other, sample_of<Other>>;
+  stage.function(window.value, other{});  // An error here: mark the functor's operator() SACCADE_HOST_DEVICE.
 }
 
 template <class Stage, border_rule Border, bool PerChannel, class Input>

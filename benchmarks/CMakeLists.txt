@@ -10,6 +10,8 @@ add_benchmark_program(tracker_benchmark pipelines/tracker_benchmark.cpp)
 add_benchmark_program(tbd_benchmark tbd/tbd_benchmark.cpp)
 add_benchmark_program(canny_benchmark edges/canny_benchmark.cpp)
 saccade_use_opencv(canny_benchmark)
+add_benchmark_program(circles_benchmark circles/circles_benchmark.cpp)
+saccade_use_opencv(circles_benchmark)
 
 # NPP is a peer where it is installed. Set NPP_ROOT if it lies outside the toolkit.
 if(saccade_has_cuda)

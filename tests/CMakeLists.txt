@@ -50,7 +50,7 @@ endif()
 
 if(SACCADE_EXAMPLES)
   add_test_program(program_tests programs/programs_test.cpp)
-  add_dependencies(program_tests catch_ball edges find_movers predict_flight)
+  add_dependencies(program_tests catch_ball circles edges own_model find_movers predict_flight)
   add_tagged_tests(auto program_tests "" programs)
   if(saccade_has_cuda)
     add_test(NAME cuda.own_kernel COMMAND own_kernel)

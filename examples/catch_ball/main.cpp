@@ -40,6 +40,7 @@ class catch_ball {
           flags.add_option("--record", record_, "CSV to add the tracked flights to")}) {
       optional->needs(left);
     }
+    examples::add_circle_method(flags, "--method", method_);
     flags.add_option("-o,--output", plot_, "SVG to draw the flight in (for the rendered throw: catch_ball.svg)")
         ->check(examples::named_like(".svg"));
   }
@@ -48,7 +49,7 @@ class catch_ball {
     if (left_.empty() && plot_.empty()) plot_ = "catch_ball.svg";
     if (!plot_.empty()) sc::io::require_writable(plot_);
     if (left_.empty()) {
-      const auto [reports, true_catch] = examples::demonstrate(backend);
+      const auto [reports, true_catch] = examples::demonstrate(backend, method_);
       draw(reports, {.catch_plane = examples::catch_plane}, true_catch);
       return print(reports);
     }
@@ -83,7 +84,8 @@ class catch_ball {
   }
 
   sc::tracker_options tracker_options() const {
-    sc::tracker_options options{.ball = {radius_[0], radius_[1]}, .frame_period = 1 / fps_};
+    sc::tracker_options options{.ball = {.min_radius = radius_[0], .max_radius = radius_[1], .method = method_},
+                                .frame_period = 1 / fps_};
     if (!gravity_.empty()) options.gravity = {gravity_[0], gravity_[1], gravity_[2]};
     if (!plane_.empty()) options.catch_plane = {{plane_[0], plane_[1], plane_[2]}, plane_[3]};
     options.validate();
@@ -172,6 +174,7 @@ class catch_ball {
   std::string unit_ = "m";
   std::vector<std::string> calibration_;
   std::vector<double> radius_, gravity_, plane_;
+  sc::circle_method method_ = sc::circle_method::automatic;
   double fps_ = 0;
 };
 

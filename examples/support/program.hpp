@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "saccade/circles/circle.hpp"
 #include "saccade/core.hpp"
 #include "saccade/io/csv.hpp"
 
@@ -30,6 +31,14 @@ inline CLI::Option* add_numbers(CLI::App& flags, const std::string& name, std::v
     return std::isfinite(saccade::io::parse_number(text).value_or(saccade::missing)) ? "" : text + " is not a number";
   };
   return flags.add_option(name, numbers, help)->delimiter(separator)->expected(count)->check(finite);
+}
+
+inline void add_circle_method(CLI::App& flags, const std::string& name, saccade::circle_method& method) {
+  const auto choose = [&method](const std::string& choice) {
+    if (choice != "auto") method = choice == "hough" ? saccade::circle_method::hough : saccade::circle_method::ransac;
+  };
+  flags.add_option_function<std::string>(name, choose, "How circles are proposed")
+      ->check(CLI::IsMember({"auto", "hough", "ransac"}));
 }
 
 /// Refuses to write one format under another's name, which also keeps a slip from overwriting an input.

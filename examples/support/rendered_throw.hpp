@@ -21,10 +21,11 @@ class paper_experiment {
   static constexpr saccade::extent crop{300, 300};
   static constexpr int stored_throws = 200;
 
-  explicit paper_experiment(const Backend& backend)
+  explicit paper_experiment(const Backend& backend, saccade::circle_method method = saccade::circle_method::automatic)
       : backend_(backend),
         throws_(backend, simulate_throws(stored_throws, 1000)),
-        tracker_(throws_, rig_, frame, {.ball = {.min_radius = 10, .max_radius = 80}, .catch_plane = catch_plane}),
+        tracker_(throws_, rig_, frame,
+                 {.ball = {.min_radius = 10, .max_radius = 80, .method = method}, .catch_plane = catch_plane}),
         frames_(backend, tracker_, frame),
         crops_(backend, tracker_, crop) {}
 

@@ -125,3 +125,30 @@ TEST_CASE("RANSAC takes a user's model", "[circles]") {
   CHECK(found.best.slope == Approx(2));
   CHECK(found.best.offset == Approx(-1));
 }
+
+TEST_CASE("multi_ransac finds each of several circles once, and repeats itself", "[circles]") {
+  const test_backend backend;
+  const std::array<sc::circle, 4> rims{{{{100, 100}, 60}, {{100, 100}, 30}, {{170, 130}, 45}, {{240, 250}, 20}}};
+  std::vector<sc::edge_point> points;
+  for (const sc::circle& rim : rims)
+    std::ranges::copy(cluttered_arc(rim, 1, 100, points.size()), std::back_inserter(points));
+  std::ranges::sort(points, {}, [](const sc::edge_point& point) { return point.position.y; });
+  auto lists = sc::make_list<sc::edge_point>(backend, 2000, 2);
+  lists.upload(points, 1);
+  sc::multi_ransac search{
+      backend, sc::circle_model{{10, 80}}, 2000, 2, {.min_inliers = 60, .seed = GENERATE(1U, 2U, 3U)}};
+  auto results = sc::make_list<sc::ransac_result<sc::circle>>(backend, 10, 2);
+  run(backend, [&] { search(lists, results); });
+  const auto found = results.to_host(1);
+  CHECK(results.to_host(0).empty());
+  REQUIRE(found.size() == rims.size());
+  for (const sc::circle& rim : rims) {
+    CHECK(std::ranges::count_if(found, [&](const auto& result) {
+            return norm(result.best.centre - rim.centre) < 0.1 && std::abs(result.best.radius - rim.radius) < 0.1 &&
+                   result.inliers > 5 * rim.radius && result.proposed > 0 && result.refinements > 0;
+          }) == 1);
+  }
+  run(backend, [&] { search(lists, results); });
+  const auto radius_of = [](const auto& result) { return result.best.radius; };
+  CHECK(std::ranges::equal(found, results.to_host(1), {}, radius_of, radius_of));
+}

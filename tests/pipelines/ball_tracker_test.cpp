@@ -59,7 +59,7 @@ double error_of(const sc::ball_report& report, const sc::observation& truth) {
 TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in crops", "[pipelines]") {
   const auto truth = examples::simulate_throw(2);
   const sc::observation caught = examples::crossing_of(truth, examples::catch_plane);
-  examples::paper_experiment experiment{test_backend{}};
+  examples::paper_experiment experiment{test_backend{}, GENERATE(sc::circle_method::ransac, sc::circle_method::hough)};
   for (const auto& tracked : {experiment.track_frames(truth), experiment.track_crops(truth)}) {
     CHECK(tracked.errors.size() == truth.size());
     CHECK(examples::mean(tracked.errors) < 0.0012);
@@ -184,7 +184,11 @@ TEST_CASE("a real throw is tracked and caught, although two of its frames are lo
   sc::ball_tracker tracker{throws,
                            sc::io::read_calibration(folder / "stereo.yml", 0.0254),
                            clip.extent(),
-                           {.ball = {4, 25}, .catch_plane = target, .frame_period = 1.0 / 60}};
+                           {.ball = {.min_radius = 4,
+                                     .max_radius = 25,
+                                     .method = GENERATE(sc::circle_method::ransac, sc::circle_method::hough)},
+                            .catch_plane = target,
+                            .frame_period = 1.0 / 60}};
   examples::live_tracker<double, test_backend> live{backend, tracker, clip.extent()};
 
   std::vector<sc::ball_report> reports;
@@ -211,7 +215,7 @@ TEST_CASE("a real throw is tracked and caught, although two of its frames are lo
   for (const sc::observation& ball : track) {
     squares.push_back(sc::square(norm(quadratic * powers(ball.time) - ball.position)));
   }
-  CHECK(std::sqrt(examples::mean(squares)) < 0.025);
+  CHECK(std::sqrt(examples::mean(squares)) < 0.02);
 
   const sc::vec3 caught = examples::crossing_of(track, target).position;
   for (const sc::ball_report& report : reports) {

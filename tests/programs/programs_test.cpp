@@ -134,6 +134,34 @@ TEST_CASE("edges writes a PNG, or nothing", "[programs]") {
   CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
 }
 
+TEST_CASE("circles lists a disc, and draws it", "[programs]") {
+  const scratch_directory folder;
+  sc::io::write_png(folder / "disc.png", disc_image({100, 80}, {40.25, 41.5}, 20));
+  const outcome found = shell(folder, std::string{"circles disc.png --radius 5:30 -o over.png --method "} +
+                                          GENERATE("auto", "hough", "ransac"));
+  CHECK(found.output.starts_with("x,y,radius,score\n"));
+  CHECK(std::ranges::count(found.output, '\n') == 2);
+  CHECK(norm(sc::vec3{found.row(0)[0], found.row(0)[1], found.row(0)[2]} - sc::vec3{40.25, 41.5, 20}) < 0.1);
+  const auto overlay = sc::io::read_grey_image(folder / "over.png");
+  CHECK(overlay(5, 5) == 50);
+  CHECK(differences(overlay, sc::io::read_grey_image(folder / "disc.png")) > 100);
+
+  CHECK(shell(folder, "circles disc.png --radius 25:30").output == "x,y,radius,score\n");
+  shell(folder, "circles disc.png --radius 30:5 -o no.png").check_refuses("radius", "30");
+  shell(folder, "circles none.png --radius 5:30 -o no.png").check_refuses("none.png", "No such file");
+  CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
+}
+
+TEST_CASE("own_model finds its three lines", "[programs]") {
+  const scratch_directory folder;
+  const outcome lines = shell(folder, "own_model");
+  CHECK(std::ranges::count(lines.output, '\n') == 4);
+  for (int k = 0; k < 3; ++k) {
+    CHECK(lines.row(k)[0] == Approx(30 + 50 * k).margin(0.2));
+    CHECK(lines.row(k)[1] == Approx(10 * k).margin(0.2));
+  }
+}
+
 TEST_CASE("predict_flight evaluates a database and answers a query", "[programs]") {
   const scratch_directory folder;
   const auto flights = examples::simulate_throws(30, 1);

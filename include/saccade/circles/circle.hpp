@@ -11,6 +11,23 @@ struct circle {
   double score = missing;  ///< From a search: the share of the rim that edges support, from 0 to about 1.
 };
 
+/// How circles are proposed.
+enum class circle_method : std::uint8_t {
+  automatic,  ///< The better for most pictures, which is `ransac`.
+  hough,      ///< Edges vote along their normals.
+  ransac,     ///< Hypotheses are drawn from the edges at random.
+};
+
+/// The greatest radius that the detector and the Hough transform take, in pixels.
+inline constexpr int max_circle_radius = 4096;
+
+namespace detail {
+
+/// A rim has 4√2 times its radius of edge pixels.
+inline constexpr float pixels_per_radius = 5.657F;
+
+}  // namespace detail
+
 /// The circle through three points. It is not finite if they lie on a line.
 template <class Real>
 SACCADE_HOST_DEVICE circle circle_through(vector2<Real> a, vector2<Real> b, vector2<Real> c) {

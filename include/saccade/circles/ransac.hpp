@@ -41,6 +41,8 @@ struct ransac_result {
   ransac_status status = ransac_status::too_few_data;
   Hypothesis best{};
   int inliers = 0;
+  int proposed = 0;     ///< The hypotheses that the model accepted, and that were scored.
+  int refinements = 0;  ///< The steps that refined the winner.
 };
 
 /// Hypotheses are ranked on so many data, evenly spread over the list, and the winner is refined on all of them.
@@ -112,6 +114,29 @@ __device__ void probe_model(const Model& model, typename Model::hypothesis guess
 
 }  // namespace detail
 
+/// Refines a hypothesis on its inliers, by one team, and counts them.
+template <ransac_model Model>
+SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(const auto& team, const Model& model,
+                                                                               const typename Model::datum* data,
+                                                                               int count, const ransac_options& options,
+                                                                               typename Model::hypothesis best) {
+  int steps = 0;
+  if constexpr (requires { model.sums(best, *data); }) {
+    for (bool goes_on = true; goes_on && steps < options.refinements; ++steps) {
+      decltype(model.sums(best, *data)) total{};
+      for (const int k : team.share(count)) {
+        if (model.is_inlier(best, data[k])) total = total + model.sums(best, data[k]);
+      }
+      goes_on = model.refine(team_sum(team, total), best);
+    }
+  }
+  int inliers = 0;
+  for (const int k : team.share(count)) inliers += model.is_inlier(best, data[k]) ? 1 : 0;
+  inliers = team_sum(team, inliers);
+  if (inliers < options.min_inliers) return {ransac_status::no_consensus, {}, inliers, 0, steps};
+  return {ransac_status::ok, best, inliers, 0, steps};
+}
+
 /// RANSAC by one team, for use within a team's task; `preview` is part of its scratch. Each thread draws and scores its
 /// own hypotheses, and all get the result. The same seed gives the same winner on any team.
 template <ransac_model Model>
@@ -131,10 +156,12 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
   team.sync();
 
   detail::contender<typename Model::hypothesis> winner;
+  int proposed = 0;
   for (const int index : team.share(options.hypotheses)) {
     decltype(winner) next{.index = index};
     const random_sequence random{options.seed, 0, static_cast<std::uint64_t>(index)};
     if (!detail::draw_hypothesis(model, data, count, random, options.attempts, next.guess)) continue;
+    ++proposed;
     int inliers = 0;
     for (int k = 0; k < shown; ++k) inliers += detail::support_of(model, next.guess, preview.load(k));
     next.score = detail::score_of(model, next.guess, inliers);
@@ -143,21 +170,9 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
   winner = team_min(team, winner);
   if (winner.score < 0) return {ransac_status::no_consensus};
 
-  auto& best = winner.guess;
-  if constexpr (requires { model.sums(best, *data); }) {
-    for (int step = 0; step < options.refinements; ++step) {
-      decltype(model.sums(best, *data)) total{};
-      for (const int k : team.share(count)) {
-        if (model.is_inlier(best, data[k])) total = total + model.sums(best, data[k]);
-      }
-      if (!model.refine(team_sum(team, total), best)) break;
-    }
-  }
-  int inliers = 0;
-  for (const int k : team.share(count)) inliers += model.is_inlier(best, data[k]) ? 1 : 0;
-  inliers = team_sum(team, inliers);
-  if (inliers < options.min_inliers) return {ransac_status::no_consensus, {}, inliers};
-  return {ransac_status::ok, best, inliers};
+  auto result = refine_consensus(team, model, data, count, options, winner.guess);
+  result.proposed = team_sum(team, proposed);
+  return result;
 }
 
 namespace detail {

@@ -71,4 +71,25 @@ SACCADE_HOST_DEVICE void atomic_max(T& target, T value) {
 #endif
 }
 
+/// Updates that are atomic unless a single CPU thread makes them all, for which they would be slow.
+struct updater {
+  bool is_alone;
+
+  template <class T>
+  SACCADE_HOST_DEVICE T add(T& target, T value) const {
+#ifndef __CUDA_ARCH__
+    if (is_alone) return (target += value) - value;
+#endif
+    return atomic_add(target, value);
+  }
+
+  template <class T>
+  SACCADE_HOST_DEVICE void raise(T& target, T value) const {
+#ifndef __CUDA_ARCH__
+    if (is_alone) return static_cast<void>(target = target < value ? value : target);
+#endif
+    atomic_max(target, value);
+  }
+};
+
 }  // namespace saccade::detail

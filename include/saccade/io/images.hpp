@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "saccade/core/colour.hpp"
 #include "saccade/core/image.hpp"
 #include "saccade/io/file.hpp"
 #include "saccade/io/stb.hpp"
@@ -118,6 +119,21 @@ image<Pixel> read_as_grey(const std::filesystem::path& path) {
   return grey;
 }
 
+template <class Pixel>
+void write_channels(const std::filesystem::path& path, image_view<const Pixel, host_space> pixels) {
+  if (pixels.batch() != 1) throw file_error(path, "a PNG holds one image, not " + std::to_string(pixels.batch()));
+  require_storable(path, pixels.extent());
+  const auto packed = upload(cpu_backend{}, pixels);  // stb's offsets have 32 bits, and a pitch may need more.
+  std::string bytes;
+  const auto append = [](void* text, void* data, int size) {
+    static_cast<std::string*>(text)->append(static_cast<const char*>(data), static_cast<std::size_t>(size));
+  };
+  if (stbi_write_png_to_func(append, &bytes, packed.width(), packed.height(), sizeof(Pixel), packed.data(), 0) == 0) {
+    throw file_error(path, "cannot be encoded: out of memory");
+  }
+  write_file(path, bytes);
+}
+
 }  // namespace detail
 
 /// Reads a PNG, JPEG, BMP, PGM or PPM image. Colour becomes grey as in cv::cvtColor, alpha is dropped, and 16-bit
@@ -129,19 +145,13 @@ inline image<std::uint8_t> read_grey_image(const std::filesystem::path& path) {
 /// Reads an image as `read_grey_image` does, but gives 0 to 65535 if the file has 16 bits. Others give 0 to 255.
 inline image<float> read_float_image(const std::filesystem::path& path) { return detail::read_as_grey<float>(path); }
 
-/// Writes one image as a grey PNG, in one step as `write_file` does. Throws file_error if it is empty or a batch.
+/// Writes one image as a grey or an RGB PNG, in one step as `write_file` does. Throws file_error if it is empty or a
+/// batch.
 inline void write_png(const std::filesystem::path& path, image_view<const std::uint8_t, host_space> pixels) {
-  if (pixels.batch() != 1) throw file_error(path, "a PNG holds one image, not " + std::to_string(pixels.batch()));
-  detail::require_storable(path, pixels.extent());
-  const auto packed = upload(cpu_backend{}, pixels);  // stb's offsets have 32 bits, and a pitch may need more.
-  std::string bytes;
-  const auto append = [](void* text, void* data, int size) {
-    static_cast<std::string*>(text)->append(static_cast<const char*>(data), static_cast<std::size_t>(size));
-  };
-  if (stbi_write_png_to_func(append, &bytes, packed.width(), packed.height(), 1, packed.data(), 0) == 0) {
-    throw file_error(path, "cannot be encoded: out of memory");
-  }
-  write_file(path, bytes);
+  detail::write_channels(path, pixels);
+}
+inline void write_png(const std::filesystem::path& path, image_view<const colour<std::uint8_t>, host_space> pixels) {
+  detail::write_channels(path, pixels);
 }
 
 }  // namespace saccade::io

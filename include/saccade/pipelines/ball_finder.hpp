@@ -1,27 +1,13 @@
-// Finds a ball in each of a batch of crops: blur, Canny, edge points near the foreground, and RANSAC.
+// Finds a ball in each of a batch of crops: blur, Canny, edge points near the foreground, and RANSAC or Hough.
 #pragma once
 
-#include "saccade/circles.hpp"
+#include <optional>
+
+#include "saccade/circles/hough.hpp"
 #include "saccade/edges.hpp"
-#include "saccade/pipelines/sphere_chart.hpp"
-#include "saccade/stereo.hpp"
+#include "saccade/pipelines/ball_fit.hpp"
 
 namespace saccade::detail {
-
-/// A ball as one camera sees it.
-struct sighting {
-  double quality = 0;  ///< About the share of the rim that shows; 0 if there is no ball.
-  cone rays{};
-  circle in_image{};
-  bool crowded = false;  ///< The list of edge points overflowed.
-};
-
-/// Where a batch's crops lie, the left camera's first.
-struct crop_layout {
-  pixel_index* origins;
-  rectangle* boxes;  ///< The part of each crop to search.
-  int per_camera;
-};
 
 /// The mask of what lies in its crop's box and within `reach` pixels of the foreground.
 template <class Space>
@@ -58,71 +44,6 @@ inline rectangle rows_that_matter(const_mask_view<host_space> foreground, rectan
   return {0, top, foreground.width(), end - top};
 }
 
-/// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
-template <class Space>
-struct fit_balls {
-  static constexpr int team_size = 512;
-  static constexpr bool vectorised = true;
-  using scratch = ransac_preview<circle_model>;
-  stereo_rig rig;
-  circle_model model;
-  ransac_options options;
-  double min_quality;
-  crop_layout layout;
-  const_mask_view<Space> foreground;
-  list_view<edge_point, Space> points;
-  sighting* sightings;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int crop, scratch& preview) const {
-    sighting ball = points.size(crop) > 0 ? find(team, crop, preview) : sighting{};
-    ball.crowded = points.found(crop) > points.capacity();
-    if (team.leads()) sightings[crop] = ball;
-  }
-
-  SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& preview) const {
-    const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
-    const vec2 origin = layout.origins[crop].as<double>();
-    const sphere_chart chart{camera, origin + layout.boxes[crop].centre()};
-    edge_point* const data = points.data(crop);
-    const int count = points.size(crop);
-    for (const int k : team.share(count)) data[k] = chart(data[k], origin);
-    team.sync();
-
-    const auto fit = find_consensus(team, model, data, count, options, preview);
-    if (fit.status != ransac_status::ok) return {};
-    const cone rays = chart.cone_of(fit.best);
-    const circle in_image{camera.project(rays.axis), fit.best.radius};
-    const double quality = rim_share(team, fit.best, data, count);
-    if (quality < min_quality || !is_finite(in_image.centre)) return {};
-    if (foreground_share(team, {in_image.centre - origin, in_image.radius}, crop) < 0.3) return {};
-    return {quality, rays, in_image};
-  }
-
-  /// Counts inliers by how well their normals follow the radius. A polygon's stray evenly, and so count half.
-  SACCADE_HOST_DEVICE double rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
-    constexpr float most_sine = 0.35F;
-    float support = 0;
-    for (const int k : team.share(count)) {
-      if (!model.is_inlier(rim, data[k])) continue;
-      const float sine = cross(normalised(data[k].position - rim.centre.as<float>()), data[k].normal);
-      support += tukey_weight(sine / most_sine);
-    }
-    return team_sum(team, support) / (2 * pi * rim.radius);
-  }
-
-  /// Samples the square inside the disc. A round thing that stands still has edges, but no foreground.
-  SACCADE_HOST_DEVICE double foreground_share(const auto& team, const circle& disc, int crop) const {
-    constexpr int side = 12;
-    int covered = 0;
-    for (const int k : team.share(side * side)) {
-      const vec2 cell = pixel_index{2 * (k % side) + 1 - side, 2 * (k / side) + 1 - side}.as<double>();
-      const pixel_index pixel = (disc.centre + vec2{0.5, 0.5} + 0.7 * disc.radius / side * cell).as<int>();
-      covered += foreground(pixel.x, pixel.y, crop) ? 1 : 0;
-    }
-    return team_sum(team, covered) / square(1.0 * side);
-  }
-};
-
 }  // namespace saccade::detail
 
 namespace saccade {
@@ -134,6 +55,7 @@ struct ball_appearance {
   double low = 12;         ///< Canny's thresholds, after a blur of one pixel.
   double high = 30;
   double min_quality = 0.33;  ///< The share of the rim that must show.
+  circle_method method = circle_method::automatic;
 
   void validate() const {
     circle_model::options{min_radius, max_radius}.validate();
@@ -159,7 +81,14 @@ class ball_finder {
         edges_(backend, largest.extent, largest.batch),
         trace_(backend, largest),
         locate_(backend, largest),
-        points_(backend, static_cast<int>(min<std::int64_t>(largest.extent.area() / 3, 1 << 16)), largest.batch) {}
+        points_(backend, static_cast<int>(min<std::int64_t>(largest.extent.area() / 3, 1 << 16)), largest.batch),
+        peaks_(backend, 8, ball.method == circle_method::hough ? largest.batch : 0) {
+    if (ball.method != circle_method::hough) return;
+    hough_.emplace(backend, largest.extent,
+                   hough_options{.min_radius = max(static_cast<int>(ball.min_radius), 2),
+                                 .max_radius = max(static_cast<int>(std::ceil(ball.max_radius)), 2),
+                                 .min_score = ball.min_quality / 2});
+  }
 
   void operator()(image_view<const std::uint8_t, space> crops, const_mask_view<space> foreground, crop_layout layout,
                   sighting* sightings) {
@@ -182,8 +111,11 @@ class ball_finder {
       find_edges(crops, blurred, edges, {foreground, layout.boxes});
     }
     locate_(blurred, edges, points);
-    backend_.for_each_team(crops.batch(),
-                           fit_balls<space>{rig_, model_, {}, min_quality_, layout, foreground, points, sightings});
+    const list_view<circle, space> peaks{peaks_.view().data(), peaks_.view().counts(), peaks_.capacity(),
+                                         hough_ ? crops.batch() : 0};
+    if (hough_) (*hough_)(points, peaks);
+    backend_.for_each_team(
+        crops.batch(), fit_balls<space>{rig_, model_, {}, min_quality_, layout, foreground, points, peaks, sightings});
   }
 
  private:
@@ -209,6 +141,8 @@ class ball_finder {
   edge_tracer<std::uint8_t, Backend> trace_;
   edge_locator<std::uint8_t, Backend> locate_;
   list<edge_point, Backend> points_;
+  list<circle, Backend> peaks_;
+  std::optional<hough_transform<Backend>> hough_;
 };
 
 }  // namespace detail

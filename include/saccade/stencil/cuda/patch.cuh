@@ -48,7 +48,7 @@ __device__ patch<T> make_patch(const auto& compute) {
 template <border_rule Rule, int Radius, class Element, int Length>
 __device__ void apply_border(array<Element, Length>& line, int first, int size) {
   const int end = size - first;
-  if (Radius == 0 || (first >= 0 && end >= Length) || end <= Radius || first + Length <= Radius) return;
+  if ((first >= 0 && end >= Length) || end <= Radius || first + Length <= Radius) return;
   SACCADE_UNROLL
   for (int step = 0; step < Radius; ++step) {
     const auto fill = [&](int outside, int direction) {
@@ -106,7 +106,8 @@ class surroundings {
       for (int dy = 0; dy < patch_height; ++dy)
         columns[k][dy] = from_lane<held>(lanes, fresh[dy][dx - lanes * patch_width]);
     }
-    apply_border<Pass::border, Pass::radius_x>(columns, place.x - Pass::radius_x, place.size.width);
+    if constexpr (Pass::radius_x > 0)
+      apply_border<Pass::border, Pass::radius_x>(columns, place.x - Pass::radius_x, place.size.width);
 
     SACCADE_UNROLL
     for (int row = 0; row < kept + patch_height; ++row) {
@@ -114,7 +115,8 @@ class surroundings {
       for (int k = 0; k < width; ++k)
         rows_[row][k] = row < kept ? rows_[row + patch_height][k] : columns[k][row - kept];
     }
-    apply_border<Pass::border, Pass::radius_y>(rows_, place.y - Pass::radius_y, place.size.height);
+    if constexpr (Pass::radius_y > 0)
+      apply_border<Pass::border, Pass::radius_y>(rows_, place.y - Pass::radius_y, place.size.height);
   }
 
  private:

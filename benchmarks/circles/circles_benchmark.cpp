@@ -1,0 +1,111 @@
+// From a grey image in the backend's memory to its circles, beside OpenCV's two Hough methods on one thread; and the
+// flight paper's comparison of two Hough strategies and RANSAC as the ball grows.
+#include <memory>
+#include <optional>
+
+#include "saccade/circles.hpp"
+#include "saccade/edges/edge_tracer.hpp"
+#include "saccade/io/images.hpp"
+#include "support/scene.hpp"
+#include "support/timing.hpp"
+
+#ifdef SACCADE_HAS_OPENCV
+#include <opencv2/imgproc.hpp>
+#endif
+
+namespace {
+
+using picture = std::shared_ptr<sc::image<std::uint8_t>>;
+
+/// A 300² crop of the rendered room, with a ball of this radius in pixels.
+picture ball_crop(double radius) {
+  const sc::stereo_rig rig = examples::paper_rig(2048);
+  const sc::vec3 ball{0, 0, rig.camera(0).mean_focal_length() * examples::ball_radius / radius};
+  const sc::pixel_index origin = rig.project(0, ball).as<int>() - sc::pixel_index{140, 160};
+  auto crops = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300}, 2);
+  examples::scene{rig, {2048, 2048}}.render_crops({.spheres = {{ball}}, .frame = 1}, {origin, origin}, crops);
+  return std::make_shared<sc::image<std::uint8_t>>(sc::upload(sc::cpu_backend{}, crops.view().images(0)));
+}
+
+void time_detector(benchmark::State& state, const picture& source, const sc::circle_options& options,
+                   const auto& backend) {
+  const auto frame = sc::upload(backend, *source);
+  auto circles = sc::make_list<sc::circle>(backend, 1000);
+  sc::circle_detector detect{backend, frame.shape(), options};
+  time_throughput(state, backend, [&] { detect(frame, circles); });
+  state.counters["circles"] = circles.to_host().found;
+}
+
+void add_detectors(const std::string& name, const picture& source, int least, int most) {
+  for_each_backend([&](const std::string& where, const auto& backend) {
+    for (const auto method : {sc::circle_method::ransac, sc::circle_method::hough}) {
+      add_benchmark(
+          "circles/" + name + "/" + where + (method == sc::circle_method::hough ? "/hough" : "/ransac"),
+          [=](benchmark::State& state) { time_detector(state, source, {1.0 * least, 1.0 * most, method}, backend); });
+    }
+  });
+#ifdef SACCADE_HAS_OPENCV
+  for (const bool alternative : {false, true}) {
+    add_benchmark("circles/" + name + "/cpu_1_thread/" + (alternative ? "opencv_alt" : "opencv"),
+                  [=](benchmark::State& state) {
+                    cv::setNumThreads(1);
+                    const cv::Mat pixels{source->height(), source->width(), CV_8U, source->data()};
+                    std::vector<cv::Vec3f> circles;
+                    time_throughput(state, sc::cpu_backend{.threads = 1}, [&] {
+                      cv::HoughCircles(pixels, circles, alternative ? cv::HOUGH_GRADIENT_ALT : cv::HOUGH_GRADIENT, 1.5,
+                                       most, alternative ? 200 : 100, alternative ? 0.8 : 30, least, most);
+                    });
+                    state.counters["circles"] = static_cast<double>(circles.size());
+                  });
+  }
+#endif
+}
+
+/// Times the search of a crop's edge points. `strategy` is empty for RANSAC.
+void time_search(benchmark::State& state, double radius, std::optional<sc::hough_strategy> strategy,
+                 const auto& backend) {
+  const auto frame = sc::upload(backend, *ball_crop(radius));
+  auto edges = sc::make_mask(backend, frame.extent());
+  auto points = sc::make_list<sc::edge_point>(backend, 30000);
+  sc::edge_tracer trace{backend, frame.shape()};
+  sc::edge_locator locate{backend, frame.shape()};
+  trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{50, 100}), frame, edges);
+  locate(frame, edges, points);
+  state.counters["points"] = points.to_host().found;
+  if (strategy) {
+    auto peaks = sc::make_list<sc::circle>(backend, 1);
+    sc::hough_transform search{backend, frame.extent(), {10, 80, *strategy}};
+    time_throughput(state, backend, [&] { search(points, peaks); }, 10);
+    if (!peaks.to_host().empty()) state.counters["radius"] = peaks.to_host()[0].radius;
+  } else {
+    auto best = sc::make_result<sc::ransac_result<sc::circle>>(backend);
+    const sc::ransac search{backend, sc::circle_model{{10, 80}}};
+    time_throughput(state, backend, [&] { search(points, best); });
+    state.counters["radius"] = best.to_host().best.radius;
+  }
+}
+
+void add_benchmarks() {
+  add_detectors("ball", ball_crop(40), 10, 80);
+  if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
+    for (const std::string name : {"circle1img1", "circle1img4", "ring1img1", "ring2img4"}) {
+      const auto path = std::filesystem::path{data} / "circles/calibration" / (name + ".png");
+      add_detectors(name, std::make_shared<sc::image<std::uint8_t>>(sc::io::read_grey_image(path)), 6, 32);
+    }
+  }
+  using search = std::pair<const char*, std::optional<sc::hough_strategy>>;
+  for_each_backend([&](const std::string& where, const auto& backend) {
+    for (const search& method :
+         {search{"inverse", sc::hough_strategy::inverse}, search{"forward", sc::hough_strategy::forward},
+          search{"gradient", sc::hough_strategy::gradient}, search{"ransac", {}}}) {
+      for (const int radius : {12, 25, 50, 75}) {
+        add_benchmark("paper/" + where + "/" + method.first + "/" + std::to_string(radius),
+                      [=](benchmark::State& state) { time_search(state, radius, method.second, backend); });
+      }
+    }
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return run_benchmarks(argc, argv, add_benchmarks); }

@@ -1,0 +1,154 @@
+// From a grey image to all its circles.
+#pragma once
+
+#include <bit>
+
+#include "saccade/circles/detector/ends.hpp"
+#include "saccade/circles/detector/growth.hpp"
+#include "saccade/core/image.hpp"
+
+#include "saccade/stencil/apply.hpp"
+
+namespace saccade {
+
+struct circle_options {
+  double min_radius = 5;  ///< In pixels.
+  double max_radius = 100;
+  circle_method method = circle_method::automatic;
+  double min_score = 0;    ///< The least share of a rim that must show, if more than rules out chance.
+  double min_slope = 2.5;  ///< Of an edge, in grey levels a pixel, if more than rules out the image's noise.
+  std::uint64_t seed = 0;
+
+  void validate() const {
+    detail::require_between("min_radius", min_radius, 2, max_circle_radius);
+    detail::require_between("max_radius", max_radius, min_radius, max_circle_radius);
+    detail::require_between("min_score", min_score, 0, 1);
+    detail::require_between("min_slope", min_slope, 0, 255);
+  }
+};
+
+/// Finds the circles in 8-bit grey images, to a fraction of a pixel. Both backends give the same ones in the same
+/// order.
+template <backend Backend>
+class circle_detector {
+  using space = space_of<Backend>;
+
+ public:
+  /// Throws if an option is invalid.
+  circle_detector(const Backend& backend, shape<std::uint8_t> largest, const circle_options& options = {})
+      : backend_(backend),
+        largest_(largest),
+        options_(detail::validated(options)),
+        gradients_(backend, {staggered(largest.extent), largest.batch}),
+        edges_(backend, largest.extent, largest.batch),
+        claims_(backend, {staggered(largest.extent), largest.batch}),
+        thresholds_(backend, largest.batch),
+        statistics_(backend, largest.batch),
+        capacity_(room_for_candidates()),
+        candidates_(for_each_image<detail::candidate>(capacity_)),
+        keys_(for_each_image<std::uint64_t>(capacity_)),
+        buckets_(for_each_image<std::uint64_t>(capacity_)),
+        fitted_(for_each_image<detail::rim>(capacity_)),
+        accepted_(for_each_image<detail::ranked_circle>(capacity_)),
+
+        levels_(saccade::upload(backend, detail::vote_levels(largest.extent, options.min_radius, options.max_radius))),
+        cells_(votes() ? levels_.to_host().back().end() : 0),
+        votes_(for_each_image<detail::vote_cell>(cells_)) {}
+
+  /// Enqueues the search. Each image gets a list, with the best circle first.
+  /// Throws if the source exceeds the shape, or if there are not as many lists as images.
+  void operator()(image_view<const std::uint8_t, space> source, list_view<circle, space> circles) {
+    detail::require_fits("the source", source, largest_);
+    detail::require_equal("the number of lists", circles.batch(), source.batch());
+    const int batch = source.batch();
+    const detail::radius_limits radii{options_.min_radius, options_.max_radius, options_.min_score};
+    const detail::candidate_table table{candidates_.data(), keys_.data(), buckets_.data(), statistics_.data(),
+                                        capacity_};
+    const detail::vote_pyramid<space> pyramid{levels_, votes_.data(), cells_};
+
+    const detail::begin_search<space> begin{source, table, pyramid, thresholds_.data(), options_.min_slope};
+    backend_.for_each_team(begin.per_image() * batch, begin);
+    const auto gradients = detail::part_for(gradients_, source);
+    const auto edges = detail::part_for(edges_, source);
+    saccade::apply(backend_, detail::rim_gradients{}, source, gradients);
+    saccade::apply(backend_, detail::axis_maxima{thresholds_.data()}, gradients, edges);
+
+    const detail::updater update{threads() == 1};
+    const detail::pixel_teams<space> pixels{{edges, gradients}};
+    if (votes()) {
+      const detail::find_vote_peaks<space> find_peaks{pyramid, table, radii};
+      backend_.for_each_team(pixels.teams(), detail::cast_votes<space>{pixels, pyramid, update});
+      backend_.for_each_team(find_peaks.per_image() * batch, find_peaks);
+    } else {
+      backend_.for_each_team(pixels.teams(), detail::grow_hypotheses<space>{pixels, table, radii, thresholds_.data(),
+                                                                            options_.seed, rarity(source.extent())});
+    }
+
+    const auto claims = detail::part_for(claims_, source);
+    const int teams = min(detail::divide_up(threads(), max(batch, 1)), capacity_ / 8);
+    backend_.for_each_team(teams * batch, detail::refine_candidates<space>{pixels.edges, table, fitted_.data(), claims,
+                                                                           radii, teams, update});
+    backend_.for_each_team(pixels.teams(), detail::settle_claims<space>{pixels, table, claims, update});
+    backend_.for_each_team(batch, detail::list_circles<space>{table, fitted_.data(), accepted_.data(), radii, circles});
+  }
+
+  /// The most circles that it can find in an image.
+  int capacity() const { return capacity_; }
+
+  /// Those of the last search, one for each image, in the backend's memory.
+  const buffer<circle_statistics, Backend>& statistics() const { return statistics_; }
+
+ private:
+  template <class T>
+  buffer<T, Backend> for_each_image(int count) const {
+    return {backend_, std::int64_t{count} * largest_.batch};
+  }
+
+  /// Small circles may lie densely.
+  int room_for_candidates() const {
+    const double count = static_cast<double>(largest_.extent.area()) / min(3 * options_.min_radius, 32.0);
+    return static_cast<int>(clamp<double>(count, 4096, 1 << detail::claim::slot_bits));
+  }
+
+  /// Rows whose pitch is a power of two would crowd each other out of a cache.
+  static extent staggered(extent size) {
+    return {size.width % 128 == 0 && size.width < max_side ? size.width + 16 : size.width, size.height};
+  }
+
+  bool votes() const { return options_.method == circle_method::hough; }
+
+  /// About how many teams run at once.
+  int threads() const {
+    if constexpr (std::same_as<space, host_space>) {
+      return backend_.thread_count();
+    } else {
+      return 16 * backend_.multiprocessors();
+    }
+  }
+
+  /// The smallest circle gets a few seeds. A small image can afford more.
+  int rarity(extent size) const {
+    const auto spacing = static_cast<unsigned>(min(2.7 * options_.min_radius, static_cast<double>(size.area()) / 4096));
+    return clamp(static_cast<int>(std::bit_width(spacing)) - 1, 0, 4);
+  }
+
+  Backend backend_;
+  shape<std::uint8_t> largest_;
+  circle_options options_;
+  image<gradient<std::int16_t>, Backend> gradients_;
+  bit_mask<Backend> edges_;
+  image<std::uint64_t, Backend> claims_;
+  buffer<std::int16_t, Backend> thresholds_;
+  buffer<circle_statistics, Backend> statistics_;
+  int capacity_;
+  buffer<detail::candidate, Backend> candidates_;
+  buffer<std::uint64_t, Backend> keys_;
+  buffer<std::uint64_t, Backend> buckets_;
+  buffer<detail::rim, Backend> fitted_;
+  buffer<detail::ranked_circle, Backend> accepted_;
+  buffer<detail::vote_level, Backend> levels_;
+  int cells_;
+  buffer<detail::vote_cell, Backend> votes_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,108 @@
+// The circles that a search proposes. They are listed in any order, so whatever ranks them does not depend on that.
+#pragma once
+
+#include "saccade/core/atomics.hpp"
+#include "saccade/core/random.hpp"
+#include "saccade/core/strict.hpp"
+
+namespace saccade {
+
+/// What a search of one image came across.
+struct circle_statistics {
+  double threshold = 0;     ///< The least slope of an edge, in grey levels a pixel.
+  int proposed = 0;         ///< Hypotheses, or peaks of the accumulator.
+  int refined = 0;          ///< Those that were no repeats, and were fitted.
+  int plausible = 0;        ///< Those whose fit had enough support, before they had to share their edges.
+  bool overflowed = false;  ///< Some proposals found no room, so circles may be missing, and differ from run to run.
+};
+
+namespace detail {
+
+struct radius_limits {
+  strict least;
+  strict most;
+  strict min_score;
+
+  /// A part of a small rim is mere chance, or the corner of something else, so the smaller, the more must show.
+  SACCADE_HOST_DEVICE strict score_needed(strict radius) const {
+    return max<strict>(min_score, min<strict>(0.28F + 2 / radius, 0.65F));
+  }
+};
+
+struct candidate {
+  strict2 centre;
+  strict radius;
+  int polarity;       ///< 1 if the gradients point outward, and -1 if inward.
+  std::uint32_t tag;  ///< A hash of where it came from, which breaks ties.
+  int support;        ///< The weights of the edges that it keeps.
+};
+
+/// A candidate's quality from 0 to 1, its tag and its slot, in an integer whose order is that of the first two. The low
+/// seven bits are free for a weight.
+struct claim {
+  static constexpr int slot_bits = 24;
+  static constexpr int weight_bits = 7;
+
+  SACCADE_HOST_DEVICE static std::uint64_t key(strict quality, std::uint32_t tag, int slot) {
+    const auto level = static_cast<std::uint64_t>(clamp(static_cast<int>(1000 * quality), 1, 1023));
+    return ((level << 23 | tag >> 9) << slot_bits | static_cast<std::uint64_t>(slot)) << weight_bits;
+  }
+  SACCADE_HOST_DEVICE static int slot(std::uint64_t key) {
+    return static_cast<int>(key >> weight_bits & low_bits(slot_bits));
+  }
+  SACCADE_HOST_DEVICE static int weight(std::uint64_t key) { return static_cast<int>(key & low_bits(weight_bits)); }
+};
+
+/// One image's candidates. Most circles are proposed many times, so a hash table holds the best in each cell of a
+/// coarse grid over centre and radius. Cells that collide only let repeats through.
+struct candidate_table {
+  candidate* entries;
+  std::uint64_t* keys;
+  std::uint64_t* best;
+  circle_statistics* statistics;
+  int capacity;  ///< Of each of the three.
+
+  SACCADE_HOST_DEVICE candidate_table of_image(int image) const {
+    const std::int64_t first = std::int64_t{image} * capacity;
+    return {entries + first, keys + first, best + first, statistics + image, capacity};
+  }
+  SACCADE_HOST_DEVICE int size() const { return min(statistics->proposed, capacity); }
+
+  SACCADE_HOST_DEVICE void add(const candidate& guess, strict quality) const {
+    const int slot = atomic_add(statistics->proposed, 1);
+    if (slot >= capacity) return;
+    entries[slot] = guess;
+    keys[slot] = claim::key(quality, guess.tag, slot);
+    atomic_max(bucket(guess, 0), keys[slot]);
+  }
+
+  /// Whether one of the eight nearest cells has a better candidate for the same circle.
+  SACCADE_HOST_DEVICE bool is_repeat(int slot, int corner) const {
+    const candidate& own = entries[slot];
+    const std::uint64_t key = bucket(own, corner);
+    if (key <= keys[slot]) return false;
+    const candidate& other = entries[claim::slot(key)];
+    const strict2 apart = other.centre - own.centre;
+    const strict slack = 1 + 0.3F * own.radius;
+    return other.polarity == own.polarity && dot(apart, apart) < square(slack) &&
+           modulus(other.radius - own.radius) < 1 + 0.18F * own.radius;
+  }
+
+ private:
+  /// Each bit of `corner` steps to the nearer neighbour along one axis. Radii have two cells to the octave.
+  SACCADE_HOST_DEVICE std::uint64_t& bucket(const candidate& guess, int corner) const {
+    const auto cell = [corner](int halves, int axis) {
+      return (halves >> 1) + (corner >> axis & 1) * (halves % 2 != 0 ? 1 : -1);
+    };
+    const int level = cell(bit_cast<int>(guess.radius) >> 21, 0);
+    const strict scale = 4 / bit_cast<strict>(level << 22);
+    const auto column = static_cast<std::uint32_t>(cell(nearest(scale * guess.centre.x), 1));
+    const auto row = static_cast<std::uint32_t>(cell(nearest(scale * guess.centre.y), 2));
+    const auto hash =
+        (column * 0x9e3779b1 + row * 0x85ebca6b + static_cast<std::uint32_t>(4 * level + guess.polarity) * 0xc2b2ae35);
+    return best[std::uint64_t{hash} * static_cast<std::uint32_t>(capacity) >> 32];
+  }
+};
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,54 @@
+// How the detector's steps go through the pixels of its mask.
+#pragma once
+
+#include "saccade/circles/detector/edge_map.hpp"
+#include "saccade/core/atomics.hpp"
+
+namespace saccade::detail {
+
+/// A team takes a stretch of a mask's words. It lists their edges first, so that its threads share them evenly.
+template <class Space>
+struct pixel_teams {
+  static constexpr int team_size = 128;
+  static constexpr bool vectorised = true;
+  static constexpr bool on_host = std::same_as<Space, host_space>;
+  static constexpr int words = on_host ? 64 : 16;
+  static constexpr int piece = on_host ? 64 : 8;  ///< The pixels that a thread lists.
+
+  struct scratch {
+    array<vector2<std::uint16_t>, 64 * words> pixels;
+    int count;
+  };
+
+  edge_map<Space> edges;
+
+  SACCADE_HOST_DEVICE int per_image() const {
+    return divide_up(static_cast<int>(edges.mask.words().extent().area()), int{words});
+  }
+  int teams() const { return per_image() * edges.mask.batch(); }
+
+  /// Lists the team's edges that choose(column, y) has among its bits for their word. Returns their number.
+  SACCADE_HOST_DEVICE int list_edges(const auto& team, int index, scratch& list, const auto& choose) const {
+    if (team.leads()) list.count = 0;
+    team.sync();
+    for (const int k : team.share(64 / piece * words)) {
+      const int word = index % per_image() * words + k / (64 / piece);
+      const int y = word / edges.mask.words().width();
+      const int column = word % edges.mask.words().width();
+      std::uint64_t bits = edges.mask.word(column, y, index / per_image()) & low_bits(piece)
+                                                                                 << k % (64 / piece) * piece;
+      if (bits == 0) continue;
+      bits &= choose(column, y);
+      int slot = updater{on_host}.add(list.count, count_bits(bits));
+      for_each_bit(
+          bits, [&](int bit) { list.pixels[slot++] = pixel_index{64 * column + bit, y}.template as<std::uint16_t>(); });
+    }
+    team.sync();
+    return list.count;
+  }
+  SACCADE_HOST_DEVICE int list_edges(const auto& team, int index, scratch& list) const {
+    return list_edges(team, index, list, [](int /*column*/, int /*y*/) { return ~std::uint64_t{0}; });
+  }
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,164 @@
+// Gradient-directed voting for the detector. Normals miss a large circle's centre by more than a small one's, so cells
+// grow with the radius: an edge casts two votes on each of a few levels, and memory hardly grows with the range of
+// radii.
+#pragma once
+
+#include <vector>
+
+#include "saccade/circles/detector/candidates.hpp"
+#include "saccade/circles/detector/pixel_teams.hpp"
+
+namespace saccade::detail {
+
+/// Counts the votes for dark circles in its low half, and those for bright ones in its high half.
+using vote_cell = std::uint32_t;
+inline constexpr int vote_stretch = 1024;
+
+/// A grid of centres for one radius.
+struct vote_level {
+  float radius;
+  float scale;   ///< Cells to a pixel. The next level's radius is a cell greater.
+  float margin;  ///< The cells before pixel 0. A third of a rim shows only if its centre is within half a radius.
+  int width;
+  int height;
+  int first;  ///< Its place among an image's cells: a multiple of `vote_stretch`.
+
+  /// Places outside give the outermost cells, which are never peaks.
+  SACCADE_HOST_DEVICE int cell_at(strict2 place) const {
+    return clamp(nearest(scale * place.y + margin), 0, height - 1) * width +
+           clamp(nearest(scale * place.x + margin), 0, width - 1);
+  }
+  int end() const { return first + round_up(width * height, vote_stretch); }
+};
+
+inline std::vector<vote_level> vote_levels(extent image, double least, double most) {
+  std::vector<vote_level> levels;
+  most = min<double>(most, max(image.width, image.height));
+  for (double radius = least + 0.5, cell = 0; levels.empty() || radius < most + cell / 2;) {
+    cell = clamp<double>(radius / 6, 2, 16);
+    const double margin = std::ceil(radius / 2 / cell) + 2;
+    const auto side = [&](int pixels) { return static_cast<int>(pixels / cell + 2 * margin) + 1; };
+    levels.push_back({static_cast<float>(radius), static_cast<float>(1 / cell), static_cast<float>(margin),
+                      side(image.width), side(image.height), levels.empty() ? 0 : levels.back().end()});
+    radius += cell;
+  }
+  return levels;
+}
+
+template <class Space>
+struct vote_pyramid {
+  span<const vote_level, Space> levels;
+  vote_cell* cells;
+  int cells_per_image;
+
+  SACCADE_HOST_DEVICE vote_cell* of_image(int image) const { return cells + std::int64_t{image} * cells_per_image; }
+};
+
+/// A thread takes a run of edges, and votes for them level by level.
+template <class Space>
+struct cast_votes : pixel_teams<Space> {
+  static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
+  vote_pyramid<Space> pyramid;
+  updater update;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, typename pixel_teams<Space>::scratch& list) const {
+    const int image = index / this->per_image();
+    const int count = this->list_edges(team, index, list);
+    for (const int task : team.share(divide_up(count, int{run}))) {
+      const int size = min(count - task * run, int{run});
+      array<float, run> x, y, normal_x, normal_y;  // NOLINT(readability-isolate-declaration)
+      for (int k = 0; k < run; ++k) {
+        const auto pixel = list.pixels[task * run + min(k, size - 1)];
+        const auto slope = this->edges.gradients(pixel.x, pixel.y, image);
+        x[k] = pixel.x;
+        y[k] = pixel.y;
+        normal_x[k] = slope.x;
+        normal_y[k] = slope.y;
+      }
+      for (int k = 0; k < run; ++k) {
+        strict2 normal = unit({normal_x[k], normal_y[k]});
+        normal_x[k] = normal.x.value;
+        normal_y[k] = normal.y.value;
+      }
+      for (const vote_level level : pyramid.levels) {
+        vote_cell* const cells = pyramid.of_image(image) + level.first;
+        const auto vote = [&](strict distance, vote_cell amount) {
+          array<int, run> places;
+          for (int k = 0; k < run; ++k)
+            places[k] = level.cell_at({x[k] + distance * normal_x[k], y[k] + distance * normal_y[k]});
+          for (int k = 0; k < size; ++k) update.add(cells[places[k]], amount);
+        };
+        vote(-level.radius, 1);
+        vote(level.radius, 1 << 16);
+      }
+    }
+  }
+};
+
+/// A team takes a stretch of an image's cells, and a thread a run of those.
+template <class Space>
+struct find_vote_peaks {
+  static constexpr int team_size = 256;
+  static constexpr bool vectorised = true;
+  static constexpr int stretch = vote_stretch;
+  static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
+  vote_pyramid<Space> pyramid;
+  candidate_table candidates;
+  radius_limits radii;
+
+  SACCADE_HOST_DEVICE int per_image() const { return pyramid.cells_per_image / stretch; }
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    const int image = index / per_image();
+    const int start = index % per_image() * stretch;
+    const vote_cell* const cells = pyramid.of_image(image);
+    int begun = 0;
+    for (const vote_level& other : pyramid.levels) begun += other.first <= start ? 1 : 0;
+    const vote_level level = pyramid.levels[begun - 1];
+    // A peak's votes fall in 2×2 cells, of which one has a quarter. Adding this carries such a count into its top bit.
+    const vote_cell carry = 0x10001 * static_cast<vote_cell>(0x8000 - (votes_needed(level) + 3) / 4);
+    const auto may_peak = [&](int place) { return (cells[place] + carry) & 0x80008000; };
+    for (const int task : team.share(stretch / run)) {
+      const int first = start + task * run;
+      vote_cell any = 0;
+      for (int k = 0; k < run; ++k) any |= may_peak(first + k);
+      for (int k = 0; k < run && any != 0; ++k) {
+        for_each_bit(may_peak(first + k), [&](int bit) { test_peak(level, first + k, bit - 15, image); });
+      }
+    }
+  }
+
+ private:
+  SACCADE_HOST_DEVICE int votes_needed(const vote_level& level) const {
+    return 1 + static_cast<int>(0.55F * radii.score_needed(level.radius) * pixels_per_radius * level.radius);
+  }
+
+  SACCADE_HOST_DEVICE void test_peak(const vote_level& level, int place, int shift, int image) const {
+    const int width = level.width;
+    const pixel_index cell{(place - level.first) % width, (place - level.first) / width};
+    if (cell.x < 1 || cell.y < 1 || cell.x > width - 2 || cell.y > level.height - 2) return;
+    const auto votes = make_array<9>([&](int k) {
+      return static_cast<int>(pyramid.of_image(image)[place + (k / 3 - 1) * width + k % 3 - 1] >> shift & 0xffff);
+    });
+    int most = 0;
+    int best_square = 0;
+    int total = 0;
+    pixel_index moment{};
+    SACCADE_UNROLL
+    for (int k = 0; k < 9; ++k) {
+      most = max(most, votes[k] + (k < 4 ? 1 : 0));
+      if (k % 3 < 2 && k < 6) best_square = max(best_square, votes[k] + votes[k + 1] + votes[k + 3] + votes[k + 4]);
+      total += votes[k];
+      moment = moment + votes[k] * pixel_index{k % 3 - 1, k / 3 - 1};
+    }
+    if (most > votes[4] || best_square < votes_needed(level)) return;
+    const strict2 centre = (1 / strict{level.scale}) *
+                           (cell.as<strict>() + moment.as<strict>() / total - strict2{level.margin, level.margin});
+    const auto tag = static_cast<std::uint32_t>(
+        random_sequence{0, static_cast<std::uint64_t>(shift), static_cast<std::uint64_t>(place)}.bits());
+    candidates.of_image(image).add({centre, level.radius, shift == 0 ? 1 : -1, tag, 0},
+                                   0.5F * strict{best_square} / (strict{pixels_per_radius} * level.radius));
+  }
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,175 @@
+// The Hough transform for circles, with a cell for each pixel and each whole radius.
+#pragma once
+
+#include "saccade/circles/hough_votes.hpp"
+#include "saccade/circles/ranking.hpp"
+#include "saccade/core/image.hpp"
+
+namespace saccade {
+
+enum class hough_strategy : std::uint8_t {
+  gradient,  ///< A point votes for the centres within about 5° of its normal, to both sides.
+  forward,   ///< A point votes for all centres at each radius from it. It needs no normals.
+  inverse,   ///< Each cell counts the points on its circle. The votes are those of `forward`.
+};
+
+struct hough_options {
+  int min_radius = 5;  ///< In pixels.
+  int max_radius = 100;
+  hough_strategy strategy = hough_strategy::gradient;
+  double min_score = 0.3;  ///< A peak's least votes, as a share of its circle's pixels.
+  /// The accumulator's size, unless three planes are larger. Radii that do not fit are searched in turns.
+  std::int64_t max_bytes = 64 << 20;
+
+  void validate() const {
+    detail::require_between("min_radius", min_radius, 2, max_circle_radius);
+    detail::require_between("max_radius", max_radius, min_radius, max_circle_radius);
+    detail::require_positive("min_score", min_score);
+    detail::require_at_least("max_bytes", max_bytes, 0);
+  }
+};
+
+/// The most peaks that are ranked. Beyond that the count is still true, but which are kept differs from run to run.
+inline constexpr int max_hough_peaks = 1 << 16;
+
+namespace detail {
+
+/// A team takes a row of a plane. The first and the last plane are only neighbours.
+template <class Space>
+struct find_hough_peaks {
+  static constexpr int team_size = 128;
+  static constexpr bool vectorised = true;
+  static constexpr int run = std::same_as<Space, host_space> ? 64 : 1;
+  image_view<const int, Space> votes;
+  int first_radius;
+  strict min_score;
+  list_view<ranked_circle, Space> peaks;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    const int y = index % votes.height();
+    const int plane = 1 + index / votes.height();
+    const int* const row = votes.row(y, plane);
+    const int too_few = static_cast<int>(min<strict>(min_score * pixels_per_radius * (first_radius + plane), 1e9F));
+    for (const int task : team.share(divide_up(votes.width(), int{run}))) {
+      const int end = min((task + 1) * run, votes.width());
+      int most = 0;
+      for (int x = task * run; x < end; ++x) most = max(most, row[x]);
+      for (int x = task * run; x < end && most > too_few; ++x) {
+        if (row[x] > too_few) test(x, y, plane);
+      }
+    }
+  }
+
+  SACCADE_HOST_DEVICE void test(int x, int y, int plane) const {
+    const auto at = [&](int dx, int dy, int dr) {
+      return votes.extent().contains(x + dx, y + dy) ? votes(x + dx, y + dy, plane + dr) : 0;
+    };
+    const int own = at(0, 0, 0);
+    for (int k = 0; k < 27; ++k) {
+      if (at(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1) + (k < 13 ? 1 : 0) > own) return;  // The first of equals wins.
+    }
+    const auto summit = [&](int place, int before, int after) {
+      return (place + strict{after - before} / (2 * (2 * own - before - after))).value;
+    };
+    const int slot = atomic_add(peaks.found(), 1);
+    if (slot >= peaks.capacity()) return;
+    const int radius = first_radius + plane;
+    peaks.data()[slot] = {(own / (strict{pixels_per_radius} * radius)).value, summit(y, at(0, -1, 0), at(0, 1, 0)),
+                          summit(x, at(-1, 0, 0), at(1, 0, 0)), summit(radius, at(0, 0, -1), at(0, 0, 1))};
+  }
+};
+
+/// Leaves no peaks for the next search.
+template <class Space>
+struct list_hough_peaks {
+  static constexpr int team_size = ranking_team_size;
+  using scratch = circle_ranking;
+  list_view<ranked_circle, Space> peaks;
+  hough_options options;
+  list_view<circle, Space> circles;
+  int list;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& ranking) const {
+    for (const int k : team.share(peaks.size())) {
+      float& radius = peaks.data()[k].radius;
+      radius = clamp(radius, static_cast<float>(options.min_radius), static_cast<float>(options.max_radius));
+    }
+    team.sync();
+    list_best(team, peaks.data(), peaks.size(), ranking, circles, list);
+    team.sync();
+    if (!team.leads()) return;
+    circles.found(list) = peaks.found();
+    peaks.found() = 0;
+  }
+};
+
+}  // namespace detail
+
+/// Searches edge points for circles whose centres lie in the image. Both backends give the same votes and peaks.
+template <backend Backend>
+class hough_transform {
+  using space = space_of<Backend>;
+
+ public:
+  /// For points and centres within `size`. Throws if an option is invalid.
+  hough_transform(const Backend& backend, extent size, const hough_options& options = {})
+      : backend_(backend),
+        options_(detail::validated(options)),
+        marks_(backend, {size, options.strategy == hough_strategy::inverse ? 1 : 0}),
+        votes_(backend, {size, planes_for(size)}),
+        peaks_(backend, max_hough_peaks) {}
+
+  /// Enqueues the search of each list. Peaks are the accumulator's local maxima, located by parabolas, the best first.
+  /// Throws unless there is a list of peaks for each, with a capacity of at most `max_hough_peaks`.
+  void operator()(list_view<const edge_point, space> points, list_view<circle, space> peaks) {
+    detail::require_equal("the number of lists of peaks", peaks.batch(), points.batch());
+    detail::require_between("the capacity for peaks", peaks.capacity(), 0, max_hough_peaks);
+    for (int list = 0; list < points.batch(); ++list) {
+      for (int first = options_.min_radius - 1; first < options_.max_radius; first += votes_.batch() - 2) {
+        const auto planes = votes_.view().images(0, min(votes_.batch(), options_.max_radius + 2 - first));
+        vote(points, first, planes, list);
+        backend_.for_each_team(planes.height() * (planes.batch() - 2),
+                               detail::find_hough_peaks<space>{planes, first, options_.min_score, peaks_});
+      }
+      backend_.for_each_team(1, detail::list_hough_peaks<space>{peaks_, options_, peaks, list});
+    }
+  }
+
+  /// Enqueues the voting alone, into an accumulator of the caller's: pixel (x, y) of its image k gets the votes for
+  /// that centre and the radius `first_radius` + k. Throws unless it has the transform's extent.
+  void vote(list_view<const edge_point, space> points, int first_radius, image_view<int, space> accumulator,
+            int list = 0) {
+    detail::require_between("the list's index", list, 0, points.batch() - 1);
+    detail::require_between("the first radius", first_radius, 1, max_circle_radius + 2 - accumulator.batch());
+    detail::require_size("the accumulator", accumulator, votes_.extent(), accumulator.batch());
+    const detail::ballot<space> ballot{points, list, first_radius, accumulator};
+    if (options_.strategy == hough_strategy::inverse) {
+      clear(marks_);
+      backend_.for_each_team(1, detail::mark_voters<space>{ballot, marks_});
+      backend_.for_each_team(accumulator.height() * accumulator.batch(),
+                             detail::check_inversely<space>{marks_, first_radius, accumulator});
+    } else {
+      clear(accumulator);
+      backend_.for_each_team(accumulator.batch() * detail::vote_forward<space>::parts,
+                             detail::vote_forward<space>{ballot, options_.strategy == hough_strategy::gradient});
+    }
+  }
+
+ private:
+  int planes_for(extent size) const {
+    const std::int64_t fitting = options_.max_bytes / max<std::int64_t>(size.area() * 4, 1);
+    return static_cast<int>(clamp<std::int64_t>(fitting, 3, options_.max_radius - options_.min_radius + 3));
+  }
+
+  void clear(image_view<int, space> cells) const {
+    backend_.for_each({cells.width(), cells.height(), cells.batch()}, detail::clear_cells<space>{cells});
+  }
+
+  Backend backend_;
+  hough_options options_;
+  image<int, Backend> marks_;
+  image<int, Backend> votes_;
+  list<detail::ranked_circle, Backend> peaks_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,53 @@
+// Floats that give the same bits on both backends.
+#pragma once
+
+#include "saccade/core/vector.hpp"
+
+namespace saccade::detail {
+
+/// A float whose products are never fused with a sum, as the GPU's compiler would do. On the CPU that takes a task that
+/// is `vectorised`, which turns fusing off.
+struct strict {
+  float value;
+
+  strict() = default;
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  SACCADE_HOST_DEVICE constexpr strict(T number) : value(static_cast<float>(number)) {}
+  SACCADE_HOST_DEVICE constexpr explicit operator double() const { return value; }
+  /// Rounds toward zero.
+  SACCADE_HOST_DEVICE constexpr explicit operator int() const { return static_cast<int>(value); }
+
+  SACCADE_HOST_DEVICE friend strict operator*(strict a, strict b) {
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(a.value, b.value);
+#else
+    return a.value * b.value;
+#endif
+  }
+  SACCADE_HOST_DEVICE friend strict operator/(strict a, strict b) { return a.value / b.value; }
+  SACCADE_HOST_DEVICE friend strict operator+(strict a, strict b) { return a.value + b.value; }
+  SACCADE_HOST_DEVICE friend strict operator-(strict a, strict b) { return a.value - b.value; }
+  SACCADE_HOST_DEVICE friend strict operator-(strict a) { return -a.value; }
+  SACCADE_HOST_DEVICE friend bool operator<(strict a, strict b) { return a.value < b.value; }
+  SACCADE_HOST_DEVICE friend bool operator>(strict a, strict b) { return a.value > b.value; }
+
+  SACCADE_HOST_DEVICE friend strict modulus(strict a) { return std::fabs(a.value); }
+  /// For numbers of less than 2²².
+  SACCADE_HOST_DEVICE friend int nearest(strict a) { return static_cast<int>(a.value + 0x1.8p23F - 0x1.8p23F); }
+};
+
+using strict2 = vector2<strict>;
+
+/// 1 / √x for a positive x, to a few units of rounding. Newton's steps vectorise, which std::sqrt does not.
+SACCADE_HOST_DEVICE inline strict inverse_root(strict x) {
+  strict y = __builtin_bit_cast(float, 0x5f375a86 - (__builtin_bit_cast(int, x.value) >> 1));
+  const strict half = 0.5F * x;
+  SACCADE_UNROLL
+  for (int step = 0; step < 3; ++step) y = y * (1.5F - half * y * y);
+  return y;
+}
+
+SACCADE_HOST_DEVICE inline strict2 unit(strict2 v) { return inverse_root(dot(v, v)) * v; }
+
+}  // namespace saccade::detail

@@ -1,0 +1,113 @@
+// From a crop's edge points to a sighting of the ball.
+#pragma once
+
+#include "saccade/circles/circle_model.hpp"
+#include "saccade/circles/ransac.hpp"
+#include "saccade/pipelines/sphere_chart.hpp"
+#include "saccade/stereo.hpp"
+
+namespace saccade::detail {
+
+/// A ball as one camera sees it.
+struct sighting {
+  double quality = 0;  ///< About the share of the rim that shows; 0 if there is no ball.
+  cone rays{};
+  circle in_image{};
+  bool crowded = false;  ///< The list of edge points overflowed.
+};
+
+/// Where a batch's crops lie, the left camera's first.
+struct crop_layout {
+  pixel_index* origins;
+  rectangle* boxes;  ///< The part of each crop to search.
+  int per_camera;
+};
+
+/// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
+template <class Space>
+struct fit_balls {
+  static constexpr int team_size = 512;
+  static constexpr bool vectorised = true;
+  using scratch = ransac_preview<circle_model>;
+  stereo_rig rig;
+  circle_model model;
+  ransac_options options;
+  double min_quality;
+  crop_layout layout;
+  const_mask_view<Space> foreground;
+  list_view<edge_point, Space> points;
+  list_view<const circle, Space> peaks;  ///< Of a Hough transform of each crop; none for RANSAC.
+  sighting* sightings;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int crop, scratch& preview) const {
+    sighting ball = points.size(crop) > 0 ? find(team, crop, preview) : sighting{};
+    ball.crowded = points.found(crop) > points.capacity();
+    if (team.leads()) sightings[crop] = ball;
+  }
+
+  SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& preview) const {
+    const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
+    const vec2 origin = layout.origins[crop].as<double>();
+    const sphere_chart chart{camera, origin + layout.boxes[crop].centre()};
+    edge_point* const data = points.data(crop);
+    const int count = points.size(crop);
+    for (const int k : team.share(count)) data[k] = chart(data[k], origin);
+    team.sync();
+
+    const auto fit = peaks.batch() == 0
+                         ? find_consensus(team, model, data, count, options, preview)
+                         : refine_consensus(team, model, data, count, options, best_peak(team, chart, origin, crop));
+    if (fit.status != ransac_status::ok) return {};
+    const cone rays = chart.cone_of(fit.best);
+    const circle in_image{camera.project(rays.axis), fit.best.radius};
+    const double quality = rim_share(team, fit.best, data, count);
+    if (quality < min_quality || !is_finite(in_image.centre)) return {};
+    if (foreground_share(team, {in_image.centre - origin, in_image.radius}, crop) < 0.3) return {};
+    return {quality, rays, in_image};
+  }
+
+  /// The peak that the model ranks first, on the chart.
+  SACCADE_HOST_DEVICE circle best_peak(const auto& team, const sphere_chart& chart, vec2 origin, int crop) const {
+    circle best;
+    float best_score = 0;
+    for (const circle& peak : peaks.entries(crop)) {
+      const auto on_rim = [&](vec2f direction) {
+        return chart({static_cast<float>(peak.radius) * direction, direction}, origin + peak.centre).position;
+      };
+      const circle guess = circle_through(on_rim({1, 0}), on_rim({-0.6F, 0.8F}), on_rim({-0.6F, -0.8F}));
+      int support = 0;
+      for (const int k : team.share(points.size(crop))) support += model.support(guess, points.data(crop)[k]);
+      if (const float score = circle_model::score(guess, team_sum(team, support)); score > best_score) {
+        best = guess;
+        best_score = score;
+      }
+    }
+    return best;
+  }
+
+  /// Counts inliers by how well their normals follow the radius. A polygon's stray evenly, and so count half.
+  SACCADE_HOST_DEVICE double rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
+    constexpr float most_sine = 0.35F;
+    float support = 0;
+    for (const int k : team.share(count)) {
+      if (!model.is_inlier(rim, data[k])) continue;
+      const float sine = cross(normalised(data[k].position - rim.centre.as<float>()), data[k].normal);
+      support += tukey_weight(sine / most_sine);
+    }
+    return team_sum(team, support) / (2 * pi * rim.radius);
+  }
+
+  /// Samples the square inside the disc. A round thing that stands still has edges, but no foreground.
+  SACCADE_HOST_DEVICE double foreground_share(const auto& team, const circle& disc, int crop) const {
+    constexpr int side = 12;
+    int covered = 0;
+    for (const int k : team.share(side * side)) {
+      const vec2 cell = pixel_index{2 * (k % side) + 1 - side, 2 * (k / side) + 1 - side}.as<double>();
+      const pixel_index pixel = (disc.centre + vec2{0.5, 0.5} + 0.7 * disc.radius / side * cell).as<int>();
+      covered += foreground(pixel.x, pixel.y, crop) ? 1 : 0;
+    }
+    return team_sum(team, covered) / square(1.0 * side);
+  }
+};
+
+}  // namespace saccade::detail

@@ -89,6 +89,7 @@ TEST_CASE("centres of noisy discs are found to a fiftieth of a pixel", "[circles
   }
   CAPTURE(method);
   CHECK(std::sqrt(squares / discs) < 0.02);
+  std::printf("centres: %.4f px RMS\n", std::sqrt(squares / discs));
 }
 
 TEST_CASE("a mirrored disc gives a mirrored circle", "[circles]") {
@@ -124,6 +125,16 @@ TEST_CASE("concentric, overlapping, hidden, blurred and slanted circles are foun
     return 30 - std::hypot(dot(offset, {0.8, 0.6}) / 1.1, cross(offset, {0.8, 0.6}) / 0.9);
   };
   CHECK(are(found(slanted), {{outer.centre, 30}}, 0.4));
+}
+
+TEST_CASE("Hough finds a dashed rim", "[circles]") {
+  const sc::circle rim{{64.2, 63.7}, 40};
+  const auto dashes = draw({128, 128}, [&](int x, int y) {
+    const double phase = 16 * std::atan2(y - rim.centre.y, x - rim.centre.x);
+    return 50 + 150 * std::clamp(1.5 - std::abs(inside(rim)({1.0 * x, 1.0 * y})), 0.0, 1.0) *
+                    (std::sin(phase) > -0.5 ? 1 : 0);
+  });
+  CHECK(are(circles_in(dashes, {10, 60, sc::circle_method::hough}), {rim}, 1.5));
 }
 
 TEST_CASE("a score is the share of the rim that shows, at any size and contrast", "[circles]") {
@@ -224,4 +235,5 @@ TEST_CASE("one set of defaults finds the circles of real pictures", "[data]") {
   CHECK(images > 0);
   const double f = total == 0 ? 1 : 2.0 * hits / static_cast<double>(total);
   CHECK(f >= needed);
+  std::printf("F = %.3f on %s by %s\n", f, prefix.c_str(), method == sc::circle_method::hough ? "Hough" : "RANSAC");
 }

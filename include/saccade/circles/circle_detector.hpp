@@ -128,7 +128,7 @@ class circle_detector {
 
   /// The smallest circle gets a few seeds. A small image can afford more.
   int rarity(extent size) const {
-    const auto spacing = static_cast<unsigned>(min(2.7 * options_.min_radius, static_cast<double>(size.area()) / 4096));
+    const auto spacing = static_cast<unsigned>(min(2.7 * options_.min_radius, static_cast<double>(size.area()) / 5000));
     return clamp(static_cast<int>(std::bit_width(spacing)) - 1, 0, 4);
   }
 

@@ -92,6 +92,13 @@ SACCADE_HOST_DEVICE constexpr std::uint64_t low_bits(int count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << saccade::max(count, 0)) - 1;
 }
 
+/// Asks a CPU to bring a value into its cache.
+SACCADE_HOST_DEVICE void prefetch([[maybe_unused]] const auto& value) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(&value);
+#endif
+}
+
 template <class Visit>
 SACCADE_HOST_DEVICE void for_each_bit(std::uint64_t word, Visit visit) {
   for (; word != 0; word &= word - 1) visit(lowest_bit(word));

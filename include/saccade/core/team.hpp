@@ -1,8 +1,8 @@
-// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce` and
-// `scan`.
+// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce`,
+// `sum_each` and `scan`.
 #pragma once
 
-#include "saccade/core/math.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade {
 
@@ -46,6 +46,11 @@ struct solo_team {
   template <class T, class Combine>
   SACCADE_HOST_DEVICE static T reduce(const T& value, Combine /*combine*/) {
     return value;
+  }
+  /// Adds up the threads' arrays of ints, element by element, and gives each thread the result.
+  template <int Count>
+  SACCADE_HOST_DEVICE static array<int, Count> sum_each(const array<int, Count>& values) {
+    return values;
   }
   SACCADE_HOST_DEVICE static scan_result<int> scan(int value) { return {0, value}; }
 };

@@ -63,6 +63,13 @@ struct ray {
   bool is_horizontal;
   unsigned edges;  ///< Bit `longest_reach` is the middle.
 
+  /// The bit of the edge that is nearest to the middle. There must be one.
+  SACCADE_HOST_DEVICE int nearest_bit() const {
+    const int after = lowest_bit(edges >> longest_reach | 1U << 20);
+    const int before = longest_reach + 1 - highest_bit((edges & low_bits(longest_reach)) << 1 | 1);
+    return longest_reach + (before <= after ? -before : after);
+  }
+
   SACCADE_HOST_DEVICE pixel_index pixel(int bit) const {
     return middle + (bit - longest_reach) * (is_horizontal ? pixel_index{1, 0} : pixel_index{0, 1});
   }
@@ -105,7 +112,12 @@ struct edge_map {
     } else if (mask.extent().contains(x, y - reach) && y + reach < mask.height()) {
       const std::uint64_t* const words = &mask.words()(x >> 6, y - reach, image);
       const std::int64_t pitch = mask.words().pitch() / bytes_of<std::uint64_t>;
-      for (int k = 0; k <= 2 * reach; ++k) line.edges |= static_cast<unsigned>(words[k * pitch] >> (x & 63) & 1) << k;
+      for (int first = 0; first <= 2 * reach; first += 8) {
+        SACCADE_UNROLL  // Eight loads wait for memory together.
+        for (int k = 0; k < 8; ++k)
+          line.edges |= static_cast<unsigned>(words[min(first + k, 2 * reach) * pitch] >> (x & 63) & 1) << (first + k);
+      }
+      line.edges &= static_cast<unsigned>(low_bits(2 * reach + 1));
     } else {
       for (int k = 0; k <= 2 * reach; ++k) line.edges |= (mask(x, y - reach + k, image) ? 1U : 0U) << k;
     }
@@ -115,12 +127,12 @@ struct edge_map {
 
   /// The bit of the ray's edge that is nearest to its middle, of those whose gradient passes `accepts`; or -1.
   SACCADE_HOST_DEVICE int nearest_edge(const ray& line, int image, const auto& accepts) const {
-    int best = -1;
-    for_each_bit(line.edges, [&](int bit) {
-      if (abs(bit - ray::longest_reach) < abs(best - ray::longest_reach) && accepts(slope_at(line.pixel(bit), image)))
-        best = bit;
-    });
-    return best;
+    for (ray rest = line; rest.edges != 0;) {
+      const int bit = rest.nearest_bit();
+      if (accepts(slope_at(line.pixel(bit), image))) return bit;
+      rest.edges ^= 1U << bit;
+    }
+    return -1;
   }
 };
 

@@ -1,4 +1,4 @@
-// The first and the last step of the circle detector.
+// The first step and the last two of the circle detector.
 #pragma once
 
 #include "saccade/circles/detector/pyramid.hpp"
@@ -51,6 +51,27 @@ struct begin_search {
     if (!team.leads()) return;
     thresholds[image] = static_cast<std::int16_t>(nearest(unit_slope * slope));
     candidates.statistics[image] = {static_cast<double>(slope)};
+  }
+};
+
+/// Gives each claimed pixel's weight to the candidate that has won it, and clears the claim.
+template <class Space>
+struct settle_claims : pixel_teams<Space> {
+  candidate_table candidates;
+  image_view<std::uint64_t, Space> claims;
+  updater update;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, typename pixel_teams<Space>::scratch& list) const {
+    const int image = index / this->per_image();
+    const int count = this->list_edges(team, index, list);
+    for (const int k : team.share(count)) prefetch(claims(list.pixels[k].x, list.pixels[k].y, image));
+    for (const int k : team.share(count)) {
+      const auto [x, y] = list.pixels[k];
+      const std::uint64_t key = claims(x, y, image);
+      if (key == 0) continue;
+      claims(x, y, image) = 0;
+      update.add(candidates.of_image(image).entries[claim::slot(key)].support, claim::weight(key));
+    }
   }
 };
 

@@ -62,7 +62,8 @@ struct grow_hypotheses : pixel_teams<Space> {
   SACCADE_HOST_DEVICE void propose(pixel_index pixel, int image) const {
     random_sequence random{seed + 1, static_cast<std::uint64_t>(pixel.x), static_cast<std::uint64_t>(pixel.y)};
     arc curve{this->edges.read(pixel, image).locate(), 0};
-    if (!grow(curve, clamp<strict>(0.5F * radii.least, 1.5F, 6) * (1 + 0.001F * strict{random.below(300)}), image))
+    if (!grow(curve, pixel, clamp<strict>(0.5F * radii.least, 1.5F, 6) * (1 + 0.001F * strict{random.below(300)}),
+              image))
       return;
     const strict radius = 1 / modulus(curve.curvature);
     if (!(radius > 0.8F * radii.least && radius < 1.2F * radii.most)) return;
@@ -72,29 +73,33 @@ struct grow_hypotheses : pixel_teams<Space> {
     if (share > 0.6F * radii.score_needed(radius)) candidates.of_image(image).add(guess, share);
   }
 
-  /// Doubles the span until it reaches a quarter turn to each side, or loses the contour on both.
-  SACCADE_HOST_DEVICE bool grow(arc& curve, strict span, int image) const {
+  /// Widens the span until it reaches a seventh of a turn to each side, or loses the contour on both.
+  SACCADE_HOST_DEVICE bool grow(arc& curve, pixel_index seed_pixel, strict span, int image) const {
     array<strict2, 2> ends{};
     for (int step = 0;; ++step) {
+      // Both sides go through each step together, and wait for memory together.
+      const auto expected = make_array<2>([&](int side) { return curve.along(side == 0 ? span : -span); });
+      const auto rays = make_array<2>([&](int side) {
+        const auto [place, normal] = expected[side];
+        return this->edges.cast({nearest(place.x), nearest(place.y)}, normal, 2 + static_cast<int>(0.1F * span), image);
+      });
+      const auto met = make_array<2>([&](int side) {
+        return this->edges.read(rays[side].edges != 0 ? rays[side].pixel(rays[side].nearest_bit()) : seed_pixel, image);
+      });
       int found = 0;
       SACCADE_UNROLL
       for (int side = 0; side < 2; ++side) {
-        const rim_point expected = curve.along(side == 0 ? span : -span);
-        const ray line = this->edges.cast({nearest(expected.position.x), nearest(expected.position.y)}, expected.normal,
-                                          2 + static_cast<int>(0.1F * span), image);
-        const strict slack = step == 0 ? 1.2F : 0.5F;
-        const int bit = this->edges.nearest_edge(
-            line, image, [&](strict2 slope) { return is_along(slope, expected.normal, slack); });
-        if (bit < 0) continue;
-        ends[side] = this->edges.read(line.pixel(bit), image).locate().position;
-        ++found;
+        const bool fits = rays[side].edges != 0 && is_along({met[side].slope_x, met[side].slope_y},
+                                                            expected[side].normal, step == 0 ? 1.2F : 0.5F);
+        ends[side] = fits ? met[side].locate().position : ends[side];
+        found += fits ? 1 : 0;
       }
       if (found < (step == 0 ? 2 : 1)) return modulus(curve.curvature) * span > 0.6F;
       curve.pass_through(ends[0], ends[1]);
       const strict bend = modulus(curve.curvature) * span;
-      if (!(bend < 1.3F)) return true;
+      if (!(bend < 1)) return true;
       if (bend + 2 / span < span / radii.most || span > 2 * radii.most) return false;  // Too straight.
-      span = 2 * span;
+      span = (bend < 0.3F ? 3 : 2) * span;
     }
   }
 
@@ -110,11 +115,12 @@ struct grow_hypotheses : pixel_teams<Space> {
       xs[k] = nearest(guess.centre.x + guess.radius * sines[k + 4]);
       ys[k] = nearest(guess.centre.y + guess.radius * sines[k]);
     }
+    SACCADE_UNROLL
     for (int k = 0; k < places; ++k) {
-      const auto slope =
-          size.contains(xs[k], ys[k]) ? this->edges.gradients(xs[k], ys[k], image) : gradient<std::int16_t>{};
-      xs[k] = slope.x;
-      ys[k] = slope.y;
+      const int shows = size.contains(xs[k], ys[k]) ? 1 : 0;
+      const auto slope = this->edges.gradients(shows * xs[k], shows * ys[k], image);
+      xs[k] = shows * slope.x;
+      ys[k] = shows * slope.y;
     }
     const float threshold = thresholds[image];
     int sum = 0;

@@ -37,7 +37,7 @@ struct rim_sample {
 class rim_fit {
  public:
   /// Sums are in fixed point, so that their order does not matter.
-  static constexpr int one = 1 << 16;
+  static constexpr int one = 1 << 15;
 
   SACCADE_HOST_DEVICE explicit rim_fit(const rim& guess)
       : origin_(guess.centre), terms_{guess.radius, 0, 0, guess.slant.x, guess.slant.y} {}
@@ -78,7 +78,7 @@ class rim_fit {
         own.at(rim_terms, row) += static_cast<int>(scaled * basis[row] * residual(point));
       }
     }
-    sums total = team_sum(team, own);
+    sums total{team.sum_each(own.entries)};
     step(total, count);
     return strict{total.at(0, 0)} / (one * count);
   }
@@ -90,9 +90,6 @@ class rim_fit {
     array<int, size> entries;
 
     SACCADE_HOST_DEVICE int& at(int row, int column) { return entries[row * (row + 1) / 2 + column]; }
-    SACCADE_HOST_DEVICE friend sums operator+(const sums& a, const sums& b) {
-      return {make_array<size>([&](int k) { return a.entries[k] + b.entries[k]; })};
-    }
   };
 
   SACCADE_HOST_DEVICE static rim_vector basis_of(rim_sample point) {

@@ -4,6 +4,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
+#include "saccade/core/cuda/warp.cuh"
 #include "saccade/core/team.hpp"
 
 namespace saccade {
@@ -30,6 +31,26 @@ struct block_team {
     if (leads()) shared.Alias() = total;
     sync();
     return shared.Alias();
+  }
+
+  /// CUB would shuffle each element five times, where a warp has an instruction that adds ints.
+  template <int Count>
+  __device__ static array<int, Count> sum_each(array<int, Count> values) {
+    static_assert(Count <= 32);
+    __shared__ array<array<int, Count>, Size / 32> of_warp;
+    const int lane = rank() % 32;
+    int own = 0;
+    SACCADE_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      const int sum = detail::cuda::warp_sum(values[k]);
+      own = lane == k ? sum : own;
+    }
+    sync();
+    if (lane < Count) of_warp[rank() / 32][lane] = own;
+    sync();
+    own = 0;
+    for (const auto& sums : of_warp) own += sums[min(lane, Count - 1)];
+    return detail::cuda::make_array<Count>([&](int k) { return __shfl_sync(detail::cuda::all_lanes, own, k); });
   }
 
   __device__ static scan_result<int> scan(int value) {

@@ -17,6 +17,16 @@ __device__ auto make_array(const auto& compute) {
   return values;
 }
 
+/// The sum over all lanes, which must all call it.
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(all_lanes, value);
+#else
+  for (int gap = warp_size / 2; gap > 0; gap /= 2) value += __shfl_xor_sync(all_lanes, value, gap);
+  return value;
+#endif
+}
+
 /// The value of the lane that lies `offset` lanes on, or the caller's own if there is none. All lanes must call it.
 template <class T>
 __device__ T from_lane(int offset, const T& value) {

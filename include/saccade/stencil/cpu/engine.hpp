@@ -88,7 +88,7 @@ class row_producer<Pass, Pixel, true> {
     // A strip's rows are too short for the processor to see them coming.
     const Pixel* const ahead = source_.row(min(y + 2, source_.height() - 1), area_.image);
     constexpr int line = max(64 / static_cast<int>(sizeof(Pixel)), 1);
-    for (int x = max(area_.left, 0); x < min(area_.right, source_.width()); x += line) __builtin_prefetch(ahead + x);
+    for (int x = max(area_.left, 0); x < min(area_.right, source_.width()); x += line) prefetch(ahead[x]);
     area_.run(pass.stage, source_row<Pixel>{source_.row(y, area_.image)}, output, y, source_.width());
   }
 

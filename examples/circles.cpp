@@ -44,7 +44,7 @@ class circles_program {
     flags.add_option("-o,--output", output_, "A PNG with the circles drawn in")->check(examples::named_like(".png"));
     flags.add_option("--min-score", options_.min_score, "The least share of a rim that must show, from 0 to 1");
     flags.add_option("--min-slope", options_.min_slope, "Of an edge, in grey levels a pixel")->capture_default_str();
-    flags.add_option("--seed", options_.seed, "RANSAC's");
+    flags.add_option("--seed", options_.seed, "RANSAC's")->check(CLI::NonNegativeNumber);
   }
 
   void run(const auto& backend) {
@@ -57,7 +57,7 @@ class circles_program {
     detect(frame, list);
     const auto circles = list.to_host();
     if (detect.statistics().to_host()[0].overflowed)
-      std::cerr << "warning: too many candidates, so circles may be missing\n";
+      std::cerr << "warning: too many candidates, so circles may be wrong; raise --min-slope\n";
 
     if (!output_.empty()) sc::io::write_png(output_, overlay(grey, circles));
     std::cout << "x,y,radius,score\n";

@@ -17,14 +17,29 @@ namespace {
 
 using picture = std::shared_ptr<sc::image<std::uint8_t>>;
 
+constexpr sc::pixel_index ball_place{140, 160};
+
 /// A 300² crop of the rendered room, with a ball of this radius in pixels.
 picture ball_crop(double radius) {
   const sc::stereo_rig rig = examples::paper_rig(2048);
   const sc::vec3 ball{0, 0, rig.camera(0).mean_focal_length() * examples::ball_radius / radius};
-  const sc::pixel_index origin = rig.project(0, ball).as<int>() - sc::pixel_index{140, 160};
+  const sc::pixel_index origin = rig.project(0, ball).as<int>() - ball_place;
   auto crops = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300}, 2);
   examples::scene{rig, {2048, 2048}}.render_crops({.spheres = {{ball}}, .frame = 1}, {origin, origin}, crops);
   return std::make_shared<sc::image<std::uint8_t>>(sc::upload(sc::cpu_backend{}, crops.view().images(0)));
+}
+
+/// A 300² crop with nothing in it but a disc and noise.
+picture plain_crop() {
+  auto crop = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300});
+  sc::random_sequence random{1, 0, 0};
+  for (int y = 0; y < crop.height(); ++y) {
+    for (int x = 0; x < crop.width(); ++x) {
+      crop(x, y) = static_cast<std::uint8_t>(50 + 150 * sc::clamp(40.5 - std::hypot(x - 140.3, y - 160.6), 0.0, 1.0) +
+                                             3 * random.normal());
+    }
+  }
+  return std::make_shared<sc::image<std::uint8_t>>(std::move(crop));
 }
 
 void time_detector(benchmark::State& state, const picture& source, const sc::circle_options& options,
@@ -38,10 +53,11 @@ void time_detector(benchmark::State& state, const picture& source, const sc::cir
 
 void add_detectors(const std::string& name, const picture& source, int least, int most) {
   for_each_backend([&](const std::string& where, const auto& backend) {
+    const std::string prefix = "circles/" + name + "/" + where;
     for (const auto method : {sc::circle_method::ransac, sc::circle_method::hough}) {
-      add_benchmark(
-          "circles/" + name + "/" + where + (method == sc::circle_method::hough ? "/hough" : "/ransac"),
-          [=](benchmark::State& state) { time_detector(state, source, {1.0 * least, 1.0 * most, method}, backend); });
+      add_benchmark(prefix + (method == sc::circle_method::hough ? "/hough" : "/ransac"), [=](benchmark::State& state) {
+        time_detector(state, source, {1.0 * least, 1.0 * most, method}, backend);
+      });
     }
   });
 #ifdef SACCADE_HAS_OPENCV
@@ -69,7 +85,17 @@ void time_search(benchmark::State& state, double radius, std::optional<sc::hough
   auto points = sc::make_list<sc::edge_point>(backend, 30000);
   sc::edge_tracer trace{backend, frame.shape()};
   sc::edge_locator locate{backend, frame.shape()};
-  trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{50, 100}), frame, edges);
+  // As after background subtraction, only edges near the ball count.
+  const auto near_ball = [&] {
+    auto mask = sc::make_mask(backend, frame.extent());
+    auto disc = sc::make_image<std::uint8_t>(sc::cpu_backend{}, frame.extent());
+    for (int k = 0; k < 300 * 300; ++k)
+      disc.data()[k] = norm((sc::pixel_index{k % 300, k / 300} - ball_place).as<double>()) < radius + 4 ? 1 : 0;
+    sc::apply(backend, sc::threshold{0}, sc::upload(backend, disc), mask);
+    backend.synchronize();
+    return mask;
+  }();
+  trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{20, 50}), frame, edges, near_ball);
   locate(frame, edges, points);
   state.counters["points"] = points.to_host().found;
   if (strategy) {
@@ -86,7 +112,8 @@ void time_search(benchmark::State& state, double radius, std::optional<sc::hough
 }
 
 void add_benchmarks() {
-  add_detectors("ball", ball_crop(40), 10, 80);
+  add_detectors("plain_crop", plain_crop(), 10, 80);
+  add_detectors("cluttered_crop", ball_crop(40), 10, 80);
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     for (const std::string name : {"circle1img1", "circle1img4", "ring1img1", "ring2img4"}) {
       const auto path = std::filesystem::path{data} / "circles/calibration" / (name + ".png");

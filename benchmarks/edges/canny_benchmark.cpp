@@ -143,8 +143,9 @@ template <class T>
 void add_chain(const std::string& name, const grey_image& pixels) {
   const auto source = std::make_shared<grey_image>(sc::upload(sc::cpu_backend{}, pixels));
   for_each_backend([&](const std::string& where, const auto& backend) {
+    const std::string prefix = "chain/" + name + "/" + where;
     for (const bool is_fused : {true, false}) {
-      add_benchmark("chain/" + name + "/" + where + (is_fused ? "/fused" : "/one_by_one"),
+      add_benchmark(prefix + (is_fused ? "/fused" : "/one_by_one"),
                     [=](benchmark::State& state) { time_chain<T>(state, *source, backend, is_fused); });
     }
   });

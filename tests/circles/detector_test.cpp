@@ -127,6 +127,11 @@ TEST_CASE("concentric, overlapping, hidden, blurred and slanted circles are foun
   CHECK(are(found(slanted), {{outer.centre, 30}}, 0.4));
 }
 
+TEST_CASE("a disc is found far along a very wide image", "[circles]") {
+  const sc::circle disc{{65530.5, 20}, 12};
+  CHECK(are(circles_in(disc_image({66000, 40}, disc.centre, disc.radius), {10, 15, any_method()}), {disc}, 0.1));
+}
+
 TEST_CASE("Hough finds a dashed rim", "[circles]") {
   const sc::circle rim{{64.2, 63.7}, 40};
   const auto dashes = draw({128, 128}, [&](int x, int y) {

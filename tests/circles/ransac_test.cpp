@@ -152,3 +152,10 @@ TEST_CASE("multi_ransac finds each of several circles once, and repeats itself",
   const auto radius_of = [](const auto& result) { return result.best.radius; };
   CHECK(std::ranges::equal(found, results.to_host(1), {}, radius_of, radius_of));
 }
+
+TEST_CASE("a circle of one known radius is found", "[circles]") {
+  const sc::circle rim{{100, 120}, 20};
+  const auto found = consensus(test_backend{}, sc::circle_model{{20, 20}}, cluttered_arc(rim, 1, 100, 1));
+  CHECK(found.best.radius == 20);
+  CHECK(norm(found.best.centre - rim.centre) < 0.1);
+}

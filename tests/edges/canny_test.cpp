@@ -68,7 +68,7 @@ TEST_CASE("a square gives a closed contour", "[edges]") {
 TEST_CASE("the same values give the same edges as 8 bits, 16 bits and float", "[edges]") {
   const auto source = random_image({203, 71}, GENERATE(1U, 2U, 3U));
   const int aperture = GENERATE(3, 5, 7, sc::scharr_aperture);
-  const double scale = std::pow(3.6, std::abs(aperture - 3) / (aperture < 0 ? 4 : 1));
+  const double scale = std::pow(3.6, aperture < 0 ? 1 : aperture - 3);
   sc::canny_options options{.low = 30 * scale, .high = 120 * scale, .aperture = aperture, .norm = any_norm()};
   const auto expected = edges_of(source, options);
   CHECK(count_set(expected) > 500);

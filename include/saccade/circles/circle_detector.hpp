@@ -3,8 +3,9 @@
 
 #include <bit>
 
-#include "saccade/circles/detector/ends.hpp"
 #include "saccade/circles/detector/growth.hpp"
+#include "saccade/circles/detector/preparation.hpp"
+#include "saccade/circles/detector/selection.hpp"
 #include "saccade/core/image.hpp"
 
 #include "saccade/stencil/apply.hpp"
@@ -45,14 +46,14 @@ class circle_detector {
         thresholds_(backend, largest.batch),
         statistics_(backend, largest.batch),
         capacity_(room_for_candidates()),
-        candidates_(for_each_image<detail::candidate>(capacity_)),
+        candidates_(for_each_image<detail::proposal>(capacity_)),
         keys_(for_each_image<std::uint64_t>(capacity_)),
         buckets_(for_each_image<std::uint64_t>(capacity_)),
         fitted_(for_each_image<detail::rim>(capacity_)),
         accepted_(for_each_image<detail::ranked_circle>(capacity_)),
 
-        levels_(saccade::upload(backend, detail::vote_levels(largest.extent, options.min_radius, options.max_radius))),
-        cells_(votes() ? levels_.to_host().back().end() : 0),
+        levels_(saccade::upload(backend, levels())),
+        cells_(votes() ? levels().back().end() : 0),
         votes_(for_each_image<detail::vote_cell>(cells_)) {}
 
   /// Enqueues the search. Each image gets a list, with the best circle first.
@@ -62,8 +63,8 @@ class circle_detector {
     detail::require_equal("the number of lists", circles.batch(), source.batch());
     const int batch = source.batch();
     const detail::radius_limits radii{options_.min_radius, options_.max_radius, options_.min_score};
-    const detail::candidate_table table{candidates_.data(), keys_.data(), buckets_.data(), statistics_.data(),
-                                        capacity_};
+    const detail::proposal_table table{candidates_.data(), keys_.data(), buckets_.data(), statistics_.data(),
+                                       capacity_};
     const detail::vote_pyramid<space> pyramid{levels_, votes_.data(), cells_};
 
     const detail::begin_search<space> begin{source, table, pyramid, thresholds_.data(), options_.min_slope};
@@ -104,9 +105,10 @@ class circle_detector {
     return {backend_, std::int64_t{count} * largest_.batch};
   }
 
-  /// Small circles may lie densely.
+  /// Small circles may lie densely, and so may the peaks of votes on a texture.
   int room_for_candidates() const {
-    const double count = static_cast<double>(largest_.extent.area()) / min(3 * options_.min_radius, 32.0);
+    const double count =
+        static_cast<double>(largest_.extent.area()) / min(3 * options_.min_radius, votes() ? 8.0 : 32.0);
     return static_cast<int>(clamp<double>(count, 4096, 1 << detail::claim::slot_bits));
   }
 
@@ -116,6 +118,11 @@ class circle_detector {
   }
 
   bool votes() const { return options_.method == circle_method::hough; }
+
+  std::vector<detail::vote_level> levels() const {
+    if (!votes()) return {};
+    return detail::vote_levels(largest_.extent, options_.min_radius, options_.max_radius);
+  }
 
   /// About how many teams run at once.
   int threads() const {
@@ -141,7 +148,7 @@ class circle_detector {
   buffer<std::int16_t, Backend> thresholds_;
   buffer<circle_statistics, Backend> statistics_;
   int capacity_;
-  buffer<detail::candidate, Backend> candidates_;
+  buffer<detail::proposal, Backend> candidates_;
   buffer<std::uint64_t, Backend> keys_;
   buffer<std::uint64_t, Backend> buckets_;
   buffer<detail::rim, Backend> fitted_;

@@ -36,9 +36,17 @@ class circle_model {
         least_cosine_squared_(settings.max_angle < pi / 2 ? static_cast<float>(square(std::cos(settings.max_angle)))
                                                           : 0) {}
 
+  /// The same model with another tolerance, which must be positive.
+  SACCADE_HOST_DEVICE circle_model with_tolerance(float pixels) const {
+    circle_model other = *this;
+    other.tolerance_ = pixels;
+    return other;
+  }
+
   SACCADE_HOST_DEVICE bool propose(const array<edge_point, 3>& sample, circle& guess) const {
     guess = circle_through(sample[0].position, sample[1].position, sample[2].position);
-    return in_range(guess) && is_inlier(guess, sample[0]) && is_inlier(guess, sample[1]) && is_inlier(guess, sample[2]);
+    return bring_in_range(guess) && is_inlier(guess, sample[0]) && is_inlier(guess, sample[1]) &&
+           is_inlier(guess, sample[2]);
   }
 
   /// Free of branches and roots, so that counting inliers vectorises.
@@ -76,15 +84,19 @@ class circle_model {
   /// Takes the step. Returns whether another is worth taking.
   SACCADE_HOST_DEVICE bool refine(const detail::plane_fit_sums<float>& total, circle& guess) const {
     const vec3 step = total.solution();
-    const circle better = detail::moved(guess, step);
-    if (!is_finite(step) || !in_range(better)) return false;
+    circle better = detail::moved(guess, step);
+    if (!is_finite(step) || !bring_in_range(better)) return false;
+    const vec3 taken{step.x, step.y, better.radius - guess.radius};
     guess = better;
-    return dot(step, step) > square(0.003);
+    return dot(taken, taken) > square(0.003);
   }
 
  private:
-  SACCADE_HOST_DEVICE bool in_range(const circle& guess) const {
-    return guess.radius >= min_radius_ && guess.radius <= max_radius_;
+  /// Declines a radius that is more than half a pixel outside the range.
+  SACCADE_HOST_DEVICE bool bring_in_range(circle& guess) const {
+    const double given = guess.radius;
+    guess.radius = clamp(given, min_radius_, max_radius_);
+    return std::fabs(guess.radius - given) <= 0.5;
   }
   SACCADE_HOST_DEVICE float reach(const circle& guess) const {
     return tolerance_ + 0.02F * static_cast<float>(guess.radius);

@@ -17,7 +17,8 @@ struct hough_options {
   int min_radius = 5;  ///< In pixels.
   int max_radius = 100;
   hough_strategy strategy = hough_strategy::gradient;
-  double min_score = 0.3;  ///< A peak's least votes, as a share of its circle's pixels.
+  double min_score =
+      0.3;  ///< A peak's least votes, with those of the better radius beside it, over its circle's length.
   /// The accumulator's size, unless three planes are larger. Radii that do not fit are searched in turns.
   std::int64_t max_bytes = 64 << 20;
 
@@ -49,22 +50,25 @@ struct find_hough_peaks {
     const int y = index % votes.height();
     const int plane = 1 + index / votes.height();
     const int* const row = votes.row(y, plane);
-    const int too_few = static_cast<int>(min<strict>(min_score * pixels_per_radius * (first_radius + plane), 1e9F));
+    const int too_few = static_cast<int>(min<strict>(min_score * (2 * pi) * (first_radius + plane), 1e9F));
     for (const int task : team.share(divide_up(votes.width(), int{run}))) {
       const int end = min((task + 1) * run, votes.width());
       int most = 0;
       for (int x = task * run; x < end; ++x) most = max(most, row[x]);
-      for (int x = task * run; x < end && most > too_few; ++x) {
-        if (row[x] > too_few) test(x, y, plane);
+      for (int x = task * run; x < end && 2 * most > too_few; ++x) {
+        if (2 * row[x] > too_few) test(x, y, plane, too_few);
       }
     }
   }
 
-  SACCADE_HOST_DEVICE void test(int x, int y, int plane) const {
+  SACCADE_HOST_DEVICE void test(int x, int y, int plane, int too_few) const {
     const auto at = [&](int dx, int dy, int dr) {
       return votes.extent().contains(x + dx, y + dy) ? votes(x + dx, y + dy, plane + dr) : 0;
     };
     const int own = at(0, 0, 0);
+    // A circle between the cells shares its points among two radii.
+    const int count = own + max(at(0, 0, -1), at(0, 0, 1));
+    if (count <= too_few) return;
     for (int k = 0; k < 27; ++k) {
       if (at(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1) + (k < 13 ? 1 : 0) > own) return;  // The first of equals wins.
     }
@@ -74,7 +78,7 @@ struct find_hough_peaks {
     const int slot = atomic_add(peaks.found(), 1);
     if (slot >= peaks.capacity()) return;
     const int radius = first_radius + plane;
-    peaks.data()[slot] = {(own / (strict{pixels_per_radius} * radius)).value, summit(y, at(0, -1, 0), at(0, 1, 0)),
+    peaks.data()[slot] = {(count / (strict{2 * pi} * radius)).value, summit(y, at(0, -1, 0), at(0, 1, 0)),
                           summit(x, at(-1, 0, 0), at(1, 0, 0)), summit(radius, at(0, 0, -1), at(0, 0, 1))};
   }
 };

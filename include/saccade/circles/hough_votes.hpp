@@ -13,7 +13,7 @@ struct pixel_ring {
 
   /// How far the circle reaches along one axis, `across` pixels along the other.
   SACCADE_HOST_DEVICE int reach_at(int across) const {
-    return static_cast<int>(std::sqrt(static_cast<float>(square(radius) - square(across))) + 0.5F);
+    return nearest(strict{std::sqrt(static_cast<float>(square(radius) - square(across)))});
   }
 
   /// Calls visit(offset) for those with `across` from `first` to `last`, on the right side.

@@ -26,7 +26,7 @@ struct plane_fit_sums {
 };
 
 /// Tukey's weight of a residual in units of its cut-off: 1 at 0, and fading to 0 at ±1.
-SACCADE_HOST_DEVICE constexpr float tukey_weight(float residual) { return square(max(1 - square(residual), 0.0F)); }
+SACCADE_HOST_DEVICE constexpr float tukey_weight(float residual) { return square(max(0.0F, 1 - square(residual))); }
 
 /// One point's part in a Gauss-Newton step: its distance from the rim changes linearly along its direction.
 template <class Real>
@@ -34,8 +34,8 @@ SACCADE_HOST_DEVICE plane_fit_sums<Real> rim_sums(const circle& guess, vector2<R
   const vector2<Real> offset = point - guess.centre.as<Real>();
   const Real distance = norm(offset);
   const Real residual = distance - static_cast<Real>(guess.radius);
-  return distance > 0 ? plane_fit_sums<Real>::of((1 / distance) * offset, residual, weigh(residual))
-                      : plane_fit_sums<Real>{};
+  return plane_fit_sums<Real>::of(distance > 0 ? (1 / distance) * offset : vector2<Real>{1, 0}, residual,
+                                  weigh(residual));
 }
 
 SACCADE_HOST_DEVICE inline circle moved(const circle& guess, vec3 step) {

@@ -65,10 +65,12 @@ struct anything {
 template <class T, auto... Members>
 constexpr bool names_all_in_order(planes<Members...> /*names*/) {
   const T value{};
+#ifndef __clang__  // It does not compare addresses at compile time.
   const void* const places[] = {&(value.*Members)...};
   for (unsigned k = 1; k < sizeof...(Members); ++k) {
     if (places[k - 1] >= places[k]) return false;
   }
+#endif
   return !requires { T{value.*Members..., anything{}}; };
 }
 

@@ -71,10 +71,9 @@ class edge_tracer {
     const auto strong = detail::part_for(strong_, source);
     detail::run_stencil(backend_, chain, source, detail::bit_planes<2, space>{{candidates, strong}});
     const grid words{candidates.words().width(), source.height(), source.batch()};
-    if constexpr (viewable<const Mask>) {
-      backend_.for_each(words, detail::keep_within<space, const_mask_view<space>>{candidates, within});
-    } else if constexpr (!std::same_as<Mask, detail::everywhere>) {
-      backend_.for_each(words, detail::keep_within<space, Mask>{candidates, within});
+    if constexpr (!std::same_as<Mask, detail::everywhere>) {
+      using allowed = std::conditional_t<viewable<const Mask>, const_mask_view<space>, Mask>;
+      backend_.for_each(words, detail::keep_within<space, allowed>{candidates, within});
     }
     hysteresis_(candidates, strong, edges.view());
   }

@@ -66,7 +66,8 @@ struct fit_balls {
     return {quality, rays, in_image};
   }
 
-  /// The peak that the model ranks first, on the chart.
+  /// The peak that the model ranks first, on the chart. Off axis a peak is only near the ball's ellipse, so each is
+  /// fitted loosely before that.
   SACCADE_HOST_DEVICE circle best_peak(const auto& team, const sphere_chart& chart, vec2 origin, int crop) const {
     circle best;
     float best_score = 0;
@@ -74,7 +75,11 @@ struct fit_balls {
       const auto on_rim = [&](vec2f direction) {
         return chart({static_cast<float>(peak.radius) * direction, direction}, origin + peak.centre).position;
       };
-      const circle guess = circle_through(on_rim({1, 0}), on_rim({-0.6F, 0.8F}), on_rim({-0.6F, -0.8F}));
+      circle guess = circle_through(on_rim({1, 0}), on_rim({-0.6F, 0.8F}), on_rim({-0.6F, -0.8F}));
+      for (int pass = 0; pass < 2; ++pass)
+        guess = refine_consensus(team, pass == 0 ? model.with_tolerance(3) : model, points.data(crop),
+                                 points.size(crop), options, guess)
+                    .best;
       int support = 0;
       for (const int k : team.share(points.size(crop))) support += model.support(guess, points.data(crop)[k]);
       if (const float score = circle_model::score(guess, team_sum(team, support)); score > best_score) {

@@ -3,8 +3,8 @@
 // three.
 #pragma once
 
-#include "saccade/circles/detector/candidates.hpp"
 #include "saccade/circles/detector/pixel_teams.hpp"
+#include "saccade/circles/detector/proposals.hpp"
 
 namespace saccade::detail {
 
@@ -34,7 +34,7 @@ struct arc : rim_point {
 /// A thread takes a seed.
 template <class Space>
 struct grow_hypotheses : pixel_teams<Space> {
-  candidate_table candidates;
+  proposal_table candidates;
   radius_limits radii;
   const std::int16_t* thresholds;
   std::uint64_t seed;
@@ -50,25 +50,25 @@ struct grow_hypotheses : pixel_teams<Space> {
       std::uint64_t seeds = 0;
       for (int first = 0; first < 64; first += stretch, chance >>= rarity)
         seeds |= std::uint64_t{1} << (first + static_cast<int>(chance & low_bits(rarity)));
-      // And where a contour begins with a flat top, so that no whole circle is left to chance.
+      // And where a contour has a top, so that no whole circle is left to chance.
       const auto from = [&](int dx, int dy) { return this->edges.mask.bits_from(64 * column + dx, y + dy, image); };
-      return seeds | (from(1, 0) & ~(from(-1, 0) | from(-1, -1) | from(0, -1) | from(1, -1) | from(2, -1)));
+      return seeds | ((from(1, 0) | (from(-1, 1) & from(1, 1))) &
+                      ~(from(-1, 0) | from(-1, -1) | from(0, -1) | from(1, -1) | from(2, -1)));
     };
-    for (const int k : team.share(this->list_edges(team, index, list, seeds_in)))
-      propose(list.pixels[k].template as<int>(), image);
+    for (const int k : team.share(this->list_edges(team, index, list, seeds_in))) propose(list.pixels[k], image);
   }
 
  private:
   SACCADE_HOST_DEVICE void propose(pixel_index pixel, int image) const {
     random_sequence random{seed + 1, static_cast<std::uint64_t>(pixel.x), static_cast<std::uint64_t>(pixel.y)};
     arc curve{this->edges.read(pixel, image).locate(), 0};
-    if (!grow(curve, pixel, clamp<strict>(0.5F * radii.least, 1.5F, 6) * (1 + 0.001F * strict{random.below(300)}),
+    if (!grow(curve, pixel, clamp<strict>(0.42F * radii.least, 1.3F, 6) * (1 + 0.001F * strict{random.below(300)}),
               image))
       return;
     const strict radius = 1 / modulus(curve.curvature);
     if (!(radius > 0.8F * radii.least && radius < 1.2F * radii.most)) return;
-    const candidate guess{curve.position + (1 / curve.curvature) * curve.normal, radius, curve.curvature < 0 ? 1 : -1,
-                          static_cast<std::uint32_t>(random.bits()), 0};
+    const proposal guess{curve.position + (1 / curve.curvature) * curve.normal, radius, curve.curvature < 0 ? 1 : -1,
+                         static_cast<std::uint32_t>(random.bits()), 0};
     const strict share = preview(guess, image);
     if (share > 0.6F * radii.score_needed(radius)) candidates.of_image(image).add(guess, share);
   }
@@ -96,6 +96,7 @@ struct grow_hypotheses : pixel_teams<Space> {
       }
       if (found < (step == 0 ? 2 : 1)) return modulus(curve.curvature) * span > 0.6F;
       curve.pass_through(ends[0], ends[1]);
+      // The chord in radii. It is only known to within the position's error over the span.
       const strict bend = modulus(curve.curvature) * span;
       if (!(bend < 1)) return true;
       if (bend + 2 / span < span / radii.most || span > 2 * radii.most) return false;  // Too straight.
@@ -104,7 +105,7 @@ struct grow_hypotheses : pixel_teams<Space> {
   }
 
   /// The share of 16 places on the rim where the gradient is strong and radial.
-  SACCADE_HOST_DEVICE strict preview(const candidate& guess, int image) const {
+  SACCADE_HOST_DEVICE strict preview(const proposal& guess, int image) const {
     constexpr int places = 16;
     constexpr float a = 0.9238795F, b = 0.7071068F, c = 0.3826834F;  // NOLINT(readability-isolate-declaration)
     constexpr array<float, places + 4> sines{0, c, b, a, 1, a, b, c, 0, -c, -b, -a, -1, -a, -b, -c, 0, c, b, a};

@@ -16,7 +16,7 @@ struct pixel_teams {
   static constexpr int piece = on_host ? 64 : 8;  ///< The pixels that a thread lists.
 
   struct scratch {
-    array<vector2<std::uint16_t>, 64 * words> pixels;
+    array<pixel_index, 64 * words> pixels;
     int count;
   };
 
@@ -35,13 +35,12 @@ struct pixel_teams {
       const int word = index % per_image() * words + k / (64 / piece);
       const int y = word / edges.mask.words().width();
       const int column = word % edges.mask.words().width();
-      std::uint64_t bits = edges.mask.word(column, y, index / per_image()) & low_bits(piece)
-                                                                                 << k % (64 / piece) * piece;
+      const std::uint64_t own_piece = low_bits(piece) << (k * piece % 64);
+      std::uint64_t bits = edges.mask.word(column, y, index / per_image()) & own_piece;
       if (bits == 0) continue;
       bits &= choose(column, y);
       int slot = updater{on_host}.add(list.count, count_bits(bits));
-      for_each_bit(
-          bits, [&](int bit) { list.pixels[slot++] = pixel_index{64 * column + bit, y}.template as<std::uint16_t>(); });
+      for_each_bit(bits, [&](int bit) { list.pixels[slot++] = {64 * column + bit, y}; });
     }
     team.sync();
     return list.count;

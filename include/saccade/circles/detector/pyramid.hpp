@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "saccade/circles/detector/candidates.hpp"
 #include "saccade/circles/detector/pixel_teams.hpp"
+#include "saccade/circles/detector/proposals.hpp"
 
 namespace saccade::detail {
 
@@ -70,8 +70,8 @@ struct cast_votes : pixel_teams<Space> {
       for (int k = 0; k < run; ++k) {
         const auto pixel = list.pixels[task * run + min(k, size - 1)];
         const auto slope = this->edges.gradients(pixel.x, pixel.y, image);
-        x[k] = pixel.x;
-        y[k] = pixel.y;
+        x[k] = static_cast<float>(pixel.x);
+        y[k] = static_cast<float>(pixel.y);
         normal_x[k] = slope.x;
         normal_y[k] = slope.y;
       }
@@ -103,7 +103,7 @@ struct find_vote_peaks {
   static constexpr int stretch = vote_stretch;
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
   vote_pyramid<Space> pyramid;
-  candidate_table candidates;
+  proposal_table candidates;
   radius_limits radii;
 
   SACCADE_HOST_DEVICE int per_image() const { return pyramid.cells_per_image / stretch; }

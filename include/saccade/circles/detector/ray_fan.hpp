@@ -35,7 +35,7 @@ struct ray_fan {
                                   int polarity, int image) {
     const rim outline = fit.result();
     const int per_side = range.all / 4;
-    const strict spacing = strict{1.41421356F} / per_side;
+    const strict spacing = strict{std::numbers::sqrt2} / per_side;
     for (const int k : team.share(range.count)) {
       const int index = range.first + k;
       const strict across = spacing * (strict{index >> 2} - 0.5F * strict{per_side - 1});

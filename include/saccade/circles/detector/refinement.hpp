@@ -3,8 +3,8 @@
 // arcs.
 #pragma once
 
-#include "saccade/circles/detector/candidates.hpp"
 #include "saccade/circles/detector/pixel_teams.hpp"
+#include "saccade/circles/detector/proposals.hpp"
 #include "saccade/circles/detector/ray_fan.hpp"
 
 namespace saccade::detail {
@@ -20,15 +20,16 @@ struct refine_candidates {
   static constexpr bool vectorised = true;
   static constexpr int coarse_rays = 32;
   static constexpr int most_rays = ray_fan::most_rays;
+  static constexpr float mostly = 0.8F;       ///< The support beyond which a rim is taken as it is.
   static constexpr float most_tilt = 0.5F;    ///< The sine by which a normal may stray.
-  static constexpr float most_slant = 0.18F;  ///< The share by which the radius may vary: axes of 1 to 0.7.
+  static constexpr float most_slant = 0.18F;  ///< The share by which the radius may vary.
 
   struct scratch : ray_fan {
     array<int, most_rays> weights;
   };
 
   edge_map<Space> edges;
-  candidate_table candidates;
+  proposal_table candidates;
   rim* fitted;  ///< For each candidate. Its radius is 0 if it has failed.
   image_view<std::uint64_t, Space> claims;
   radius_limits radii;
@@ -37,7 +38,7 @@ struct refine_candidates {
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& shared) const {
     const int image = index / per_image;
-    const candidate_table table = candidates.of_image(image);
+    const proposal_table table = candidates.of_image(image);
     for (int slot = index % per_image; slot < table.size(); slot += per_image) {
       int repeats = 0;
       for (const int corner : team.share(8)) {
@@ -50,23 +51,13 @@ struct refine_candidates {
   }
 
  private:
-  SACCADE_HOST_DEVICE rim refine(const auto& team, const candidate_table& table, int slot, int image,
+  SACCADE_HOST_DEVICE rim refine(const auto& team, const proposal_table& table, int slot, int image,
                                  scratch& shared) const {
-    const candidate guess = table.entries[slot];
+    const proposal guess = table.entries[slot];
     if (team.leads()) atomic_add(table.statistics->refined, 1);
 
-    // An ellipse is proposed as one of its ends, and its fit must creep to the other.
     rim near{guess.centre, guess.radius, {0, 0}};
-    strict share = 0;
-    for (int round = 0; round < 3; ++round) {
-      rim nearer = near;
-      const strict more = approach(team, nearer, guess.polarity, image, shared);
-      if (!(more > max(share + 0.15F, 0.7F * radii.score_needed(nearer.radius)))) break;
-      near = nearer;
-      share = more;
-      if (share > 0.75F || dot(near.slant, near.slant) < square(0.03F * near.radius)) break;
-    }
-    if (!(share > 0)) return {};
+    if (!(creep(team, near, guess.polarity, image, shared) > 0.7F * radii.score_needed(near.radius))) return {};
 
     // Then a short ray for each pixel of the rim. All edges on those are claimed, so that none beside it makes another.
     rim_fit fit{near};
@@ -80,11 +71,12 @@ struct refine_candidates {
       const auto [x, y] = shared.rays[k].pixel(shared.chosen[k]);
       prefetch(claims(x, y, image));
     }
+    strict share = 0;
     for (int step = 0; step < 2; ++step) share = fit.improve(team, shared.samples, count, tolerance, most_tilt);
     const rim result = fit.result();
     if (!(share > 0.9F * radii.score_needed(result.radius)) || !is_sane(result)) return {};
 
-    if (share < 0.75F && is_straight(team, fit, count, tolerance, shared)) return {};
+    if (share < mostly && is_straight(team, fit, count, tolerance, shared)) return {};
 
     if (team.leads()) atomic_add(table.statistics->plausible, 1);
     const std::uint64_t key = claim::key(share, guess.tag, slot);
@@ -107,10 +99,32 @@ struct refine_candidates {
     return result;
   }
 
+  /// An ellipse is proposed as one of its ends, and its fit must creep to the other. Clutter lets any fit gain a
+  /// little, so the way counts only if it gains much. Returns the support.
+  SACCADE_HOST_DEVICE strict creep(const auto& team, rim& outline, int polarity, int image, scratch& shared) const {
+    constexpr int most_rounds = 8;
+    constexpr float little = 0.02F;
+    constexpr float much = 0.2F;
+    rim moving = outline;
+    strict kept = 0;
+    strict last = 0;
+    for (int round = 0; round < most_rounds; ++round) {
+      const strict share = approach(team, moving, polarity, image, shared);
+      if (round == 0 || share > min<strict>(kept + much, mostly)) {
+        outline = moving;
+        kept = share;
+      }
+      const bool is_round = dot(moving.slant, moving.slant) < square(min<strict>(0.03F * moving.radius, 1));
+      if (share > mostly || is_round || share < max(last + little, 0.7F * radii.score_needed(moving.radius))) break;
+      last = share;
+    }
+    return kept;
+  }
+
   /// Brings a rim near, by a few long rays and only the edges of one polarity. Returns its support, from 0 to 1.
   SACCADE_HOST_DEVICE strict approach(const auto& team, rim& outline, int polarity, int image, scratch& shared) const {
     rim_fit fit{outline};
-    const strict reach = min<strict>(1.5F + 0.12F * outline.radius, ray::longest_reach);
+    const auto reach = min<strict>(1.5F + 0.12F * outline.radius, ray::longest_reach);
     const strict tightest = tolerance_for(outline.radius);
     const int count = min(rays_for(outline.radius), int{coarse_rays});
     shared.gather(team, edges, fit, {0, count, count}, nearest(reach), polarity, image);
@@ -131,7 +145,7 @@ struct refine_candidates {
   SACCADE_HOST_DEVICE bool is_sane(const rim& outline) const {
     return outline.radius > 0.7F * radii.least && outline.radius < 1.3F * radii.most &&
            dot(outline.slant, outline.slant) < square(most_slant * outline.radius) &&
-           modulus(outline.centre.x) + modulus(outline.centre.y) < 8 * max_side;
+           modulus(outline.centre.x) + modulus(outline.centre.y) < 3 * max_side;
   }
 
   /// Whether the normals turn much more slowly than the rim, from ray to ray: a polygon's sides touch a circle too.

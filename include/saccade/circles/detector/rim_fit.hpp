@@ -75,7 +75,7 @@ class rim_fit {
         SACCADE_UNROLL
         for (int column = 0; column <= row; ++column)
           own.at(row, column) += static_cast<int>(scaled * basis[row] * basis[column]);
-        own.at(rim_terms, row) += static_cast<int>(scaled * basis[row] * residual(point));
+        own.right_side(row) += static_cast<int>(scaled * basis[row] * residual(point));
       }
     }
     sums total{team.sum_each(own.entries)};
@@ -89,6 +89,7 @@ class rim_fit {
     static constexpr int size = rim_terms * (rim_terms + 3) / 2;
     array<int, size> entries;
 
+    SACCADE_HOST_DEVICE int& right_side(int term) { return at(rim_terms, term); }
     SACCADE_HOST_DEVICE int& at(int row, int column) { return entries[row * (row + 1) / 2 + column]; }
   };
 

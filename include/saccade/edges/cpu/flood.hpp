@@ -100,7 +100,7 @@ class contour_follower<Backend, host_space> {
     const auto reached = part_for(reached_, candidates).words();
     const int height = candidates.height();
     const int batch = candidates.batch();
-    const std::int64_t threads =
+    const auto threads =
         clamp<std::int64_t>(candidates.extent().area() * batch / pixels_per_thread, 1, backend_.thread_count());
     const int bands = min(divide_up(static_cast<int>(threads), batch), height);
     const auto top_of = [&](int band) { return static_cast<int>(std::int64_t{height} * band / bands); };

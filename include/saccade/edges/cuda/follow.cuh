@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(Threads) add_open_runs(const tile_records reco
   // The tiles were settled before `join_tiles` let this kernel begin, so only the forest must be waited for.
   const int count = atomic_load(records.open_count(place));
   for (const int index : block_team<Threads>::share(count)) {
-    const auto run = bit_cast<open_run>(__ldcg(reinterpret_cast<const unsigned*>(runs + index)));
+    const auto run = bit_cast<open_run>(atomic_load(*reinterpret_cast<const unsigned*>(runs + index)));
     await_earlier_kernels();
     if (rims.root(records.node_at(place, run.rim_number)) == forest::marked) add_run(edges, place, run);
   }

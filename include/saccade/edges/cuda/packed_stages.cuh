@@ -108,7 +108,7 @@ class packed_suppression {
   }
 
   /// Bits 0 to 15 are the candidates. Bits 16 to 31 are the pixels above `high`, candidates or not.
-  __device__ unsigned judge(__half2 low, __half2 high) const {
+  __device__ unsigned judge(const __half2& low, const __half2& high) const {
     // A saturated difference of whole numbers is 0 or 1, and with 1024 added, a sum of bits is its own low byte. So
     // multiply-adds can compare, select and pack, and they run twice as fast as logic does.
     __half2 candidates = both(1024);
@@ -143,7 +143,8 @@ class packed_suppression {
     pair_row<1> a, b, size;
   };
 
-  __device__ static __half2 if_greater(__half2 left, __half2 right, __half2 then, __half2 otherwise) {
+  __device__ static __half2 if_greater(const __half2& left, const __half2& right, const __half2& then,
+                                       const __half2& otherwise) {
     const unsigned mask = __hgt2_mask(left, right);
     return bit_cast<__half2>((bit_cast<unsigned>(then) & mask) | (bit_cast<unsigned>(otherwise) & ~mask));
   }

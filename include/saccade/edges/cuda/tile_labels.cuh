@@ -44,8 +44,8 @@ class tile_labels {
       first_node_[y] = node;
       SACCADE_UNROLL
       for (int half = 0; half < tile_width; half += 32) {
-        for (auto starts = static_cast<int>(run_starts(weak) >> half); starts != 0; starts &= starts - 1U) {
-          places_[node++] = static_cast<std::uint16_t>(y * tile_width + half + __ffs(starts) - 1);
+        for (auto starts = static_cast<unsigned>(run_starts(weak) >> half); starts != 0; starts &= starts - 1U) {
+          places_[node++] = static_cast<std::uint16_t>(y * tile_width + half + __ffs(static_cast<int>(starts)) - 1);
         }
       }
     }

@@ -29,7 +29,7 @@ struct radius_limits {
   }
 };
 
-struct candidate {
+struct proposal {
   strict2 centre;
   strict radius;
   int polarity;       ///< 1 if the gradients point outward, and -1 if inward.
@@ -55,20 +55,20 @@ struct claim {
 
 /// One image's candidates. Most circles are proposed many times, so a hash table holds the best in each cell of a
 /// coarse grid over centre and radius. Cells that collide only let repeats through.
-struct candidate_table {
-  candidate* entries;
+struct proposal_table {
+  proposal* entries;
   std::uint64_t* keys;
   std::uint64_t* best;
   circle_statistics* statistics;
   int capacity;  ///< Of each of the three.
 
-  SACCADE_HOST_DEVICE candidate_table of_image(int image) const {
+  SACCADE_HOST_DEVICE proposal_table of_image(int image) const {
     const std::int64_t first = std::int64_t{image} * capacity;
     return {entries + first, keys + first, best + first, statistics + image, capacity};
   }
   SACCADE_HOST_DEVICE int size() const { return min(statistics->proposed, capacity); }
 
-  SACCADE_HOST_DEVICE void add(const candidate& guess, strict quality) const {
+  SACCADE_HOST_DEVICE void add(const proposal& guess, strict quality) const {
     const int slot = atomic_add(statistics->proposed, 1);
     if (slot >= capacity) return;
     entries[slot] = guess;
@@ -78,19 +78,19 @@ struct candidate_table {
 
   /// Whether one of the eight nearest cells has a better candidate for the same circle.
   SACCADE_HOST_DEVICE bool is_repeat(int slot, int corner) const {
-    const candidate& own = entries[slot];
+    const proposal& own = entries[slot];
     const std::uint64_t key = bucket(own, corner);
     if (key <= keys[slot]) return false;
-    const candidate& other = entries[claim::slot(key)];
+    const proposal& other = entries[claim::slot(key)];
     const strict2 apart = other.centre - own.centre;
     const strict slack = 1 + 0.3F * own.radius;
     return other.polarity == own.polarity && dot(apart, apart) < square(slack) &&
-           modulus(other.radius - own.radius) < 1 + 0.18F * own.radius;
+           modulus(other.radius - own.radius) < 1 + 0.13F * own.radius;
   }
 
  private:
   /// Each bit of `corner` steps to the nearer neighbour along one axis. Radii have two cells to the octave.
-  SACCADE_HOST_DEVICE std::uint64_t& bucket(const candidate& guess, int corner) const {
+  SACCADE_HOST_DEVICE std::uint64_t& bucket(const proposal& guess, int corner) const {
     const auto cell = [corner](int halves, int axis) {
       return (halves >> 1) + (corner >> axis & 1) * (halves % 2 != 0 ? 1 : -1);
     };

@@ -73,6 +73,7 @@ double measure(const sc::cuda_backend& gpu) {
 
 int main() try {
   std::printf("%d points, %.3f px RMS from the true outline\n", rays, measure(sc::cuda_backend{}));
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "own_kernel: %s\n", error.what());
   return 1;

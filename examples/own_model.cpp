@@ -81,6 +81,7 @@ void find_lines(const auto& backend) {
 
 int main() try {
   sc::with_best_backend([](const auto& backend) { find_lines(backend); });
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "own_model: %s\n", error.what());
   return 1;

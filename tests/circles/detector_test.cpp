@@ -23,7 +23,7 @@ std::vector<sc::circle> circles_in(const grey_image& source, const sc::circle_op
     return circles.to_host();
   };
   const test_backend backend;
-  const auto found = detect(backend, [&](const auto& work) { run(backend, work); });
+  auto found = detect(backend, [&](const auto& work) { run(backend, work); });
   const auto on_one_thread =
       detect(sc::cpu_backend{1, sc::instruction_set::baseline}, [](const auto& work) { work(); });
   CHECK(std::ranges::equal(found, on_one_thread, [](const sc::circle& a, const sc::circle& b) {

@@ -185,7 +185,7 @@ TEST_CASE("stages read a second image, one for the batch or one for each", "[ste
   const auto chain = sc::fuse(sc::subtract_image(darks), sc::flat_field(flats, 100));
   const auto corrected = applied(backend, chain, frames).to_host();
   const auto expected =
-      draw<float>(size, [&](int x, int y) { return 100.0 * (pixels(x, y) - dark(x, y)) / flat(x, y); });
+      draw<float>(size, [&](int x, int y) { return 100.0 * (pixels(x, y) - double{dark(x, y)}) / flat(x, y); });
   CHECK(std::isnan(corrected(50, 20, 0)));
   CHECK(std::isnan(corrected(0, 0, 1)));
   CHECK(differences(corrected.view().images(1), expected, 1e-2) == 1);

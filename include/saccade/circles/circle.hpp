@@ -13,7 +13,7 @@ struct circle {
 
 /// How circles are proposed.
 enum class circle_method : std::uint8_t {
-  automatic,  ///< The better for most pictures, which is `ransac`.
+  automatic,  ///< `ransac`, but for a detector of only tiny circles.
   hough,      ///< Edges vote along their normals.
   ransac,     ///< Hypotheses are drawn from the edges at random.
 };

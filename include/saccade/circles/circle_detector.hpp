@@ -117,7 +117,10 @@ class circle_detector {
     return {size.width % 128 == 0 && size.width < max_side ? size.width + 16 : size.width, size.height};
   }
 
-  bool votes() const { return options_.method == circle_method::hough; }
+  bool votes() const {
+    const bool are_tiny = options_.min_radius < 5 && options_.max_radius <= 12;
+    return options_.method == circle_method::automatic ? are_tiny : options_.method == circle_method::hough;
+  }
 
   std::vector<detail::vote_level> levels() const {
     if (!votes()) return {};

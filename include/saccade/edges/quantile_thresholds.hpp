@@ -98,7 +98,7 @@ struct select_digits {
           (is_first ? static_cast<int>(quantile * max(sums.total - 1, 0)) : before[which].rank) - sums.before;
       if (sums.total == 0 && team.leads()) finish(image, which, {});
       for (int k = 0; k < share && rank >= 0; rank -= bins[k++]) {
-        const auto digit = static_cast<std::uint64_t>(team.rank() * share + k);
+        const auto digit = static_cast<unsigned>(team.rank() * share + k);
         if (rank < bins[k]) finish(image, which, {before[which].prefix << digit_bits | digit, rank});
       }
     }

@@ -72,7 +72,7 @@ struct gradient_columns : line_stage<axis::y, kernel_for(Aperture).radius, borde
       return gradient<slope>{static_cast<slope>(sixteenth(x)), static_cast<slope>(sixteenth(y))};
     } else {
       // Floats are rounded only where they hold whole numbers, so that those give the same in every type.
-      const float fractions = symmetric_sum<float>(
+      const auto fractions = symmetric_sum<float>(
           array<int, 4>{1, 1, 1, 1}, line, [](auto row) { return fraction(row.change) + fraction(row.smoothed); });
       const float shift = fractions == 0 ? to_whole : 0;
       const auto divided = [&](float value) { return value / 16 + shift - shift; };

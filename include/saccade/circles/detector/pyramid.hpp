@@ -23,10 +23,10 @@ struct vote_level {
   int height;
   int first;  ///< Its place among an image's cells: a multiple of `vote_stretch`.
 
-  /// Places outside give the outermost cells, which are never peaks.
-  SACCADE_HOST_DEVICE int cell_at(strict2 place) const {
-    return clamp(nearest(scale * place.y + margin), 0, height - 1) * width +
-           clamp(nearest(scale * place.x + margin), 0, width - 1);
+  /// Places outside give the outermost cells, which are never peaks, or those `inset` cells further in.
+  SACCADE_HOST_DEVICE int cell_at(strict2 place, int inset = 0) const {
+    return clamp(nearest(scale * place.y + margin), inset, height - 1 - inset) * width +
+           clamp(nearest(scale * place.x + margin), inset, width - 1 - inset);
   }
   int end() const { return first + round_up(width * height, vote_stretch); }
 };
@@ -102,6 +102,7 @@ struct find_vote_peaks {
   static constexpr bool vectorised = true;
   static constexpr int stretch = vote_stretch;
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
+
   vote_pyramid<Space> pyramid;
   proposal_table candidates;
   radius_limits radii;
@@ -115,31 +116,48 @@ struct find_vote_peaks {
     int begun = 0;
     for (const vote_level& other : pyramid.levels) begun += other.first <= start ? 1 : 0;
     const vote_level level = pyramid.levels[begun - 1];
-    // A peak's votes fall in 2×2 cells, of which one has a quarter. Adding this carries such a count into its top bit.
-    const vote_cell carry = 0x10001 * static_cast<vote_cell>(0x8000 - (votes_needed(level) + 3) / 4);
-    const auto may_peak = [&](int place) { return (cells[place] + carry) & 0x80008000; };
+    // A peak's votes fall in 2×2 cells, of which one has a quarter.
+    const int needed = votes_needed(level);
+    const int width = level.width;
     for (const int task : team.share(stretch / run)) {
-      const int first = start + task * run;
+      const int first = max(start + task * run, level.first + width + 1);
+      const int size = min(start + (task + 1) * run, level.first + width * (level.height - 1) - 1) - first;
+      const vote_cell* const own = cells + first;
       vote_cell any = 0;
-      for (int k = 0; k < run; ++k) any |= may_peak(first + k);
-      for (int k = 0; k < run && any != 0; ++k) {
-        for_each_bit(may_peak(first + k), [&](int bit) { test_peak(level, first + k, bit - 15, image); });
+      for (int k = 0; k < size; ++k) any |= at_least(own[k], (needed + 3) / 4);
+      if (any == 0) continue;
+      array<vote_cell, run> may_peak;
+      for (int k = 0; k < size; ++k) {
+        const auto row = [&](int place) { return own[place - 1] + own[place] + own[place + 1]; };
+        may_peak[k] = at_least(own[k], (needed + 3) / 4) & at_least(row(k - width) + row(k) + row(k + width), needed);
       }
+      for (int k = 0; k < size; ++k)
+        for_each_bit(may_peak[k], [&](int bit) { test_peak(begun - 1, first + k, bit - 15, image); });
     }
   }
 
  private:
+  /// The top bit of each half of a cell that has so many votes.
+  SACCADE_HOST_DEVICE static vote_cell at_least(vote_cell votes, int count) {
+    return (votes + 0x10001 * static_cast<vote_cell>(0x8000 - count)) & 0x80008000;
+  }
+
   SACCADE_HOST_DEVICE int votes_needed(const vote_level& level) const {
     return 1 + static_cast<int>(0.55F * radii.score_needed(level.radius) * pixels_per_radius * level.radius);
   }
 
-  SACCADE_HOST_DEVICE void test_peak(const vote_level& level, int place, int shift, int image) const {
+  SACCADE_HOST_DEVICE array<int, 9> votes_around(const vote_level& level, int place, int shift, int image) const {
+    return make_array<9>([&](int k) {
+      return static_cast<int>(pyramid.of_image(image)[place + (k / 3 - 1) * level.width + k % 3 - 1] >> shift & 0xffff);
+    });
+  }
+
+  SACCADE_HOST_DEVICE void test_peak(int rung, int place, int shift, int image) const {
+    const vote_level level = pyramid.levels[rung];
     const int width = level.width;
     const pixel_index cell{(place - level.first) % width, (place - level.first) / width};
-    if (cell.x < 1 || cell.y < 1 || cell.x > width - 2 || cell.y > level.height - 2) return;
-    const auto votes = make_array<9>([&](int k) {
-      return static_cast<int>(pyramid.of_image(image)[place + (k / 3 - 1) * width + k % 3 - 1] >> shift & 0xffff);
-    });
+    if (cell.x < 1 || cell.x > width - 2) return;
+    const auto votes = votes_around(level, place, shift, image);
     int most = 0;
     int best_square = 0;
     int total = 0;
@@ -154,10 +172,19 @@ struct find_vote_peaks {
     if (most > votes[4] || best_square < votes_needed(level)) return;
     const strict2 centre = (1 / strict{level.scale}) *
                            (cell.as<strict>() + moment.as<strict>() / total - strict2{level.margin, level.margin});
+    // A circle's arcs also make weak peaks on the levels beside its own.
+    const auto has_more = [&](int other) {
+      if (other < 0 || other >= pyramid.levels.size()) return false;
+      const vote_level beside = pyramid.levels[other];
+      int sum = 0;
+      for (const int count : votes_around(beside, beside.first + beside.cell_at(centre, 1), shift, image)) sum += count;
+      return sum > total;
+    };
+    const strict share = best_square / (strict{pixels_per_radius} * level.radius);
+    if (share < 0.5F && (has_more(rung - 1) || has_more(rung + 1))) return;
     const auto tag = static_cast<std::uint32_t>(
         random_sequence{0, static_cast<std::uint64_t>(shift), static_cast<std::uint64_t>(place)}.bits());
-    candidates.of_image(image).add({centre, level.radius, shift == 0 ? 1 : -1, tag, 0},
-                                   0.5F * strict{best_square} / (strict{pixels_per_radius} * level.radius));
+    candidates.of_image(image).add({centre, level.radius, shift == 0 ? 1 : -1, tag, 0}, 0.5F * share);
   }
 };
 

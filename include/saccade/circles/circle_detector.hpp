@@ -7,7 +7,6 @@
 #include "saccade/circles/detector/preparation.hpp"
 #include "saccade/circles/detector/selection.hpp"
 #include "saccade/core/image.hpp"
-
 #include "saccade/stencil/apply.hpp"
 
 namespace saccade {
@@ -51,7 +50,6 @@ class circle_detector {
         buckets_(for_each_image<std::uint64_t>(capacity_)),
         fitted_(for_each_image<detail::rim>(capacity_)),
         accepted_(for_each_image<detail::ranked_circle>(capacity_)),
-
         levels_(saccade::upload(backend, levels())),
         cells_(votes() ? levels().back().end() : 0),
         votes_(for_each_image<detail::vote_cell>(cells_)) {}
@@ -78,7 +76,8 @@ class circle_detector {
     const detail::pixel_teams<space> pixels{{edges, gradients}};
     if (votes()) {
       const detail::find_vote_peaks<space> find_peaks{pyramid, table, radii};
-      backend_.for_each_team(pixels.teams(), detail::cast_votes<space>{pixels, pyramid, update});
+      const int turns = clamp<int>(threads() / max(pixels.teams(), 1), 1, static_cast<int>(levels_.size()));
+      backend_.for_each_team(pixels.teams() * turns, detail::cast_votes<space>{pixels, pyramid, turns, update});
       backend_.for_each_team(find_peaks.per_image() * batch, find_peaks);
     } else {
       backend_.for_each_team(pixels.teams(), detail::grow_hypotheses<space>{pixels, table, radii, thresholds_.data(),

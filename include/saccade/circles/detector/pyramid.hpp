@@ -54,14 +54,17 @@ struct vote_pyramid {
   SACCADE_HOST_DEVICE vote_cell* of_image(int image) const { return cells + std::int64_t{image} * cells_per_image; }
 };
 
-/// A thread takes a run of edges, and votes for them level by level.
+/// A thread takes a run of edges, and votes for them level by level. Where an image has too few teams to fill a GPU,
+/// several take the same edges, and turns through the levels.
 template <class Space>
 struct cast_votes : pixel_teams<Space> {
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
   vote_pyramid<Space> pyramid;
+  int turns;
   updater update;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, typename pixel_teams<Space>::scratch& list) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int job, typename pixel_teams<Space>::scratch& list) const {
+    const int index = job / turns;
     const int image = index / this->per_image();
     const int count = this->list_edges(team, index, list);
     for (const int task : team.share(divide_up(count, int{run}))) {
@@ -80,7 +83,8 @@ struct cast_votes : pixel_teams<Space> {
         normal_x[k] = normal.x.value;
         normal_y[k] = normal.y.value;
       }
-      for (const vote_level level : pyramid.levels) {
+      for (int rung = job % turns; rung < pyramid.levels.size(); rung += turns) {
+        const vote_level level = pyramid.levels[rung];
         vote_cell* const cells = pyramid.of_image(image) + level.first;
         const auto vote = [&](strict distance, vote_cell amount) {
           array<int, run> places;

@@ -57,7 +57,8 @@ struct refine_candidates {
     if (team.leads()) atomic_add(table.statistics->refined, 1);
 
     rim near{guess.centre, guess.radius, {0, 0}};
-    if (!(creep(team, near, guess.polarity, image, shared) > 0.7F * radii.score_needed(near.radius))) return {};
+    const strict support = creep(team, near, guess.polarity, image, shared);
+    if (!(support > 0.7F * radii.score_needed(near.radius))) return {};
 
     // Then a short ray for each pixel of the rim. All edges on those are claimed, so that none beside it makes another.
     rim_fit fit{near};

@@ -2,5 +2,6 @@
 #pragma once
 
 #include "saccade/stereo/camera.hpp"
+#include "saccade/stereo/rig.hpp"
 #include "saccade/stereo/rigid_transform.hpp"
 #include "saccade/stereo/triangulation.hpp"

@@ -130,10 +130,12 @@ struct matrix3 {
   SACCADE_HOST_DEVICE friend constexpr matrix3 operator+(const matrix3& a, const matrix3& b) {
     return {a.x + b.x, a.y + b.y, a.z + b.z};
   }
-  /// The v for which m v = b. It is not finite if `m` is singular.
-  SACCADE_HOST_DEVICE friend constexpr vec3 solve(const matrix3& m, vec3 b) {
-    return (b.x * cross(m.y, m.z) + b.y * cross(m.z, m.x) + b.z * cross(m.x, m.y)) / determinant(m);
+  /// It is not finite if `m` is singular.
+  SACCADE_HOST_DEVICE friend constexpr matrix3 inverse(const matrix3& m) {
+    return 1 / determinant(m) * transposed(matrix3{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)});
   }
+  /// The v for which m v = b.
+  SACCADE_HOST_DEVICE friend constexpr vec3 solve(const matrix3& m, vec3 b) { return inverse(m) * b; }
 };
 
 /// The matrix a bᵀ.

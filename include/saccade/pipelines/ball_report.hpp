@@ -34,6 +34,29 @@ namespace detail {
 
 inline constexpr int crops_per_camera = 8;
 
+struct ray_meeting {
+  vec3 position;
+  double reprojection_error;  ///< In pixels. NaN if the rays diverge.
+  double depth_per_pixel;     ///< How far the point moves along its ray for a pixel of disparity.
+};
+
+/// A sighting is a ray already, so this closed form takes the place of `triangulate`. The point lies between the rays
+/// where they pass closest, and makes the same angle with both. They have length 1, each in its own camera's frame.
+SACCADE_HOST_DEVICE inline ray_meeting meet(const stereo_rig& rig, vec3 left, vec3 right_ray) {
+  const rigid_transform left_from_right = rig.right_from_left.inverse();
+  const vec3 baseline = left_from_right.translation;
+  const vec3 right = left_from_right.rotation * right_ray;
+  const vec3 normal = cross(left, right);
+  const double cosecant = 1 / norm(normal);
+  const double left_range = dot(cross(baseline, right), normal) * square(cosecant);
+  const double right_range = dot(cross(baseline, left), normal) * square(cosecant);
+  const double per_range = 1 / (left_range + right_range);
+  const double focal_length = (rig.left.mean_focal_length() + rig.right.mean_focal_length()) / 2;
+  const double error = focal_length * std::fabs(dot(baseline, normal)) * cosecant * per_range;
+  return {per_range * left_range * (right_range * (left + right) + baseline),
+          left_range > 0 && right_range > 0 ? error : missing, right_range * cosecant / focal_length};
+}
+
 struct tracker_state {
   track_set tracks;
   int flight = 0;
@@ -75,8 +98,8 @@ struct report_ball {
   /// Two sightings are one ball if their rays meet, and it would have the same size there for both.
   SACCADE_HOST_DEVICE stereo_ball pair(const sighting& left, const sighting& right) const {
     if (left.quality == 0 || right.quality == 0) return {};
-    const triangulation point = triangulate_rays(rig, left.rays.axis, right.rays.axis);
-    if (point.status != triangulation_status::ok || point.reprojection_error > max_reprojection_error) return {};
+    const ray_meeting point = meet(rig, left.rays.axis, right.rays.axis);
+    if (!(point.reprojection_error <= max_reprojection_error)) return {};
     const double left_radius = norm(point.position) * std::sin(left.rays.half_angle);
     const double right_radius = norm(rig.seen_from(1, point.position)) * std::sin(right.rays.half_angle);
     if (!similar_radii(left_radius, right_radius)) return {};

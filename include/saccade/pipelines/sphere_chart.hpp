@@ -28,7 +28,7 @@ class sphere_chart {
   SACCADE_HOST_DEVICE edge_point operator()(const edge_point& point, vec2 origin = {}) const {
     const vec3 ray = camera_.ray(origin + point.position.as<double>());
     const vec2 along_edge = camera_.in_focal_lengths(perpendicular(point.normal).as<double>());
-    const vec2 step = camera_.distortion.step_for({ray.x, ray.y}, along_edge);
+    const vec2 step = camera_.distortion.derivative({ray.x, ray.y}).step_for(along_edge);
     const vec2 position = place_of(ray);
     const vec2f tangent = (place_of(ray + vec3{step.x, step.y, 0}) - position).as<float>();
     return {position.as<float>(), perpendicular(normalised(-1.0F * tangent))};

@@ -1,38 +1,14 @@
-// Points in space from two views.
+// Points in space from two or more views.
 #pragma once
 
-#include "saccade/stereo/camera.hpp"
-#include "saccade/stereo/rigid_transform.hpp"
+#include <vector>
+
+#include "saccade/stereo/rig.hpp"
 
 namespace saccade {
 
-/// Two cameras. Positions are in the left camera's frame, and in the unit of the translation.
-struct stereo_rig {
-  pinhole_camera left;
-  pinhole_camera right;
-  rigid_transform right_from_left;  ///< OpenCV's R and T.
-
-  /// Camera 0 is the left one, and camera 1 the right one.
-  SACCADE_HOST_DEVICE constexpr const pinhole_camera& camera(int index) const { return index == 0 ? left : right; }
-  /// `point` in that camera's own frame.
-  SACCADE_HOST_DEVICE constexpr vec3 seen_from(int index, vec3 point) const {
-    return index == 0 ? point : right_from_left(point);
-  }
-  SACCADE_HOST_DEVICE constexpr vec2 project(int index, vec3 point) const {
-    return camera(index).project(seen_from(index, point));
-  }
-
-  /// Throws if a part is invalid, or the cameras are in one place.
-  void validate() const {
-    left.validate();
-    right.validate();
-    right_from_left.validate();
-    detail::require_positive("the baseline", norm(right_from_left.translation));
-  }
-};
-
 enum class triangulation_status : std::uint8_t {
-  no_ray,         ///< A pixel is NaN, or outside what the lens model covers.
+  no_ray,         ///< Fewer than two pixels are there, or one is outside what its lens model covers.
   parallel_rays,  ///< The point is at infinity.
   behind_camera,  ///< The rays diverge.
   ok,
@@ -41,37 +17,74 @@ enum class triangulation_status : std::uint8_t {
 struct triangulation {
   triangulation_status status = triangulation_status::no_ray;
   vec3 position = missing_position();
-  double reprojection_error = missing;  ///< In pixels: the root mean square over both views.
-  double depth_per_pixel = missing;     ///< How far the point moves along its ray for a pixel of disparity.
+  matrix3 covariance{missing_position(), missing_position(), missing_position()};  ///< Of the position.
+  double reprojection_error = missing;  ///< In pixels: the root mean square over the views.
+  int views = 0;                        ///< How many cameras saw it.
 };
 
-/// Triangulates two rays of any length, each in its own camera's frame. The point lies between the rays where they pass
-/// closest, and makes the same angle with both, which nearly minimises the reprojection error.
-SACCADE_HOST_DEVICE inline triangulation triangulate_rays(const stereo_rig& rig, vec3 left_ray, vec3 right_ray) {
-  const rigid_transform left_from_right = rig.right_from_left.inverse();
-  const vec3 baseline = left_from_right.translation;
-  const vec3 left = normalised(left_ray);
-  const vec3 right = normalised(left_from_right.rotation * right_ray);
-  const vec3 normal = cross(left, right);
-  const double sine_squared = dot(normal, normal);
-  if (!std::isfinite(sine_squared)) return {};
-  if (sine_squared < 1e-16) return {triangulation_status::parallel_rays};
+/// The point whose projections are nearest to `pixels`, in the sense of least squares. A NaN pixel means that its
+/// camera does not see the point. The covariance is for errors of `pixel_error` in each coordinate of each pixel.
+SACCADE_HOST_DEVICE inline triangulation triangulate(const placed_camera* cameras, const vec2* pixels, int count,
+                                                     double pixel_error = 1) {
+  // The point that is nearest to all rays.
+  int views = 0;
+  matrix3 normal{};
+  vec3 right_side{};
+  for (int k = 0; k < count; ++k) {
+    if (!is_finite(pixels[k])) continue;
+    const rigid_transform to_world = cameras[k].from_world.inverse();
+    const vec3 ray = normalised(to_world.rotation * cameras[k].camera.ray(pixels[k]));
+    if (!is_finite(ray)) return {};
+    ++views;
+    const matrix3 across = matrix3::identity() + outer(-ray, ray);
+    normal = normal + across;
+    right_side = right_side + across * to_world.translation;
+  }
 
-  const double left_range = dot(cross(baseline, right), normal) / sine_squared;
-  const double right_range = dot(cross(baseline, left), normal) / sine_squared;
-  const vec3 point =
-      (right_range * (left_range * left) + left_range * (baseline + right_range * right)) / (left_range + right_range);
-  const vec2 left_error = rig.project(0, point) - rig.left.project(left_ray);
-  const vec2 right_error = rig.project(1, point) - rig.right.project(right_ray);
-  const double error = std::sqrt((dot(left_error, left_error) + dot(right_error, right_error)) / 2);
-  if (!(left_range > 0 && right_range > 0 && error >= 0)) return {triangulation_status::behind_camera};
-  return {triangulation_status::ok, point, error,
-          right_range / (std::sqrt(sine_squared) * rig.right.mean_focal_length())};
+  if (views < 2) return {.views = views};
+  if (determinant(normal) < 1e-14) return {.status = triangulation_status::parallel_rays, .views = views};
+  vec3 point = solve(normal, right_side);
+
+  // Then Gauss-Newton steps, of which two usually do.
+  for (int iteration = 0;; ++iteration) {
+    normal = {};
+    right_side = {};
+    double squares = 0;
+    for (int k = 0; k < count; ++k) {
+      if (!is_finite(pixels[k])) continue;
+      const vec3 local = cameras[k].from_world(point);
+      const vec2 error = pixels[k] - cameras[k].camera.project(local);
+      const array<vec3, 2> slopes = cameras[k].camera.derivative(local);
+      const matrix3 back = transposed(cameras[k].from_world.rotation);
+      const vec3 x = back * slopes[0];
+      const vec3 y = back * slopes[1];
+      normal = normal + outer(x, x) + outer(y, y);
+      right_side = right_side + error.x * x + error.y * y;
+      squares += dot(error, error);
+    }
+    if (!std::isfinite(squares)) return {.status = triangulation_status::behind_camera, .views = views};
+    const vec3 step = solve(normal, right_side);
+    if (dot(step, right_side) < 1e-12 || iteration == 20) {
+      return {triangulation_status::ok, point + step, square(pixel_error) * inverse(normal), std::sqrt(squares / views),
+              views};
+    }
+    point = point + step;
+  }
 }
 
-/// Triangulates the pixels at which the two cameras see one point.
-SACCADE_HOST_DEVICE inline triangulation triangulate(const stereo_rig& rig, vec2 left_pixel, vec2 right_pixel) {
-  return triangulate_rays(rig, rig.left.ray(left_pixel), rig.right.ray(right_pixel));
+/// The same for a rig, in the left camera's frame.
+SACCADE_HOST_DEVICE inline triangulation triangulate(const stereo_rig& rig, vec2 left_pixel, vec2 right_pixel,
+                                                     double pixel_error = 1) {
+  const placed_camera cameras[] = {{rig.left}, {rig.right, rig.right_from_left}};
+  const vec2 pixels[] = {left_pixel, right_pixel};
+  return triangulate(cameras, pixels, 2, pixel_error);
+}
+
+/// The same on the host. Throws unless there is a pixel for each camera.
+inline triangulation triangulate(const std::vector<placed_camera>& cameras, const std::vector<vec2>& pixels,
+                                 double pixel_error = 1) {
+  detail::require_equal("the number of pixels", pixels.size(), cameras.size());
+  return triangulate(cameras.data(), pixels.data(), static_cast<int>(pixels.size()), pixel_error);
 }
 
 }  // namespace saccade

@@ -1,7 +1,7 @@
 # How the project's own examples, tests and benchmarks are built. None of this reaches the library's users.
 
-if(NOT TARGET saccade::fits)
-  message(FATAL_ERROR "The examples, tests and benchmarks need yaml-cpp, stb and CFITSIO. Run ./dev build to install them.")
+if(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
+  message(FATAL_ERROR "The examples, tests and benchmarks need stb, CFITSIO, yaml-cpp, pugixml and matio. Run ./dev build to install them.")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

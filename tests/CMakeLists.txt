@@ -27,7 +27,7 @@ function(add_test_program name)
   saccade_add_program(${name} ${ARGN})
   saccade_use_opencv(${name})
   target_include_directories(${name} PRIVATE .)
-  target_link_libraries(${name} PRIVATE test_main)
+  target_link_libraries(${name} PRIVATE test_main saccade::calibration)
 endfunction()
 
 # add_tagged_tests(PREFIX PROGRAM ENVIRONMENT TAGS...) makes a CTest test of each tag.

@@ -6,6 +6,7 @@
 #include "catch_ball/clip.hpp"
 #include "catch_ball/demonstration.hpp"
 #include "saccade/io.hpp"
+#include "saccade/io/calibration.hpp"
 #include "support/flight_plot.hpp"
 #include "support/program.hpp"
 #include "support/stored_flights.hpp"
@@ -26,7 +27,7 @@ class catch_ball {
     CLI::Option* const left = flags.add_option("--left", left_, "Folder of left images; the first shows no ball");
     for (CLI::Option* const needed :
          {flags.add_option("--right", right_, "Folder of right images"),
-          flags.add_option("--calibration", calibration_, "OpenCV's YAML, in one file or several"),
+          flags.add_option("--calibration", calibration_, "The files of OpenCV, ROS, Kalibr or Bouguet's toolbox"),
           flags.add_option("--fps", fps_, "Frames a second")->check(CLI::Range(1e-3, 1e6)),
           examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, the ball's radius in pixels")}) {
       left->needs(needed->needs(left));

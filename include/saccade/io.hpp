@@ -1,8 +1,7 @@
-// Images, arrays, flights and calibrations in files. Optional: it needs POSIX, stb's headers, and yaml-cpp.
-// io/fits.hpp and io/frames.hpp need CFITSIO too, and are included by name.
+// Images, arrays and flights in files. Optional: it needs POSIX and stb's headers.
+// io/calibration.hpp, io/fits.hpp and io/frames.hpp need more libraries, and are included by name.
 #pragma once
 
-#include "saccade/io/calibration.hpp"
 #include "saccade/io/csv.hpp"
 #include "saccade/io/file.hpp"
 #include "saccade/io/frame_times.hpp"

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 
-find_package(saccade 0.1 REQUIRED)
+find_package(saccade 0.1 REQUIRED COMPONENTS io fits calibration)
 
 add_executable(from_cpp consumer/main.cpp consumer/host.cpp)
 target_compile_definitions(from_cpp PRIVATE WITH_CPP)

@@ -1,142 +1,30 @@
-// Stereo calibrations in OpenCV's YAML, through yaml-cpp.
+// Stereo calibrations of OpenCV, ROS, Kalibr and Bouguet's toolbox. Link with saccade::calibration.
 #pragma once
 
-#include <yaml-cpp/yaml.h>
-
-#include <initializer_list>
-#include <vector>
-
-#include "saccade/io/file.hpp"
-#include "saccade/stereo/triangulation.hpp"
+#include "saccade/io/calibration/camera.hpp"
+#include "saccade/io/calibration/files.hpp"
+#include "saccade/io/calibration/pose.hpp"
+#include "saccade/stereo/rig.hpp"
 
 namespace saccade::io {
 namespace detail {
 
-/// A matrix of a calibration, and where it was found.
-struct calibration_part {
-  std::string description;
-  std::vector<std::string_view> keys;  ///< In lower case, without underscores.
-  std::filesystem::path path{};        ///< Empty until it is found.
-  std::string key{};
-  std::vector<double> values{};  ///< By rows.
-
-  [[noreturn]] void fail(const std::string& cause) const { throw file_error(path, key + " " + cause); }
-
-  void require_count(bool right, const std::string& expected) const {
-    if (!right) fail("has " + std::to_string(values.size()) + " numbers, but must have " + expected);
-  }
-
-  vec3 triple(std::size_t index) const { return {values[3 * index], values[3 * index + 1], values[3 * index + 2]}; }
-
-  double number(const YAML::Node& node) const {
-    const std::optional<double> value = parse_number(node.Scalar());  // yaml-cpp's own reading follows the locale.
-    if (value && std::isfinite(*value)) return *value;
-    fail("has " + excerpt(node.Scalar()) + " on line " + std::to_string(node.Mark().line + 1) +
-         ", which is not one finite number");
-  }
-
-  /// Reads an !!opencv-matrix, a list, or a list of rows.
-  void read(const YAML::Node& node) {
-    const YAML::Node data = node.IsMap() ? node["data"] : node;
-    if (!data || !data.IsSequence()) fail("has no list of numbers in brackets, with commas between them");
-    values.clear();
-    for (const YAML::Node& element : data) {
-      if (!element.IsSequence()) values.push_back(number(element));
-      for (const YAML::Node& inner : element) values.push_back(number(inner));
-    }
-    if (!node.IsMap() || !node["rows"] || !node["cols"]) return;
-    const double count = number(node["rows"]) * number(node["cols"]);
-    require_count(count == static_cast<double>(values.size()), "rows times cols, " + format_number(count));
-  }
-};
-
-/// Fills in the parts that a file has. Throws if it has none, or contradicts what was found before.
-inline void find_parts(const std::filesystem::path& path, std::initializer_list<calibration_part*> parts) {
-  const std::string not_opencv = "is not a stereo calibration in OpenCV's YAML, the only format that is read: ";
-  bool found = false;
-  try {
-    const YAML::Node root = YAML::Load(read_file(path));
-    for (const auto& entry : root.IsMap() ? root : YAML::Node{}) {
-      if (parse_number(entry.second.Scalar())) continue;  // A lone "k1: -0.3" is not the matrix K1.
-      for (calibration_part* part : parts) {
-        if (!contains(part->keys, folded(entry.first.Scalar(), "_"))) continue;
-        const calibration_part earlier = *part;
-        part->path = path;
-        part->key = entry.first.Scalar();
-        part->read(entry.second);
-        if (!earlier.path.empty() && earlier.values != part->values) {
-          part->fail("contradicts " + earlier.key + " in " + earlier.path.string());
-        }
-        found = true;
-      }
-    }
-  } catch (const YAML::Exception& error) {
-    throw file_error(path, not_opencv + "line " + std::to_string(error.mark.line + 1) + ": " + error.msg);
-  }
-  if (!found) throw file_error(path, not_opencv + "it has none of M1, D1, M2, D2, R and T");
+/// In the files' unit. Adds the names of any parts that are missing to `lacking`.
+inline stereo_rig rig_in(const calibration_set& set, std::vector<std::string>& lacking) {
+  using enum camera_label;
+  const stereo_rig rig{camera_in(set, left, lacking), camera_in(set, right, lacking), pose_in(set, lacking)};
+  // Kalibr numbers the cameras in the order in which it was given their topics.
+  const auto topic_says = [&](camera_label side, camera_label label) {
+    const std::vector names = set.all(calibration_role::camera_name, side);
+    return !names.empty() && names[0]->label >= zero && label_within(names[0]->text) == label;
+  };
+  if (topic_says(left, right) && topic_says(right, left)) return {rig.right, rig.left, rig.right_from_left.inverse()};
+  return rig;
 }
 
-inline pinhole_camera camera_from(const calibration_part& matrix, const calibration_part& distortion) {
-  matrix.require_count(matrix.values.size() == 9, "9");
-  const vec3 x = matrix.triple(0);
-  const vec3 y = matrix.triple(1);
-  if (x.y != 0 || y.x != 0 || matrix.triple(2) != vec3{0, 0, 1}) {
-    matrix.fail("must have the form [fx, 0, cx, 0, fy, cy, 0, 0, 1]: it is skewed or transposed");
-  }
-  const std::vector<double>& d = distortion.values;
-  constexpr std::size_t counts[] = {4, 5, 8, 12, 14};
-  distortion.require_count(contains(counts, d.size()), "4, 5, 8, 12 or 14");
-  for (std::size_t i = 5; i < d.size(); ++i) {
-    if (d[i] == 0) continue;
-    distortion.fail("has " + format_number(d[i]) + " as coefficient " + std::to_string(i + 1) +
-                    ", but the camera model has only five: k1, k2, p1, p2 and k3");
-  }
-  return {{x.x, y.y}, {x.z, y.z}, {d[0], d[1], d[2], d[3], d.size() > 4 ? d[4] : 0}};
-}
-
-inline rigid_transform transform_from(const calibration_part& rotation, const calibration_part& translation,
-                                      double metres_per_unit) {
-  const bool is_vector = rotation.values.size() == 3;
-  rotation.require_count(is_vector || rotation.values.size() == 9, "9, or 3 as a rotation vector");
-  translation.require_count(translation.values.size() == 3, "3");
-  const vec3 first = rotation.triple(0);
-  return {is_vector ? rotation_about(first) : matrix3{first, rotation.triple(1), rotation.triple(2)},
-          metres_per_unit * translation.triple(0)};
-}
-
-}  // namespace detail
-
-/// The rig, in metres, that one or more of OpenCV's YAML files describe together: M1, D1, M2, D2, R and T, under any of
-/// their usual names. Throws file_error if a part is missing or invalid, or the lens needs more than five coefficients.
-inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1) {
-  saccade::detail::require_at_least("the number of calibration files", files.size(), 1);
-  saccade::detail::require_positive("metres_per_unit", metres_per_unit);
-  detail::calibration_part left{"left camera matrix (M1)",
-                                {"m1", "k1", "cm1", "mtx1", "cameramatrix1", "cameramatrixleft", "leftcameramatrix"}};
-  detail::calibration_part right{
-      "right camera matrix (M2)",
-      {"m2", "k2", "cm2", "mtx2", "cameramatrix2", "cameramatrixright", "rightcameramatrix"}};
-  detail::calibration_part left_lens{"left distortion (D1)",
-                                     {"d1", "dist1", "distcoeffs1", "distcoeffsleft", "leftdistcoeffs"}};
-  detail::calibration_part right_lens{"right distortion (D2)",
-                                      {"d2", "dist2", "distcoeffs2", "distcoeffsright", "rightdistcoeffs"}};
-  detail::calibration_part rotation{"rotation (R)", {"r", "rot", "rotation", "rotationmatrix"}};
-  detail::calibration_part translation{"translation (T)", {"t", "trans", "translation", "translationvector"}};
-  const auto parts = {&left, &left_lens, &right, &right_lens, &rotation, &translation};
-
-  std::string names;
-  for (const std::filesystem::path& path : files) {
-    detail::find_parts(path, parts);
-    names += (names.empty() ? "" : ", ") + path.string();
-  }
-  std::string lacking;
-  for (const detail::calibration_part* part : parts) {
-    if (part->path.empty()) lacking += (lacking.empty() ? "no " : ", no ") + part->description;
-  }
-  if (!lacking.empty()) throw file_error(names, "the calibration has " + lacking);
-
-  const stereo_rig rig{detail::camera_from(left, left_lens), detail::camera_from(right, right_lens),
-                       detail::transform_from(rotation, translation, metres_per_unit)};
+/// Throws unless the rig is valid. `names` are its files.
+inline stereo_rig in_metres(stereo_rig rig, double metres_per_unit, const std::string& names) {
+  rig.right_from_left.translation = metres_per_unit * rig.right_from_left.translation;
   try {
     rig.validate();
   } catch (const std::invalid_argument& error) {
@@ -144,6 +32,46 @@ inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& fil
     throw file_error(names, cause.substr(cause.find(' ') + 1));  // Without "saccade:".
   }
   return rig;
+}
+
+/// ROS and Kalibr write metres, unless they were given the size of the target in another unit.
+inline void require_plausible_unit(const stereo_rig& rig, double metres_per_unit, const std::string& names) {
+  const double baseline = norm(rig.right_from_left.translation);
+  if (metres_per_unit == 1 || baseline * metres_per_unit >= 0.01) return;
+  throw file_error(names, "ROS and Kalibr write metres, and a unit of " + format_number(metres_per_unit) +
+                              " m would put the cameras less than 1 cm apart");
+}
+
+}  // namespace detail
+
+/// The rig, in metres, that the files describe together: OpenCV's YAML or XML, ROS's camera_info, a Kalibr camchain, or
+/// the MAT-file of Bouguet's toolbox. Files that hold no calibration are passed over, and of several whole calibrations
+/// Kalibr's is taken first, then ROS's, OpenCV's and Bouguet's. Throws file_error if a part is missing, invalid or
+/// contradicted, or the camera's model is not supported.
+inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1) {
+  using enum detail::calibration_kind;
+  saccade::detail::require_at_least("the number of calibration files", files.size(), 1);
+  saccade::detail::require_positive("metres_per_unit", metres_per_unit);
+  const std::vector<detail::calibration_file> found = detail::read_calibration_files(files);
+  for (const detail::calibration_kind kind : {kalibr, ros, opencv, bouguet}) {
+    std::vector<detail::calibration_file> of_kind = found;
+    std::erase_if(of_kind, [&](const auto& file) { return file.kind() != kind; });
+    const detail::calibration_set set{std::move(of_kind)};
+    std::vector<std::string> lacking;
+    const stereo_rig rig = detail::rig_in(set, lacking);
+    if (!lacking.empty()) continue;
+    if (kind == kalibr || kind == ros) detail::require_plausible_unit(rig, metres_per_unit, set.names());
+    return detail::in_metres(rig, metres_per_unit, set.names());
+  }
+
+  // No kind is whole, but they may be together, as ROS's single cameras are with OpenCV's R and T.
+  const detail::calibration_set set{found};
+  std::vector<std::string> lacking;
+  const stereo_rig rig = detail::rig_in(set, lacking);
+  if (lacking.empty()) return detail::in_metres(rig, metres_per_unit, set.names());
+  std::string list;
+  for (const std::string& part : lacking) list += (list.empty() ? "no " : ", no ") + part;
+  throw file_error(set.names(), "the calibration has " + list);
 }
 
 inline stereo_rig read_calibration(const std::filesystem::path& file, double metres_per_unit = 1) {

@@ -1,6 +1,6 @@
 // Predicts a flight from a database of earlier ones, or measures how well that works.
 #include "saccade/io/trajectories.hpp"
-#include "support/leave_one_out.hpp"
+
 #include "support/program.hpp"
 #include "support/statistics.hpp"
 #include "support/stored_flights.hpp"
@@ -8,6 +8,11 @@
 namespace sc = saccade;
 
 namespace {
+
+/// In the order of `sc::prediction_method`.
+const std::vector<std::string> method_names{"positions", "rates", "blend", "physics", "hybrid", "auto"};
+
+const std::string& name_of(sc::prediction_method method) { return method_names[static_cast<std::size_t>(method)]; }
 
 class predict_flight {
  public:
@@ -22,7 +27,7 @@ class predict_flight {
     CLI::Option* const query = job->add_option("--query", query_, "CSV with the columns t,x,y,z: a flight so far");
     query->needs(flags.add_option("--at", time_, "The time to predict the query's position for")->needs(query));
     flags.add_option("--method", method_, "auto picks the one that predicts the database's own flights best")
-        ->check(CLI::IsMember({"positions", "physics", "auto"}));
+        ->check(CLI::IsMember(method_names));
     examples::add_numbers(flags, "--gravity", gravity_, 3, ',', "X,Y,Z in m/s² (default 0,0,-9.81)");
   }
 
@@ -39,24 +44,20 @@ class predict_flight {
 
  private:
   sc::predictor_options options_for(const std::string& method) const {
-    return {.method = method == "physics" ? sc::prediction_method::ballistic : sc::prediction_method::positions,
-            .ballistics = {.gravity = {gravity_[0], gravity_[1], gravity_[2]}}};
+    const auto index = std::ranges::find(method_names, method.empty() ? "auto" : method) - method_names.begin();
+    return {.method = static_cast<sc::prediction_method>(index),
+            .motion = {.gravity = {gravity_[0], gravity_[1], gravity_[2]}}};
   }
 
-  std::string resolve(const std::string& method, auto& database) const {
-    if (method != "auto") return method;
-    const auto median_error = [&](const std::string& candidate) {
-      return examples::quantile(examples::leave_one_out(database, flights_, options_for(candidate), 0.4, 100), 0.5);
-    };
-    return median_error("positions") < median_error("physics") ? "positions" : "physics";
-  }
-
-  void evaluate(auto& database) const {
+  void evaluate(const auto& database) const {
+    const auto questions = sc::questions_about(flights_, fraction_);
+    const sc::flight_model model = sc::learn_model(database, options_for(method_));
     std::string table = "method,median_mm,p90_mm\n";
-    for (const std::string method : {"positions", "physics", "auto"}) {
+    for (const std::string& method : method_names) {
       if (!method_.empty() && method != method_) continue;
-      const auto errors =
-          examples::leave_one_out(database, flights_, options_for(resolve(method, database)), fraction_);
+      std::vector<double> errors(questions.size());
+      std::ranges::transform(sc::leave_one_out(database, questions, options_for(method), model), errors.begin(),
+                             &sc::flight_trial::error);
       if (errors.empty()) throw sc::io::file_error(database_, "holds no flight with two observations");
       if (std::isinf(std::ranges::min(errors)) && !method_.empty()) {
         throw sc::io::file_error(database_, "gives no prediction: too little of each flight is seen, or none matches");
@@ -70,13 +71,12 @@ class predict_flight {
     std::cout << table;
   }
 
-  void predict(auto& database) const {
+  void predict(const auto& database) const {
     const auto queries = sc::io::read_trajectories(query_);
     if (queries.size() != 1) {
       throw sc::io::file_error(query_, "holds " + std::to_string(queries.size()) + " flights, but a query is one");
     }
-    const std::string method = resolve(method_.empty() ? "auto" : method_, database);
-    sc::flight_predictor predictor{database, options_for(method)};
+    sc::flight_predictor predictor{database, options_for(method_)};
     for (const sc::observation& sample : queries.front()) predictor.observe(sample);
     auto answer = sc::make_result<sc::prediction>(database.backend());
     predictor.position_at(time_, answer);
@@ -85,14 +85,18 @@ class predict_flight {
     if (future.status == sc::prediction_status::too_few_observations) {
       throw sc::io::file_error(query_, "has fewer than two usable observations");
     }
+    if (future.status == sc::prediction_status::out_of_reach) {
+      throw CLI::ValidationError("--at", "it lies more than 10 s from the query's last observation");
+    }
     std::cout << "t,x,y,z\n" << examples::csv_row({time_, future.position.x, future.position.y, future.position.z});
-    std::cerr << "method: " << method << ", from " << predictor.flight().to_host().found << " of "
+    std::cerr << "method: " << name_of(future.method) << ", from " << predictor.flight().to_host().found << " of "
               << queries.front().size() << " observations; ";
     if (future.status == sc::prediction_status::no_match) {
       std::cerr << "no stored flight matches\n";
     } else {
-      std::cerr << (method == "physics" ? "standard error " : "the match is off by ")
-                << std::round(1e3 * future.uncertainty) << " mm\n";
+      std::cerr << "90% within " << std::round(1e3 * future.uncertainty) << " mm"
+                << (future.status == sc::prediction_status::poor_match ? ", but no stored flight is much like it\n"
+                                                                       : "\n");
     }
   }
 

@@ -21,11 +21,14 @@ class paper_experiment {
   static constexpr saccade::extent crop{300, 300};
   static constexpr int stored_throws = 200;
 
-  explicit paper_experiment(const Backend& backend, saccade::circle_method method = saccade::circle_method::automatic)
+  explicit paper_experiment(const Backend& backend, saccade::circle_method method = saccade::circle_method::automatic,
+                            saccade::prediction_method predictor = saccade::prediction_method::automatic)
       : backend_(backend),
         throws_(backend, simulate_throws(stored_throws, 1000)),
         tracker_(throws_, rig_, frame,
-                 {.ball = {.min_radius = 10, .max_radius = 80, .method = method}, .catch_plane = catch_plane}),
+                 {.ball = {.min_radius = 10, .max_radius = 80, .method = method},
+                  .catch_plane = catch_plane,
+                  .prediction = {predictor}}),
         frames_(backend, tracker_, frame),
         crops_(backend, tracker_, crop) {}
 

@@ -11,4 +11,5 @@
 #include "saccade/core/parameter.hpp"
 #include "saccade/core/random.hpp"
 #include "saccade/core/vector.hpp"
+#include "saccade/core/vectorn.hpp"
 #include "saccade/core/views.hpp"

@@ -1,8 +1,11 @@
-// Flight prediction from a database of trajectories, or from ballistics.
+// Flight prediction from a database of trajectories and from physics, matching, filtering and smoothing.
 #pragma once
 
 #include "saccade/core.hpp"
 #include "saccade/flight/ballistic_fit.hpp"
 #include "saccade/flight/database.hpp"
+#include "saccade/flight/kalman.hpp"
+#include "saccade/flight/matcher.hpp"
 #include "saccade/flight/predictor.hpp"
+#include "saccade/flight/smoother.hpp"
 #include "saccade/flight/trajectory.hpp"

@@ -1,37 +1,14 @@
-#include "saccade/flight.hpp"
+#include "flight/lobs.hpp"
 #include "saccade/io/trajectories.hpp"
-#include "support/backend.hpp"
 #include "support/data.hpp"
-#include "support/leave_one_out.hpp"
 #include "support/statistics.hpp"
+
+using namespace lobbing;
 
 namespace {
 
-constexpr sc::vec3 gravity{0, 0, -9.81};
-constexpr double time_step = 0.01;
 constexpr sc::predictor_options by_positions{.method = sc::prediction_method::positions};
 constexpr sc::plane floor_plane{{0, 0, 1}, 0};
-
-sc::parabola lob(std::uint64_t seed) {
-  sc::random_sequence random{seed, 0, 0};
-  return {0,
-          {random.uniform(), random.uniform(), 1},
-          {random.uniform(3, 5), random.uniform(), random.uniform(2, 4)},
-          gravity};
-}
-
-sc::trajectory sampled(const sc::parabola& path, int count, double first = 0) {
-  sc::trajectory flight;
-  for (int k = 0; k < count; ++k) flight.push_back({first + k * time_step, path.at(first + k * time_step).position});
-  return flight;
-}
-
-/// Flights of different lengths.
-std::vector<sc::trajectory> lobs(int count) {
-  std::vector<sc::trajectory> flights;
-  for (int k = 0; k < count; ++k) flights.push_back(sampled(lob(static_cast<unsigned>(k)), 60 + 7 * (k % 9)));
-  return flights;
-}
 
 struct answers {
   sc::flight_match match;
@@ -43,17 +20,18 @@ struct answers {
 answers ask(const test_backend& backend, sc::flight_predictor<test_backend>& predictor, const sc::trajectory& seen) {
   const auto there = sc::upload(backend, seen);
   const sc::parameter time{backend, seen.empty() ? 0 : seen.back().time + 0.3};
-  auto match = sc::make_result<sc::flight_match>(backend);
+
   auto landing = sc::make_result<sc::prediction>(backend);
   auto later = sc::make_result<sc::prediction>(backend);
   run(backend, [&] {
     for (int k = 0; k < there.size(); ++k)
       predictor.observe(sc::span<const sc::observation, test_space>{there.data() + k, 1});
-    predictor.match(match);
+
     predictor.crossing(floor_plane, landing);
     predictor.position_at(time, later);
   });
-  return {match.to_host(), landing.to_host(), later.to_host()};
+  const auto best = predictor.matches().to_host().items;
+  return {best.empty() ? sc::flight_match{} : best[0], landing.to_host(), later.to_host()};
 }
 
 answers ask(const std::vector<sc::trajectory>& flights, const sc::trajectory& seen,
@@ -64,28 +42,19 @@ answers ask(const std::vector<sc::trajectory>& flights, const sc::trajectory& se
   return ask(backend, predictor, seen);
 }
 
-/// The paper's search in double precision, all at once.
-sc::flight_match brute_force(const std::vector<sc::trajectory>& flights, const sc::trajectory& seen) {
-  sc::flight_match best{.distance = sc::infinity};
-  for (std::size_t flight = 0; flight < flights.size(); ++flight) {
-    const sc::trajectory& stored = flights[flight];
-    const auto length = static_cast<int>(stored.size());
-    for (int shift = -(length + 2) / 3; shift < length; ++shift) {
-      double sum = 0;
-      double terms = 0;
-      for (const sc::observation& sample : seen) {
-        const double place = shift + (sample.time - seen[0].time) / time_step;
-        if (place < 0 || place > length - 1) continue;
-        const sc::vec3 before = stored[static_cast<std::size_t>(place)].position;
-        const sc::vec3 after = stored[static_cast<std::size_t>(std::ceil(place))].position;
-        sum += norm(before + (place - std::floor(place)) * (after - before) - sample.position);
-        ++terms;
-      }
-      if (terms < 0.75 * static_cast<double>(seen.size()) || sum / terms >= best.distance) continue;
-      best = {true, static_cast<int>(flight), shift * time_step, sum / terms};
-    }
+struct scores {
+  double median;    ///< In metres.
+  double coverage;  ///< The share of the errors within the stated radius.
+};
+
+scores scores_of(const std::vector<sc::flight_trial>& trials) {
+  std::vector<double> errors;
+  double covered = 0;
+  for (const auto& [predicted, error] : trials) {
+    errors.push_back(error);
+    covered += error <= predicted.uncertainty ? 1 : 0;
   }
-  return best;
+  return {examples::quantile(errors, 0.5), covered / static_cast<double>(trials.size())};
 }
 
 }  // namespace
@@ -106,33 +75,43 @@ TEST_CASE("a query copied from the database is found there, from any epoch", "[f
   CHECK(norm(landing.velocity - truth.velocity) < 0.06);
 }
 
-TEST_CASE("the running search equals brute force at uneven times, with overhang", "[flight]") {
-  const auto flights = lobs(30);
-  int overhanging = 0;
-  for (std::uint64_t seed = 0; seed < 12; ++seed) {
-    sc::random_sequence random{seed, 3, 0};
-    const sc::parabola path = lob(seed % 2 == 0 ? seed : 100 + seed);
-    sc::trajectory seen;
-    for (double time = random.uniform(-0.08, 0.05); seen.size() < 30;) {
-      seen.push_back({time, path.at(time).position});
-      time += time_step * (0.37 + random.below(3)) + 1e-4;
-    }
-    const sc::flight_match expected = brute_force(flights, seen);
-    const sc::flight_match found = ask(flights, seen).match;
-    CAPTURE(seed);
-    CHECK(found.flight == expected.flight);
-    CHECK(found.shift == Approx(expected.shift).margin(1e-9));
-    CHECK(found.distance == Approx(expected.distance).margin(1e-5));
-    overhanging += expected.shift < 0 ? 1 : 0;
+TEST_CASE("every method predicts a new lob, and all but the paper's predict it well", "[flight]") {
+  using enum sc::prediction_method;
+  const auto method = GENERATE(positions, rates, blend, physics, hybrid, automatic);
+  CAPTURE(method);
+  const auto [match, landing, later] = ask(lobs(100), sampled(lob(500), 25), {.method = method});
+  REQUIRE(later.status == sc::prediction_status::ok);
+  CHECK((later.method == method || method == automatic));
+  const double allowed = method <= rates ? 0.25 : 0.01;
+  CHECK(norm(later.position - lob(500).at(0.54).position) < allowed);
+  CHECK(std::abs(landing.position.z) < 1e-5);
+  CHECK(norm(landing.position - lob(500).at(landing.time).position) < 2 * allowed);
+}
+
+TEST_CASE("drag and a bounce are learned from the database, and a flight unlike any is told", "[flight]") {
+  std::vector<sc::trajectory> flights;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    flights.push_back(
+        with_noise(integrated({lob(seed).position, lob(seed).velocity, {}, 0.12}, 130, 0.8), 0.001, seed));
   }
-  CHECK(overhanging > 0);
+  const sc::trajectory_database database{test_backend{}, flights};
+  const sc::flight_model model = sc::learn_model(database);
+  CHECK(model.motion.drag == Approx(0.12).epsilon(0.05));
+  CHECK(model.motion.bounce.restitution == Approx(0.8).epsilon(0.03));
+  CHECK(std::abs(model.motion.bounce.level.height_of({3, 0.5, 0})) < 0.01);
+  CHECK(scores_of(sc::leave_one_out(database, sc::questions_about(flights, 0.4), {}, model)).median < 0.02);
+
+  const sc::flight_question odd{-1, sampled({0, {0, 0, 2}, {-9, 7, 1}, gravity}, 30), {0.4, {}}};
+  CHECK(sc::leave_one_out(database, {odd}, {.method = sc::prediction_method::blend}, model)[0].predicted.status ==
+        sc::prediction_status::poor_match);
+  CHECK(sc::leave_one_out(database, {odd}, {}, model)[0].predicted.method == sc::prediction_method::physics);
 }
 
 TEST_CASE("a flight that ends too early goes on as a parabola", "[flight]") {
   const auto landing = ask({sampled(lob(3), 30)}, sampled(lob(3), 20)).landing;
   REQUIRE(landing.status == sc::prediction_status::ok);
   CHECK(norm(landing.position - lob(3).at(landing.time).position) < 1e-4);
-  CHECK(std::abs(landing.position.z) < 1e-9);
+  CHECK(std::abs(landing.position.z) < 1e-5);
 }
 
 TEST_CASE("NaN, a repeated time and a spike are ignored", "[flight]") {
@@ -159,58 +138,21 @@ TEST_CASE("a spike among the first three samples, a wild time and an infinite er
   CHECK(norm(ask({}, seen, {}).later.position - lob(5).at(0.59).position) < 1e-6);
 }
 
-TEST_CASE("with nothing to match, the predictor says so or fits a parabola", "[flight]") {
+TEST_CASE("with nothing to match, the predictor says so or falls back on physics", "[flight]") {
   const auto seen = sampled(lob(1), 10);
   const auto nothing = ask({}, seen);
-  CHECK_FALSE(nothing.match.found);
+  CHECK(nothing.match.flight == -1);
   CHECK(nothing.landing.status == sc::prediction_status::no_match);
   CHECK(ask({}, {seen[0]}, {}).landing.status == sc::prediction_status::too_few_observations);
 
-  for (const auto& flights : {std::vector<sc::trajectory>{}, {{}, {seen[0]}, sampled(lob(2), 80)}}) {
+  for (const auto& flights :
+       {std::vector<sc::trajectory>{}, {{}, {seen[0]}, sampled({0, {}, {-9, 0, 0}, gravity}, 80)}}) {
     const auto landing = ask(flights, seen, {}).landing;
-    CHECK(landing.method == sc::prediction_method::ballistic);
+    CHECK(landing.method == sc::prediction_method::physics);
     CHECK(landing.time == Approx((lob(1).velocity.z + std::sqrt(sc::square(lob(1).velocity.z) + 2 * 9.81)) / 9.81));
     CHECK(norm(landing.position - lob(1).at(landing.time).position) < 1e-6);
   }
-  CHECK(ask({}, sampled(lob(1), 10, 2), {}).landing.status == sc::prediction_status::no_crossing);
-}
-
-TEST_CASE("the ballistic fit learns the lift of a spinning ball, and knows its own error", "[flight]") {
-  const sc::parabola path{0, {0, 0, 1}, {14, 0, 2}, {-1.5, 0.5, -6.3}};
-  std::vector<double> errors;
-  double stated = 0;
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    sc::random_sequence random{seed, 4, 0};
-    sc::ballistic_fit fit;
-    for (sc::observation sample : sampled(path, 40)) {
-      sample.position.z += 0.003 * random.normal();
-      fit.observe(sample, {});
-    }
-    errors.push_back(std::abs(fit.path().at(0.6).position.z - path.at(0.6).position.z));
-    stated = std::sqrt(fit.variance_at(0.6, {}));
-  }
-  CHECK(examples::quantile(errors, 0.5) < 0.02);  // Gravity alone would miss by 0.08 m or more.
-  CHECK(examples::quantile(errors, 0.9) < stated);
-  CHECK(stated < 0.05);
-}
-
-TEST_CASE("the ballistic fit starts again after a bounce, but not for noise that it was not told of", "[flight]") {
-  const sc::parabola before{0, {0, 0, 1}, {4, 0, -1}, gravity};
-  sc::parabola after = before.at(0.195);
-  after.velocity.z *= -GENERATE(0.2, 0.9, 9.0);
-  sc::ballistic_fit fit;
-  for (const auto& sample : sampled(before, 20)) fit.observe(sample, {});
-  for (const auto& sample : sampled(after, 7, 0.2)) fit.observe(sample, {});
-  CHECK(norm(fit.path().at(0.6).position - after.at(0.6).position) < 1e-4);
-
-  sc::random_sequence random{1, 5, 0};
-  fit = {};
-  for (sc::observation sample : sampled(before, 60)) {
-    sample.position = sample.position + 0.015 * sc::vec3{random.normal(), random.normal(), random.normal()};
-    fit.observe(sample, {});
-  }
-  CHECK(fit.count() > 45);
-  CHECK(norm(fit.path().velocity - before.at(0.59).velocity) < 0.3);
+  CHECK(ask({}, sampled(lob(1), 10, 2), {}).landing.status == sc::prediction_status::out_of_reach);
 }
 
 TEST_CASE("the database grows while in use, and new flights join at the next reset", "[flight]") {
@@ -252,10 +194,32 @@ TEST_CASE("wrong arguments to the predictor are named", "[flight]") {
 #endif
 }
 
-TEST_CASE("half of a launcher's flight predicts its end within 37 mm", "[data]") {
-  const auto flights = sc::io::read_trajectories(data_directory() / "flights" / "mpi_launcher.csv");
-  sc::trajectory_database database{test_backend{}, flights};
-  const double median = examples::quantile(examples::leave_one_out(database, flights, by_positions, 0.5), 0.5);
-  CHECK(median < 0.037);
-  CHECK(median > 0.01);  // Or else the query was left in.
+TEST_CASE("real flights are predicted within a tenth of the best known errors, despite gaps and spikes", "[data]") {
+  const auto [name, at_30, at_50] = GENERATE(table<std::string, double, double>({{"mpi_launcher", 24.2, 24.2},
+                                                                                 {"nae_bamboo", 68, 48},
+                                                                                 {"nae_banana", 121, 59},
+                                                                                 {"nae_green", 212, 137},
+                                                                                 {"spindoe", 136, 66}}));
+  const auto flights = sc::io::read_trajectories(data_directory() / "flights" / (name + ".csv"));
+  const sc::trajectory_database database{test_backend{}, flights};
+  const sc::flight_model model = sc::learn_model(database);
+  for (const double fraction : {0.3, 0.5}) {
+    CAPTURE(name, fraction);
+    const auto questions = sc::questions_about(flights, fraction);
+    const scores clean = scores_of(sc::leave_one_out(database, questions, {}, model));
+    CHECK(1e3 * clean.median < (fraction < 0.4 ? at_30 : at_50));
+    CHECK(clean.median > 0.01);  // Or else the query was left in.
+    CHECK(clean.coverage == Approx(0.885).margin(0.085));
+
+    sc::random_sequence random{1, 0, 0};
+    std::vector<sc::flight_question> thinned;
+    for (int round = 0; round < 3; ++round) thinned.insert(thinned.end(), questions.begin(), questions.end());
+    auto spiked = questions;
+    for (auto& question : thinned) std::erase_if(question.seen, [&](const auto&) { return random.uniform() < 0.2; });
+    for (auto& question : spiked)
+      (question.seen.begin() + random.below(static_cast<int>(question.seen.size())))->position.x += 0.5;
+    for (const auto& changed : {thinned, spiked}) {
+      CHECK(scores_of(sc::leave_one_out(database, changed, {}, model)).median == Approx(clean.median).epsilon(0.15));
+    }
+  }
 }

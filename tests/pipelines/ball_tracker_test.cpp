@@ -59,13 +59,14 @@ double error_of(const sc::ball_report& report, const sc::observation& truth) {
 TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in crops", "[pipelines]") {
   const auto truth = examples::simulate_throw(2);
   const sc::observation caught = examples::crossing_of(truth, examples::catch_plane);
-  examples::paper_experiment experiment{test_backend{}, GENERATE(sc::circle_method::ransac, sc::circle_method::hough)};
+  examples::paper_experiment experiment{test_backend{}, GENERATE(sc::circle_method::ransac, sc::circle_method::hough),
+                                        sc::prediction_method::blend};
   for (const auto& tracked : {experiment.track_frames(truth), experiment.track_crops(truth)}) {
     CHECK(tracked.errors.size() == truth.size());
     CHECK(examples::mean(tracked.errors) < 0.0012);
     const sc::ball_report& late = tracked.reports[truth.size() * 3 / 4];
     CHECK(late.radius == Approx(examples::ball_radius).epsilon(0.03));
-    CHECK(late.crossing.method == sc::prediction_method::positions);
+    CHECK(late.crossing.method == sc::prediction_method::blend);
     CHECK(norm(late.crossing.position - caught.position) < 0.02);
     CHECK(late.crossing.time == Approx(caught.time).margin(0.005));
   }
@@ -132,14 +133,14 @@ TEST_CASE("a throw that has ended can be stored, and predicts the next", "[pipel
   const auto truth = examples::simulate_throw(5);
   sc::ball_report report;
   for (const sc::observation& ball : truth) report = rig.see({.spheres = {{ball.position}}});
-  CHECK(report.crossing.status == sc::prediction_status::no_crossing);
+  CHECK(report.crossing.status == sc::prediction_status::out_of_reach);
   for (int k = 0; k < 15; ++k) report = rig.see({});
   CHECK(report.flight == 0);
   rig.throws.add(rig.tracker.predictor().flight());
 
   for (std::size_t k = 0; k < 15; ++k) report = rig.see({.spheres = {{truth[k].position}}});
   CHECK(report.flight == 2);
-  CHECK(report.crossing.method == sc::prediction_method::positions);
+  CHECK(report.crossing.method == sc::prediction_method::hybrid);
   CHECK(norm(report.crossing.position - examples::crossing_of(truth, examples::catch_plane).position) < 0.01);
 }
 

@@ -170,8 +170,9 @@ TEST_CASE("predict_flight evaluates a database and answers a query", "[programs]
 
   const outcome table = shell(folder, "predict_flight throws.csv --evaluate 0.5 --gravity 0,9.81,0");
   CHECK(table.output.starts_with("method,median_mm,p90_mm\npositions,"));
-  CHECK(table.row(2)[1] == std::min(table.row(0)[1], table.row(1)[1]));
-  CHECK(table.row(2)[1] < 20);
+  CHECK_THAT(table.output, mentions("\nrates,") && mentions("\nblend,") && mentions("\nhybrid,"));
+  CHECK(table.row(5)[1] < table.row(0)[1]);
+  CHECK(table.row(5)[1] < 5);
 
   const auto answer = shell(folder, "predict_flight throws.csv --query query.csv --at 0.5 --method positions").row(0);
   CHECK(norm(sc::vec3{answer[1], answer[2], answer[3]} - flights[7][55].position) < 1e-5);

@@ -1,7 +1,8 @@
-// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce`,
+// Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce`, `any`,
 // `sum_each` and `scan`.
 #pragma once
 
+#include "saccade/core/cpu/vectorise.hpp"
 #include "saccade/core/vector.hpp"
 
 namespace saccade {
@@ -47,6 +48,8 @@ struct solo_team {
   SACCADE_HOST_DEVICE static T reduce(const T& value, Combine /*combine*/) {
     return value;
   }
+  /// Whether any thread's `condition` holds.
+  SACCADE_HOST_DEVICE static bool any(bool condition) { return condition; }
   /// Adds up the threads' arrays of ints, element by element, and gives each thread the result.
   template <int Count>
   SACCADE_HOST_DEVICE static array<int, Count> sum_each(const array<int, Count>& values) {
@@ -66,6 +69,19 @@ SACCADE_HOST_DEVICE T team_min(const Team& team, const T& value) {
 }
 
 namespace detail {
+
+/// Shares out the cells of a table, and calls visit(row, column) on each. On the CPU a row's calls are vectorised.
+template <int Columns, class Team>
+SACCADE_HOST_DEVICE void for_each_cell(const Team& team, int rows, const auto& visit) {
+  if constexpr (Team::size > 1) {
+    for (const int cell : team.share(rows * Columns)) visit(cell / Columns, cell % Columns);
+  } else {
+    for (int row = 0; row < rows; ++row) {
+      SACCADE_INDEPENDENT_ITERATIONS
+      for (int column = 0; column < Columns; ++column) visit(row, column);
+    }
+  }
+}
 
 /// A cost that is not negative and an index, in one integer that orders by cost and then by index.
 struct ranked {

@@ -47,6 +47,8 @@ struct vector2 {
   SACCADE_HOST_DEVICE constexpr vector2<U> as() const {
     return {static_cast<U>(x), static_cast<U>(y)};
   }
+  SACCADE_HOST_DEVICE constexpr T& operator[](int axis) { return axis == 0 ? x : y; }
+  SACCADE_HOST_DEVICE constexpr T operator[](int axis) const { return axis == 0 ? x : y; }
   SACCADE_HOST_DEVICE friend constexpr bool operator==(vector2 a, vector2 b) { return a.x == b.x && a.y == b.y; }
   SACCADE_HOST_DEVICE friend constexpr vector2 operator+(vector2 a, vector2 b) { return {a.x + b.x, a.y + b.y}; }
   SACCADE_HOST_DEVICE friend constexpr vector2 operator-(vector2 a, vector2 b) { return {a.x - b.x, a.y - b.y}; }
@@ -66,6 +68,11 @@ struct vector3 {
   SACCADE_HOST_DEVICE constexpr vector3<U> as() const {
     return {static_cast<U>(x), static_cast<U>(y), static_cast<U>(z)};
   }
+  SACCADE_HOST_DEVICE constexpr T& operator[](int axis) {
+    if (axis == 2) return z;
+    return axis == 0 ? x : y;
+  }
+  SACCADE_HOST_DEVICE constexpr T operator[](int axis) const { return vector3{*this}[axis]; }
   SACCADE_HOST_DEVICE friend constexpr bool operator==(vector3 a, vector3 b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
   }

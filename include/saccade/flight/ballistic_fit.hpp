@@ -2,7 +2,8 @@
 #pragma once
 
 #include "saccade/core/errors.hpp"
-#include "saccade/flight/prediction.hpp"
+#include "saccade/flight/gating.hpp"
+#include "saccade/flight/parabola.hpp"
 #include "saccade/flight/trajectory.hpp"
 
 namespace saccade {
@@ -22,19 +23,14 @@ struct ballistic_options {
   }
 };
 
-/// What a fit did with an observation.
-enum class uptake : std::uint8_t {
-  ignored,
-  added,
-  restarted,  ///< It was taken, and what came before it was dropped, wholly or in part.
-};
-
 /// Recursive least squares for position, velocity and acceleration. The acceleration starts at gravity, and follows the
 /// observations as they outweigh that. The three axes share one covariance. It works on the host and in kernels.
 class ballistic_fit {
  public:
   /// How many observations the parabola rests on. It needs two to have a velocity.
   SACCADE_HOST_DEVICE int count() const { return count_; }
+  /// The earliest of them.
+  SACCADE_HOST_DEVICE const observation& first() const { return first_; }
   /// The parabola at the time of the latest observation that moved it.
   SACCADE_HOST_DEVICE const parabola& path() const { return path_; }
   /// The variance, along each axis, of the parabola's position at `time`.
@@ -65,7 +61,7 @@ class ballistic_fit {
     const double miss = norm(sample.position - path_.at(sample.time).position);
     const bool is_spike = miss > options.max_jump + 3 * std::sqrt(variance) || after_long_gap(sample);
     if (!is_spike && count_ > 1) {
-      roughness_ = max(roughness_ * (0.85 + 0.15 * min(square(miss) / (3 * variance), 5.0)), 1.0);
+      roughness_ = detail::roughened(roughness_, square(miss) / variance);
     }
     if (!is_spike && square(miss) <= 25 * variance) {
       add(sample, covariance, options);
@@ -77,16 +73,15 @@ class ballistic_fit {
       const observation kept = speed_between(first_, sample) < speed_between(second, sample) ? first_ : second;
       if (speed_between(kept, sample) < speed_between(first_, second)) return start(kept, sample, options);
     }
-    if (++surprises_ < 3) return is_spike ? uptake::ignored : uptake::added;
+    if (++surprises_ < detail::surprises_of_a_change) return is_spike ? uptake::ignored : uptake::added;
     return previous_.time < sample.time ? start(previous_, sample, options) : start(sample, options);
   }
 
   SACCADE_HOST_DEVICE static double speed_between(const observation& before, const observation& after) {
     return norm(after.position - before.position) / (after.time - before.time);
   }
-  /// More than a second, and more than ten times as long as the flight has been.
   SACCADE_HOST_DEVICE bool after_long_gap(const observation& sample) const {
-    return count_ > 1 && sample.time - path_.time > max(1.0, 10 * (path_.time - first_.time));
+    return count_ > 1 && detail::is_long_gap(first_.time, path_.time, sample.time);
   }
 
   SACCADE_HOST_DEVICE uptake start(const observation& sample, const ballistic_options& options) {

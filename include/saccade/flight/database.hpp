@@ -1,11 +1,8 @@
 // Flights kept in a backend's memory, to be matched against.
 #pragma once
 
-#include <memory>
-
-#include "saccade/core/list.hpp"
-#include "saccade/core/parameter.hpp"
-#include "saccade/flight/resampling.hpp"
+#include "saccade/core/copy.hpp"
+#include "saccade/flight/storage.hpp"
 
 namespace saccade {
 
@@ -22,112 +19,40 @@ struct database_options {
   }
 };
 
-struct database_size {
-  int flights = 0;
-  int samples = 0;
-  int refused = 0;  ///< Flights that `add` did not store: they found no room, or were nearly all gaps.
-};
-
 /// The most samples in a database.
-inline constexpr int max_database_samples = 1 << 30;
+inline constexpr int max_database_samples = 1 << 29;
 
 namespace detail {
+template <backend Backend, int D>
+class search_state;
+}
 
-/// One shift of one stored flight against the flight in progress.
-struct alignment {
-  float distance_sum;
-  float terms;
-};
-
-/// A flight's samples are those from starts[flight] up to starts[flight + 1].
-struct database_view {
-  vec3f* samples;
-  int* starts;
-  database_size* size;
-  int flight_capacity;
-  int sample_capacity;
-  double step;
-
-  SACCADE_HOST_DEVICE int length_of(int flight) const { return starts[flight + 1] - starts[flight]; }
-
-  SACCADE_HOST_DEVICE void append(const observation* flight, int count) const {
-    const resampling even{flight, count, step};
-    if (size->flights == flight_capacity || even.length() > even.most_length() ||
-        even.length() > sample_capacity - size->samples) {
-      ++size->refused;
-      return;
-    }
-    even.write(samples + size->samples);
-    size->samples += static_cast<int>(even.length());
-    starts[++size->flights] = size->samples;
-  }
-};
-
-template <class Space>
-struct append_flights {
-  database_view database;
-  list_view<const observation, Space> flights;
-
-  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
-    for (int k = 0; k < flights.batch(); ++k) database.append(flights.data(k), flights.size(k));
-  }
-};
-
-/// What a database and its predictors share.
-template <class Backend>
-struct database_storage {
-  buffer<vec3f, Backend> samples;
-  buffer<int, Backend> starts;
-  result<database_size, Backend> size;
-  double step;
-  std::vector<std::weak_ptr<buffer<alignment, Backend>>> searches{};
-
-  const Backend& backend() const { return samples.backend(); }
-  database_view view() {
-    return {samples.data(),
-            starts.data(),
-            size.data(),
-            static_cast<int>(starts.size()) - 1,
-            static_cast<int>(samples.size()),
-            step};
-  }
-
-  /// A predictor's state: two alignments for each sample. It grows with the database.
-  std::shared_ptr<buffer<alignment, Backend>> new_search() {
-    std::erase_if(searches, [](const auto& search) { return search.expired(); });
-    auto search = std::make_shared<buffer<alignment, Backend>>(backend(), 2 * samples.size());
-    searches.push_back(search);
-    return search;
-  }
-};
-
-}  // namespace detail
-
-template <backend Backend>
-class flight_predictor;
-
-/// Flights of any lengths, resampled to one step and kept as floats: 12 bytes a sample. Missing and repeated
+/// Flights of any lengths in `D` dimensions, resampled to one step and kept as floats. Missing and repeated
 /// observations are passed over. Flights keep their order; one with no two usable observations never matches.
-template <backend Backend>
+template <backend Backend, int D = 3>
 class trajectory_database {
  public:
   /// Throws if an option is invalid, or a flight lasts more steps than 1024 and 16 for each of its observations.
-  explicit trajectory_database(const Backend& backend, const std::vector<trajectory>& flights = {},
+  explicit trajectory_database(const Backend& backend, const std::vector<basic_trajectory<D>>& flights = {},
                                const database_options& options = {}) {
     const double median = detail::validated(options).step > 0 ? options.step : detail::median_interval(flights);
     const double step = median > 0 ? median : 1.0 / 120;
     std::int64_t length = 0;
     for (std::size_t k = 0; k < flights.size(); ++k) length += checked_length(flights[k], k, step);
-
     const auto [flight_room, sample_room] =
         checked_room(std::ssize(flights) + options.spare_flights, length + options.spare_samples);
-    std::vector<vec3f> samples(static_cast<std::size_t>(sample_room));
-    std::vector<int> starts(static_cast<std::size_t>(flight_room) + 1);
-    database_size size;
-    const detail::database_view on_host{samples.data(), starts.data(), &size, flight_room, sample_room, step};
-    for (const trajectory& flight : flights) on_host.append(flight.data(), static_cast<int>(flight.size()));
-    storage_ = std::make_shared<storage>(
-        storage{saccade::upload(backend, samples), saccade::upload(backend, starts), result{backend, size}, step});
+
+    auto on_host = make_storage(cpu_backend{}, flight_room, sample_room, step);
+    const detail::database_view<D> view = on_host.view();
+    for (const auto& flight : flights) {
+      const detail::resampling<D> even{flight.data(), static_cast<int>(flight.size()), step};
+      view.write(even, view.claim(even.length()));
+    }
+    storage_ = std::make_shared<storage>(make_storage(backend, flight_room, sample_room, step));
+    for (std::size_t axis = 0; axis < D; ++axis) copy(backend, on_host.axes[axis], storage_->axes[axis]);
+    copy(backend, on_host.starts, storage_->starts);
+    copy(backend, on_host.size, storage_->size);
+    backend.synchronize();
   }
 
   trajectory_database(trajectory_database&&) noexcept = default;
@@ -136,47 +61,66 @@ class trajectory_database {
   const Backend& backend() const { return storage_->backend(); }
   /// The time between samples, in seconds.
   double step() const { return storage_->step; }
-  int flight_capacity() const { return storage_->view().flight_capacity; }
-  int sample_capacity() const { return storage_->view().sample_capacity; }
+  int flight_capacity() const { return storage_->flight_capacity(); }
+  int sample_capacity() const { return storage_->sample_capacity(); }
   /// It lives in the backend's memory: `size().to_host().flights`.
   const result<database_size, Backend>& size() const { return storage_->size; }
 
+  /// Waits for the backend, and returns a flight as it is stored, with times from 0. Throws if there is none such.
+  basic_trajectory<D> to_host(int index) const {
+    detail::require_between("the flight's index", index, 0, size().to_host().flights - 1);
+    const std::vector<int> range = storage_->starts.to_host(index, 2);
+    basic_trajectory<D> flight(static_cast<std::size_t>(range[1] - range[0]));
+    for (int axis = 0; axis < D; ++axis) {
+      const std::vector<float> values =
+          storage_->axes[static_cast<std::size_t>(axis)].to_host(detail::sample_margin + range[0], range[1] - range[0]);
+      for (std::size_t k = 0; k < flight.size(); ++k) {
+        flight[k].time = static_cast<double>(k) * step();
+        flight[k].position[axis] = values[k];
+      }
+    }
+    return flight;
+  }
+
   /// Enqueues adding each list as a flight, such as a predictor's `flight()`. Predictors use them from their next
   /// reset. What cannot be stored is counted in `size()`.
-  void add(list_view<const observation, space_of<Backend>> flights) {
-    backend().for_each({}, detail::append_flights<space_of<Backend>>{storage_->view(), flights});
+  void add(list_view<const basic_observation<D>, space_of<Backend>> flights) {
+    backend().for_each_team(1, detail::append_flights<D, space_of<Backend>>{storage_->view(), flights});
   }
 
   /// Adds a flight from the host, and waits. Throws if there is no room, or the constructor would refuse it.
-  void upload(const trajectory& flight) {
+  void upload(const basic_trajectory<D>& flight) {
     const database_size used = size().to_host();
     const std::int64_t length = checked_length(flight, static_cast<std::size_t>(used.flights), step());
     detail::require_at_least("the database's flight capacity", flight_capacity(), used.flights + 1);
     detail::require_at_least("the database's sample capacity", std::int64_t{sample_capacity()}, used.samples + length);
-    auto staged = make_list<observation>(backend(), static_cast<int>(flight.size()));
+    auto staged = make_list<basic_observation<D>>(backend(), static_cast<int>(flight.size()));
     staged.upload(flight);
     add(staged);
     backend().synchronize();
   }
 
-  /// Makes room for so many flights and samples in all, here and in every predictor, and waits. Flights in progress go
-  /// on, but graphs that were captured with this database must be captured again.
+  /// Makes room for so many flights and samples in all, here and in every matcher and predictor, and waits. Flights in
+  /// progress go on, but graphs that were captured with this database must be captured again.
   void reserve(int flights, int samples) {
     checked_room(flights, samples);
-    for (const auto& search : storage_->searches) {
-      if (const auto alignments = search.lock()) alignments->reserve(std::int64_t{2} * samples);
-    }
-    storage_->samples.reserve(samples);
-    storage_->starts.reserve(flights + 1);
+    storage_->reserve(flights, samples);
   }
 
  private:
-  friend flight_predictor<Backend>;
-  using storage = detail::database_storage<Backend>;
+  friend detail::search_state<Backend, D>;
+  using storage = detail::database_storage<Backend, D>;
 
-  static std::int64_t checked_length(const trajectory& flight, std::size_t index, double step) {
+  template <class On>
+  static detail::database_storage<On, D> make_storage(const On& backend, int flights, int samples, double step) {
+    detail::database_storage<On, D> empty{{}, {backend, flights + 1}, make_result<database_size>(backend), step};
+    for (int axis = 0; axis < D; ++axis) empty.axes.emplace_back(backend, samples + 2 * detail::sample_margin);
+    return empty;
+  }
+
+  static std::int64_t checked_length(const basic_trajectory<D>& flight, std::size_t index, double step) {
     detail::require_between("the number of observations in a flight", flight.size(), 0, max_database_samples);
-    const detail::resampling even{flight.data(), static_cast<int>(flight.size()), step};
+    const detail::resampling<D> even{flight.data(), static_cast<int>(flight.size()), step};
     if (even.length() > even.most_length()) {
       detail::reject(("the duration of the flight at index " + detail::describe(index)).c_str(),
                      detail::describe(even.length()) + " steps of " + detail::describe(step) + " s",

@@ -1,114 +1,149 @@
-// From what has been observed and matched to a prediction.
+// From an ensemble to predictions.
 #pragma once
 
-#include "saccade/flight/ballistic_fit.hpp"
-#include "saccade/flight/matching.hpp"
+#include "saccade/flight/followed_flight.hpp"
 
-namespace saccade {
+namespace saccade::detail {
 
-struct predictor_options {
-  prediction_method method = prediction_method::automatic;
-  ballistic_options ballistics{};  ///< Gravity, and what counts as a spike, for every method.
-  double overhang = 0.25;          ///< The share of the observations that may fall outside a stored flight, up to 0.5.
-  double good_match = 0.05;        ///< `automatic` trusts a match up to this mean distance, in metres.
-  bool anchored = false;           ///< Moves the matched flight so that it passes through the present position.
-  double horizon = 10;             ///< Crossings are sought so many seconds past the latest observation.
-  int max_observations = 4096;     ///< How many `flight()` keeps. Later ones still count for predictions.
-
-  void validate() const {
-    ballistics.validate();
-    detail::require_between("overhang", overhang, 0, 0.5);
-    detail::require_at_least("good_match", good_match, 0);
-    detail::require_at_least("horizon", horizon, 0);
-    detail::require_at_least("max_observations", max_observations, 0);
-  }
-};
-
-namespace detail {
-
-struct flight_in_progress {
-  ballistic_fit fit;
-  double start_time = 0;
-  search_state search;
-};
-
-/// The future of the flight in progress, by the method that the options and the match call for.
+/// A team evaluates an ensemble's members side by side. Times within it count from the latest observation.
+template <class Team>
 class forecast {
  public:
-  SACCADE_HOST_DEVICE forecast(const flight_in_progress& flight, const search& matches,
-                               const predictor_options& options)
-      : fit_(flight.fit), options_(options), match_(matches.best()), method_(options.method) {
-    if (method_ == prediction_method::automatic) {
-      const bool trusted = flight.search.observations > 1 && match_.found && match_.distance <= options.good_match;
-      method_ = trusted ? prediction_method::positions : prediction_method::ballistic;
-    }
-    if ((uses_match() ? flight.search.observations : fit_.count()) < 2) return;
-    status_ = uses_match() && !match_.found ? prediction_status::no_match : prediction_status::ok;
-    if (!uses_match() || !match_.found) return;
-
-    const database_view& database = matches.database;
-    stored_ = {database.samples + database.starts[match_.flight], database.length_of(match_.flight), database.step,
-               options.ballistics.gravity};
-    stored_start_ = flight.start_time - match_.shift;
-    if (options.anchored) offset_ = fit_.path().position - stored_.at(now() - stored_start_).position;
-  }
+  SACCADE_HOST_DEVICE forecast(const Team& team, const followed_flight& flight, const prediction_rules& rules)
+      : team_(team),
+        database_(flight.job.database),
+        future_(flight.progress->future),
+        rules_(rules),
+        now_(flight.job.query->latest_time),
+        seen_(flight.seen()),
+        per_step_(1 / database_.step) {}
 
   SACCADE_HOST_DEVICE prediction at(double time) const {
-    if (status_ != prediction_status::ok) return {status_, method_};
-    if (!std::isfinite(time)) return {prediction_status::no_crossing, method_};
-    const parabola state = uses_match() ? stored_.at(time - stored_start_) : fit_.path().at(time);
-    const double uncertainty = uses_match() ? match_.distance : std::sqrt(fit_.variance_at(time, options_.ballistics));
-    return {status_, method_, time, state.position + offset_, state.velocity, uncertainty};
+    if (!future_.has_numbers()) return {future_.status, future_.method};
+    if (!(std::fabs(time - now_) <= rules_.horizon)) return out_of_reach();
+    prediction answer = described(state_at(time - now_));
+    answer.time = time;
+    return answer;
   }
 
-  SACCADE_HOST_DEVICE prediction crossing(const auto& team, const plane& target) const {
-    if (status_ != prediction_status::ok) return {status_, method_};
-    const double time = uses_match()
-                            ? stored_crossing(team, {target.normal, target.offset - dot(target.normal, offset_)})
-                            : ballistic_crossing(target);
-    return at(time - now() <= options_.horizon ? time : missing);
+  /// Steps toward the plane by most of the time that a parabola would take, so as not to step over a bounce near it.
+  SACCADE_HOST_DEVICE prediction crossing(const plane& target) const {
+    if (!future_.has_numbers()) return {future_.status, future_.method};
+    const double tolerance = 1e-6 * norm(target.normal);
+    parabola before = state_at(0);
+    for (int round = 0; round < 100 && before.time < rules_.horizon; ++round) {
+      const double height = target.height_of(before.position);
+      if (std::fabs(height) <= tolerance) return described(before);
+      const double expected = before.crossing_time(target) - before.time;
+      const double step = expected < 4 * database_.step ? expected : std::fmin(0.75 * expected, 0.25 + before.time / 2);
+      const parabola after = state_at(min(before.time + step, rules_.horizon));
+      if (height * target.height_of(after.position) <= 0) return described(narrowed(target, before, after, tolerance));
+      before = after;
+    }
+    return out_of_reach();
   }
 
  private:
-  SACCADE_HOST_DEVICE bool uses_match() const { return method_ == prediction_method::positions; }
-  SACCADE_HOST_DEVICE double now() const { return fit_.path().time; }
+  struct change {
+    vec3 position;
+    vec3 velocity;
+    SACCADE_HOST_DEVICE friend change operator+(const change& a, const change& b) {
+      return {a.position + b.position, a.velocity + b.velocity};
+    }
+  };
 
-  /// Drag bends a parabola back along its own way, but only gravity can bring a ball back to a plane that it is
-  /// leaving.
-  SACCADE_HOST_DEVICE double ballistic_crossing(const plane& target) const {
-    parabola falling = fit_.path();
-    falling.acceleration = options_.ballistics.gravity;
-    return std::isnan(falling.crossing_time(target)) ? missing : fit_.path().crossing_time(target);
+  SACCADE_HOST_DEVICE prediction out_of_reach() const { return {prediction_status::out_of_reach, future_.method}; }
+
+  /// The rule of false position.
+  SACCADE_HOST_DEVICE parabola narrowed(const plane& target, parabola before, parabola after, double tolerance) const {
+    parabola middle = after;
+    for (int round = 0; round < 24 && std::fabs(target.height_of(middle.position)) > tolerance; ++round) {
+      const double height = target.height_of(before.position);
+      middle =
+          state_at(before.time + (after.time - before.time) * height / (height - target.height_of(after.position)));
+      (height * target.height_of(middle.position) > 0 ? before : after) = middle;
+    }
+    return middle;
   }
 
-  SACCADE_HOST_DEVICE double stored_crossing(const auto& team, const plane& target) const {
-    const double from = now() - stored_start_;
-    const double side = target.height_of(stored_.at(from).position);
-    if (side == 0) return now();
-    const auto height = [&](int sample) { return target.height_of(stored_.samples[sample].as<double>()); };
-    const auto next = static_cast<int>(clamp(from / stored_.step + 1, 1.0, 1.0 * stored_.length));
-    int beyond = stored_.length;
-    for (const int k : team.share(stored_.length - next)) {
-      if (side * height(next + k) <= 0) beyond = min(beyond, next + k);
-    }
-    beyond = team_min(team, beyond);
-    if (beyond < stored_.length) {
-      return stored_start_ + (beyond - height(beyond) / (height(beyond) - height(beyond - 1))) * stored_.step;
-    }
-    // The tail is a fit, so it may begin just across a plane that the last sample has not reached.
-    const parabola tail = stored_.tail().at(max(from, stored_.duration()));
-    return stored_start_ + (side * target.height_of(tail.position) <= 0 ? tail.time : tail.crossing_time(target));
+  SACCADE_HOST_DEVICE parabola state_at(double ahead) const {
+    const int parts = future_.members + (future_.has_body() ? 1 : 0);
+    change sum{};
+    for (const int k : parts > 1 ? team_.share(parts) : decltype(team_.share(1)){0, 1}) sum = sum + part_at(k, ahead);
+    if (parts > 1) sum = team_sum(team_, sum);
+    return {ahead, future_.offset + sum.position, sum.velocity, rules_.model.motion.gravity};
   }
 
-  const ballistic_fit& fit_;
-  const predictor_options& options_;
-  flight_match match_;
-  prediction_method method_;
-  prediction_status status_ = prediction_status::too_few_observations;
-  stored_path stored_{};
-  double stored_start_ = 0;  ///< The time at which the matched flight would have begun.
-  vec3 offset_{};
+  /// The body comes after the paths. Beside a body a path adds only its replica's error, which stays as the path ends.
+  SACCADE_HOST_DEVICE change part_at(int k, double ahead) const {
+    const bool is_body = k == future_.members;
+    if (!is_body && future_.has_body()) ahead = min(ahead, max(future_.paths[k].ends[1].time - seen_, 0.0));
+    motion body{};
+    if (future_.has_body()) body = flown(rules_.model.motion, is_body ? future_.body : future_.replicas[k], ahead);
+    if (is_body) return {body.position, body.velocity};
+    const parabola path = future_.paths[k].state_at(database_, (seen_ + ahead) * per_step_);
+    return {future_.weights[k] * (path.position - body.position), future_.weights[k] * (path.velocity - body.velocity)};
+  }
+
+  /// A figure that grows with the error, and stands for the 90% radius until a database has corrected it.
+  SACCADE_HOST_DEVICE double rough_uncertainty(double ahead) const {
+    if (future_.method == prediction_method::rates) return future_.mismatch * (database_.step + ahead);
+    if (!future_.has_body()) return 2 * future_.mismatch * (1 + 2 * ahead / seen_);
+    const double carried = dot(future_.doubt, vec3{1, ahead, square(ahead) / 2});
+    return 2.5 * std::sqrt(square(carried) + square(rules_.model.motion.turbulence * ahead) * ahead / 3);
+  }
+
+  SACCADE_HOST_DEVICE prediction described(const parabola& state) const {
+    const vectorn<double, 4> weights{rules_.model.of(future_.method).uncertainty_weights};
+    const double logarithm =
+        dot(weights, uncertainty_features(rough_uncertainty(std::fabs(state.time)), state.time, seen_));
+    return {future_.status,  future_.method, now_ + state.time,
+            state.position,  state.velocity, std::exp(static_cast<float>(logarithm)),
+            future_.mismatch};
+  }
+
+  const Team& team_;
+  const database_view<3>& database_;
+  const ensemble& future_;
+  const prediction_rules& rules_;
+  double now_;
+  double seen_;
+  double per_step_;
 };
 
-}  // namespace detail
-}  // namespace saccade
+/// A team for each answer. A flight's answers are consecutive.
+template <class Question>
+struct answer_questions {
+  static constexpr int team_size = 32;
+  followed_flight flights;
+  prediction_rules rules;
+  Question question;
+  int per_flight;
+  prediction* answers;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    const followed_flight flight = flights.of_query(index / per_flight);
+    const prediction answer = question(forecast{team, flight, rules}, index);
+    if (team.leads()) answers[index] = answer;
+  }
+};
+
+template <class Space>
+struct when_at_plane {
+  per_frame<plane, Space> target;
+  SACCADE_HOST_DEVICE prediction operator()(const auto& future, int /*index*/) const {
+    return future.crossing(*target);
+  }
+};
+
+/// One time for all, unless there are `times`.
+template <class Space>
+struct where_at_time {
+  per_frame<double, Space> time;
+  const double* times;
+  SACCADE_HOST_DEVICE prediction operator()(const auto& future, int index) const {
+    return future.at(times != nullptr ? times[index] : *time);
+  }
+};
+
+}  // namespace saccade::detail

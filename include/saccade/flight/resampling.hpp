@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "saccade/flight/prediction.hpp"
 #include "saccade/flight/trajectory.hpp"
 
 namespace saccade::detail {
@@ -12,7 +11,10 @@ namespace saccade::detail {
 inline constexpr double step_tolerance = 1e-3;
 
 /// Steps through a flight's pairs of consecutive usable observations: present, and later than the last.
+template <int D>
 class interval_cursor {
+  using observation = basic_observation<D>;
+
  public:
   SACCADE_HOST_DEVICE interval_cursor(const observation* flight, int count) : next_(flight), end_(flight + count) {}
 
@@ -36,10 +38,11 @@ class interval_cursor {
 };
 
 /// The median time between observations, or 0 if there are no two.
-inline double median_interval(const std::vector<trajectory>& flights) {
+template <int D>
+double median_interval(const std::vector<basic_trajectory<D>>& flights) {
   std::vector<double> intervals;
-  for (const trajectory& flight : flights) {
-    for (interval_cursor pair{flight.data(), static_cast<int>(flight.size())}; pair.advance();) {
+  for (const auto& flight : flights) {
+    for (interval_cursor<D> pair{flight.data(), static_cast<int>(flight.size())}; pair.advance();) {
       intervals.push_back(pair.after.time - pair.before.time);
     }
   }
@@ -50,11 +53,14 @@ inline double median_interval(const std::vector<trajectory>& flights) {
 }
 
 /// A flight to be sampled every `step` seconds from its first usable observation, by linear interpolation.
+template <int D>
 class resampling {
+  using observation = basic_observation<D>;
+
  public:
   SACCADE_HOST_DEVICE resampling(const observation* flight, int count, double step)
       : flight_(flight), count_(count), step_(step) {
-    for (interval_cursor pair{flight, count}; pair.advance();) {
+    for (interval_cursor<D> pair{flight, count}; pair.advance();) {
       if (std::isnan(start_)) start_ = pair.before.time;
       length_ = samples_until(pair.after.time);
     }
@@ -65,14 +71,15 @@ class resampling {
   /// A longer one is nearly all gaps, as when its times are in another unit, and would take memory out of proportion.
   SACCADE_HOST_DEVICE double most_length() const { return 1024 + 16.0 * count_; }
 
-  SACCADE_HOST_DEVICE void write(vec3f* samples) const {
+  /// Calls store(index, position) for each sample.
+  SACCADE_HOST_DEVICE void write(const auto& store) const {
     int next = 0;
-    for (interval_cursor pair{flight_, count_}; pair.advance();) {
+    for (interval_cursor<D> pair{flight_, count_}; pair.advance();) {
       const observation& before = pair.before;
       const observation& after = pair.after;
       for (const double end = samples_until(after.time); next < end; ++next) {
         const double share = (next * step_ - (before.time - start_)) / (after.time - before.time);
-        samples[next] = (before.position + min(share, 1.0) * (after.position - before.position)).as<float>();
+        store(next, before.position + min(share, 1.0) * (after.position - before.position));
       }
     }
   }
@@ -87,41 +94,6 @@ class resampling {
   double step_;
   double start_ = missing;
   double length_ = 0;
-};
-
-/// A stored flight as a path in time, from 0 at its first sample. It has at least two samples.
-struct stored_path {
-  const vec3f* samples;
-  int length;
-  double step;
-  vec3 gravity;
-
-  SACCADE_HOST_DEVICE double duration() const { return (length - 1) * step; }
-
-  /// Straight between the samples, and `tail()` after them.
-  SACCADE_HOST_DEVICE parabola at(double time) const {
-    if (time > duration() + step_tolerance * step) return tail().at(time);
-    const auto index = static_cast<int>(clamp(time / step, 0.0, length - 2.0));
-    const vec3 from = samples[index].as<double>();
-    return parabola{index * step, from, (samples[index + 1].as<double>() - from) / step}.at(time);
-  }
-
-  /// The parabola under gravity that best fits the last ten samples, as it is at the last.
-  SACCADE_HOST_DEVICE parabola tail() const {
-    const int count = min(length, 10);
-    const double middle = (count - 1) / 2.0;
-    vec3 sum{};
-    vec3 moment{};
-    double spread = 0;
-    for (int k = 0; k < count; ++k) {
-      const double time = (k - middle) * step;
-      const vec3 without_fall = samples[length - count + k].as<double>() - time * time / 2 * gravity;
-      sum = sum + without_fall;
-      moment = moment + time * without_fall;
-      spread += time * time;
-    }
-    return parabola{duration() - middle * step, sum / count, moment / spread, gravity}.at(duration());
-  }
 };
 
 }  // namespace saccade::detail

@@ -3,20 +3,35 @@
 
 #include <vector>
 
-#include "saccade/core/vector.hpp"
+#include "saccade/core/vectorn.hpp"
 
 namespace saccade {
 
-/// Where something was, in metres, at a time in seconds. A NaN in either marks the sample as missing.
-struct observation {
+/// Where something was, in `D` dimensions, at a time in seconds. A NaN in either marks the sample as missing.
+template <int D>
+struct basic_observation {
+  static_assert(D >= 1);
+
   double time = missing;
-  vec3 position = missing_position();
-  double error = 0;  ///< The position's standard error in metres, or 0 if it is not known.
+  vector_of<double, D> position = missing * vector_of<double, D>{};
+  double error = 0;  ///< The position's standard error along each axis, or 0 if it is not known.
 
   SACCADE_HOST_DEVICE bool present() const { return std::isfinite(time) && is_finite(position) && !std::isinf(error); }
 };
 
 /// One flight's observations in the order of time, evenly spaced or not.
-using trajectory = std::vector<observation>;
+template <int D>
+using basic_trajectory = std::vector<basic_observation<D>>;
+
+/// In space, in metres.
+using observation = basic_observation<3>;
+using trajectory = basic_trajectory<3>;
+
+/// What a filter did with an observation.
+enum class uptake : std::uint8_t {
+  ignored,
+  added,
+  restarted,  ///< It was taken, and what came before it was dropped, wholly or in part.
+};
 
 }  // namespace saccade

@@ -19,8 +19,9 @@ struct tracker_options {
   /// The seconds between frames, if times are only counted from it: lost frames are then found from the ball's path,
   /// and put back. 0 means that the times are true.
   double frame_period = 0;
-  double max_reprojection_error = 3;  ///< In pixels. Sightings that agree less well are not the same ball.
-  double good_match = 0.05;           ///< A stored flight within this mean distance is used in place of a parabola.
+  double max_reprojection_error = 3;    ///< In pixels. Sightings that agree less well are not the same ball.
+  predictor_options prediction{};       ///< Its gravity gives way to the one above.
+  std::optional<flight_model> model{};  ///< Without one it is learned from the database, which may take seconds.
   background_options background{};
   extent largest_crop{300, 300};  ///< Of the ready-made crops.
 
@@ -30,6 +31,7 @@ struct tracker_options {
     detail::require_between("frame_period", frame_period, 0, 1e9);
     detail::require_positive("max_reprojection_error", max_reprojection_error);
     detail::require_valid(largest_crop, 2);
+    detail::require_equal("the prediction's batch", prediction.batch, 1);
   }
 };
 
@@ -42,7 +44,7 @@ class ball_tracker {
 
  public:
   /// The rig's translation must be in metres. `throws` may be empty. Throws if the rig or an option is invalid.
-  ball_tracker(trajectory_database<Backend>& throws, const stereo_rig& rig, extent frame,
+  ball_tracker(const trajectory_database<Backend>& throws, const stereo_rig& rig, extent frame,
                const tracker_options& options = {})
       : backend_(throws.backend()),
         rig_(detail::validated(rig)),
@@ -58,7 +60,7 @@ class ball_tracker {
         find_(backend_, {either_crop(), crop_count}, rig, options.ball),
         sightings_(backend_, crop_count),
         state_(backend_),
-        predictor_(throws, {.ballistics = {options.gravity}, .good_match = options.good_match, .anchored = true}) {}
+        predictor_(make_predictor(throws, options)) {}
 
   /// Takes whole frames. The first pair is the empty scene, unless `set_background` has shown it.
   /// Throws unless the frames have the tracker's extent, or if the time is given by value during a capture.
@@ -108,10 +110,16 @@ class ball_tracker {
   }
 
   /// For other questions about the ball's future, and for `throws.add(tracker.predictor().flight())`.
-  flight_predictor<Backend>& predictor() { return predictor_; }
+  basic_flight_predictor<Backend>& predictor() { return predictor_; }
 
  private:
   static constexpr int crop_count = 2 * detail::crops_per_camera;
+
+  static basic_flight_predictor<Backend> make_predictor(const trajectory_database<Backend>& throws,
+                                                        tracker_options options) {
+    options.prediction.motion.gravity = options.gravity;
+    return {throws, options.prediction, options.model ? *options.model : learn_model(throws, options.prediction)};
+  }
 
   static int least_area(const ball_appearance& ball) {
     return static_cast<int>(clamp(square(ball.min_radius), 6.0, 1e9));
@@ -176,7 +184,7 @@ class ball_tracker {
   detail::ball_finder<Backend> find_;
   buffer<detail::sighting, Backend> sightings_;
   result<detail::tracker_state, Backend> state_;
-  flight_predictor<Backend> predictor_;
+  basic_flight_predictor<Backend> predictor_;
 };
 
 }  // namespace saccade

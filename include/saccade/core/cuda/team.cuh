@@ -12,6 +12,7 @@ namespace saccade {
 /// All `Size` threads of a one-dimensional block.
 template <int Size>
 struct block_team {
+  static_assert(Size % detail::cuda::warp_size == 0);
   static constexpr int size = Size;
 
   __device__ static int rank() { return static_cast<int>(threadIdx.x); }
@@ -22,15 +23,24 @@ struct block_team {
 
   template <class T, class Combine>
   __device__ static T reduce(const T& value, Combine combine) {
-    using reducer = cub::BlockReduce<T, Size>;
-    __shared__ typename reducer::TempStorage storage;
-    __shared__ cub::Uninitialized<T> shared;
-    // The barrier within Reduce keeps this call's write to `shared` behind the last call's reads.
-    static_assert(Size > 32);
-    const T total = reducer(storage).Reduce(value, combine);
-    if (leads()) shared.Alias() = total;
-    sync();
-    return shared.Alias();
+    if constexpr (Size == detail::cuda::warp_size) {
+      __shared__ typename cub::WarpReduce<T>::TempStorage storage;
+      return cub::ShuffleIndex<Size>(cub::WarpReduce<T>(storage).Reduce(value, combine), 0, detail::cuda::all_lanes);
+    } else {
+      using reducer = cub::BlockReduce<T, Size>;
+      __shared__ typename reducer::TempStorage storage;
+      __shared__ cub::Uninitialized<T> shared;
+      // The barrier within Reduce keeps this call's write to `shared` behind the last call's reads.
+      const T total = reducer(storage).Reduce(value, combine);
+      if (leads()) shared.Alias() = total;
+      sync();
+      return shared.Alias();
+    }
+  }
+
+  __device__ static bool any(bool condition) {
+    return (Size == detail::cuda::warp_size ? __any_sync(detail::cuda::all_lanes, condition)
+                                            : __syncthreads_or(condition)) != 0;
   }
 
   /// CUB would shuffle each element five times, where a warp has an instruction that adds ints.

@@ -1,0 +1,37 @@
+// Small symmetric systems, solved by a team.
+#pragma once
+
+#include "saccade/core/team.hpp"
+
+namespace saccade::detail {
+
+/// Gauss-Jordan elimination. The first `size` of the `count` columns hold a positive semidefinite matrix, and each of
+/// the others is replaced by its solution. An unknown whose diagonal element is 0 is given 0.
+template <int Rows, class Column>
+SACCADE_HOST_DEVICE void solve_symmetric(const auto& team, Column* columns, int size, int count) {
+  const auto reciprocal_pivot = [&](int k) { return columns[k][k] > 0 ? 1 / columns[k][k] : 0; };
+  for (int k = 0; k < size; ++k) {
+    team.sync();
+    const auto scale = reciprocal_pivot(k);
+    if constexpr (std::remove_cvref_t<decltype(team)>::size == 1) {
+      Column ratios = columns[k];
+      ratios[k] = 0;
+      for (int column = k + 1; column < count; ++column) {
+        const auto factor = scale * columns[column][k];
+        for (int row = 0; row < Rows; ++row) columns[column][row] -= factor * ratios[row];
+      }
+    } else {
+      for_each_cell<Rows>(team, count - k - 1, [&](int later, int row) {
+        Column& column = columns[k + 1 + later];
+        if (row != k) column[row] -= scale * column[k] * columns[k][row];
+      });
+    }
+  }
+  team.sync();
+  for (const int row : team.share(size)) {
+    for (int column = size; column < count; ++column) columns[column][row] *= reciprocal_pivot(row);
+  }
+  team.sync();
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,132 @@
+// The best shift of one stored flight against a query.
+//
+// A metric's total never falls as terms are added, so any part of the terms bounds it from below. Neighbouring shifts
+// are summed together, a few terms from all over the query at a time, and given up once all have passed the limit.
+#pragma once
+
+#include "saccade/flight/metrics.hpp"
+#include "saccade/flight/search.hpp"
+
+namespace saccade::detail {
+
+/// Totals of the same terms, added in another order, differ by less than this factor.
+inline constexpr float rounding_slack = 1.001F;
+
+struct alignment_outcome {
+  std::uint64_t best = ranked::none;  ///< The distance, and the shift plus `max_database_samples`.
+  float least_total = static_cast<float>(infinity);
+
+  SACCADE_HOST_DEVICE int shift() const { return ranked::index(best) - max_database_samples; }
+};
+
+/// A thread's running sums for `Lanes` consecutive shifts.
+template <class Metric, int D, int Lanes>
+class shift_window {
+  using general = general_metric<Metric, D>;
+  static constexpr int width = general::sums::size();
+
+ public:
+  /// Adds the term that ends at `now`. `first` is the team's first shift, and this thread's lie `offset` after it.
+  SACCADE_HOST_DEVICE void add(const general& metric, const database_view<D>& database, int start, int length,
+                               const probe<D>* now, int first, int offset) {
+    const probe<D> late = *now;
+    const probe<D> early = now[-general::order];
+    const auto place_of = [&](const probe<D>& at) {
+      return clamp(first + at.step, -sample_margin / 2, length) + offset;
+    };
+    const int late_place = place_of(late);
+    const int early_place = place_of(early);
+    const int end = length - (late.reach() - late.step);
+    SACCADE_INDEPENDENT_ITERATIONS
+    for (int lane = 0; lane < Lanes; ++lane) {
+      auto stored = database.between(std::int64_t{start} + late_place + lane, late.fraction);
+      auto observed = late.position;
+      if constexpr (general::order == 1) {
+        stored = late.rate * (stored - database.between(std::int64_t{start} + early_place + lane, early.fraction));
+        observed = late.rate * (observed - early.position);
+      }
+      auto term = metric.term(stored, observed);
+      const bool inside = (early_place + lane >= 0) & (late_place + lane < end);
+      SACCADE_UNROLL
+      for (int k = 0; k < width; ++k) sums_[k][lane] += inside ? term[k] : 0;
+      terms_[lane] += inside ? 1.0F : 0.0F;
+    }
+  }
+
+  SACCADE_HOST_DEVICE float terms(int lane) const { return terms_[lane]; }
+  SACCADE_HOST_DEVICE float total(const general& metric, int lane) const {
+    return metric.total(make_array<width>([&](int k) { return sums_[k][lane]; }), max(terms_[lane], 1.0F));
+  }
+
+  /// The least total of the first `lanes` shifts, as its bits.
+  SACCADE_HOST_DEVICE unsigned least_total(const general& metric, int lanes) const {
+    unsigned least = no_distance;
+    for (int lane = 0; lane < Lanes; ++lane) {
+      least = min(least, __builtin_bit_cast(unsigned, total(metric, lane)) | (lane < lanes ? 0 : no_distance));
+    }
+    return least;
+  }
+
+ private:
+  array<array<float, Lanes>, width> sums_{};
+  array<float, Lanes> terms_{};
+};
+
+/// How many of so many terms may fall outside a stored flight.
+SACCADE_HOST_DEVICE inline int most_outside(const matcher_options& options, float terms) {
+  return static_cast<int>(static_cast<float>(options.overhang) * terms + 1e-3F);
+}
+
+/// Tries every shift that leaves at most `outside` terms beyond either end of the flight, from `hint` on. The best is
+/// exact if its distance is within `limit`, and the least total is a lower bound on that of each of these shifts.
+template <class Metric, int D, class Team>
+SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& job,
+                                            const general_metric<Metric, D>& metric, int flight, int count, int outside,
+                                            int hint, float limit) {
+  constexpr int lanes = Team::size == 1 ? 16 : 1;
+  constexpr int window = lanes * Team::size;
+  constexpr int terms_per_pass = 8;
+  static_assert(2 * window <= sample_margin);
+  const int start = job.database.starts[flight];
+  const int length = job.database.starts[flight + 1] - start;
+  const int terms = count - metric.order;
+  const auto least_terms = static_cast<float>(terms - most_outside(job.options, static_cast<float>(terms)));
+  const int passes = divide_up(terms, terms_per_pass);
+  const int lowest = -job.probes[outside].step;
+  const int shifts = length - job.probes[count - 1 - outside].reach() - lowest;
+  const int windows = length > 1 ? divide_up(shifts, window) : 0;
+  const int likeliest = clamp(hint - lowest, 0, shifts - 1) / window;
+  const int offset = team.rank() * lanes;
+
+  alignment_outcome outcome;
+  unsigned least_total = no_distance;
+  for (int turn = likeliest; turn < likeliest + windows; ++turn) {
+    const int first = lowest + (turn < windows ? turn : turn - windows) * window;
+    const int own_lanes = lowest + shifts - first - offset;
+    const auto ceiling = bit_cast<unsigned>(rounding_slack * limit * static_cast<float>(terms));
+    shift_window<Metric, D, lanes> sums;
+    unsigned least = 0;
+    bool is_close = true;
+    for (int pass = 0; pass < passes && is_close; ++pass) {
+      for (int k = count - 1 - pass; k >= metric.order; k -= passes) {
+        sums.add(metric, job.database, start, length, job.probes + k, first, offset);
+      }
+      least = sums.least_total(metric, own_lanes);
+      is_close = team.any(least <= ceiling);
+    }
+    least_total = min(least_total, least);
+    if (!is_close) continue;
+
+    for (int lane = 0; lane < min(lanes, own_lanes); ++lane) {
+      const float distance = sums.total(metric, lane) / sums.terms(lane);
+      if (sums.terms(lane) < least_terms || bit_cast<unsigned>(distance) >= no_distance) continue;
+      outcome.best = min(outcome.best, ranked::key(distance, first + offset + lane + max_database_samples));
+    }
+    outcome.best = team_min(team, outcome.best);
+    if (outcome.best != ranked::none) limit = min(limit, ranked::cost(outcome.best));
+  }
+  outcome.least_total = bit_cast<float>(team_min(team, least_total));
+  return outcome;
+}
+
+}  // namespace saccade::detail

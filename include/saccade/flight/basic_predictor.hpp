@@ -1,0 +1,182 @@
+// Follows flights, and predicts the rest of them by a given model.
+#pragma once
+
+#include "saccade/flight/ensemble.hpp"
+#include "saccade/flight/forecast.hpp"
+#include "saccade/flight/sweep.hpp"
+
+namespace saccade {
+namespace detail {
+
+struct restart_flights {
+  followed_flight flights;
+  int excluded;
+  const int* each_excluded;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
+    flights.of_query(index).restart(each_excluded != nullptr ? each_excluded[index] : excluded);
+  }
+};
+
+template <class Space>
+struct admit_observation {
+  followed_flight flight;
+  per_frame<observation, Space> news;
+  per_frame<bool, Space> begins_flight;
+
+  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
+    if (*begins_flight) flight.restart(-1);
+    if (flight.admit(*news)) flight.reopen();
+  }
+};
+
+template <class Space>
+struct admit_lists {
+  followed_flight flights;
+  list_view<const observation, Space> news;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
+    const followed_flight flight = flights.of_query(index);
+    for (const observation& sample : news.entries(index)) flight.admit(sample);
+    flight.reopen();
+  }
+};
+
+inline int neighbours_for(prediction_method method, int wanted) {
+  if (wanted > 0) return wanted;
+  if (method == prediction_method::hybrid) return 16;
+  return method == prediction_method::blend ? max_predictor_neighbours : 1;
+}
+
+}  // namespace detail
+
+/// Every call but the constructor only enqueues, on the database's backend. The search runs at the first question after
+/// an observation. It keeps the database's flights alive, and takes 24 bytes for each of its capacity and of the batch.
+template <backend Backend>
+class basic_flight_predictor {
+  using space = space_of<Backend>;
+
+ public:
+  /// The model's motion takes the place of the options'. Throws if an option or the model is invalid.
+  basic_flight_predictor(const trajectory_database<Backend>& database, const predictor_options& options,
+                         const flight_model& model)
+      : rules_(rules_for(detail::validated(options), detail::validated(model))),
+        gate_{.gravity = model.motion.gravity,
+              .noise = max(model.motion.noise, options.motion.noise),
+              .max_jump = options.max_jump},
+        search_(database, {detail::neighbours_for(rules_.method, options.neighbours), options.overhang,
+                           options.max_observations, options.batch}),
+        progress_(backend(), options.batch),
+        history_(backend(), options.max_observations, options.batch),
+        matches_(backend(), search_.options().neighbours, options.batch) {
+    reset();
+  }
+
+  const flight_model& model() const { return rules_.model; }
+  int batch() const { return history_.batch(); }
+
+  /// Begins new flights, against all that the database now holds, except the flight at index `excluded`.
+  void reset(int excluded = -1) {
+    detail::require_at_least("the excluded flight's index", excluded, -1);
+    backend().for_each({batch()}, detail::restart_flights{view(), excluded, nullptr});
+  }
+  /// The same with an index, or -1, for each flight of the batch.
+  void reset(span<const int, space> excluded) {
+    detail::require_equal("the number of excluded flights", excluded.size(), batch());
+    backend().for_each({batch()}, detail::restart_flights{view(), -1, excluded.data()});
+  }
+
+  /// Takes an observation, unless it is missing, not later than the last, or a spike. Throws during a capture.
+  void observe(const observation& sample) { observe(per_frame<observation, space>{sample}, false); }
+
+  /// The same for an observation in the backend's memory, after a `reset()` if `begins_flight` is true.
+  void observe(per_frame<observation, space> sample, per_frame<bool, space> begins_flight = false) {
+    sample.require_live(backend(), "the observation");
+    detail::require_equal("the batch of a predictor that is given single observations", batch(), 1);
+    backend().for_each({}, detail::admit_observation<space>{view(), sample, begins_flight});
+  }
+
+  /// Takes a list of further observations for each flight of the batch.
+  void observe_all(list_view<const observation, space> samples) {
+    detail::require_equal("the number of lists of observations", samples.batch(), batch());
+    backend().for_each({batch()}, detail::admit_lists<space>{view(), samples});
+  }
+
+  /// Where each flight next crosses a plane. Throws if the plane is given by value and is none.
+  void crossing(const plane& target, span<prediction, space> answers) {
+    detail::require_valid(target);
+    ask(detail::when_at_plane<space>{target}, 1, answers);
+  }
+  void crossing(const parameter<plane, Backend>& target, span<prediction, space> answers) {
+    ask(detail::when_at_plane<space>{target}, 1, answers);
+  }
+
+  /// Where each flight is at a time. Throws if the time is given by value during a capture, or is not finite.
+  void position_at(per_frame<double, space> time, span<prediction, space> answers) {
+    time.require_live(backend(), "the time");
+    if (time.known() != nullptr) detail::require_finite("the time", *time.known());
+    ask(detail::where_at_time<space>{time, nullptr}, 1, answers);
+  }
+
+  /// An answer for each time. Each flight of a batch has an equal share of them, one share after the other.
+  void path(span<const double, space> times, span<prediction, space> answers) {
+    detail::require_between("the number of times", times.size(), 0, 1 << 30);
+    detail::require_equal("the remainder of the times by the batch", times.size() % batch(), 0);
+    ask(detail::where_at_time<space>{0.0, times.data()}, static_cast<int>(times.size()) / batch(), answers);
+  }
+
+  /// Enqueues the search if it is due, and returns the lists that it fills, best first. `physics` leaves them empty.
+  const list<flight_match, Backend>& matches() {
+    prepare();
+    return matches_;
+  }
+
+  /// The observations taken, to be added to a database. They stay until the next flight's first one.
+  const list<observation, Backend>& flight() const { return history_; }
+
+ private:
+  static detail::prediction_rules rules_for(const predictor_options& options, const flight_model& model) {
+    const bool is_automatic = options.method == prediction_method::automatic;
+    return {is_automatic ? model.best_method : options.method, is_automatic, options.horizon, model};
+  }
+
+  const Backend& backend() const { return search_.backend(); }
+
+  detail::followed_flight view() {
+    return {search_.view(),
+            progress_.data(),
+            history_.view().data(),
+            history_.view().counts(),
+            matches_.view().data(),
+            matches_.view().counts(),
+            gate_};
+  }
+
+  void prepare() {
+    using enum prediction_method;
+    const detail::followed_flight flights = view();
+    const prediction_method method = rules_.method;
+    if (method == positions) detail::sweep(backend(), flights.job, batch(), by_positions{});
+    if (method == rates) detail::sweep(backend(), flights.job, batch(), by_rates{});
+    if (method == blend || method == hybrid) detail::sweep(backend(), flights.job, batch(), by_shape{});
+    if (method != physics) backend().for_each_team(batch(), detail::gather_paths{flights, rules_});
+    if (method >= physics || rules_.falls_back) backend().for_each_team(batch(), detail::fit_bodies{flights, rules_});
+  }
+
+  template <class Question>
+  void ask(const Question& question, int per_flight, span<prediction, space> answers) {
+    detail::require_equal("the number of answers", answers.size(), per_flight * batch());
+    prepare();
+    backend().for_each_team(per_flight * batch(),
+                            detail::answer_questions<Question>{view(), rules_, question, per_flight, answers.data()});
+  }
+
+  detail::prediction_rules rules_;
+  ballistic_options gate_;
+  detail::search_state<Backend, 3> search_;
+  buffer<detail::flight_progress, Backend> progress_;
+  list<observation, Backend> history_;
+  list<flight_match, Backend> matches_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,83 @@
+// The weights, adding up to 1, under which stored flights best reproduce a query.
+//
+// With Z the flights' differences from the query, less most of their means, they are proportional to the solution of
+// (Z Zᵀ + ridge) w = 1. Paths are smooth, so Z is averaged over a few spans of time: that bounds the work, and keeps
+// the weights from fitting noise.
+#pragma once
+
+#include "saccade/core/team_solve.hpp"
+#include "saccade/flight/search.hpp"
+#include "saccade/flight/stored_path.hpp"
+
+namespace saccade::detail {
+
+/// Lives in a team's scratch memory.
+template <int Most>
+class blender {
+ public:
+  SACCADE_HOST_DEVICE void weigh(const auto& team, const search<3>& job, const stored_path* paths, int count,
+                                 double* weights) {
+    const int spans = min(job.query->count, int{most_spans});
+    measure(team, job, paths, count, spans);
+    for_each_cell<Most>(team, count + 1, [&](int column, int row) { system_[column][row] = column == count ? 1 : 0; });
+    add_products(team, count, 3 * spans);
+    team.sync();
+
+    float trace = 0;
+    for (int k = 0; k < count; ++k) trace += system_[k][k];
+    team.sync();
+    for (const int k : team.share(count)) system_[k][k] += max(ridge * trace / Most, 1e-20F);
+    solve_symmetric<Most>(team, system_.begin(), count, count + 1);
+
+    double sum = 0;
+    for (int k = 0; k < count; ++k) sum += system_[count][k];
+    for (const int k : team.share(count)) weights[k] = system_[count][k] / sum;
+    team.sync();
+  }
+
+ private:
+  static constexpr int most_spans = 16;
+  static constexpr float ridge = 0.1F;
+  static constexpr float offset_share = 0.1F;
+
+  SACCADE_HOST_DEVICE void measure(const auto& team, const search<3>& job, const stored_path* paths, int count,
+                                   int spans) {
+    const int seen = job.query->count;
+    for (const int cell : team.share(spans * Most)) {
+      const int span = cell / Most;
+      const int path = cell % Most;
+      const int first = span * seen / spans;
+      const int end = (span + 1) * seen / spans;
+      vec3f sum{};
+      for (int k = first; k < end && path < count; ++k) {
+        const probe<3> sample = job.probes[k];
+        sum = sum + (paths[path].at(job.database, sample.step, sample.fraction) - sample.position);
+      }
+      for (int axis = 0; axis < 3; ++axis)
+        differences_[3 * span + axis][path] = sum[axis] / static_cast<float>(end - first);
+    }
+    team.sync();
+    for_each_cell<Most>(team, 3, [&](int axis, int path) {
+      float sum = 0;
+      for (int span = 0; span < spans; ++span) sum += differences_[3 * span + axis][path];
+      const float dropped = (1 - offset_share) * sum / static_cast<float>(spans);
+      for (int span = 0; span < spans; ++span) differences_[3 * span + axis][path] -= dropped;
+    });
+    team.sync();
+  }
+
+  /// Each cell falls to the thread that cleared it.
+  SACCADE_HOST_DEVICE void add_products(const auto& team, int count, int terms) {
+    for (int k = 0; k < terms; k += 3) {
+      for_each_cell<Most>(team, count, [&](int column, int row) {
+        const auto product = [&](int axis) { return differences_[k + axis][column] * differences_[k + axis][row]; };
+        system_[column][row] += product(0) + product(1) + product(2);
+      });
+    }
+  }
+
+  array<array<float, Most>, 3 * most_spans> differences_;
+  array<array<float, Most>, Most + 1> system_;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,144 @@
+// A motion with its covariance, and the two steps of an extended Kalman filter on it.
+#pragma once
+
+#include "saccade/flight/motion.hpp"
+#include "saccade/flight/trajectory.hpp"
+
+namespace saccade {
+
+struct motion_estimate {
+  static constexpr int size = 10;
+  using row = vectorn<double, size>;  ///< In the order of `motion`'s numbers.
+
+  double time;
+  motion mean;
+  array<row, size> covariance;
+
+  /// The sum of the variances of `count` of the numbers, from `first` on.
+  SACCADE_HOST_DEVICE double variance(int first, int count) const {
+    double sum = 0;
+    for (int k = first; k < first + count; ++k) sum += covariance[k][k];
+    return max(sum, 0.0);
+  }
+  /// Root mean squares over the three axes.
+  SACCADE_HOST_DEVICE double position_error() const { return std::sqrt(variance(0, 3) / 3); }
+  SACCADE_HOST_DEVICE double velocity_error() const { return std::sqrt(variance(3, 3) / 3); }
+};
+
+namespace detail {
+
+using motion_rows = array<motion_estimate::row, motion_estimate::size>;
+
+SACCADE_HOST_DEVICE inline motion_estimate::row as_row(const motion& body) {
+  return bit_cast<motion_estimate::row>(body);
+}
+SACCADE_HOST_DEVICE inline vec3 position_part(const motion_estimate::row& row) { return {row[0], row[1], row[2]}; }
+
+/// The estimate that one observation gives. The velocity's mean leads to the second, but claims to know next to
+/// nothing.
+SACCADE_HOST_DEVICE inline motion_estimate first_estimate(const motion_model& model, const observation& first,
+                                                          const observation& second, double variance) {
+  const double seconds = second.time - first.time;
+  motion body{first.position, (second.position - first.position) / seconds, model.spin, model.drag};
+  body.velocity = body.velocity - seconds / 2 * model.acceleration(body, body.velocity);
+  motion_estimate estimate{first.time, body, {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    estimate.covariance[axis][axis] = variance;
+    estimate.covariance[3 + axis][3 + axis] = 1e4 * variance / square(seconds) + 1e2;
+    estimate.covariance[6 + axis][6 + axis] = square(model.spin_spread);
+  }
+  estimate.covariance[9][9] = square(model.drag_spread);
+  return estimate;
+}
+
+/// Replaces each row, as a small change to the motion before one of `fly`'s steps, by the change that it makes after.
+SACCADE_HOST_DEVICE inline void carry_changes(const motion_model& model, const motion& before, const motion& after,
+                                              double seconds, motion_rows& rows) {
+  const vec3 velocity = 0.5 * (before.velocity + after.velocity);
+  const double speed = norm(velocity);
+  const vec3 heading = 1 / max(speed, 1e-9) * velocity;
+  for (motion_estimate::row& row : rows) {
+    auto change = bit_cast<motion>(row);
+    if (seconds == 0) {
+      const vec3 normal = model.bounce.level.normal;
+      const double delay = dot(normal, change.position) / max(-dot(normal, before.velocity), 0.1);
+      change = model.bounce.reflected(change);
+      change.position = change.position + delay * (before.velocity - after.velocity);
+    } else {
+      const vec3 push = cross(change.spin, velocity) + cross(before.spin, change.velocity) -
+                        change.drag * speed * velocity -
+                        before.drag * speed * (change.velocity + dot(heading, change.velocity) * heading);
+      change.position = change.position + seconds * (change.velocity + seconds / 2 * push);
+      change.velocity = change.velocity + seconds * push;
+    }
+    row = as_row(change);
+  }
+}
+
+/// Adds what the model cannot foresee in a step. A bounce scatters the velocity by a twentieth of its change.
+SACCADE_HOST_DEVICE inline void add_turbulence(const motion_model& model, const motion& before, const motion& after,
+                                               double seconds, motion_rows& covariance) {
+  const double variance = seconds == 0 ? square(0.05 * norm(after.velocity - before.velocity))
+                                       : square(model.turbulence) * std::fabs(seconds);
+  for (int axis = 0; axis < 3; ++axis) {
+    covariance[axis][axis] += variance * square(seconds) / 3;
+    covariance[axis][3 + axis] += variance * seconds / 2;
+    covariance[3 + axis][axis] += variance * seconds / 2;
+    covariance[3 + axis][3 + axis] += variance;
+  }
+}
+
+/// Moves an estimate to another time. `also`, if given, has its rows carried along.
+SACCADE_HOST_DEVICE inline void advance(const motion_model& model, motion_estimate& estimate, double time,
+                                        motion_rows* also = nullptr) {
+  motion_rows& covariance = estimate.covariance;
+  estimate.mean =
+      fly(model, estimate.mean, time - estimate.time, [&](const motion& before, const motion& after, double seconds) {
+        carry_changes(model, before, after, seconds, covariance);
+        for (int row = 1; row < motion_estimate::size; ++row) {
+          for (int column = 0; column < row; ++column) {
+            const double lower = covariance[row][column];
+            covariance[row][column] = covariance[column][row];
+            covariance[column][row] = lower;
+          }
+        }
+        carry_changes(model, before, after, seconds, covariance);
+        add_turbulence(model, before, after, seconds, covariance);
+        if (also != nullptr) carry_changes(model, before, after, seconds, *also);
+      });
+  estimate.time = time;
+}
+
+/// How an observed position differs from an estimate at the same time.
+class innovation {
+ public:
+  SACCADE_HOST_DEVICE innovation(const motion_estimate& estimate, vec3 position, double variance)
+      : miss_(position - estimate.mean.position),
+        weight_(inverse(matrix3{position_part(estimate.covariance[0]), position_part(estimate.covariance[1]),
+                                position_part(estimate.covariance[2])} +
+                        variance * matrix3::identity())) {}
+
+  SACCADE_HOST_DEVICE double squared_sigmas() const { return dot(miss_, weight_ * miss_); }
+
+  SACCADE_HOST_DEVICE void correct(motion_estimate& estimate) const {
+    motion_rows& covariance = estimate.covariance;
+    const auto links = make_array<motion_estimate::size>([&](int k) { return position_part(covariance[k]); });
+    motion_estimate::row mean = as_row(estimate.mean);
+    for (int row = 0; row < motion_estimate::size; ++row) {
+      const vec3 gain = weight_ * links[row];
+      mean[row] += dot(gain, miss_);
+      for (int column = 0; column <= row; ++column) {
+        covariance[column][row] = covariance[row][column] -= dot(gain, links[column]);
+      }
+    }
+    estimate.mean = bit_cast<motion>(mean);
+    estimate.mean.drag = max(estimate.mean.drag, 0.0);
+  }
+
+ private:
+  vec3 miss_;
+  matrix3 weight_;
+};
+
+}  // namespace detail
+}  // namespace saccade

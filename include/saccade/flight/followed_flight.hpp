@@ -1,0 +1,108 @@
+// The flight in progress, and what a predictor keeps of it.
+#pragma once
+
+#include "saccade/flight/ballistic_fit.hpp"
+#include "saccade/flight/kalman.hpp"
+#include "saccade/flight/prediction.hpp"
+#include "saccade/flight/stored_path.hpp"
+
+namespace saccade::detail {
+
+/// Every method's future is an offset, a weighted sum of stored paths, and some bodies flown by the motion model.
+struct ensemble {
+  prediction_status status;
+  prediction_method method;
+  int members;
+  double mismatch;
+  vec3 offset;
+  motion body;  ///< For `physics` and `hybrid`, at the latest observation,
+  vec3 doubt;   ///< with the standard errors of its position, velocity and acceleration.
+  array<double, max_predictor_neighbours> weights;
+  array<stored_path, max_predictor_neighbours> paths;
+  array<motion, max_predictor_neighbours> replicas;  ///< For `hybrid`: what the filter makes of each path.
+
+  SACCADE_HOST_DEVICE bool has_numbers() const { return status >= prediction_status::poor_match; }
+  SACCADE_HOST_DEVICE bool has_body() const { return method >= prediction_method::physics; }
+};
+
+struct flight_progress {
+  ballistic_fit spike_gate;
+  int filtered;  ///< How many observations the filter has been shown. It catches up when it is needed.
+  bool lacks_body;
+  kalman_filter filter;
+  ensemble future;
+};
+
+/// One flight of a predictor's batch, or the first of them.
+struct followed_flight {
+  search<3> job;
+  flight_progress* progress;
+  observation* history;
+  int* history_size;
+  flight_match* matches;
+  int* match_count;
+  ballistic_options gate;
+
+  SACCADE_HOST_DEVICE followed_flight of_query(std::int64_t index) const {
+    return {job.of_query(index),
+            progress + index,
+            history + index * job.options.max_observations,
+            history_size + index,
+            matches + index * job.options.neighbours,
+            match_count + index,
+            gate};
+  }
+
+  SACCADE_HOST_DEVICE int count() const { return job.query->count; }
+  /// The seconds from the first observation to the latest.
+  SACCADE_HOST_DEVICE double seen() const { return job.query->latest_time - job.query->start_time; }
+
+  /// The history stays until the next observation, so that it can still be stored.
+  SACCADE_HOST_DEVICE void restart(int excluded) const {
+    progress->spike_gate = {};
+    job.admit_flights(excluded);
+    keep_latest(0);
+    reopen();
+  }
+
+  /// Returns whether it was taken. `reopen` must then follow.
+  SACCADE_HOST_DEVICE bool admit(const observation& sample) const {
+    const uptake outcome = progress->spike_gate.observe(sample, gate);
+    if (outcome == uptake::ignored) return false;
+    // If the gate starts again this early, one of the first two observations was a spike.
+    if (outcome == uptake::restarted && count() <= 2) keep_latest(0);
+    if (count() == job.options.max_observations) keep_latest(count() / 2);
+    if (count() == 0 && progress->spike_gate.count() == 2) append(progress->spike_gate.first());
+    append(sample);
+    return true;
+  }
+
+  SACCADE_HOST_DEVICE void reopen() const {
+    job.open();
+    progress->lacks_body = true;
+  }
+
+ private:
+  SACCADE_HOST_DEVICE void append(const observation& sample) const {
+    history[count()] = sample;
+    job.put(count(), sample);
+    *history_size = count();
+  }
+
+  SACCADE_HOST_DEVICE void keep_latest(int kept) const {
+    const int dropped = count() - kept;
+    job.cut(0);
+    progress->filtered = 0;
+    for (int k = 0; k < kept; ++k) append(history[dropped + k]);
+  }
+};
+
+/// What a predictor's steps need of its options and its model.
+struct prediction_rules {
+  prediction_method method;
+  bool falls_back;  ///< To `physics`, where nothing matches well.
+  double horizon;
+  flight_model model;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,22 @@
+// What the filters share in judging observations.
+#pragma once
+
+#include "saccade/core/math.hpp"
+
+namespace saccade::detail {
+
+/// So many surprises in a row are no outliers, but a change of course.
+inline constexpr int surprises_of_a_change = 3;
+
+/// More than a second, and more than ten times as long as the flight has been: probably a wrong time.
+SACCADE_HOST_DEVICE inline bool is_long_gap(double start, double latest, double time) {
+  return time - latest > max(1.0, 10 * (latest - start));
+}
+
+/// A flight's roughness is the factor by which its observations' variance has proved greater than stated. This is the
+/// next one, after a miss of so many squared sigmas in three dimensions.
+SACCADE_HOST_DEVICE inline double roughened(double roughness, double squared_sigmas) {
+  return max(roughness * (0.85 + 0.15 * min(squared_sigmas / 3, 5.0)), 1.0);
+}
+
+}  // namespace saccade::detail

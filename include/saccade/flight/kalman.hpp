@@ -1,0 +1,76 @@
+// Follows a flight's position, velocity, spin and drag as observations come.
+#pragma once
+
+#include "saccade/flight/estimate.hpp"
+#include "saccade/flight/gating.hpp"
+
+namespace saccade {
+
+/// An extended Kalman filter for a `motion_model`, which every call must be given alike. Times may be uneven and have
+/// gaps. It works on the host and in kernels.
+class kalman_filter {
+ public:
+  /// How many observations the estimate rests on. There is no estimate before the second.
+  SACCADE_HOST_DEVICE int count() const { return count_; }
+  /// At the time of the latest observation taken.
+  SACCADE_HOST_DEVICE const motion_estimate& estimate() const { return estimate_; }
+  /// What is expected at another time.
+  SACCADE_HOST_DEVICE motion_estimate estimate_at(double time, const motion_model& model) const {
+    motion_estimate expected = estimate_;
+    detail::advance(model, expected, time);
+    return expected;
+  }
+
+  /// The variance that such an observation has proved to have: what it states, or more if the flight has been rougher.
+  SACCADE_HOST_DEVICE double noise_of(const observation& sample, const motion_model& model) const {
+    return roughness_ * square(sample.error > 0 ? sample.error : model.noise);
+  }
+
+  /// Takes an observation, unless it is missing, not later than the last, or an outlier in space or time. Three
+  /// outliers in a row mean that the flight has left the model, and the filter starts again from the last two.
+  SACCADE_HOST_DEVICE uptake observe(const observation& sample, const motion_model& model) {
+    if (!sample.present() || (count_ > 0 && !(sample.time > estimate_.time))) return uptake::ignored;
+    const observation previous = previous_;
+    previous_ = sample;
+    if (count_ > 1 && weigh(sample, model)) return uptake::added;
+    if (count_ > 1 && ++outliers_ < detail::surprises_of_a_change) return uptake::ignored;
+
+    const bool is_second = count_ == 1;
+    outliers_ = 0;
+    count_ = 1;
+    start_time_ = estimate_.time = sample.time;
+    if (previous.time < sample.time) {
+      start_time_ = previous.time;
+      estimate_ = detail::first_estimate(model, previous, sample, noise_of(previous, model));
+      detail::advance(model, estimate_, sample.time);
+      detail::innovation{estimate_, sample.position, noise_of(sample, model)}.correct(estimate_);
+      count_ = 2;
+    }
+    return is_second ? uptake::added : uptake::restarted;
+  }
+
+ private:
+  SACCADE_HOST_DEVICE bool weigh(const observation& sample, const motion_model& model) {
+    if (detail::is_long_gap(start_time_, estimate_.time, sample.time)) return false;
+    motion_estimate expected = estimate_at(sample.time, model);
+    const detail::innovation news{expected, sample.position, noise_of(sample, model)};
+    const double squared_sigmas = news.squared_sigmas();
+    if (std::isnan(squared_sigmas)) return false;
+    roughness_ = detail::roughened(roughness_, squared_sigmas);
+    if (squared_sigmas > square(model.gate)) return false;
+    news.correct(expected);
+    estimate_ = expected;
+    outliers_ = 0;
+    ++count_;
+    return true;
+  }
+
+  motion_estimate estimate_{};
+  observation previous_;
+  double start_time_ = 0;
+  double roughness_ = 1;
+  int count_ = 0;
+  int outliers_ = 0;
+};
+
+}  // namespace saccade

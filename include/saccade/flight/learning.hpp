@@ -1,0 +1,121 @@
+// What a predictor learns from a database before its first flight.
+#pragma once
+
+#include "saccade/core/random.hpp"
+#include "saccade/flight/motion_learning.hpp"
+
+namespace saccade {
+namespace detail {
+
+/// Fewer flights teach nothing, and more than the most are sampled.
+inline constexpr std::size_t least_teachers = 8;
+inline constexpr int most_teachers = 512;
+
+/// Evenly spread over the database. Flights too short to ask about are left out.
+template <class Backend>
+std::vector<trajectory> sample_flights(const trajectory_database<Backend>& database) {
+  const int stored = database.size().to_host().flights;
+  const int count = min(stored, most_teachers);
+  std::vector<trajectory> flights;
+  for (std::int64_t k = 0; k < count; ++k) {
+    trajectory flight = database.to_host(static_cast<int>(k * stored / count));
+    if (flight.size() >= 4 && std::ranges::all_of(flight, &observation::present)) flights.push_back(std::move(flight));
+  }
+  return flights;
+}
+
+/// Each sees a fifth to seven tenths of a flight. Two in three ask for its end, and the others for some time before.
+inline std::vector<flight_question> varied_questions(const std::vector<trajectory>& flights, std::size_t count) {
+  constexpr int most_seen = 1024;
+  std::vector<flight_question> questions;
+  for (std::size_t k = 0; k < count; ++k) {
+    random_sequence random{k, 0, 0};
+    const std::size_t index = k * flights.size() / count;
+    const trajectory& flight = flights[index];
+    const auto length = static_cast<int>(flight.size());
+    const int seen = clamp(static_cast<int>(random.uniform(0.2, 0.7) * length), 2, most_seen);
+    const int asked = k % 3 == 0 ? seen + random.below(length - seen) : length - 1;
+    questions.push_back({static_cast<int>(index), {flight.begin(), flight.begin() + seen}, *(flight.begin() + asked)});
+  }
+  return questions;
+}
+
+/// Regresses the logarithm of the error, and then raises it until it covers nine trials in ten. The trials must have
+/// been made with the default weights, under which their uncertainty is the method's rough figure.
+inline method_record record_of(const std::vector<flight_question>& questions, const std::vector<flight_trial>& trials) {
+  using features = vectorn<double, 4>;
+  std::vector<std::pair<features, double>> cases;
+  std::vector<double> mismatches{0};
+  double sum = 0;
+  for (std::size_t k = 0; k < trials.size(); ++k) {
+    const auto& [predicted, error] = trials[k];
+    sum += log_error(error);
+    if (!std::isfinite(error) || !std::isfinite(predicted.uncertainty)) continue;
+    const double now = questions[k].seen.back().time;
+    cases.emplace_back(uncertainty_features(predicted.uncertainty, predicted.time - now, now), std::log(error + 1e-5));
+    if (std::isfinite(predicted.mismatch)) mismatches.push_back(predicted.mismatch);
+  }
+  method_record record{std::exp(sum / static_cast<double>(trials.size())),
+                       3 * order_statistic(mismatches, 0.98) + 0.01};
+  if (cases.empty()) return record;
+
+  // A ridge draws the slopes toward the default ones, which matters where the flights are all alike.
+  array<features, 5> system{{{}, {{{0, 1, 0, 0}}}, {{{0, 0, 1, 0}}}, {{{0, 0, 0, 1}}}, {record.uncertainty_weights}}};
+  for (const auto& [x, y] : cases) {
+    for (int k = 0; k < 5; ++k) system[k] = system[k] + (k < 4 ? x[k] : y) * x;
+  }
+  solve_symmetric<4>(solo_team{}, system.begin(), 4, 5);
+  std::vector<double> residuals(cases.size());
+  std::ranges::transform(cases, residuals.begin(),
+                         [&](const auto& one) { return one.second - dot(system[4], one.first); });
+  system[4][0] += order_statistic(residuals, 0.9);
+  record.uncertainty_weights = system[4];
+  return record;
+}
+
+inline flight_model learn_from(const cpu_backend& cpu, const std::vector<trajectory>& flights, double step,
+                               predictor_options options) {
+  using enum prediction_method;
+  flight_model model{.motion = options.motion};
+  if (flights.size() < least_teachers) return model;
+  const prediction_method wanted = options.method;
+  if (wanted >= physics) {
+    model.motion =
+        learn_motion(cpu, flights, varied_questions(flights, min<std::size_t>(4 * flights.size(), 160)), model.motion);
+  }
+  const trajectory_database database{cpu, flights, {step, 0, 0}};
+  const std::vector<flight_question> questions = varied_questions(flights, min<std::size_t>(8 * flights.size(), 512));
+  double least_error = infinity;
+  for (const prediction_method method : {physics, hybrid, blend, positions, rates}) {
+    if (wanted != automatic && method != wanted) continue;
+    options.method = method;
+    model.of(method) = record_of(questions, leave_one_out(database, questions, options, model));
+    if (model.of(method).typical_error >= least_error) continue;
+    least_error = model.of(method).typical_error;
+    model.best_method = method;
+  }
+  return model;
+}
+
+}  // namespace detail
+
+/// Learns what the options' method needs, or all for `automatic`, from up to 512 of the flights: the motion model, how
+/// uncertain predictions are, and when a match is poor. It waits, and works on the CPU, so every backend learns alike.
+/// With fewer than 8 flights it returns the defaults. Throws if an option is invalid.
+template <backend Backend>
+flight_model learn_model(const trajectory_database<Backend>& database, const predictor_options& options = {}) {
+  options.validate();
+  cpu_backend cpu;
+  if constexpr (std::same_as<Backend, cpu_backend>) cpu = database.backend();
+  return detail::learn_from(cpu, detail::sample_flights(database), database.step(), options);
+}
+
+/// Leave-one-out with the model that the database teaches.
+template <backend Backend>
+std::vector<flight_trial> leave_one_out(const trajectory_database<Backend>& database,
+                                        const std::vector<flight_question>& questions,
+                                        const predictor_options& options = {}) {
+  return leave_one_out(database, questions, options, learn_model(database, options));
+}
+
+}  // namespace saccade

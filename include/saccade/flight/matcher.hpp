@@ -1,0 +1,79 @@
+// The stored flights that fit each of a batch of queries best.
+#pragma once
+
+#include "saccade/flight/selection.hpp"
+#include "saccade/flight/sweep.hpp"
+
+namespace saccade {
+namespace detail {
+
+template <int D, class Space>
+struct take_queries {
+  search<D> searches;
+  list_view<const basic_observation<D>, Space> queries;
+  span<const int, Space> excluded;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
+    const search<D> job = searches.of_query(index);
+    int count = 0;
+    for (const basic_observation<D>& sample : queries.entries(index)) {
+      if (sample.present() && (count == 0 || sample.time > job.query->latest_time)) job.put(count++, sample);
+    }
+    if (count < job.query->count || job.query->epoch == 0) job.cut(count);
+    job.admit_flights(excluded.size() > 0 ? excluded[index] : -1);
+    job.open();
+  }
+};
+
+template <int D, class Space>
+struct report_matches {
+  static constexpr int team_size = 512;
+  static constexpr bool vectorised = true;
+  using scratch = shortlist;
+  search<D> searches;
+  list_view<flight_match, Space> best;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& chosen) const {
+    const int found = select_best(team, searches.of_query(index), chosen, best.data(index), best.capacity());
+    if (team.leads()) best.found(index) = found;
+  }
+};
+
+}  // namespace detail
+
+/// Finds the exact best flights, each at its best shift by whole steps of the database. It keeps the database's flights
+/// alive, and takes 24 bytes for each query and each flight of the database's capacity.
+template <backend Backend, int D = 3, trajectory_metric<D> Metric = by_positions>
+class flight_matcher {
+  using space = space_of<Backend>;
+
+ public:
+  /// Throws if an option is invalid.
+  explicit flight_matcher(const trajectory_database<Backend, D>& database, const matcher_options& options = {},
+                          const Metric& metric = {})
+      : state_(database, options), metric_(metric) {}
+
+  /// Enqueues filling each query's list in `best`, from the least distance up, and the lower index among equals.
+  /// Observations that are missing, or not later than the last, are passed over. A query that has only grown since the
+  /// last call costs far less than a new one. `excluded`, if given, has a flight to leave out for each query, or -1.
+  /// Throws if the batches differ or exceed the matcher's, or the queries' capacity exceeds `max_observations`.
+  void operator()(list_view<const basic_observation<D>, space> queries, list_view<flight_match, space> best,
+                  span<const int, space> excluded = {}) {
+    const int batch = queries.batch();
+    detail::require_between("the number of queries", batch, 0, state_.options().batch);
+    detail::require_between("the queries' capacity", queries.capacity(), 0, state_.options().max_observations);
+    detail::require_equal("the number of lists of matches", best.batch(), batch);
+    if (excluded.size() > 0) detail::require_equal("the number of excluded flights", excluded.size(), batch);
+    if (batch == 0) return;
+    const detail::search<D> searches = state_.view();
+    state_.backend().for_each({batch}, detail::take_queries<D, space>{searches, queries, excluded});
+    detail::sweep(state_.backend(), searches, batch, metric_);
+    state_.backend().for_each_team(batch, detail::report_matches<D, space>{searches, best});
+  }
+
+ private:
+  detail::search_state<Backend, D> state_;
+  Metric metric_;
+};
+
+}  // namespace saccade

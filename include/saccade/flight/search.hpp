@@ -1,0 +1,152 @@
+// A query as the search for its best flights keeps it.
+#pragma once
+
+#include "saccade/core/atomics.hpp"
+#include "saccade/flight/database.hpp"
+
+namespace saccade {
+
+/// A stored flight at its best shift.
+struct flight_match {
+  int flight = -1;            ///< Its index in the database.
+  double shift = missing;     ///< The time in that flight of the first observation, in seconds. It may be negative.
+  double distance = missing;  ///< By the metric, over the observations that fall within that flight.
+};
+
+inline constexpr int max_neighbours = 256;
+
+struct matcher_options {
+  int neighbours = 1;           ///< How many of the best flights to find, up to `max_neighbours`.
+  double overhang = 0.25;       ///< The share of the observations that may fall outside a stored flight, up to 0.45.
+  int max_observations = 4096;  ///< In a query.
+  int batch = 1;                ///< How many queries there are at most.
+
+  void validate() const {
+    detail::require_between("neighbours", neighbours, 1, max_neighbours);
+    detail::require_between("overhang", overhang, 0, 0.45);
+    detail::require_between("max_observations", max_observations, 4, 1 << 24);
+    detail::require_between("batch", batch, 1, max_batch);
+  }
+};
+
+namespace detail {
+
+/// An observation on the database's grid of time: `fraction` of a step after `step`, counted from the first one.
+template <int D>
+struct alignas(16) probe {
+  int step;
+  float fraction;
+  float rate;  ///< One over the seconds since the observation before.
+  vector_of<float, D> position;
+
+  /// The last sample that it reads.
+  SACCADE_HOST_DEVICE int reach() const { return fraction > 0 ? step + 1 : step; }
+  SACCADE_HOST_DEVICE bool same_as(const probe& other) const {
+    return step == other.step && fraction == other.fraction && rate == other.rate && position == other.position;
+  }
+};
+
+/// Distances are compared by their bits, which order as they do. These stand above every distance.
+inline constexpr unsigned no_distance = 0x7f800000;
+
+struct query_state {
+  unsigned epoch;  ///< Changes whenever the query does anything but grow.
+  int count;
+  int flights;  ///< How many of the database's take part.
+  int excluded;
+  double start_time;
+  double latest_time;
+  bool is_growing;  ///< It has been searched in this epoch, and so will probably be again.
+  bool is_open;     ///< It has changed since it was searched.
+  int candidates;
+  unsigned threshold;  ///< Enough flights are known to be within this distance.
+  int hint;            ///< A shift that did well for some flight, to be tried first.
+};
+
+/// One query of a batch, or the first of them.
+template <int D>
+struct search {
+  database_view<D> database;
+  matcher_options options;
+  query_state* query;
+  probe<D>* probes;
+  flight_bound* bounds;
+  std::uint64_t* candidates;  ///< Flights that were within the threshold when they were met, with their distances.
+  unsigned* buckets;          ///< The least distance of those whose index leaves each remainder by `neighbours`.
+
+  SACCADE_HOST_DEVICE search of_query(std::int64_t index) const {
+    return {database,
+            options,
+            query + index,
+            probes + index * options.max_observations,
+            bounds + index * database.flight_capacity,
+            candidates + index * database.flight_capacity,
+            buckets + index * options.neighbours};
+  }
+
+  SACCADE_HOST_DEVICE void admit_flights(int excluded) const {
+    query->flights = database.size->flights;
+    query->excluded = excluded;
+  }
+
+  /// Keeps the first `count` observations.
+  SACCADE_HOST_DEVICE void cut(int count) const {
+    ++query->epoch;
+    query->count = count;
+    query->is_growing = false;
+  }
+
+  /// Sets the observation at `index`, after all before it. It must be present, and later than they are.
+  SACCADE_HOST_DEVICE void put(int index, const basic_observation<D>& sample) const {
+    if (index == 0) query->start_time = sample.time;
+    const double steps = min((sample.time - query->start_time) / database.step, 1.0 * max_database_samples);
+    const double whole = std::floor(steps + step_tolerance);
+    const probe<D> placed{static_cast<int>(whole),
+                          steps - whole > step_tolerance ? static_cast<float>(steps - whole) : 0,
+                          index == 0 ? 0 : 1 / static_cast<float>(sample.time - query->latest_time),
+                          sample.position.template as<float>()};
+    if (index < query->count && !placed.same_as(probes[index])) cut(index);
+    probes[index] = placed;
+    query->count = max(query->count, index + 1);
+    query->latest_time = sample.time;
+  }
+
+  /// Must follow every change.
+  SACCADE_HOST_DEVICE void open() const {
+    query->is_open = true;
+    query->candidates = 0;
+    query->threshold = no_distance;
+    for (int k = 0; k < options.neighbours; ++k) buckets[k] = no_distance;
+  }
+};
+
+/// Owns the state of a batch of searches, and keeps the database's flights alive.
+template <backend Backend, int D>
+class search_state {
+ public:
+  search_state(const trajectory_database<Backend, D>& database, const matcher_options& options)
+      : options_(validated(options)),
+        database_(database.storage_),
+        memory_(database_->new_search(options.batch)),
+        queries_(backend(), options.batch),
+        probes_(backend(), std::int64_t{options.batch} * options.max_observations),
+        buckets_(backend(), options.batch * options.neighbours) {}
+
+  const Backend& backend() const { return database_->backend(); }
+  const matcher_options& options() const { return options_; }
+  search<D> view() {
+    return {database_->view(),          options_,       queries_.data(), probes_.data(), memory_->bounds.data(),
+            memory_->candidates.data(), buckets_.data()};
+  }
+
+ private:
+  matcher_options options_;
+  std::shared_ptr<database_storage<Backend, D>> database_;
+  std::shared_ptr<search_memory<Backend>> memory_;
+  buffer<query_state, Backend> queries_;
+  buffer<probe<D>, Backend> probes_;
+  buffer<unsigned, Backend> buckets_;
+};
+
+}  // namespace detail
+}  // namespace saccade

@@ -1,0 +1,165 @@
+// The Rauch-Tung-Striebel smoother: each moment of a flight, in the light of all its observations.
+#pragma once
+
+#include "saccade/core/list.hpp"
+#include "saccade/core/team_solve.hpp"
+#include "saccade/flight/kalman.hpp"
+
+namespace saccade {
+
+/// The motion at an observation's time. It is NaN if that time is, or if the flight has no two usable observations.
+struct smoothed_sample {
+  double time = missing;
+  motion state{missing_position(), missing_position(), missing_position(), missing};
+  double position_error = missing;  ///< Standard errors along an axis.
+  double velocity_error = missing;
+  bool is_used = false;  ///< False for an observation that is missing, repeated or an outlier.
+};
+
+namespace detail {
+
+/// Revises what the filter knew by the smoothed estimate of a later time.
+SACCADE_HOST_DEVICE inline void revise(const motion_model& model, motion_estimate& filtered,
+                                       const motion_estimate& later) {
+  constexpr int size = motion_estimate::size;
+  using row = motion_estimate::row;
+  motion_estimate expected = filtered;
+  motion_rows links = filtered.covariance;
+  advance(model, expected, later.time, &links);
+  auto system = make_array<2 * size>([&](int k) { return k < size ? expected.covariance[k] : links[k - size]; });
+  solve_symmetric<size>(solo_team{}, system.begin(), size, 2 * size);
+  const row* const gains = system.begin() + size;
+
+  const row surprise = as_row(later.mean) - as_row(expected.mean);
+  filtered.mean = bit_cast<motion>(as_row(filtered.mean) + row::from([&](int k) { return dot(gains[k], surprise); }));
+  for (int k = 0; k < size; ++k) expected.covariance[k] = later.covariance[k] - expected.covariance[k];
+  for (int k = 0; k < size; ++k) {
+    const row change = row::from([&](int other) { return dot(expected.covariance[other], gains[k]); });
+    for (int other = 0; other < size; ++other) filtered.covariance[k][other] += dot(gains[other], change);
+  }
+}
+
+/// Smooths one flight, in stretches between the places where it leaves the model.
+struct smoothing {
+  const motion_model& model;
+  const observation* flight;
+  int count;
+  motion_estimate* filtered;
+  smoothed_sample* smoothed;
+
+  SACCADE_HOST_DEVICE void run() const {
+    for (int k = 0; k < count; ++k) smoothed[k] = {flight[k].time};
+    int written = 0;
+    for (int begin = 0; begin < count;) {
+      const stretch found = filter_from(begin);
+      // Two observations fit any course, so one of them is probably the outlier.
+      if (found.used < (found.is_cut_short ? 3 : 2)) {
+        if (found.used > 0) smoothed[found.first].is_used = smoothed[found.last].is_used = false;
+        begin = found.first + 1;
+        continue;
+      }
+      begin = found.is_cut_short ? found.last + 1 : count;
+      smooth_back(found, written, begin);
+      written = begin;
+    }
+  }
+
+  struct stretch {
+    int first;  ///< Of the observations that are used.
+    int last;
+    int used;
+    bool is_cut_short;
+  };
+
+  SACCADE_HOST_DEVICE stretch filter_from(int begin) const {
+    kalman_filter filter;
+    stretch found{count, count, 0, false};
+    for (int k = begin; k < count && !found.is_cut_short; ++k) {
+      const uptake outcome = filter.observe(flight[k], model);
+      found.is_cut_short = outcome == uptake::restarted && found.used > 0;
+      if (outcome == uptake::ignored || found.is_cut_short) continue;
+      if (++found.used == 1) found.first = k;
+      if (found.used == 2) {
+        const observation& first = flight[found.first];
+        filtered[found.first] = first_estimate(model, first, flight[k], filter.noise_of(first, model));
+      }
+      filtered[found.last = k] = filter.estimate();
+      smoothed[k].is_used = true;
+    }
+    return found;
+  }
+
+  SACCADE_HOST_DEVICE void smooth_back(const stretch& found, int begin, int end) const {
+    motion_estimate later = filtered[found.last];
+    for (int k = end - 1, source = found.last; k >= begin; --k) {
+      while (source > found.first && (source > k || !smoothed[source].is_used)) --source;
+      if (!std::isfinite(flight[k].time)) continue;
+      motion_estimate estimate = k < found.first ? later : filtered[source];
+      advance(model, estimate, flight[k].time);
+      if (k >= found.first && k < found.last && estimate.time < later.time) revise(model, estimate, later);
+      if (smoothed[k].is_used) later = estimate;
+      smoothed[k] = {estimate.time, estimate.mean, estimate.position_error(), estimate.velocity_error(),
+                     smoothed[k].is_used};
+    }
+  }
+};
+
+template <class Space>
+struct smooth_flights {
+  static constexpr int team_size = 32;
+  motion_model model;
+  list_view<const observation, Space> flights;
+  list_view<motion_estimate, Space> filtered;
+  list_view<smoothed_sample, Space> smoothed;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    for (const int lane : team.share(min(flights.batch() - index * team_size, int{team_size}))) {
+      const int k = index * team_size + lane;
+      smoothing{model, flights.data(k), flights.size(k), filtered.data(k), smoothed.data(k)}.run();
+      smoothed.found(k) = flights.size(k);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Gives a sample for each observation. To fill a gap, put in observations that have a time and no position.
+/// Throws if the model is invalid.
+inline std::vector<smoothed_sample> smooth(const trajectory& flight, const motion_model& model = {}) {
+  detail::require_between("the number of observations", flight.size(), 0, 1 << 24);
+  std::vector<motion_estimate> filtered(flight.size());
+  std::vector<smoothed_sample> smoothed(flight.size());
+  detail::smoothing{detail::validated(model), flight.data(), static_cast<int>(flight.size()), filtered.data(),
+                    smoothed.data()}
+      .run();
+  return smoothed;
+}
+
+/// `smooth` for a batch of flights in a backend's memory. It takes 888 bytes for each observation of their capacity.
+template <backend Backend>
+class flight_smoother {
+  using space = space_of<Backend>;
+
+ public:
+  /// Throws if the model is invalid.
+  flight_smoother(const Backend& backend, int max_observations, int batch, const motion_model& model = {})
+      : backend_(backend), model_(detail::validated(model)), filtered_(backend, max_observations, batch) {}
+
+  /// Only enqueues. Throws unless there are as many lists of samples as flights, with at least their capacity.
+  void operator()(list_view<const observation, space> flights, list_view<smoothed_sample, space> smoothed) {
+    detail::require_between("the number of flights", flights.batch(), 0, filtered_.batch());
+    detail::require_between("the flights' capacity", flights.capacity(), 0, filtered_.capacity());
+    detail::require_equal("the number of lists of samples", smoothed.batch(), flights.batch());
+    detail::require_at_least("the samples' capacity", smoothed.capacity(), flights.capacity());
+    using task = detail::smooth_flights<space>;
+    backend_.for_each_team(detail::divide_up(flights.batch(), task::team_size),
+                           task{model_, flights, filtered_, smoothed});
+  }
+
+ private:
+  Backend backend_;
+  motion_model model_;
+  list<motion_estimate, Backend> filtered_;
+};
+
+}  // namespace saccade

@@ -1,0 +1,100 @@
+// The pass over a database that finds every flight that may be among a query's best.
+//
+// Flights fall into as many buckets as there are to be neighbours. The worst of the buckets' best distances is a
+// threshold that enough flights meet, and it falls as the pass goes on. A flight that misses it leaves a lower bound on
+// its total, and is not read again while the query only grows and the bound still rules it out.
+#pragma once
+
+#include "saccade/flight/alignment.hpp"
+
+namespace saccade::detail {
+
+/// A query has `teams` teams, which take groups of flights in turn.
+template <class Metric, int D>
+struct sweep_flights {
+  static constexpr int team_size = 32;
+  static constexpr int resident_teams = 32;
+  static constexpr bool vectorised = true;
+  search<D> searches;
+  general_metric<Metric, D> metric;
+  int teams;
+  int group;
+
+  template <class Team>
+  SACCADE_HOST_DEVICE void operator()(const Team& team, int index) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (Team::size > 1) {
+      if (false) probe_metric(metric, {});  // NOLINT(readability-simplify-boolean-expr)
+    }
+#endif
+    const search<D> job = searches.of_query(index / teams);
+    const query_state& query = *job.query;
+    const int count = query.count;
+    const int flights = query.flights;
+    if (!query.is_open || count <= metric.order) return;
+    const auto terms = static_cast<float>(count - metric.order);
+    const int outside = most_outside(job.options, terms);
+
+    for (int first = index % teams * group; first < flights; first += teams * group) {
+      const float ceiling = rounding_slack * terms * bit_cast<float>(atomic_load(query.threshold));
+      unsigned due = 0;
+      for (const int k : team.share(min(group, flights - first))) {
+        const flight_bound bound = job.bounds[first + k];
+        const bool is_ruled_out = bound.epoch == query.epoch && bound.outside >= outside && bound.total > ceiling;
+        if (!is_ruled_out && first + k != query.excluded) due |= 1U << k;
+      }
+      due = team.reduce(due, [](unsigned a, unsigned b) { return a | b; });
+      for_each_bit(due, [&](int k) { examine(team, job, first + k, count); });
+    }
+  }
+
+  SACCADE_HOST_DEVICE void examine(const auto& team, const search<D>& job, int flight, int count) const {
+    query_state& query = *job.query;
+    const flight_bound known = job.bounds[flight];
+    const int terms = count - metric.order;
+    const unsigned threshold = team_min(team, atomic_load(query.threshold));
+    const int hint = known.epoch == query.epoch ? known.shift : team_min(team, atomic_load(query.hint));
+    // A growing query's bounds are to last a while, and for different whiles, or they would all lapse at once.
+    const float foresight = query.is_growing ? 1.25F + static_cast<float>(flight * 13U % 32) / 48 : 1;
+    const int outside = min(most_outside(job.options, foresight * static_cast<float>(terms)), (terms - 1) / 2);
+    const alignment_outcome outcome =
+        align(team, job, metric, flight, count, outside, hint, foresight * bit_cast<float>(threshold));
+
+    const auto distance = static_cast<unsigned>(outcome.best >> 32);
+    const int shift = outcome.best != ranked::none ? outcome.shift() : hint;
+    // Later terms only narrow the shifts that are tried, so a flight that has none now is ruled out as well.
+    if (team.leads()) job.bounds[flight] = {query.epoch, outside, outcome.least_total, shift};
+    if (distance > threshold) return;
+    if (team.leads()) {
+      job.candidates[atomic_add(query.candidates, 1)] = ranked::key(bit_cast<float>(distance), flight);
+      atomic_store(query.hint, shift);
+    }
+    lower_threshold(team, job, flight % job.options.neighbours, distance);
+  }
+
+  SACCADE_HOST_DEVICE static void lower_threshold(const auto& team, const search<D>& job, int bucket,
+                                                  unsigned distance) {
+    if (!team.any(distance < atomic_load(job.buckets[bucket]))) return;
+    unsigned worst = distance;
+    for (const int k : team.share(job.options.neighbours)) {
+      if (k != bucket) worst = max(worst, atomic_load(job.buckets[k]));
+    }
+    worst = ~team_min(team, ~worst);
+    if (!team.leads()) return;
+    atomic_min(job.buckets[bucket], distance);
+    atomic_min(job.query->threshold, worst);
+  }
+};
+
+/// Enqueues the pass for the first `queries` of a batch.
+template <class Backend, int D, class Metric>
+void sweep(const Backend& backend, const search<D>& searches, int queries, const Metric& metric) {
+  constexpr int most_teams = 8192;
+  const int flights = max(searches.database.flight_capacity, 1);
+  const int share = max(most_teams / queries, 1);
+  const int group = clamp(flights / share, 1, 32);
+  const int teams = min(divide_up(flights, group), share);
+  backend.for_each_team(queries * teams, sweep_flights<Metric, D>{searches, {metric}, teams, group});
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,94 @@
+#include "flight/lobs.hpp"
+#include "support/statistics.hpp"
+
+using namespace lobbing;
+
+TEST_CASE("a noiseless parabola, and a noiseless line at uneven times, are smoothed without error", "[flight]") {
+  const sc::vec3 pull = GENERATE(gravity, sc::vec3{});
+  const sc::parabola path{0, {1, 2, 3}, {4, -1, 2}, pull};
+  sc::trajectory flight;
+  sc::random_sequence random{1, 0, 0};
+  for (double time = 0; flight.size() < 40; time += random.uniform(0.002, 0.03))
+    flight.push_back({time, path.at(time).position});
+  for (const sc::smoothed_sample& sample : sc::smooth(flight, {.gravity = pull})) {
+    CHECK(norm(sample.state.position - path.at(sample.time).position) < 1e-9);
+    CHECK(norm(sample.state.velocity - path.at(sample.time).velocity) < 1e-8);
+  }
+}
+
+TEST_CASE("the smoother fills a gap, drops a spike, and beats the observations and the filter", "[flight]") {
+  const auto truth = integrated({{0, 0, 1}, {9, 0, 4}, {0, 0.2, 0.1}, 0.08}, 80);
+  auto seen = with_noise(truth, 0.003, 1);
+  for (std::size_t k = 30; k < 40; ++k) seen[k].position = sc::missing_position();
+  const std::size_t spike = GENERATE(0U, 1U, 55U, 79U);
+  seen[spike].position.y += 0.5;
+
+  const test_backend backend;
+  auto flights = sc::make_list<sc::observation>(backend, 80, 2);
+  flights.upload(seen, 1);
+  auto smoothed = sc::make_list<sc::smoothed_sample>(backend, 80, 2);
+  sc::flight_smoother smooth{backend, 80, 2};
+  run(backend, [&] { smooth(flights, smoothed); });
+  const auto samples = smoothed.to_host(1).items;
+  REQUIRE(samples.size() == truth.size());
+  std::vector<double> errors;
+  for (std::size_t k = 0; k < truth.size(); ++k) {
+    errors.push_back(norm(samples[k].state.position - truth[k].position));
+    CHECK(errors.back() < 5 * samples[k].position_error);
+    CHECK(samples[k].is_used == (k != spike && seen[k].present()));
+  }
+  CHECK(examples::mean(errors) < 0.002);  // The observations are off by 0.0048.
+}
+
+TEST_CASE("the Kalman filter learns drag and spin, and its stated error is its true one", "[flight]") {
+  const auto truth = integrated({{0, 0, 1}, {12, 0, 4}, {0, 0.1, -0.1}, 0.06}, 100);
+  const sc::motion_model model{.turbulence = 0.001};
+  std::vector<double> squared_sigmas;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    sc::kalman_filter filter;
+    for (const sc::observation& sample : with_noise({truth.begin(), truth.begin() + 60}, model.noise, seed))
+      filter.observe(sample, model);
+    CHECK(filter.estimate().mean.drag == Approx(0.06).margin(0.003));
+    const sc::motion_estimate end = filter.estimate_at(truth.back().time, model);
+    squared_sigmas.push_back(sc::square(norm(end.mean.position - truth.back().position) / end.position_error()) / 3);
+  }
+  CHECK(examples::mean(squared_sigmas) == Approx(1).margin(0.4));
+}
+
+TEST_CASE("the ballistic fit learns the lift of a spinning ball, and knows its own error", "[flight]") {
+  const sc::parabola path{0, {0, 0, 1}, {14, 0, 2}, {-1.5, 0.5, -6.3}};
+  std::vector<double> errors;
+  double stated = 0;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    sc::random_sequence random{seed, 4, 0};
+    sc::ballistic_fit fit;
+    for (sc::observation sample : sampled(path, 40)) {
+      sample.position.z += 0.003 * random.normal();
+      fit.observe(sample, {});
+    }
+    errors.push_back(std::abs(fit.path().at(0.6).position.z - path.at(0.6).position.z));
+    stated = std::sqrt(fit.variance_at(0.6, {}));
+  }
+  CHECK(examples::quantile(errors, 0.5) < 0.02);  // Gravity alone would miss by 0.08 m or more.
+  CHECK(examples::quantile(errors, 0.9) < stated);
+  CHECK(stated < 0.05);
+}
+
+TEST_CASE("the ballistic fit starts again after a bounce, but not for noise that it was not told of", "[flight]") {
+  const sc::parabola before{0, {0, 0, 1}, {4, 0, -1}, gravity};
+  sc::parabola after = before.at(0.195);
+  after.velocity.z *= -GENERATE(0.2, 0.9, 9.0);
+  sc::ballistic_fit fit;
+  for (const auto& sample : sampled(before, 20)) fit.observe(sample, {});
+  for (const auto& sample : sampled(after, 7, 0.2)) fit.observe(sample, {});
+  CHECK(norm(fit.path().at(0.6).position - after.at(0.6).position) < 1e-4);
+
+  sc::random_sequence random{1, 5, 0};
+  fit = {};
+  for (sc::observation sample : sampled(before, 60)) {
+    sample.position = sample.position + 0.015 * sc::vec3{random.normal(), random.normal(), random.normal()};
+    fit.observe(sample, {});
+  }
+  CHECK(fit.count() > 45);
+  CHECK(norm(fit.path().velocity - before.at(0.59).velocity) < 0.3);
+}

@@ -113,7 +113,7 @@ class catch_ball {
     auto throws = examples::store_flights(
         backend, database_, has_flights ? sc::io::read_trajectories(database_) : std::vector<sc::trajectory>{});
     sc::ball_tracker tracker{throws, read_rig(clip.extent()), clip.extent(), options};
-    examples::live_tracker<double, Backend> live{backend, tracker, clip.extent()};
+    sc::tracker_feed<double, Backend> live{tracker, clip.extent()};
 
     report_list reports;
     for (std::size_t frame = 0; frame < clip.size(); ++frame) {

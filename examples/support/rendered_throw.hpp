@@ -1,7 +1,9 @@
 // The paper's experiment on rendered frames: a tennis ball, two 2048² cameras, and 200 stored throws.
 #pragma once
 
-#include "support/live_tracker.hpp"
+#include <chrono>
+
+#include "saccade/pipelines.hpp"
 #include "support/scene.hpp"
 #include "support/throws.hpp"
 
@@ -14,6 +16,12 @@ struct tracked_throw {
   std::vector<double> errors;     ///< In metres, for each pair that gave a position.
 };
 
+struct experiment_options {
+  saccade::circle_method circles = saccade::circle_method::automatic;
+  saccade::prediction_method predictor = saccade::prediction_method::automatic;
+  bool knows_background = true;  ///< Without it every edge in a crop counts.
+};
+
 template <saccade::backend Backend>
 class paper_experiment {
  public:
@@ -21,16 +29,16 @@ class paper_experiment {
   static constexpr saccade::extent crop{300, 300};
   static constexpr int stored_throws = 200;
 
-  explicit paper_experiment(const Backend& backend, saccade::circle_method method = saccade::circle_method::automatic,
-                            saccade::prediction_method predictor = saccade::prediction_method::automatic)
+  explicit paper_experiment(const Backend& backend, const experiment_options& options = {})
       : backend_(backend),
+        knows_background_(options.knows_background),
         throws_(backend, simulate_throws(stored_throws, 1000)),
         tracker_(throws_, rig_, frame,
-                 {.ball = {.min_radius = 10, .max_radius = 80, .method = method},
+                 {.ball = {.min_radius = 10, .max_radius = 80, .method = options.circles},
                   .catch_plane = catch_plane,
-                  .prediction = {predictor}}),
-        frames_(backend, tracker_, frame),
-        crops_(backend, tracker_, crop) {}
+                  .prediction = {options.predictor}}),
+        frames_(tracker_, frame),
+        crops_(tracker_, crop) {}
 
   tracked_throw track_frames(const saccade::trajectory& truth) {
     return track(truth, frames_, [&](const shot& picture, const saccade::observation& ball) {
@@ -55,26 +63,32 @@ class paper_experiment {
 
  private:
   tracked_throw track(const saccade::trajectory& truth, auto& live, auto render) {
-    room_.render({}, frames_.images());
     tracker_.reset();
-    tracker_.set_background(saccade::upload(backend_, frames_.images()));
+    if (knows_background_) {
+      room_.render({}, frames_.images());
+      tracker_.set_background(saccade::upload(backend_, frames_.images()));
+    }
     tracked_throw result;
     for (const saccade::observation& ball : truth) {
       const shot picture{.spheres = {{ball.position}}, .frame = result.reports.size() + 1};
-      const auto& measured = result.reports.emplace_back(live.track(render(picture, ball))).measured;
-      result.latencies.push_back(live.latency());
+      const auto stamp = render(picture, ball);
+      const auto start = std::chrono::steady_clock::now();
+      const saccade::ball_report report = live.track(stamp);
+      result.latencies.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      const saccade::observation& measured = result.reports.emplace_back(report).measured;
       if (measured.present()) result.errors.push_back(norm(measured.position - ball.position));
     }
     return result;
   }
 
   Backend backend_;
+  bool knows_background_;
   saccade::stereo_rig rig_ = paper_rig(frame.width);
   scene room_{rig_, frame};
   saccade::trajectory_database<Backend> throws_;
   saccade::ball_tracker<Backend> tracker_;
-  live_tracker<double, Backend> frames_;
-  live_tracker<saccade::crop_placement, Backend> crops_;
+  saccade::tracker_feed<double, Backend> frames_;
+  saccade::tracker_feed<saccade::crop_placement, Backend> crops_;
 };
 
 /// Where a densely sampled flight first crosses a plane, by linear interpolation. Missing if it does not.

@@ -4,3 +4,4 @@
 #include "saccade/pipelines/ball_tracker.hpp"
 #include "saccade/pipelines/mover_search.hpp"
 #include "saccade/pipelines/mover_stream.hpp"
+#include "saccade/pipelines/tracker_feed.hpp"

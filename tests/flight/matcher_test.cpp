@@ -82,7 +82,7 @@ void check_against_brute_force(int neighbours, std::size_t order) {
     for (int query = 0; query < batch; ++query) {
       const sc::trajectory& asked = seen[static_cast<std::size_t>(query)];
       const auto expected = brute_force(flights, asked, order);
-      const auto found = best.to_host(query).items;
+      const auto found = best.to_host(query);
       CAPTURE(count, query);
       REQUIRE(std::ssize(found) == neighbours);
       for (std::size_t k = 0; k < found.size(); ++k) {
@@ -124,12 +124,12 @@ TEST_CASE("a user's metric matches in five dimensions, and a flight can be left 
 
   run(backend, [&] { match(query, best); });
   REQUIRE(best.to_host().found == 6);
-  CHECK(best.to_host().items[0].flight == 3);
-  CHECK(best.to_host().items[0].distance < 1e-6);
+  CHECK(best.to_host()[0].flight == 3);
+  CHECK(best.to_host()[0].distance < 1e-6);
 
   const auto excluded = sc::upload(backend, std::vector{3});
   run(backend, [&] { match(query, best, excluded); });
-  const sc::flight_match next = best.to_host().items.at(0);
+  const sc::flight_match next = best.to_host().at(0);
   CHECK(next.flight == 2);
   CHECK(next.shift == Approx(11 * time_step));
   CHECK(next.distance == Approx(0.005).margin(1e-6));

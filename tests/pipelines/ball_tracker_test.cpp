@@ -59,8 +59,8 @@ double error_of(const sc::ball_report& report, const sc::observation& truth) {
 TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in crops", "[pipelines]") {
   const auto truth = examples::simulate_throw(2);
   const sc::observation caught = examples::crossing_of(truth, examples::catch_plane);
-  examples::paper_experiment experiment{test_backend{}, GENERATE(sc::circle_method::ransac, sc::circle_method::hough),
-                                        sc::prediction_method::blend};
+  examples::paper_experiment experiment{
+      test_backend{}, {GENERATE(sc::circle_method::ransac, sc::circle_method::hough), sc::prediction_method::blend}};
   for (const auto& tracked : {experiment.track_frames(truth), experiment.track_crops(truth)}) {
     CHECK(tracked.errors.size() == truth.size());
     CHECK(examples::mean(tracked.errors) < 0.0012);
@@ -154,6 +154,31 @@ TEST_CASE("a second throw is followed at once", "[pipelines]") {
   CHECK(error_of(report, truth[1]) < 0.015);
 }
 
+TEST_CASE("with three pairs in flight the reports are those of one pair at a time", "[pipelines]") {
+  const auto truth = examples::simulate_throw(7);
+  const auto reports_at = [&](int depth) {
+    rig_under_test rig;
+    sc::tracker_feed<double, test_backend> feed{rig.tracker, frame_size, depth};
+    CHECK_THROWS_WITH(feed.collect(), mentions("in flight is 0"));
+    std::vector<sc::ball_report> reports;
+    for (std::size_t k = 1; k <= 8; ++k) {
+      if (feed.full()) reports.push_back(feed.collect());
+      room().render({.spheres = {{truth[k].position}}, .frame = k}, feed.images());
+      feed.submit(truth[k].time);
+    }
+    CHECK_THROWS_WITH(feed.submit(1.0), mentions("full"));
+    while (feed.in_flight() > 0) reports.push_back(feed.collect());
+    return reports;
+  };
+  const auto single = reports_at(1);
+  const auto overlapped = reports_at(3);
+  REQUIRE(overlapped.size() == 8);
+  for (std::size_t k = 0; k < 8; ++k) {
+    CHECK(error_of(overlapped[k], truth[k + 1]) < 0.015);
+    CHECK(error_of(overlapped[k], single[k].measured) == 0);
+  }
+}
+
 TEST_CASE("too many moving specks are reported", "[pipelines]") {
   rig_under_test rig;
   examples::shot snow;
@@ -190,7 +215,7 @@ TEST_CASE("a real throw is tracked and caught, although two of its frames are lo
                                      .method = GENERATE(sc::circle_method::ransac, sc::circle_method::hough)},
                             .catch_plane = target,
                             .frame_period = 1.0 / 60}};
-  examples::live_tracker<double, test_backend> live{backend, tracker, clip.extent()};
+  sc::tracker_feed<double, test_backend> live{tracker, clip.extent()};
 
   std::vector<sc::ball_report> reports;
   sc::trajectory track;

@@ -27,8 +27,13 @@ class shift_window {
 
  public:
   /// Adds the term that ends at `now`. `first` is the team's first shift, and this thread's lie `offset` after it.
+  /// `OnGrid` promises that its observations fall on samples, which halves the loads.
+  template <bool OnGrid>
   SACCADE_HOST_DEVICE void add(const general& metric, const database_view<D>& database, int start, int length,
                                const probe<D>* now, int first, int offset) {
+    const auto stored_at = [&](std::int64_t index, float fraction) {
+      return OnGrid ? database.sample(index) : database.between(index, fraction);
+    };
     const probe<D> late = *now;
     const probe<D> early = now[-general::order];
     const auto place_of = [&](const probe<D>& at) {
@@ -39,10 +44,10 @@ class shift_window {
     const int end = length - (late.reach() - late.step);
     SACCADE_INDEPENDENT_ITERATIONS
     for (int lane = 0; lane < Lanes; ++lane) {
-      auto stored = database.between(std::int64_t{start} + late_place + lane, late.fraction);
+      auto stored = stored_at(std::int64_t{start} + late_place + lane, late.fraction);
       auto observed = late.position;
       if constexpr (general::order == 1) {
-        stored = late.rate * (stored - database.between(std::int64_t{start} + early_place + lane, early.fraction));
+        stored = late.rate * (stored - stored_at(std::int64_t{start} + early_place + lane, early.fraction));
         observed = late.rate * (observed - early.position);
       }
       auto term = metric.term(stored, observed);
@@ -109,7 +114,11 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
     bool is_close = true;
     for (int pass = 0; pass < passes && is_close; ++pass) {
       for (int k = count - 1 - pass; k >= metric.order; k -= passes) {
-        sums.add(metric, job.database, start, length, job.probes + k, first, offset);
+        if (job.probes[k].fraction + job.probes[k - metric.order].fraction == 0) {
+          sums.template add<true>(metric, job.database, start, length, job.probes + k, first, offset);
+        } else {
+          sums.template add<false>(metric, job.database, start, length, job.probes + k, first, offset);
+        }
       }
       least = sums.least_total(metric, own_lanes);
       is_close = team.any(least <= ceiling);

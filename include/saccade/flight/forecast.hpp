@@ -31,7 +31,7 @@ class forecast {
     if (!future_.has_numbers()) return {future_.status, future_.method};
     const double tolerance = 1e-6 * norm(target.normal);
     parabola before = state_at(0);
-    for (int round = 0; round < 100 && before.time < rules_.horizon; ++round) {
+    for (int round = 0; round < 100 && rules_.horizon > before.time; ++round) {
       const double height = target.height_of(before.position);
       if (std::fabs(height) <= tolerance) return described(before);
       const double expected = before.crossing_time(target) - before.time;

@@ -89,7 +89,7 @@ inline motion_model learn_motion(const cpu_backend& cpu, const std::vector<traje
   if (!knows_bounce && model.bounce.restitution > 0) {
     model.bounce.spin_arm = 4;
     knobs.insert(
-        knobs.end(),
+        knobs.begin(),
         {{&model.bounce.friction, 0.4, 0.4}, {&model.bounce.spin_arm, 0.5, 1e3}, {&model.bounce.restitution, 0.03, 1}});
   }
   double best = mean_log_error(cpu, questions, model);

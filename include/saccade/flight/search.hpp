@@ -72,7 +72,7 @@ struct search {
   probe<D>* probes;
   flight_bound* bounds;
   std::uint64_t* candidates;  ///< Flights that were within the threshold when they were met, with their distances.
-  unsigned* buckets;          ///< The least distance of those whose index leaves each remainder by `neighbours`.
+  unsigned* slots;            ///< The distances of `neighbours` different flights.
 
   SACCADE_HOST_DEVICE search of_query(std::int64_t index) const {
     return {database,
@@ -81,7 +81,7 @@ struct search {
             probes + index * options.max_observations,
             bounds + index * database.flight_capacity,
             candidates + index * database.flight_capacity,
-            buckets + index * options.neighbours};
+            slots + index * options.neighbours};
   }
 
   SACCADE_HOST_DEVICE void admit_flights(int excluded) const {
@@ -116,7 +116,7 @@ struct search {
     query->is_open = true;
     query->candidates = 0;
     query->threshold = no_distance;
-    for (int k = 0; k < options.neighbours; ++k) buckets[k] = no_distance;
+    for (int k = 0; k < options.neighbours; ++k) slots[k] = no_distance;
   }
 };
 
@@ -130,13 +130,13 @@ class search_state {
         memory_(database_->new_search(options.batch)),
         queries_(backend(), options.batch),
         probes_(backend(), std::int64_t{options.batch} * options.max_observations),
-        buckets_(backend(), options.batch * options.neighbours) {}
+        slots_(backend(), options.batch * options.neighbours) {}
 
   const Backend& backend() const { return database_->backend(); }
   const matcher_options& options() const { return options_; }
   search<D> view() {
-    return {database_->view(),          options_,       queries_.data(), probes_.data(), memory_->bounds.data(),
-            memory_->candidates.data(), buckets_.data()};
+    return {database_->view(),          options_,     queries_.data(), probes_.data(), memory_->bounds.data(),
+            memory_->candidates.data(), slots_.data()};
   }
 
  private:
@@ -145,7 +145,7 @@ class search_state {
   std::shared_ptr<search_memory<Backend>> memory_;
   buffer<query_state, Backend> queries_;
   buffer<probe<D>, Backend> probes_;
-  buffer<unsigned, Backend> buckets_;
+  buffer<unsigned, Backend> slots_;
 };
 
 }  // namespace detail

@@ -1,8 +1,8 @@
 // The pass over a database that finds every flight that may be among a query's best.
 //
-// Flights fall into as many buckets as there are to be neighbours. The worst of the buckets' best distances is a
-// threshold that enough flights meet, and it falls as the pass goes on. A flight that misses it leaves a lower bound on
-// its total, and is not read again while the query only grows and the bound still rules it out.
+// There are as many slots as there are to be neighbours, each with the distance of another flight. The worst of them is
+// a threshold that enough flights meet, and it falls as the pass goes on. A flight that misses it leaves a lower bound
+// on its total, and is not read again while the query only grows and the bound still rules it out.
 #pragma once
 
 #include "saccade/flight/alignment.hpp"
@@ -69,20 +69,26 @@ struct sweep_flights {
       job.candidates[atomic_add(query.candidates, 1)] = ranked::key(bit_cast<float>(distance), flight);
       atomic_store(query.hint, shift);
     }
-    lower_threshold(team, job, flight % job.options.neighbours, distance);
+    lower_threshold(team, job, flight, distance);
   }
 
-  SACCADE_HOST_DEVICE static void lower_threshold(const auto& team, const search<D>& job, int bucket,
+  /// The flight takes the worst slot. On the GPU thousands would want the same one, so each first tries one of its own.
+  template <class Team>
+  SACCADE_HOST_DEVICE static void lower_threshold(const Team& team, const search<D>& job, int flight,
                                                   unsigned distance) {
-    if (!team.any(distance < atomic_load(job.buckets[bucket]))) return;
-    unsigned worst = distance;
-    for (const int k : team.share(job.options.neighbours)) {
-      if (k != bucket) worst = max(worst, atomic_load(job.buckets[k]));
-    }
-    worst = ~team_min(team, ~worst);
+    const auto worst_but = [&](int skipped) {
+      std::uint64_t worst = 0;
+      for (const int k : team.share(job.options.neighbours)) {
+        if (k != skipped) worst = max(worst, ranked::key(bit_cast<float>(atomic_load(job.slots[k])), k));
+      }
+      return ~team_min(team, ~worst);
+    };
+    int slot = flight % job.options.neighbours;
+    if (Team::size == 1 || !team.any(distance < atomic_load(job.slots[slot]))) slot = ranked::index(worst_but(-1));
+    const auto worst_other = static_cast<unsigned>(worst_but(slot) >> 32);
     if (!team.leads()) return;
-    atomic_min(job.buckets[bucket], distance);
-    atomic_min(job.query->threshold, worst);
+    atomic_min(job.slots[slot], distance);
+    atomic_min(job.query->threshold, max(worst_other, distance));
   }
 };
 

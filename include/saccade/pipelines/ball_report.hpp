@@ -60,6 +60,7 @@ SACCADE_HOST_DEVICE inline ray_meeting meet(const stereo_rig& rig, vec3 left, ve
 struct tracker_state {
   track_set tracks;
   int flight = 0;
+  observation measured{};  ///< A copy of the report's, which may lie in host memory.
   bool begins_flight = false;
   double crop_time = 0;
 };
@@ -90,9 +91,11 @@ struct report_ball {
     for (int k = 0; k < square(per_camera); ++k) {
       if (balls[k].quality > 0) balls[count++] = balls[k];
     }
-    *report = follow(balls.begin(), count);
-    for (int k = 0; k < regions.batch(); ++k) report->crowded |= regions.found(k) > regions.capacity();
-    for (int k = 0; k < 2 * per_camera; ++k) report->crowded |= sightings[k].crowded;
+    ball_report result = follow(balls.begin(), count);
+    for (int k = 0; k < regions.batch(); ++k) result.crowded |= regions.found(k) > regions.capacity();
+    for (int k = 0; k < 2 * per_camera; ++k) result.crowded |= sightings[k].crowded;
+    state->measured = result.measured;
+    *report = result;
   }
 
   /// Two sightings are one ball if their rays meet, and it would have the same size there for both.

@@ -109,6 +109,8 @@ class ball_tracker {
     predictor_.reset();
   }
 
+  const Backend& backend() const { return backend_; }
+
   /// For other questions about the ball's future, and for `throws.add(tracker.predictor().flight())`.
   basic_flight_predictor<Backend>& predictor() { return predictor_; }
 
@@ -164,7 +166,7 @@ class ball_tracker {
                                                          regions,
                                                          state_.data(),
                                                          report});
-    const span<observation, space> measured(&report->measured, 1);
+    const span<observation, space> measured(&state_.data()->measured, 1);
     const span<bool, space> begins_flight(&state_.data()->begins_flight, 1);
     predictor_.observe(measured, begins_flight);
     if (options_.catch_plane) predictor_.crossing(*options_.catch_plane, {&report->crossing, 1});

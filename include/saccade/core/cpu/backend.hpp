@@ -48,6 +48,8 @@ struct cpu_backend {
   }
 
   static void synchronize() {}
+  cpu_backend fork() const { return *this; }
+  static void wait_for(const cpu_backend& /*other*/) {}
   static bool capturing() { return false; }
 
   /// Keeps `work` for `replay()`, without running it. What it refers to must outlive the graph.

@@ -90,6 +90,19 @@ class cuda_backend {
   /// Waits for everything enqueued so far.
   void synchronize() const { detail::check(cudaStreamSynchronize(stream()), "finish the work on a stream"); }
 
+  /// A backend with a stream of its own, whose work may overlap this one's.
+  static cuda_backend fork() { return {}; }
+
+  /// Makes what is enqueued here from now on wait for what `other` has enqueued so far. The host does not wait.
+  void wait_for(const cuda_backend& other) const {
+    if (other.stream() == stream()) return;
+    cudaEvent_t event = nullptr;
+    detail::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner{event, cudaEventDestroy};
+    detail::check(cudaEventRecord(event, other.stream()), "record an event");
+    detail::check(cudaStreamWaitEvent(stream(), event), "wait for an event");
+  }
+
   bool capturing() const {
     cudaStreamCaptureStatus status{};
     detail::check(cudaStreamIsCapturing(stream(), &status), "query a stream");

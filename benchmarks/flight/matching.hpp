@@ -1,0 +1,134 @@
+// Matching and prediction against databases of growing size.
+#pragma once
+
+#include "saccade/flight.hpp"
+#include "support/statistics.hpp"
+#include "support/throws.hpp"
+#include "support/timing.hpp"
+
+inline constexpr int stored_length = 92;
+inline constexpr int seen_length = 40;
+
+/// A simulated throw with a millimetre of noise, at the rate that gives it about `stored_length` samples.
+inline sc::trajectory measured_throw(std::uint64_t seed) {
+  sc::trajectory flight = examples::simulate_throw(seed, 180);
+  flight.resize(stored_length);
+  sc::random_sequence random{seed, 1, 0};
+  for (sc::observation& sample : flight) {
+    sample.position =
+        sample.position + 0.0017 * sc::vec3{random.uniform(-1, 1), random.uniform(-1, 1), random.uniform(-1, 1)};
+  }
+  return flight;
+}
+
+/// The last set that was asked for is kept.
+inline const std::vector<sc::trajectory>& measured_throws(int count) {
+  static std::vector<sc::trajectory> flights;
+  if (std::ssize(flights) == count) return flights;
+  flights.assign(static_cast<std::size_t>(count), {});
+  sc::cpu_backend{}.split(count, count, [](std::int64_t first, std::int64_t end) {
+    for (auto k = static_cast<std::size_t>(first); k < static_cast<std::size_t>(end); ++k)
+      flights[k] = measured_throw(1000 + k);
+  });
+  return flights;
+}
+
+/// The paper's scheme: a team for each flight and a thread for each alignment, which adds up all its distances anew.
+/// It leaves each flight's best, and does not choose among the flights.
+struct match_as_in_paper {
+  static constexpr int team_size = 64;
+  const sc::vec3f* stored;
+  const sc::vec3f* seen;
+  float* distances;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int flight) const {
+    const sc::vec3f* const samples = stored + std::int64_t{flight} * stored_length;
+    auto least = static_cast<float>(sc::infinity);
+    for (const int shift : team.share(stored_length - seen_length + 1)) {
+      float sum = 0;
+      for (int k = 0; k < seen_length; ++k) sum += norm(samples[shift + k] - seen[k]);
+      least = sc::min(least, sum);
+    }
+    least = sc::team_min(team, least);
+    if (team.leads()) distances[flight] = least / seen_length;
+  }
+};
+
+void time_paper_scheme(benchmark::State& state, const auto& backend, int count) {
+  const auto as_floats = [&](const std::vector<sc::trajectory>& flights) {
+    std::vector<sc::vec3f> samples;
+    for (const sc::trajectory& flight : flights) {
+      for (const sc::observation& sample : flight) samples.push_back(sample.position.as<float>());
+    }
+    return sc::upload(backend, samples);
+  };
+  const auto stored = as_floats(measured_throws(count));
+  const auto seen = as_floats({measured_throw(1)});
+  auto distances = sc::make_buffer<float>(backend, count);
+  time_throughput(
+      state, backend,
+      [&] { backend.for_each_team(count, match_as_in_paper{stored.data(), seen.data(), distances.data()}); }, 10);
+}
+
+/// Follows ten throws, and waits for the 64 best flights after every observation. The time is the mean for the 36th to
+/// the 45th observation. `first_us` is for 40 observations at once, and `worst_us` the slowest of any.
+void time_matching(benchmark::State& state, const auto& backend, int count) {
+  const sc::trajectory_database database{backend, measured_throws(count)};
+  sc::flight_matcher match{database, {.neighbours = 64}};
+  auto query = sc::make_list<sc::observation>(backend, stored_length);
+  auto best = sc::make_list<sc::flight_match>(backend, 64);
+  const auto seconds_to_match = [&](const sc::trajectory& flight, int seen) {
+    query.upload({flight.begin(), flight.begin() + seen});
+    return seconds_for([&] {
+      match(query, best);
+      backend.synchronize();
+    });
+  };
+  for ([[maybe_unused]] const auto iteration : state) {
+    std::vector<double> first, late, all;
+    for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+      const sc::trajectory flight = measured_throw(seed);
+      first.push_back(seconds_to_match(flight, seen_length));
+      for (int seen = 2; seen <= seen_length + 5; ++seen) all.push_back(seconds_to_match(flight, seen));
+      late.insert(late.end(), all.end() - 10, all.end());
+    }
+    state.SetIterationTime(examples::mean(late));
+    state.counters["first_us"] = 1e6 * examples::quantile(first, 0.5);
+    state.counters["mean_us"] = 1e6 * examples::mean(all);
+    state.counters["worst_us"] = 1e6 * std::ranges::max(all);
+  }
+  state.SetLabel(backend.name());
+}
+
+/// A whole `blend` prediction, from 40 new observations to the crossing.
+void time_blend(benchmark::State& state, const auto& backend, int count) {
+  const sc::trajectory_database database{backend, measured_throws(count)};
+  sc::basic_flight_predictor predictor{database, {sc::prediction_method::blend}, {.motion = {.gravity = {0, 9.81, 0}}}};
+  const sc::trajectory flight = measured_throw(1);
+  auto seen = sc::make_list<sc::observation>(backend, seen_length);
+  seen.upload({flight.begin(), flight.begin() + seen_length});
+  auto answer = sc::make_result<sc::prediction>(backend);
+  time_throughput(
+      state, backend,
+      [&] {
+        predictor.reset();
+        predictor.observe_all(seen);
+        predictor.crossing(examples::catch_plane, answer);
+      },
+      10);
+}
+
+template <class Backend>
+void add_matching_benchmarks(const std::string& where, const Backend& backend) {
+  // 544 flights are 50,000 samples.
+  for (const int count : {200, 544, 10'000, 100'000, 1'000'000}) {
+    if (count > 10'000 && std::same_as<Backend, sc::cpu_backend>) break;
+    const std::string suffix = '/' + std::to_string(count) + '/' + where;
+    add_benchmark("match/paper" + suffix, [=](benchmark::State& state) { time_paper_scheme(state, backend, count); });
+    add_benchmark("match/best_64" + suffix, [=](benchmark::State& state) {
+      time_matching(state, backend, count);
+    })->Iterations(1);
+    if (count <= 10'000)
+      add_benchmark("match/whole_blend" + suffix, [=](benchmark::State& state) { time_blend(state, backend, count); });
+  }
+}

@@ -1,0 +1,133 @@
+// The ball tracker as a camera loop uses it: images in pinned memory go in, and reports come out in host memory.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "saccade/pipelines/ball_tracker.hpp"
+
+namespace saccade {
+namespace detail {
+
+/// Reads a pair's stamp, and `bytes` of its pixels, straight from pinned memory.
+template <class Stamp>
+struct pull_pair {
+  struct alignas(16) chunk {
+    array<std::uint8_t, 16> bytes;
+  };
+  const std::uint8_t* source;
+  std::uint8_t* target;
+  int bytes;
+  const Stamp* stamp;
+  Stamp* stamp_target;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
+    if (index < bytes / 16) {
+      reinterpret_cast<chunk*>(target)[index] = reinterpret_cast<const chunk*>(source)[index];
+      return;
+    }
+    *stamp_target = *stamp;
+    for (int k = 16 * index; k < bytes; ++k) target[k] = source[k];
+  }
+};
+
+}  // namespace detail
+
+/// Keeps up to `depth` pairs in flight, each as one graph, so that a pair's upload overlaps the work on the one before.
+/// `Stamp` is `double`, the time, for whole frames, and `crop_placement` for ready-made crops. The tracker must outlive
+/// it, and it must be made anew after its database's `reserve`.
+template <class Stamp, backend Backend>
+class tracker_feed {
+  using space = space_of<Backend>;
+  static constexpr bool is_on_host = std::same_as<space, host_space>;
+
+ public:
+  /// Throws unless the depth is from 1 to 16. Images of a size that the tracker refuses throw here or in `submit`.
+  tracker_feed(ball_tracker<Backend>& tracker, extent size, int depth = 1) : backend_(tracker.backend()) {
+    detail::require_between("the depth", depth, 1, 16);
+    for (int k = 0; k < depth; ++k) free_.emplace_back(tracker, depth > 1 ? backend_.fork() : backend_, size);
+  }
+  tracker_feed(tracker_feed&&) noexcept = default;
+  tracker_feed& operator=(tracker_feed&&) = delete;
+
+  int in_flight() const { return static_cast<int>(busy_.size()); }
+  bool full() const { return free_.empty(); }
+
+  /// Where the cameras put the next pair. Throws if the feed is full.
+  image_view<std::uint8_t, host_space> images() { return next().captured; }
+
+  /// Starts the work on the pair in `images()`. Throws if the feed is full.
+  void submit(const Stamp& stamp) {
+    slot& pair = next();
+    *pair.given.data() = stamp;
+    if (!is_on_host && !pair.is_pulled()) {
+      saccade::copy(pair.lane, pair.captured, pair.pixels);
+      backend_.wait_for(pair.lane);
+    }
+    pair.graph.replay();
+    pair.lane.wait_for(backend_);
+    busy_.splice(busy_.end(), free_, free_.begin());
+  }
+
+  /// Waits for the oldest pair in flight, and returns its report. Throws if there is none.
+  ball_report collect() {
+    detail::require_at_least("the number of pairs in flight", in_flight(), 1);
+    busy_.front().lane.synchronize();
+    free_.splice(free_.end(), busy_, busy_.begin());
+    return *free_.back().report.data();
+  }
+
+  /// `submit`, and then `collect`.
+  ball_report track(const Stamp& stamp) {
+    submit(stamp);
+    return collect();
+  }
+
+ private:
+  /// Kernels read and write pinned memory themselves where they can: a copy engine takes longer to start.
+  struct slot {
+    Backend lane;
+    image<std::uint8_t> captured;
+    image<std::uint8_t, Backend> pixels;
+    buffer<Stamp, cpu_backend> given;
+    parameter<Stamp, Backend> stamp;
+    buffer<ball_report, cpu_backend> report;
+    decltype(lane.capture(std::function<void()>{})) graph;
+
+    slot(ball_tracker<Backend>& tracker, const Backend& own_lane, extent size)
+        : lane(own_lane),
+          captured(make_pinned_image<std::uint8_t>(lane, size, 2)),
+          pixels(lane, {size, is_on_host ? 0 : 2}),
+          given(make_pinned_buffer<Stamp>(lane, 1)),
+          stamp(lane, Stamp{}),
+          report(make_pinned_buffer<ball_report>(lane, 1)),
+          graph(tracker.backend().capture(std::function<void()>{[this, &tracker] { enqueue(tracker); }})) {}
+    slot(const slot&) = delete;
+    slot& operator=(const slot&) = delete;
+
+    bool is_pulled() const { return !is_on_host && captured.extent().area() <= 512 * 512; }
+
+    void enqueue(ball_tracker<Backend>& tracker) {
+      const int bytes = is_pulled() ? static_cast<int>(2 * captured.extent().area()) : 0;
+      tracker.backend().for_each(
+          {bytes / 16 + 1},
+          detail::pull_pair<Stamp>{captured.view().data(), pixels.view().data(), bytes, given.data(), stamp.data()});
+      if constexpr (is_on_host) {
+        tracker(captured, stamp, report);
+      } else {
+        tracker(pixels, stamp, span<ball_report, space>{report.data(), 1});
+      }
+    }
+  };
+
+  slot& next() {
+    if (full()) detail::reject("the feed", "full", "one with room: collect a report first");
+    return free_.front();
+  }
+
+  Backend backend_;
+  std::list<slot> free_;
+  std::list<slot> busy_;
+};
+
+}  // namespace saccade

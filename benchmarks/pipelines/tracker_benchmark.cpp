@@ -80,7 +80,7 @@ void add_benchmarks() {
       add(name,
           [=](benchmark::State& state, const auto& on) { time_tracker(state, on, whole_frames, throws, options); });
     };
-    add_tracker("tracker/crops/positions", false, 30, {.predictor = positions});
+    add_tracker("tracker/crops/positions", false, 20, {.predictor = positions});
     add_tracker("tracker/crops/blend", false, 5, {.predictor = blend});
     add_tracker("tracker/crops/physics", false, 5, {.predictor = physics});
     add_tracker("tracker/crops/hybrid", false, 5, {.predictor = hybrid});

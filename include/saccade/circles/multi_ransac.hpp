@@ -13,14 +13,14 @@ struct multi_ransac_task {
   static constexpr int team_size = 256;
   static constexpr bool vectorised = true;
   static constexpr int patience = 3;  ///< It ends after so many rounds in a row without a consensus.
-  using scratch = ransac_preview<Model>;
+  using scratch = ransac_scratch<Model>;
   Model model;
   ransac_options options;
   list_view<const datum, Space> data;
   datum* remaining;
   list_view<ransac_result<typename Model::hypothesis>, Space> results;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int list, scratch& preview) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int list, scratch& memory) const {
     datum* const rest = remaining + std::int64_t{list} * data.capacity();
     int count = data.size(list);
     for (const int k : team.share(count)) rest[k] = data.data(list)[k];
@@ -30,7 +30,7 @@ struct multi_ransac_task {
     for (int failures = 0; failures < patience;) {
       team.sync();
       round.seed = seeds.bits();
-      const auto result = find_consensus(team, model, rest, count, round, preview);
+      const auto result = find_consensus(team, model, rest, count, round, memory);
       failures = result.status == ransac_status::ok ? 0 : failures + 1;
       if (failures > 0) continue;
       if (team.leads() && found < results.capacity()) results.data(list)[found] = result;

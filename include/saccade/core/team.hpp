@@ -65,10 +65,30 @@ SACCADE_HOST_DEVICE T team_sum(const Team& team, const T& value) {
 
 template <class Team, class T>
 SACCADE_HOST_DEVICE T team_min(const Team& team, const T& value) {
-  return team.reduce(value, [](const T& a, const T& b) { return b < a ? b : a; });
+  if constexpr (requires { team.least(value); }) {
+    return team.least(value);
+  } else {
+    return team.reduce(value, [](const T& a, const T& b) { return b < a ? b : a; });
+  }
 }
 
 namespace detail {
+
+/// Copies an object word by word. The team must `sync` before it reads the copy.
+template <class Team, class T>
+SACCADE_HOST_DEVICE void team_copy(const Team& team, const T& source, T& target) {
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) >= 8);
+  if constexpr (Team::size == 1) {
+    target = source;
+  } else {
+    constexpr int words = sizeof(T) / 8;
+    SACCADE_UNROLL
+    for (int first = 0; first < words; first += Team::size) {
+      const int k = first + team.rank();
+      if (k < words) reinterpret_cast<std::uint64_t*>(&target)[k] = reinterpret_cast<const std::uint64_t*>(&source)[k];
+    }
+  }
+}
 
 /// Shares out the cells of a table, and calls visit(row, column) on each. On the CPU a row's calls are vectorised.
 template <int Columns, class Team>

@@ -27,10 +27,11 @@ class shift_window {
 
  public:
   /// Adds the term that ends at `now`. `first` is the team's first shift, and this thread's lie `offset` after it.
-  /// `OnGrid` promises that its observations fall on samples, which halves the loads.
+  /// `OnGrid` promises that its observations fall on samples, which halves the loads. It adds nothing unless it
+  /// `counts`.
   template <bool OnGrid>
   SACCADE_HOST_DEVICE void add(const general& metric, const database_view<D>& database, int start, int length,
-                               const probe<D>* now, int first, int offset) {
+                               const probe<D>* now, int first, int offset, bool counts) {
     const auto stored_at = [&](std::int64_t index, float fraction) {
       return OnGrid ? database.sample(index) : database.between(index, fraction);
     };
@@ -41,7 +42,7 @@ class shift_window {
     };
     const int late_place = place_of(late);
     const int early_place = place_of(early);
-    const int end = length - (late.reach() - late.step);
+    const int end = counts ? length - (OnGrid ? 0 : late.reach() - late.step) : -sample_margin;
     SACCADE_INDEPENDENT_ITERATIONS
     for (int lane = 0; lane < Lanes; ++lane) {
       auto stored = stored_at(std::int64_t{start} + late_place + lane, late.fraction);
@@ -102,6 +103,7 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
   const int windows = length > 1 ? divide_up(shifts, window) : 0;
   const int likeliest = clamp(hint - lowest, 0, shifts - 1) / window;
   const int offset = team.rank() * lanes;
+  const bool is_on_grid = job.query->on_grid >= count;
 
   alignment_outcome outcome;
   unsigned least_total = no_distance;
@@ -113,13 +115,19 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
     unsigned least = 0;
     bool is_close = true;
     for (int pass = 0; pass < passes && is_close; ++pass) {
-      for (int k = count - 1 - pass; k >= metric.order; k -= passes) {
-        if (job.probes[k].fraction + job.probes[k - metric.order].fraction == 0) {
-          sums.template add<true>(metric, job.database, start, length, job.probes + k, first, offset);
-        } else {
-          sums.template add<false>(metric, job.database, start, length, job.probes + k, first, offset);
+      const auto add_terms = [&]<bool OnGrid>(std::bool_constant<OnGrid>) {
+        // The GPU adds several terms without a branch between them, so that their loads wait together.
+        constexpr int together = Team::size == 1 ? 1 : 4;
+        for (int last = count - 1 - pass; last >= metric.order; last -= together * passes) {
+          SACCADE_UNROLL
+          for (int step = 0; step < together; ++step) {
+            const int k = last - step * passes;
+            sums.template add<OnGrid>(metric, job.database, start, length, job.probes + max(k, int{metric.order}),
+                                      first, offset, k >= metric.order);
+          }
         }
-      }
+      };
+      is_on_grid ? add_terms(std::true_type{}) : add_terms(std::false_type{});
       least = sums.least_total(metric, own_lanes);
       is_close = team.any(least <= ceiling);
     }

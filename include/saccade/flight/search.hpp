@@ -52,6 +52,7 @@ inline constexpr unsigned no_distance = 0x7f800000;
 struct query_state {
   unsigned epoch;  ///< Changes whenever the query does anything but grow.
   int count;
+  int on_grid;  ///< So many of the first observations fall on samples.
   int flights;  ///< How many of the database's take part.
   int excluded;
   double start_time;
@@ -60,6 +61,8 @@ struct query_state {
   bool is_open;     ///< It has changed since it was searched.
   int candidates;
   unsigned threshold;  ///< Enough flights are known to be within this distance.
+  int winners;         ///< How many flights the last search found.
+  unsigned seed;       ///< The worst of their distances now, or 0 if that is not known.
   int hint;            ///< A shift that did well for some flight, to be tried first.
 };
 
@@ -73,6 +76,7 @@ struct search {
   flight_bound* bounds;
   std::uint64_t* candidates;  ///< Flights that were within the threshold when they were met, with their distances.
   unsigned* slots;            ///< The distances of `neighbours` different flights.
+  int* winners;               ///< The flights that the last search found.
 
   SACCADE_HOST_DEVICE search of_query(std::int64_t index) const {
     return {database,
@@ -81,7 +85,8 @@ struct search {
             probes + index * options.max_observations,
             bounds + index * database.flight_capacity,
             candidates + index * database.flight_capacity,
-            slots + index * options.neighbours};
+            slots + index * options.neighbours,
+            winners + index * options.neighbours};
   }
 
   SACCADE_HOST_DEVICE void admit_flights(int excluded) const {
@@ -93,6 +98,7 @@ struct search {
   SACCADE_HOST_DEVICE void cut(int count) const {
     ++query->epoch;
     query->count = count;
+    query->on_grid = min(query->on_grid, count);
     query->is_growing = false;
   }
 
@@ -107,6 +113,7 @@ struct search {
                           sample.position.template as<float>()};
     if (index < query->count && !placed.same_as(probes[index])) cut(index);
     probes[index] = placed;
+    if (query->on_grid == index && placed.fraction == 0) ++query->on_grid;
     query->count = max(query->count, index + 1);
     query->latest_time = sample.time;
   }
@@ -116,6 +123,7 @@ struct search {
     query->is_open = true;
     query->candidates = 0;
     query->threshold = no_distance;
+    query->seed = 0;
     for (int k = 0; k < options.neighbours; ++k) slots[k] = no_distance;
   }
 };
@@ -130,13 +138,14 @@ class search_state {
         memory_(database_->new_search(options.batch)),
         queries_(backend(), options.batch),
         probes_(backend(), std::int64_t{options.batch} * options.max_observations),
-        slots_(backend(), options.batch * options.neighbours) {}
+        slots_(backend(), options.batch * options.neighbours),
+        winners_(backend(), slots_.size()) {}
 
   const Backend& backend() const { return database_->backend(); }
   const matcher_options& options() const { return options_; }
   search<D> view() {
-    return {database_->view(),          options_,     queries_.data(), probes_.data(), memory_->bounds.data(),
-            memory_->candidates.data(), slots_.data()};
+    return {database_->view(),          options_,      queries_.data(), probes_.data(), memory_->bounds.data(),
+            memory_->candidates.data(), slots_.data(), winners_.data()};
   }
 
  private:
@@ -146,6 +155,7 @@ class search_state {
   buffer<query_state, Backend> queries_;
   buffer<probe<D>, Backend> probes_;
   buffer<unsigned, Backend> slots_;
+  buffer<int, Backend> winners_;
 };
 
 }  // namespace detail

@@ -65,7 +65,9 @@ SACCADE_HOST_DEVICE int select_best(const auto& team, const search<D>& job, shor
     const int flight = ranked::index(chosen[k]);
     best[k] = {flight, job.bounds[flight].shift * job.database.step, ranked::cost(chosen[k])};
   }
+  for (const int k : team.share(found)) job.winners[k] = ranked::index(chosen[k]);
   if (team.leads()) {
+    query.winners = found;
     query.is_open = false;
     query.is_growing = true;
   }

@@ -9,6 +9,30 @@
 
 namespace saccade::detail {
 
+/// Before a long pass, the last search's winners give a threshold to start from. A team takes one of them.
+template <class Metric, int D>
+struct seed_threshold {
+  static constexpr int team_size = 32;
+  static constexpr bool vectorised = true;
+  search<D> searches;
+  general_metric<Metric, D> metric;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    const int neighbours = searches.options.neighbours;
+    const search<D> job = searches.of_query(index / neighbours);
+    query_state& query = *job.query;
+    if (!query.is_open || query.count <= metric.order || query.winners < neighbours) return;
+    const int flight = job.winners[index % neighbours];
+    const int outside = most_outside(job.options, static_cast<float>(query.count - metric.order));
+    const std::uint64_t best =
+        align(team, job, metric, flight, query.count, outside, job.bounds[flight].shift, static_cast<float>(infinity))
+            .best;
+    const bool counts = best != ranked::none && flight != query.excluded;
+    if (team.leads())
+      atomic_max(query.seed, counts ? bit_cast<unsigned>(rounding_slack * ranked::cost(best)) + 1 : no_distance);
+  }
+};
+
 /// A query has `teams` teams, which take groups of flights in turn.
 template <class Metric, int D>
 struct sweep_flights {
@@ -34,9 +58,10 @@ struct sweep_flights {
     if (!query.is_open || count <= metric.order) return;
     const auto terms = static_cast<float>(count - metric.order);
     const int outside = most_outside(job.options, terms);
+    const unsigned seed = query.seed > 0 ? query.seed : no_distance;
 
     for (int first = index % teams * group; first < flights; first += teams * group) {
-      const float ceiling = rounding_slack * terms * bit_cast<float>(atomic_load(query.threshold));
+      const float ceiling = rounding_slack * terms * bit_cast<float>(min(seed, atomic_load(query.threshold)));
       unsigned due = 0;
       for (const int k : team.share(min(group, flights - first))) {
         const flight_bound bound = job.bounds[first + k];
@@ -44,16 +69,19 @@ struct sweep_flights {
         if (!is_ruled_out && first + k != query.excluded) due |= 1U << k;
       }
       due = team.reduce(due, [](unsigned a, unsigned b) { return a | b; });
-      for_each_bit(due, [&](int k) { examine(team, job, first + k, count); });
+      for_each_bit(due, [&](int k) { examine(team, job, first + k, count, seed); });
     }
   }
 
-  SACCADE_HOST_DEVICE void examine(const auto& team, const search<D>& job, int flight, int count) const {
+  SACCADE_HOST_DEVICE void examine(const auto& team, const search<D>& job, int flight, int count, unsigned seed) const {
     query_state& query = *job.query;
     const flight_bound known = job.bounds[flight];
     const int terms = count - metric.order;
-    const unsigned threshold = team_min(team, atomic_load(query.threshold));
-    const int hint = known.epoch == query.epoch ? known.shift : team_min(team, atomic_load(query.hint));
+    // Other teams change these two, so the threads must agree on them.
+    const unsigned own_threshold = min(seed, atomic_load(query.threshold));
+    const int own_hint = atomic_load(query.hint);
+    const unsigned threshold = team_min(team, own_threshold);
+    const int hint = known.epoch == query.epoch ? known.shift : team_min(team, own_hint);
     // A growing query's bounds are to last a while, and for different whiles, or they would all lapse at once.
     const float foresight = query.is_growing ? 1.25F + static_cast<float>(flight * 13U % 32) / 48 : 1;
     const int outside = min(most_outside(job.options, foresight * static_cast<float>(terms)), (terms - 1) / 2);
@@ -100,6 +128,9 @@ void sweep(const Backend& backend, const search<D>& searches, int queries, const
   const int share = max(most_teams / queries, 1);
   const int group = clamp(flights / share, 1, 32);
   const int teams = min(divide_up(flights, group), share);
+  if (flights > (std::same_as<space_of<Backend>, host_space> ? 32 * searches.options.neighbours : most_teams)) {
+    backend.for_each_team(queries * searches.options.neighbours, seed_threshold<Metric, D>{searches, {metric}});
+  }
   backend.for_each_team(queries * teams, sweep_flights<Metric, D>{searches, {metric}, teams, group});
 }
 

@@ -145,11 +145,19 @@ class background_model {
   /// Enqueues the subtraction, and learns from the frames. The first ones have no foreground.
   /// Throws if the sizes differ, or exceed the shape.
   void operator()(frame_view frames, mask_view<space> foreground) {
-    using learn = detail::learn_background<space>;
-    subtract(frames, nullptr, foreground);
-    const auto rate = static_cast<int>(std::ceil(options_.learning_rate * learn::whole));
-    backend_.for_each({detail::divide_up(frames.width(), learn::run), frames.height(), frames.batch()},
-                      learn{frames, foreground, background_, cameras_.data(), rate});
+    subtract(frames, foreground);
+    learn(backend_, frames, foreground);
+  }
+
+  /// The two halves of that. The second may run `on` a fork of the backend, beside whatever reads the foreground.
+  void subtract(frame_view frames, mask_view<space> foreground) { subtract(frames, nullptr, foreground); }
+  void learn(const Backend& on, frame_view frames, const_mask_view<space> foreground) {
+    using task = detail::learn_background<space>;
+    detail::require_fits("the frame", frames, background_.shape());
+    detail::require_same_size("the foreground", foreground, frames);
+    const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
+    on.for_each({detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()},
+                task{frames, foreground, background_, cameras_.data(), rate});
   }
 
   /// The same for a crop of each frame, at `origins`, but learns nothing. With no background yet, all is foreground.

@@ -23,7 +23,7 @@ namespace detail {
 template <class Frames, class Crops>
 struct copy_crops {
   static constexpr bool is_mask = std::same_as<Crops, mask_view<space_of<Crops>>>;
-  static constexpr int pixels_per_task = is_mask || std::same_as<space_of<Crops>, host_space> ? 64 : 1;
+  static constexpr int pixels_per_task = is_mask || std::same_as<space_of<Crops>, host_space> ? 64 : 4;
   Frames frames;
   const pixel_index* origins;
   Crops crops;
@@ -36,8 +36,10 @@ struct copy_crops {
     const pixel_index from = keep_inside(origins[crop], crops.extent(), frames.extent()) + pixel_index{x, y};
     if constexpr (is_mask) {
       crops.words()(index, y, crop) = frames.bits_from(from.x, from.y, frame) & low_bits(count);
-    } else if constexpr (pixels_per_task == 1) {
-      crops(x, y, crop) = frames(from.x, from.y, frame);
+    } else if constexpr (pixels_per_task == 4) {
+      const auto pixels = make_array<4>([&](int k) { return frames(from.x + min(k, count - 1), from.y, frame); });
+      SACCADE_UNROLL
+      for (int k = 0; k < 4; ++k) crops(x + min(k, count - 1), y, crop) = pixels[k];
     } else {
       memcpy(&crops(x, y, crop), &frames(from.x, from.y, frame), static_cast<unsigned>(count) * sizeof(crops(0, 0)));
     }

@@ -26,9 +26,9 @@ struct crop_layout {
 /// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
 template <class Space>
 struct fit_balls {
-  static constexpr int team_size = 512;
+  static constexpr int team_size = 256;
   static constexpr bool vectorised = true;
-  using scratch = ransac_preview<circle_model>;
+  using scratch = ransac_scratch<circle_model>;
   stereo_rig rig;
   circle_model model;
   ransac_options options;
@@ -39,13 +39,13 @@ struct fit_balls {
   list_view<const circle, Space> peaks;  ///< Of a Hough transform of each crop; none for RANSAC.
   sighting* sightings;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int crop, scratch& preview) const {
-    sighting ball = points.size(crop) > 0 ? find(team, crop, preview) : sighting{};
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int crop, scratch& memory) const {
+    sighting ball = points.size(crop) > 0 ? find(team, crop, memory) : sighting{};
     ball.crowded = points.found(crop) > points.capacity();
     if (team.leads()) sightings[crop] = ball;
   }
 
-  SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& preview) const {
+  SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& memory) const {
     const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
     const vec2 origin = layout.origins[crop].as<double>();
     const sphere_chart chart{camera, origin + layout.boxes[crop].centre()};
@@ -55,7 +55,7 @@ struct fit_balls {
     team.sync();
 
     const auto fit = peaks.batch() == 0
-                         ? find_consensus(team, model, data, count, options, preview)
+                         ? find_consensus(team, model, data, count, options, memory)
                          : refine_consensus(team, model, data, count, options, best_peak(team, chart, origin, crop));
     if (fit.status != ransac_status::ok) return {};
     const cone rays = chart.cone_of(fit.best);

@@ -69,7 +69,10 @@ struct tracker_state {
 template <class Space>
 struct report_ball {
   static constexpr int team_size = crops_per_camera * crops_per_camera;
-  using scratch = array<stereo_ball, team_size>;
+  struct scratch {
+    array<stereo_ball, team_size> balls;
+    tracker_state state;  ///< One thread reads it bit by bit, which takes long in the GPU's main memory.
+  };
   stereo_rig rig;
   ballistic_options ballistics;
   double max_reprojection_error;
@@ -81,21 +84,30 @@ struct report_ball {
   tracker_state* state;
   ball_report* report;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& balls) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& memory) const {
+    const double stamp = *time;
+    team_copy(team, *state, memory.state);
+    bool crowded = false;
+    bool is_sighted = false;
+    for (const int k : team.share(regions.batch())) crowded |= regions.found(k) > regions.capacity();
     for (const int k : team.share(square(per_camera))) {
-      balls[k] = pair(sightings[k / per_camera], sightings[per_camera + k % per_camera]);
+      const sighting left = sightings[k / per_camera];
+      const sighting right = sightings[per_camera + k % per_camera];
+      crowded |= left.crowded || right.crowded;
+      is_sighted |= left.quality > 0 || right.quality > 0;
+      memory.balls[k] = pair(left, right);
+    }
+    crowded = team.any(crowded);
+    is_sighted = team.any(is_sighted);
+    if (team.leads()) {
+      ball_report result = follow(memory, stamp);
+      result.crowded = crowded;
+      if (is_sighted && result.status == ball_status::no_ball) result.status = ball_status::one_camera;
+      memory.state.measured = result.measured;
+      *report = result;
     }
     team.sync();
-    if (!team.leads()) return;
-    int count = 0;
-    for (int k = 0; k < square(per_camera); ++k) {
-      if (balls[k].quality > 0) balls[count++] = balls[k];
-    }
-    ball_report result = follow(balls.begin(), count);
-    for (int k = 0; k < regions.batch(); ++k) result.crowded |= regions.found(k) > regions.capacity();
-    for (int k = 0; k < 2 * per_camera; ++k) result.crowded |= sightings[k].crowded;
-    state->measured = result.measured;
-    *report = result;
+    team_copy(team, memory.state, *state);
   }
 
   /// Two sightings are one ball if their rays meet, and it would have the same size there for both.
@@ -118,15 +130,19 @@ struct report_ball {
             {left.in_image, right.in_image}};
   }
 
-  SACCADE_HOST_DEVICE ball_report follow(stereo_ball* balls, int count) const {
-    track_set& tracks = state->tracks;
-    const bool in_order = tracks.accepts(*time, frame_period);
-    const double now = in_order ? tracks.update(balls, count, *time, frame_period, ballistics) : *time;
+  SACCADE_HOST_DEVICE ball_report follow(scratch& memory, double stamp) const {
+    int count = 0;
+    for (int k = 0; k < square(per_camera); ++k) {
+      if (memory.balls[k].quality > 0) memory.balls[count++] = memory.balls[k];
+    }
+    track_set& tracks = memory.state.tracks;
+    const bool in_order = tracks.accepts(stamp, frame_period);
+    const double now = in_order ? tracks.update(memory.balls.begin(), count, stamp, frame_period, ballistics) : stamp;
     const track* const ball = tracks.leader();
     ball_report result{
         .measured = {now}, .flight = ball != nullptr ? ball->id : 0, .lost_frames = tracks.lost_frames()};
-    state->begins_flight = result.flight != state->flight;
-    state->flight = result.flight;
+    memory.state.begins_flight = result.flight != memory.state.flight;
+    memory.state.flight = result.flight;
     result.flying = ball != nullptr && !ball->grounded(ballistics.gravity);
 
     if (!in_order) {
@@ -137,10 +153,6 @@ struct report_ball {
       result.radius = ball->latest.radius;
       result.reprojection_error = ball->latest.reprojection_error;
       result.in_image = ball->latest.in_image;
-    } else {
-      for (int k = 0; k < 2 * per_camera; ++k) {
-        if (sightings[k].quality > 0) result.status = ball_status::one_camera;
-      }
     }
     return result;
   }

@@ -47,6 +47,7 @@ class ball_tracker {
   ball_tracker(const trajectory_database<Backend>& throws, const stereo_rig& rig, extent frame,
                const tracker_options& options = {})
       : backend_(throws.backend()),
+        beside_(backend_.fork()),
         rig_(detail::validated(rig)),
         options_(detail::validated(options)),
         background_(backend_, {frame, 2}, options.background),
@@ -70,7 +71,7 @@ class ball_tracker {
     ball_report* const answer = detail::only_element(report);
     const detail::crop_layout layout{origins_.data(), boxes_.data(), detail::crops_per_camera};
 
-    background_(frames, foreground_);
+    background_.subtract(frames, foreground_);
     label_(foreground_, regions_);
     backend_.for_each_team(
         2, detail::plan_crops<space>{regions_, &state_.data()->tracks, rig_, time, options_.frame_period,
@@ -78,7 +79,11 @@ class ball_tracker {
     extract_crops(backend_, frames, origins_, crops_);
     extract_crops(backend_, foreground_, origins_, crop_foreground_);
     find_(crops_, crop_foreground_, layout, sightings_.data());
+    // What follows keeps only a few of the GPU's processors busy, so the background learns beside it.
+    beside_.wait_for(backend_);
+    background_.learn(beside_, frames, foreground_);
     follow(time, layout, regions_, answer);
+    backend_.wait_for(beside_);
   }
 
   /// Takes ready-made crops, one ball in each. Without `set_background`, every edge in them counts. Throws if they are
@@ -173,6 +178,7 @@ class ball_tracker {
   }
 
   Backend backend_;
+  Backend beside_;
   stereo_rig rig_;
   tracker_options options_;
   background_model<Backend> background_;

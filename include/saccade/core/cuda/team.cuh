@@ -38,6 +38,20 @@ struct block_team {
     }
   }
 
+#if __CUDA_ARCH__ >= 800
+  /// For `team_min`: a warp has an instruction for it.
+  template <std::integral T>
+    requires(Size == detail::cuda::warp_size && sizeof(T) >= 4)
+  __device__ static T least(T value) {
+    if constexpr (sizeof(T) == 4) {
+      return __reduce_min_sync(detail::cuda::all_lanes, value);
+    } else {
+      const auto high = least(static_cast<std::conditional_t<std::is_signed_v<T>, int, unsigned>>(value >> 32));
+      return T{high} << 32 | least(value >> 32 == high ? static_cast<unsigned>(value) : ~0U);
+    }
+  }
+#endif
+
   __device__ static bool any(bool condition) {
     return (Size == detail::cuda::warp_size ? __any_sync(detail::cuda::all_lanes, condition)
                                             : __syncthreads_or(condition)) != 0;

@@ -129,38 +129,34 @@ class ransac_rounds {
                                                          const ransac_options& options, int first) {
     constexpr int crew = Team::size > size ? Team::size / size : 1;
     const int shown = min(count, int{ransac_preview_size});
-    typename Model::hypothesis guess{};
-    const auto draw = [&](int cell, int attempt) {
-      return draw_hypothesis(model, data, count, options.seed, first + cell % size, attempt, guess);
-    };
     team.sync();
     for (const int k : team.share(size)) contenders_[k] = {{}, -1, 0, 0, options.attempts};
     team.sync();
-    for (const int cell : team.share(crew * size)) {
-      int attempt = first + cell % size < options.hypotheses ? cell / size : options.attempts;
-      while (attempt < options.attempts && !draw(cell, attempt)) attempt += crew;
-      atomic_min(contenders_[cell % size].attempt, attempt);
-    }
-    team.sync();
+    // A GPU thread has exactly one cell, so it may wait for the others within this loop.
     for (const int cell : team.share(crew * size)) {
       contender& own = contenders_[cell % size];
-      if (own.attempt == options.attempts) continue;
-      draw(cell, own.attempt);
+      const int index = first + cell % size;
+      typename Model::hypothesis guess{};
+      int attempt = index < options.hypotheses ? cell / size : options.attempts;
+      while (attempt < options.attempts && !draw_hypothesis(model, data, count, options.seed, index, attempt, guess))
+        attempt += crew;
+      atomic_min(own.attempt, attempt);
+      team.sync();
+      const bool is_accepted = own.attempt < options.attempts;
+      if (is_accepted && own.attempt == attempt) own.guess = guess;
+      team.sync();
+      guess = own.guess;
       int support = 0;
       int inliers = 0;
-      for (int k = cell / size; k < shown; k += crew) {
+      for (int k = cell / size; k < (is_accepted ? shown : 0); k += crew) {
         const int part = support_of(model, guess, preview_.load(k));
         support += part;
         inliers += part > 0 ? 1 : 0;
       }
       team.add(own.support, support);
       team.add(own.inliers, inliers);
-      if (cell < size) own.guess = guess;
-    }
-    team.sync();
-    for (const int k : team.share(size)) {
-      contender& own = contenders_[k];
-      if (own.attempt < options.attempts) own.score = score_of(model, own.guess, own.support);
+      team.sync();
+      if (is_accepted && cell < size) own.score = score_of(model, guess, own.support);
     }
     team.sync();
     return contenders_;

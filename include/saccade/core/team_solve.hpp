@@ -21,10 +21,21 @@ SACCADE_HOST_DEVICE void solve_symmetric(const auto& team, Column* columns, int 
         for (int row = 0; row < Rows; ++row) columns[column][row] -= factor * ratios[row];
       }
     } else {
-      for_each_cell<Rows>(team, count - k - 1, [&](int later, int row) {
-        Column& column = columns[k + 1 + later];
-        if (row != k) column[row] -= scale * column[k] * columns[k][row];
-      });
+      // A thread keeps to one row, and reads a few columns before it writes any, so that the reads wait together.
+      constexpr int stride = std::remove_cvref_t<decltype(team)>::size / Rows;
+      constexpr int together = 4;
+      const int row = team.rank() % Rows;
+      const auto ratio = scale * columns[k][row];
+      for (int first = k + 1 + team.rank() / Rows; first < count && row != k; first += together * stride) {
+        const auto reduced = make_array<together>([&](int step) {
+          const Column& column = columns[first + step * stride < count ? first + step * stride : first];
+          return column[row] - ratio * column[k];
+        });
+        SACCADE_UNROLL
+        for (int step = 0; step < together; ++step) {
+          if (first + step * stride < count) columns[first + step * stride][row] = reduced[step];
+        }
+      }
     }
   }
   team.sync();

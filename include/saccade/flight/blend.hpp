@@ -19,18 +19,21 @@ class blender {
                                  double* weights) {
     const int spans = min(job.query->count, int{most_spans});
     measure(team, job, paths, count, spans);
-    for_each_cell<Most>(team, count + 1, [&](int column, int row) { system_[column][row] = column == count ? 1 : 0; });
-    add_products(team, count, 3 * spans);
+    multiply(team, 3 * spans);
     team.sync();
 
-    float trace = 0;
-    for (int k = 0; k < count; ++k) trace += system_[k][k];
-    team.sync();
-    for (const int k : team.share(count)) system_[k][k] += max(ridge * trace / Most, 1e-20F);
+    float diagonal = 0;
+    for (const int k : team.share(count)) diagonal += system_[k][k];
+    const float trace = team_sum(team, diagonal);
+    for (const int k : team.share(count)) {
+      system_[k][k] += max(ridge * trace / Most, 1e-20F);
+      system_[count][k] = 1;
+    }
     solve_symmetric<Most>(team, system_.begin(), count, count + 1);
 
-    double sum = 0;
-    for (int k = 0; k < count; ++k) sum += system_[count][k];
+    double share = 0;
+    for (const int k : team.share(count)) share += system_[count][k];
+    const double sum = team_sum(team, share);
     for (const int k : team.share(count)) weights[k] = system_[count][k] / sum;
     team.sync();
   }
@@ -66,17 +69,22 @@ class blender {
     team.sync();
   }
 
-  /// Each cell falls to the thread that cleared it.
-  SACCADE_HOST_DEVICE void add_products(const auto& team, int count, int terms) {
-    for (int k = 0; k < terms; k += 3) {
-      for_each_cell<Most>(team, count, [&](int column, int row) {
-        const auto product = [&](int axis) { return differences_[k + axis][column] * differences_[k + axis][row]; };
-        system_[column][row] += product(0) + product(1) + product(2);
-      });
+  /// A thread keeps a strip of a row in registers.
+  template <class Team>
+  SACCADE_HOST_DEVICE void multiply(const Team& team, int terms) {
+    constexpr int strip = Team::size == 1 ? Most : 8;
+    for (const int cell : team.share(Most * Most / strip)) {
+      const int row = cell % Most;
+      const int first = cell / Most * strip;
+      array<float, strip> sums{};
+      for (int k = 0; k < terms; ++k) {
+        for (int j = 0; j < strip; ++j) sums[j] += differences_[k][row] * differences_[k][first + j];
+      }
+      for (int j = 0; j < strip; ++j) system_[first + j][row] = sums[j];
     }
   }
 
-  array<array<float, Most>, 3 * most_spans> differences_;
+  alignas(16) array<array<float, Most>, 3 * most_spans> differences_;
   array<array<float, Most>, Most + 1> system_;
 };
 

@@ -27,18 +27,32 @@ class forecast {
   }
 
   /// Steps toward the plane by most of the time that a parabola would take, so as not to step over a bounce near it.
+  /// Once it has been beyond the plane, it takes Newton's steps, or bisects where those would stray.
   SACCADE_HOST_DEVICE prediction crossing(const plane& target) const {
     if (!future_.has_numbers()) return {future_.status, future_.method};
-    const double tolerance = 1e-6 * norm(target.normal);
-    parabola before = state_at(0);
-    for (int round = 0; round < 100 && rules_.horizon > before.time; ++round) {
-      const double height = target.height_of(before.position);
-      if (std::fabs(height) <= tolerance) return described(before);
-      const double expected = before.crossing_time(target) - before.time;
-      const double step = expected < 4 * database_.step ? expected : std::fmin(0.75 * expected, 0.25 + before.time / 2);
-      const parabola after = state_at(min(before.time + step, rules_.horizon));
-      if (height * target.height_of(after.position) <= 0) return described(narrowed(target, before, after, tolerance));
-      before = after;
+    double time = 0;
+    double first_height = 0;
+    double before = 0;
+    double beyond = infinity;
+    for (int round = 0; round < 100; ++round) {
+      const parabola state = state_at(time);
+      const double height = target.height_of(state.position);
+      if (std::isnan(height)) break;
+      const double rest = height == 0 ? 0 : -height / dot(target.normal, state.velocity);
+      if (std::fabs(rest) <= min(0.02 * database_.step, 2e-4) && time + rest >= 0) {
+        return described({time + rest, state.position + rest * state.velocity, state.velocity});
+      }
+      if (round == 0) first_height = height;
+      (height * first_height > 0 ? before : beyond) = time;
+      if (std::isfinite(beyond)) {
+        if (beyond - before < 1e-9) return described(state);
+        time = time + rest > before && beyond > time + rest ? time + rest : (before + beyond) / 2;
+        continue;
+      }
+      if (time >= rules_.horizon) break;
+      const double expected = state.crossing_time(target) - time;
+      time = min(time + (expected < 4 * database_.step ? expected : std::fmin(0.9 * expected, 0.4 + time / 2)),
+                 rules_.horizon);
     }
     return out_of_reach();
   }
@@ -53,18 +67,6 @@ class forecast {
   };
 
   SACCADE_HOST_DEVICE prediction out_of_reach() const { return {prediction_status::out_of_reach, future_.method}; }
-
-  /// The rule of false position.
-  SACCADE_HOST_DEVICE parabola narrowed(const plane& target, parabola before, parabola after, double tolerance) const {
-    parabola middle = after;
-    for (int round = 0; round < 24 && std::fabs(target.height_of(middle.position)) > tolerance; ++round) {
-      const double height = target.height_of(before.position);
-      middle =
-          state_at(before.time + (after.time - before.time) * height / (height - target.height_of(after.position)));
-      (height * target.height_of(middle.position) > 0 ? before : after) = middle;
-    }
-    return middle;
-  }
 
   SACCADE_HOST_DEVICE parabola state_at(double ahead) const {
     const int parts = future_.members + (future_.has_body() ? 1 : 0);

@@ -15,15 +15,19 @@ struct stored_path {
 
   /// Fits a parabola under gravity to the ten samples at one end.
   SACCADE_HOST_DEVICE void fit_end(const database_view<3>& database, int end, vec3 gravity) {
-    const int count = min(length, 10);
+    constexpr int most = 10;
+    const int count = min(length, most);
     const int first = end * (length - count);
     const double middle = (count - 1) / 2.0;
     vec3 sum{};
     vec3 moment{};
     double spread = 0;
-    for (int k = 0; k < count; ++k) {
+    const auto samples = make_array<most>([&](int k) { return database.sample(start + first + k); });
+    SACCADE_UNROLL
+    for (int k = 0; k < most; ++k) {
+      if (k >= count) break;
       const double time = (k - middle) * database.step;
-      const vec3 without_fall = database.sample(start + first + k).as<double>() - time * time / 2 * gravity;
+      const vec3 without_fall = samples[k].as<double>() - time * time / 2 * gravity;
       sum = sum + without_fall;
       moment = moment + time * without_fall;
       spread += time * time;

@@ -70,9 +70,12 @@ class ball_finder {
   using space = space_of<Backend>;
 
  public:
-  ball_finder(const Backend& backend, shape<std::uint8_t> largest, const stereo_rig& rig, const ball_appearance& ball)
+  ball_finder(const Backend& backend, shape<std::uint8_t> largest, const stereo_rig& rig, extent frame,
+              const ball_appearance& ball)
       : backend_(backend),
         rig_(rig),
+        left_rays_(backend, rig.left, frame),
+        right_rays_(backend, rig.right, frame),
         // The chart's scale is only near the image's.
         model_({.min_radius = 0.8 * ball.min_radius, .max_radius = min(1.2 * ball.max_radius, 1.0 * max_side)}),
         thresholds_(ball.low, ball.high),
@@ -114,8 +117,16 @@ class ball_finder {
     const list_view<circle, space> peaks{peaks_.view().data(), peaks_.view().counts(), peaks_.capacity(),
                                          hough_ ? crops.batch() : 0};
     if (hough_) (*hough_)(points, peaks);
-    backend_.for_each_team(
-        crops.batch(), fit_balls<space>{rig_, model_, {}, min_quality_, layout, foreground, points, peaks, sightings});
+    backend_.for_each_team(crops.batch(), fit_balls<space>{rig_,
+                                                           {{left_rays_.grid(), right_rays_.grid()}},
+                                                           model_,
+                                                           {},
+                                                           min_quality_,
+                                                           layout,
+                                                           foreground,
+                                                           points,
+                                                           peaks,
+                                                           sightings});
   }
 
  private:
@@ -132,6 +143,8 @@ class ball_finder {
 
   Backend backend_;
   stereo_rig rig_;
+  ray_table<Backend> left_rays_;
+  ray_table<Backend> right_rays_;
   circle_model model_;
   blur_stage blur_{1.0};
   double_threshold<> thresholds_;

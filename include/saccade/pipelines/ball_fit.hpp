@@ -26,10 +26,11 @@ struct crop_layout {
 /// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
 template <class Space>
 struct fit_balls {
-  static constexpr int team_size = 256;
+  static constexpr int team_size = 512;
   static constexpr bool vectorised = true;
   using scratch = ransac_scratch<circle_model>;
   stereo_rig rig;
+  array<ray_grid<Space>, 2> grids;
   circle_model model;
   ransac_options options;
   double min_quality;
@@ -48,7 +49,7 @@ struct fit_balls {
   SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& memory) const {
     const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
     const vec2 origin = layout.origins[crop].as<double>();
-    const sphere_chart chart{camera, origin + layout.boxes[crop].centre()};
+    const sphere_chart chart{grids[crop / layout.per_camera], origin + layout.boxes[crop].centre()};
     edge_point* const data = points.data(crop);
     const int count = points.size(crop);
     for (const int k : team.share(count)) data[k] = chart(data[k], origin);
@@ -60,15 +61,17 @@ struct fit_balls {
     if (fit.status != ransac_status::ok) return {};
     const cone rays = chart.cone_of(fit.best);
     const circle in_image{camera.project(rays.axis), fit.best.radius};
-    const double quality = rim_share(team, fit.best, data, count);
-    if (quality < min_quality || !is_finite(in_image.centre)) return {};
-    if (foreground_share(team, {in_image.centre - origin, in_image.radius}, crop) < 0.3) return {};
-    return {quality, rays, in_image};
+    if (!is_finite(in_image.centre)) return {};
+    const vec2f shares =
+        team_sum(team, vec2f{rim_share(team, fit.best, data, count),
+                             foreground_share(team, {in_image.centre - origin, in_image.radius}, crop)});
+    if (shares.x < min_quality || shares.y < 0.3F) return {};
+    return {shares.x, rays, in_image};
   }
 
   /// The peak that the model ranks first, on the chart. Off axis a peak is only near the ball's ellipse, so each is
   /// fitted loosely before that.
-  SACCADE_HOST_DEVICE circle best_peak(const auto& team, const sphere_chart& chart, vec2 origin, int crop) const {
+  SACCADE_HOST_DEVICE circle best_peak(const auto& team, const auto& chart, vec2 origin, int crop) const {
     circle best;
     float best_score = 0;
     for (const circle& peak : peaks.entries(crop)) {
@@ -90,8 +93,9 @@ struct fit_balls {
     return best;
   }
 
-  /// Counts inliers by how well their normals follow the radius. A polygon's stray evenly, and so count half.
-  SACCADE_HOST_DEVICE double rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
+  /// This thread's part of it. Counts inliers by how well their normals follow the radius. A polygon's stray evenly,
+  /// and so count half.
+  SACCADE_HOST_DEVICE float rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
     constexpr float most_sine = 0.35F;
     float support = 0;
     for (const int k : team.share(count)) {
@@ -99,19 +103,19 @@ struct fit_balls {
       const float sine = cross(normalised(data[k].position - rim.centre.as<float>()), data[k].normal);
       support += tukey_weight(sine / most_sine);
     }
-    return team_sum(team, support) / (2 * pi * rim.radius);
+    return support / static_cast<float>(2 * pi * rim.radius);
   }
 
-  /// Samples the square inside the disc. A round thing that stands still has edges, but no foreground.
-  SACCADE_HOST_DEVICE double foreground_share(const auto& team, const circle& disc, int crop) const {
+  /// Likewise, from the square inside the disc. A round thing that stands still has edges, but no foreground.
+  SACCADE_HOST_DEVICE float foreground_share(const auto& team, const circle& disc, int crop) const {
     constexpr int side = 12;
     int covered = 0;
     for (const int k : team.share(side * side)) {
       const vec2 cell = pixel_index{2 * (k % side) + 1 - side, 2 * (k / side) + 1 - side}.as<double>();
-      const pixel_index pixel = (disc.centre + vec2{0.5, 0.5} + 0.7 * disc.radius / side * cell).as<int>();
+      const pixel_index pixel = (disc.centre + vec2{0.5, 0.5} + 0.7 / side * disc.radius * cell).as<int>();
       covered += foreground(pixel.x, pixel.y, crop) ? 1 : 0;
     }
-    return team_sum(team, covered) / square(1.0 * side);
+    return static_cast<float>(covered) * (1.0F / (side * side));
   }
 };
 

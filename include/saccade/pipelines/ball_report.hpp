@@ -115,8 +115,11 @@ struct report_ball {
     if (left.quality == 0 || right.quality == 0) return {};
     const ray_meeting point = meet(rig, left.rays.axis, right.rays.axis);
     if (!(point.reprojection_error <= max_reprojection_error)) return {};
-    const double left_radius = norm(point.position) * std::sin(left.rays.half_angle);
-    const double right_radius = norm(rig.seen_from(1, point.position)) * std::sin(right.rays.half_angle);
+    const auto radius_of = [](vec3 place, const cone& rays) {
+      return norm(place.as<float>()) * std::sin(static_cast<float>(rays.half_angle));
+    };
+    const float left_radius = radius_of(point.position, left.rays);
+    const float right_radius = radius_of(rig.seen_from(1, point.position), right.rays);
     if (!similar_radii(left_radius, right_radius)) return {};
 
     const double agreement = min(left_radius, right_radius) / max(left_radius, right_radius) /

@@ -58,7 +58,7 @@ class ball_tracker {
         boxes_(backend_, crop_count),
         crops_(backend_, {crop_for(frame, options.ball), crop_count}),
         crop_foreground_(backend_, crops_.extent(), crop_count),
-        find_(backend_, {either_crop(), crop_count}, rig, options.ball),
+        find_(backend_, {either_crop(), crop_count}, rig, frame, options.ball),
         sightings_(backend_, crop_count),
         state_(backend_),
         predictor_(make_predictor(throws, options)) {}

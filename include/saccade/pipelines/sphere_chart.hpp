@@ -3,7 +3,7 @@
 
 #include "saccade/circles/circle.hpp"
 #include "saccade/edges/edge_points.hpp"
-#include "saccade/stereo/camera.hpp"
+#include "saccade/pipelines/ray_table.hpp"
 
 namespace saccade {
 
@@ -15,42 +15,46 @@ struct cone {
 
 /// The stereographic projection of a camera's rays, about one pixel and at about the image's scale there. Off axis, a
 /// ball's image is a distorted ellipse whose centre is not the ball's; on this chart it is exactly a circle.
+template <class Camera = pinhole_camera>
 class sphere_chart {
  public:
-  SACCADE_HOST_DEVICE sphere_chart(const pinhole_camera& camera, vec2 middle) : camera_(camera) {
-    const vec3 ahead = normalised(camera.ray(middle));
-    const vec3 right = normalised(cross({0, 1, 0}, ahead));
-    turn_ = {right, cross(ahead, right), ahead};
-    diameter_ = 2 * camera.mean_focal_length() / (ahead.z * std::sqrt(ahead.z));
+  SACCADE_HOST_DEVICE sphere_chart(const Camera& camera, vec2 middle) : camera_(camera) {
+    const vec2f ray = detail::ray_along(camera, middle, {}).ray;
+    ahead_ = normalised(vec3f{ray.x, ray.y, 1});
+    right_ = normalised(vec3f{1, 0, -ray.x});
+    down_ = cross(ahead_, right_);
+    diameter_ = 2 * static_cast<float>(camera.mean_focal_length()) / (ahead_.z * std::sqrt(ahead_.z));
   }
 
   /// An edge point on the chart. `origin` is added to its position first. NaN where the lens model has no ray.
   SACCADE_HOST_DEVICE edge_point operator()(const edge_point& point, vec2 origin = {}) const {
-    const vec3 ray = camera_.ray(origin + point.position.as<double>());
-    const vec2 along_edge = camera_.in_focal_lengths(perpendicular(point.normal).as<double>());
-    const vec2 step = camera_.distortion.derivative({ray.x, ray.y}).step_for(along_edge);
-    const vec2 position = place_of(ray);
-    const vec2f tangent = (place_of(ray + vec3{step.x, step.y, 0}) - position).as<float>();
-    return {position.as<float>(), perpendicular(normalised(-1.0F * tangent))};
+    const auto [place, change] =
+        detail::ray_along(camera_, origin + point.position.as<double>(), perpendicular(point.normal));
+    const vec3f ray{place.x, place.y, 1};
+    const vec3f step{change.x, change.y, 0};
+    const float length = norm(ray);
+    const vec2f position = 1 / (length + dot(ahead_, ray)) * sideways(ray);
+    const vec2f tangent = sideways(step) - (dot(ray, step) / length + dot(ahead_, step)) * position;
+    return {diameter_ * position, perpendicular(normalised(-1.0F * tangent))};
   }
 
   SACCADE_HOST_DEVICE cone cone_of(const circle& rim) const {
-    const double distance = norm(rim.centre);
-    const double outer = std::atan((distance + rim.radius) / diameter_);
-    const double inner = std::atan((distance - rim.radius) / diameter_);
-    const vec2 aside = distance > 0 ? std::sin(outer + inner) / distance * rim.centre : vec2{};
-    return {transposed(turn_) * vec3{aside.x, aside.y, std::cos(outer + inner)}, outer - inner};
+    const vec2f centre = 1 / diameter_ * rim.centre.as<float>();
+    const float radius = 1 / diameter_ * static_cast<float>(rim.radius);
+    const vec3f axis =
+        2 * centre.x * right_ + 2 * centre.y * down_ + (1 - dot(centre, centre) + square(radius)) * ahead_;
+    const float shortening = 1 / norm(axis);
+    return {(shortening * axis).as<double>(), std::asin(2 * radius * shortening)};
   }
 
  private:
-  SACCADE_HOST_DEVICE vec2 place_of(vec3 ray) const {
-    const vec3 turned = turn_ * ray;
-    return diameter_ / (norm(turned) + turned.z) * vec2{turned.x, turned.y};
-  }
+  SACCADE_HOST_DEVICE vec2f sideways(vec3f ray) const { return {dot(right_, ray), dot(down_, ray)}; }
 
-  pinhole_camera camera_;
-  matrix3 turn_{};
-  double diameter_;
+  Camera camera_;
+  vec3f right_{};
+  vec3f down_{};
+  vec3f ahead_{};
+  float diameter_;
 };
 
 }  // namespace saccade

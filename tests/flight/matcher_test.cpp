@@ -63,11 +63,11 @@ sc::trajectory seen_unevenly(std::uint64_t seed) {
 
 /// One matcher follows a batch of queries as they grow, and then shrink.
 template <class Metric>
-void check_against_brute_force(int neighbours, std::size_t order) {
+void check_against_brute_force(int neighbours, int spare_flights, std::size_t order) {
   constexpr int batch = 4;
   const test_backend backend;
   const auto flights = lobs(150);
-  const sc::trajectory_database database{backend, flights, {.step = time_step}};
+  const sc::trajectory_database database{backend, flights, {time_step, spare_flights}};
   sc::flight_matcher<test_backend, 3, Metric> match{database, {.neighbours = neighbours, .batch = batch}};
   auto queries = sc::make_list<sc::observation>(backend, 30, batch);
   auto best = sc::make_list<sc::flight_match>(backend, neighbours, batch);
@@ -102,8 +102,9 @@ void check_against_brute_force(int neighbours, std::size_t order) {
 TEST_CASE("the best flights by positions and by rates equal brute force, at uneven times and with overhang",
           "[flight]") {
   const int neighbours = GENERATE(1, 20);
-  check_against_brute_force<sc::by_positions>(neighbours, 0);
-  check_against_brute_force<sc::by_rates>(neighbours, 1);
+  const int spare_flights = GENERATE(0, 9000);  // The capacity decides how the search goes about it.
+  check_against_brute_force<sc::by_positions>(neighbours, spare_flights, 0);
+  check_against_brute_force<sc::by_rates>(neighbours, spare_flights, 1);
 }
 
 TEST_CASE("a user's metric matches in five dimensions, and a flight can be left out", "[flight]") {

@@ -57,25 +57,42 @@ class edge_tracer {
   /// Throws if the sizes differ, or exceed the shape.
   template <stage Chain, in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
+    detail::require_same_size("the edges", edges.view(), source);
+    classify(backend_, chain, source);
+    follow(edges, within);
+  }
+
+  /// The first half of that. It may run `on` a fork of the backend, beside whatever makes the mask.
+  template <stage Chain>
+  void classify(const Backend& on, const Chain& chain, image_view<const Pixel, space> source) {
     static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
                   "saccade: the chain must end in a double_threshold");
+    detail::require_fits("the source", source, largest_);
+    detail::require_readable(chain, source);
+    if (source.empty()) return;
+    detail::run_stencil(
+        on, chain, source,
+        detail::bit_planes<2, space>{{detail::part_for(candidates_, source), detail::part_for(strong_, source)}});
+  }
+
+  /// The second half, for edges of that source's size.
+  template <in_memory_of<Backend> Edges, class Mask = detail::everywhere>
+  void follow(Edges&& edges, const Mask& within = {}) {
     using edge = typename detail::view_of<Edges>::value_type;
     static_assert(std::same_as<edge, bool> || std::same_as<edge, std::uint8_t>,
                   "saccade: edges are a bit mask or an 8-bit image");
-    detail::require_fits("the source", source, largest_);
-    detail::require_same_size("the edges", edges.view(), source);
-    if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), source);
-    detail::require_readable(chain, source);
-    if (source.empty()) return;
-    const auto candidates = detail::part_for(candidates_, source);
-    const auto strong = detail::part_for(strong_, source);
-    detail::run_stencil(backend_, chain, source, detail::bit_planes<2, space>{{candidates, strong}});
-    const grid words{candidates.words().width(), source.height(), source.batch()};
+    const auto target = edges.view();
+    detail::require_fits("the edges", target, shape<edge>{largest_.extent, largest_.batch});
+    if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), target);
+    if (target.extent().area() * target.batch() == 0) return;
+    const auto candidates = detail::part_for(candidates_, target);
+    const auto strong = detail::part_for(strong_, target);
+    const grid words{candidates.words().width(), target.height(), target.batch()};
     if constexpr (!std::same_as<Mask, detail::everywhere>) {
       using allowed = std::conditional_t<viewable<const Mask>, const_mask_view<space>, Mask>;
       backend_.for_each(words, detail::keep_within<space, allowed>{candidates, within});
     }
-    hysteresis_(candidates, strong, edges.view());
+    hysteresis_(candidates, strong, target);
   }
 
  private:

@@ -26,6 +26,38 @@ class shift_window {
   static constexpr int width = general::sums::size();
 
  public:
+  /// Adds every `stride`th term, from the one that ends at the observation `last` down. The GPU adds several
+  /// `Together`, without a branch between them, so that their loads wait together.
+  template <int Together>
+  SACCADE_HOST_DEVICE void add_every(const general& metric, const search<D>& job, bool is_on_grid, int start,
+                                     int length, int last, int stride, int first, int offset) {
+    const auto add_terms = [&]<bool OnGrid>(std::bool_constant<OnGrid>) {
+      for (; last >= general::order; last -= Together * stride) {
+        SACCADE_UNROLL
+        for (int step = 0; step < Together; ++step) {
+          const int k = last - step * stride;
+          add<OnGrid>(metric, job.database, start, length, job.probes + max(k, int{general::order}), first, offset,
+                      k >= general::order);
+        }
+      }
+    };
+    is_on_grid ? add_terms(std::true_type{}) : add_terms(std::false_type{});
+  }
+
+  SACCADE_HOST_DEVICE void merge(const shift_window& other) {
+    for (int lane = 0; lane < Lanes; ++lane) {
+      for (int k = 0; k < width; ++k) sums_[k][lane] += other.sums_[k][lane];
+      terms_[lane] += other.terms_[lane];
+    }
+  }
+
+  /// A lane's distance and its shift, as `alignment_outcome` keeps them, unless it has fewer than `least_terms`.
+  SACCADE_HOST_DEVICE std::uint64_t key(const general& metric, int lane, int shift, int least_terms) const {
+    const float distance = total(metric, lane) / terms_[lane];
+    const bool counts = terms_[lane] >= static_cast<float>(least_terms) && bit_cast<unsigned>(distance) < no_distance;
+    return counts ? ranked::key(distance, shift + max_database_samples) : ranked::none;
+  }
+
   /// Adds the term that ends at `now`. `first` is the team's first shift, and this thread's lie `offset` after it.
   /// `OnGrid` promises that its observations fall on samples, which halves the loads. It adds nothing unless it
   /// `counts`.
@@ -59,7 +91,6 @@ class shift_window {
     }
   }
 
-  SACCADE_HOST_DEVICE float terms(int lane) const { return terms_[lane]; }
   SACCADE_HOST_DEVICE float total(const general& metric, int lane) const {
     return metric.total(make_array<width>([&](int k) { return sums_[k][lane]; }), max(terms_[lane], 1.0F));
   }
@@ -83,6 +114,17 @@ SACCADE_HOST_DEVICE inline int most_outside(const matcher_options& options, floa
   return static_cast<int>(static_cast<float>(options.overhang) * terms + 1e-3F);
 }
 
+/// The shifts that leave at most `outside` of a query's observations beyond either end of a flight.
+struct shift_range {
+  int lowest;
+  int count;
+
+  template <int D>
+  SACCADE_HOST_DEVICE shift_range(const search<D>& job, int observations, int length, int outside)
+      : lowest(-job.probes[outside].step),
+        count(length > 1 ? max(length - job.probes[observations - 1 - outside].reach() - lowest, 0) : 0) {}
+};
+
 /// Tries every shift that leaves at most `outside` terms beyond either end of the flight, from `hint` on. The best is
 /// exact if its distance is within `limit`, and the least total is a lower bound on that of each of these shifts.
 template <class Metric, int D, class Team>
@@ -96,11 +138,10 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
   const int start = job.database.starts[flight];
   const int length = job.database.starts[flight + 1] - start;
   const int terms = count - metric.order;
-  const auto least_terms = static_cast<float>(terms - most_outside(job.options, static_cast<float>(terms)));
+  const int least_terms = terms - most_outside(job.options, static_cast<float>(terms));
   const int passes = divide_up(terms, terms_per_pass);
-  const int lowest = -job.probes[outside].step;
-  const int shifts = length - job.probes[count - 1 - outside].reach() - lowest;
-  const int windows = length > 1 ? divide_up(shifts, window) : 0;
+  const auto [lowest, shifts] = shift_range{job, count, length, outside};
+  const int windows = divide_up(shifts, window);
   const int likeliest = clamp(hint - lowest, 0, shifts - 1) / window;
   const int offset = team.rank() * lanes;
   const bool is_on_grid = job.query->on_grid >= count;
@@ -115,19 +156,8 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
     unsigned least = 0;
     bool is_close = true;
     for (int pass = 0; pass < passes && is_close; ++pass) {
-      const auto add_terms = [&]<bool OnGrid>(std::bool_constant<OnGrid>) {
-        // The GPU adds several terms without a branch between them, so that their loads wait together.
-        constexpr int together = Team::size == 1 ? 1 : 4;
-        for (int last = count - 1 - pass; last >= metric.order; last -= together * passes) {
-          SACCADE_UNROLL
-          for (int step = 0; step < together; ++step) {
-            const int k = last - step * passes;
-            sums.template add<OnGrid>(metric, job.database, start, length, job.probes + max(k, int{metric.order}),
-                                      first, offset, k >= metric.order);
-          }
-        }
-      };
-      is_on_grid ? add_terms(std::true_type{}) : add_terms(std::false_type{});
+      sums.template add_every<Team::size == 1 ? 1 : 4>(metric, job, is_on_grid, start, length, count - 1 - pass, passes,
+                                                       first, offset);
       least = sums.least_total(metric, own_lanes);
       is_close = team.any(least <= ceiling);
     }
@@ -135,9 +165,7 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
     if (!is_close) continue;
 
     for (int lane = 0; lane < min(lanes, own_lanes); ++lane) {
-      const float distance = sums.total(metric, lane) / sums.terms(lane);
-      if (sums.terms(lane) < least_terms || bit_cast<unsigned>(distance) >= no_distance) continue;
-      outcome.best = min(outcome.best, ranked::key(distance, first + offset + lane + max_database_samples));
+      outcome.best = min(outcome.best, sums.key(metric, lane, first + offset + lane, least_terms));
     }
     outcome.best = team_min(team, outcome.best);
     if (outcome.best != ranked::none) limit = min(limit, ranked::cost(outcome.best));

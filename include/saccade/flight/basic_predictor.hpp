@@ -14,19 +14,25 @@ struct restart_flights {
   const int* each_excluded;
 
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
-    flights.of_query(index).restart(each_excluded != nullptr ? each_excluded[index] : excluded);
+    flights.of_query(index).edit([&](const followed_flight& flight) {
+      flight.restart(each_excluded != nullptr ? each_excluded[index] : excluded);
+    });
   }
 };
 
 template <class Space>
 struct admit_observation {
-  followed_flight flight;
+  followed_flight flights;
   per_frame<observation, Space> news;
   per_frame<bool, Space> begins_flight;
 
   SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
-    if (*begins_flight) flight.restart(-1);
-    if (flight.admit(*news)) flight.reopen();
+    const bool begins = *begins_flight;
+    const observation sample = *news;
+    flights.edit([&](const followed_flight& flight) {
+      if (begins) flight.restart(-1);
+      if (flight.admit(sample)) flight.reopen();
+    });
   }
 };
 
@@ -36,9 +42,10 @@ struct admit_lists {
   list_view<const observation, Space> news;
 
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
-    const followed_flight flight = flights.of_query(index);
-    for (const observation& sample : news.entries(index)) flight.admit(sample);
-    flight.reopen();
+    flights.of_query(index).edit([&](const followed_flight& flight) {
+      for (const observation& sample : news.entries(index)) flight.admit(sample);
+      flight.reopen();
+    });
   }
 };
 

@@ -42,6 +42,7 @@ struct followed_flight {
   flight_match* matches;
   int* match_count;
   ballistic_options gate;
+  ballistic_fit* spike_gate = nullptr;  ///< Only within `edit`.
 
   SACCADE_HOST_DEVICE followed_flight of_query(std::int64_t index) const {
     return {job.of_query(index),
@@ -57,9 +58,22 @@ struct followed_flight {
   /// The seconds from the first observation to the latest.
   SACCADE_HOST_DEVICE double seen() const { return job.query->latest_time - job.query->start_time; }
 
+  /// Calls work(flight) on a copy whose small state is in registers, and keeps what it changes. The following members
+  /// are for that copy.
+  SACCADE_HOST_DEVICE void edit(const auto& work) const {
+    query_state query = *job.query;
+    ballistic_fit fit = progress->spike_gate;
+    followed_flight copy = *this;
+    copy.job.query = &query;
+    copy.spike_gate = &fit;
+    work(copy);
+    *job.query = query;
+    progress->spike_gate = fit;
+  }
+
   /// The history stays until the next observation, so that it can still be stored.
   SACCADE_HOST_DEVICE void restart(int excluded) const {
-    progress->spike_gate = {};
+    *spike_gate = {};
     job.admit_flights(excluded);
     keep_latest(0);
     reopen();
@@ -67,12 +81,12 @@ struct followed_flight {
 
   /// Returns whether it was taken. `reopen` must then follow.
   SACCADE_HOST_DEVICE bool admit(const observation& sample) const {
-    const uptake outcome = progress->spike_gate.observe(sample, gate);
+    const uptake outcome = spike_gate->observe(sample, gate);
     if (outcome == uptake::ignored) return false;
     // If the gate starts again this early, one of the first two observations was a spike.
     if (outcome == uptake::restarted && count() <= 2) keep_latest(0);
     if (count() == job.options.max_observations) keep_latest(count() / 2);
-    if (count() == 0 && progress->spike_gate.count() == 2) append(progress->spike_gate.first());
+    if (count() == 0 && spike_gate->count() == 2) append(spike_gate->first());
     append(sample);
     return true;
   }

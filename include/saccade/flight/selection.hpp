@@ -11,6 +11,7 @@ class shortlist {
   /// Leaves the `wanted` least of those within `limit`, sorted, and returns how many there are.
   SACCADE_HOST_DEVICE int choose(const auto& team, const std::uint64_t* keys, int count, int wanted,
                                  std::uint64_t limit) {
+    if (wanted == 1) return choose_one(team, keys, count, limit);
     if (team.leads()) size_ = 0;
     int size = 0;
     for (int first = 0; first < count; first += intake) {
@@ -33,6 +34,15 @@ class shortlist {
  private:
   static constexpr int intake = 1024;
   static constexpr int capacity = intake + 2 * max_neighbours;
+
+  SACCADE_HOST_DEVICE int choose_one(const auto& team, const std::uint64_t* keys, int count, std::uint64_t limit) {
+    std::uint64_t least = ranked::none;
+    for (const int k : team.share(count)) least = min(least, keys[k]);
+    least = team_min(team, least);
+    if (team.leads()) sorted_[0] = least;
+    team.sync();
+    return least <= limit ? 1 : 0;
+  }
 
   /// A key's rank is the number of lesser ones. Counting them takes no barriers, and vectorises.
   SACCADE_HOST_DEVICE int keep_least(const auto& team, int size, int wanted) {

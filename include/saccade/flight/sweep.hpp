@@ -5,7 +5,7 @@
 // on its total, and is not read again while the query only grows and the bound still rules it out.
 #pragma once
 
-#include "saccade/flight/alignment.hpp"
+#include "saccade/flight/short_sweep.hpp"
 
 namespace saccade::detail {
 
@@ -125,6 +125,12 @@ template <class Backend, int D, class Metric>
 void sweep(const Backend& backend, const search<D>& searches, int queries, const Metric& metric) {
   constexpr int most_teams = 8192;
   const int flights = max(searches.database.flight_capacity, 1);
+  if constexpr (!std::same_as<space_of<Backend>, host_space>) {
+    if (flights <= 1024 / queries) {
+      return backend.for_each_team(queries * searches.database.flight_capacity,
+                                   sweep_few_flights<Metric, D>{searches, {metric}});
+    }
+  }
   const int share = max(most_teams / queries, 1);
   const int group = clamp(flights / share, 1, 32);
   const int teams = min(divide_up(flights, group), share);

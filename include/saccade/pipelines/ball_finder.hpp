@@ -93,6 +93,11 @@ class ball_finder {
                                  .min_score = ball.min_quality / 2});
   }
 
+  /// Enqueues what needs no foreground, `on` the backend or a fork of it. It must come before the search.
+  void prepare([[maybe_unused]] const Backend& on, [[maybe_unused]] image_view<const std::uint8_t, space> crops) {
+    if constexpr (!std::same_as<space, host_space>) classify(on, crops, part_for(blurred_, crops));
+  }
+
   void operator()(image_view<const std::uint8_t, space> crops, const_mask_view<space> foreground, crop_layout layout,
                   sighting* sightings) {
     const auto blurred = part_for(blurred_, crops);
@@ -106,12 +111,12 @@ class ball_finder {
       for (int crop = 0; crop < crops.batch(); ++crop) {
         const rectangle rows = rows_that_matter(foreground.images(crop), layout.boxes[crop], chain_radius);
         if (rows.empty()) continue;
-        find_edges(crops.images(crop).region(rows), blurred.images(crop).region(rows),
-                   {words.images(crop).region({0, rows.y, words.width(), rows.height}), rows.width},
-                   {foreground.images(crop), layout.boxes + crop, rows.y});
+        classify(backend_, crops.images(crop).region(rows), blurred.images(crop).region(rows));
+        trace_.follow(mask_view<space>{words.images(crop).region({0, rows.y, words.width(), rows.height}), rows.width},
+                      near_foreground<space>{foreground.images(crop), layout.boxes + crop, rows.y});
       }
     } else {
-      find_edges(crops, blurred, edges, {foreground, layout.boxes});
+      trace_.follow(edges, near_foreground<space>{foreground, layout.boxes});
     }
     locate_(blurred, edges, points);
     const list_view<circle, space> peaks{peaks_.view().data(), peaks_.view().counts(), peaks_.capacity(),
@@ -135,10 +140,10 @@ class ball_finder {
   static constexpr int chain_radius =
       plan_of<fused<blur_stage, fused<sobel<>, suppress_non_maxima<>>>, std::uint8_t>::reach_y;
 
-  void find_edges(image_view<const std::uint8_t, space> crops, image_view<std::uint8_t, space> blurred,
-                  mask_view<space> edges, const near_foreground<space>& within) {
-    saccade::apply(backend_, blur_, crops, blurred);
-    trace_(fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred, edges, within);
+  void classify(const Backend& on, image_view<const std::uint8_t, space> crops,
+                image_view<std::uint8_t, space> blurred) {
+    saccade::apply(on, blur_, crops, blurred);
+    trace_.classify(on, fuse(sobel{}, suppress_non_maxima{}, thresholds_), blurred);
   }
 
   Backend backend_;

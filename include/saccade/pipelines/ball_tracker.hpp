@@ -78,6 +78,7 @@ class ball_tracker {
                                      options_.ball.max_radius, frames.extent(), crops_.extent(), layout});
     extract_crops(backend_, frames, origins_, crops_);
     extract_crops(backend_, foreground_, origins_, crop_foreground_);
+    find_.prepare(backend_, crops_);
     find_(crops_, crop_foreground_, layout, sightings_.data());
     // What follows keeps only a few of the GPU's processors busy, so the background learns beside it.
     beside_.wait_for(backend_);
@@ -152,9 +153,12 @@ class ball_tracker {
     const auto foreground = detail::part_for(foreground_, crops);
     const span<double, space> time(&state_.data()->crop_time, 1);
 
+    beside_.wait_for(backend_);
+    find_.prepare(beside_, crops);
     backend_.for_each({2},
                       detail::adopt_crops<space>{placement, foreground_.extent(), crops.extent(), layout, time.data()});
     background_(crops, {origins_.data(), 2}, foreground);
+    backend_.wait_for(beside_);
     find_(crops, foreground, layout, sightings_.data());
     follow(time, layout, {}, answer);
   }

@@ -54,9 +54,13 @@ struct list_selected : word_bands {
   Selection selection;
   const int* totals;
   List list;
+  struct scratch {
+    array<std::uint64_t, band_words> selected;
+    array<int, band_words> slots;  ///< Of each word's first bit, counted within the band.
+  };
 
   template <class Team>
-  SACCADE_HOST_DEVICE void operator()(const Team& team, int index) const {
+  SACCADE_HOST_DEVICE void operator()(const Team& team, int index, scratch& memory) const {
     const int image = index / per_image();
     const int band = index % per_image();
     int slot = 0;
@@ -65,22 +69,45 @@ struct list_selected : word_bands {
       slot = team_sum(team, slot);
     }
 
-    array<std::uint64_t, band_words / Team::size> selected{};
+    constexpr int stretch = band_words / Team::size;
+    array<std::uint64_t, stretch> selected{};
     int count = 0;
     for_each_word(team, band, [&](int k, int column, int y) {
       selected[k] = selection.word(column, y, image);
       count += count_bits(selected[k]);
     });
-    const auto [before, total] = team.scan(count);
+    auto [before, total] = team.scan(count);
     if (team.leads() && band == per_image() - 1) list.found(image) = slot + total;
+    const auto enter = [&](int place, pixel_index pixel) {
+      list.data(image)[place] = selection.entry(pixel, image, place);
+    };
 
-    slot += before;
-    for_each_word(team, band, [&](int k, int column, int y) {
-      for_each_bit(selected[k], [&](int bit) {
-        if (slot < list.capacity()) list.data(image)[slot] = selection.entry({column * 64 + bit, y}, image, slot);
-        ++slot;
+    if constexpr (Team::size == 1) {
+      for_each_word(team, band, [&](int k, int column, int y) {
+        for_each_bit(selected[k], [&](int bit) {
+          if (slot < list.capacity()) enter(slot, {column * 64 + bit, y});
+          ++slot;
+        });
       });
-    });
+    } else {
+      // Bits crowd in a few words, so the GPU's threads share out the entries, and each searches for its bit.
+      for (int k = 0; k < stretch; ++k) {
+        memory.selected[team.rank() * stretch + k] = selected[k];
+        memory.slots[team.rank() * stretch + k] = before;
+        before += count_bits(selected[k]);
+      }
+      team.sync();
+      for (const int entry : team.share(min(total, list.capacity() - slot))) {
+        int word = 0;
+        for (int step = band_words / 2; step > 0; step /= 2) word += memory.slots[word + step] <= entry ? step : 0;
+        int bit = 0;
+        for (int step = 32; step > 0; step /= 2) {
+          bit += count_bits(memory.selected[word] & low_bits(bit + step)) <= entry - memory.slots[word] ? step : 0;
+        }
+        word += band * band_words;
+        enter(slot + entry, {word % words.width * 64 + bit, word / words.width});
+      }
+    }
   }
 };
 

@@ -10,7 +10,7 @@ namespace saccade::detail {
 
 /// The value that `share` of the values lie below. There must be some.
 inline double order_statistic(std::vector<double> values, double share) {
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1) + 0.5);
+  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
   std::nth_element(values.begin(), place, values.end());
   return *place;
 }

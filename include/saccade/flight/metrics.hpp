@@ -27,7 +27,7 @@ struct by_positions {
 #ifdef __CUDA_ARCH__
     return squared * rsqrtf(max(squared, 1e-30F));
 #else
-    return squared * detail::inverse_root(squared).value;
+    return squared * detail::inverse_root(detail::strict{squared}).value;
 #endif
   }
 };

@@ -89,9 +89,9 @@ struct smoothing {
     return found;
   }
 
-  SACCADE_HOST_DEVICE void smooth_back(const stretch& found, int begin, int end) const {
+  SACCADE_HOST_DEVICE void smooth_back(const stretch& found, int from, int until) const {
     motion_estimate later = filtered[found.last];
-    for (int k = end - 1, source = found.last; k >= begin; --k) {
+    for (int k = until - 1, source = found.last; k >= from; --k) {
       while (source > found.first && (source > k || !smoothed[source].is_used)) --source;
       if (!std::isfinite(flight[k].time)) continue;
       motion_estimate estimate = k < found.first ? later : filtered[source];

@@ -119,13 +119,13 @@ class markov_tbd {
   span<const vec2, space> velocities() const { return velocities_; }
 
   /// Enqueues the update with one frame, in which NaN counts as 0. The time is as for `recursive_tbd`.
-  template <motion_model Motion>
+  template <motion_functor Motion>
   void update(image_view<const float, space> frame, const time_list<space>& time, const Motion& motion) {
     advance(frame, time, motion, detail::fused_output<detail::no_fusion, space>{});
   }
 
   /// The same, and fuses each pixel's values into `target`.
-  template <motion_model Motion, fusion Fusion>
+  template <motion_functor Motion, fusion Fusion>
   void update(image_view<const float, space> frame, const time_list<space>& time, const Motion& motion,
               const Fusion& rule, image_view<typename Fusion::value_type, space> target) {
     advance(frame, time, motion, detail::checked_output(rule, target, size_));

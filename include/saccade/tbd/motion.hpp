@@ -26,7 +26,7 @@ struct motion_query {
 
 /// A motion functor is called as motion(query, emit), and calls emit(transition) for each way into `query.to`.
 template <class Motion>
-concept motion_model =
+concept motion_functor =
     std::is_trivially_copyable_v<Motion> && std::invocable<const Motion&, motion_query, void (*)(transition)>;
 
 /// Every target keeps its velocity. This gives the paper's own filter, which resamples its state at every frame.

@@ -53,8 +53,8 @@ struct block_team {
 #endif
 
   __device__ static bool any(bool condition) {
-    return (Size == detail::cuda::warp_size ? __any_sync(detail::cuda::all_lanes, condition)
-                                            : __syncthreads_or(condition)) != 0;
+    const int vote = condition ? 1 : 0;
+    return (Size == detail::cuda::warp_size ? __any_sync(detail::cuda::all_lanes, vote) : __syncthreads_or(vote)) != 0;
   }
 
   /// CUB would shuffle each element five times, where a warp has an instruction that adds ints.

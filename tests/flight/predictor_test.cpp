@@ -107,6 +107,44 @@ TEST_CASE("drag and a bounce are learned from the database, and a flight unlike 
   CHECK(sc::leave_one_out(database, {odd}, {}, model)[0].predicted.method == sc::prediction_method::physics);
 }
 
+TEST_CASE("a crossing just after a bounce is not stepped over", "[flight]") {
+  const sc::motion_model model{.bounce = {floor_plane, 0.85}};
+  const sc::trajectory_database database{test_backend{}};
+  sc::flight_predictor predictor{database, {.motion = model}};
+  auto answer = sc::make_result<sc::prediction>(database.backend());
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    sc::random_sequence random{seed, 6, 0};
+    const auto truth = integrated({{0, 0, random.uniform(0.2, 0.5)}, {3, 0, 0}, {}, 0}, 90, 0.85);
+    const auto low = std::ranges::find_if(truth, [](const sc::observation& at) { return at.position.z < 0.08; });
+    const auto risen = std::find_if(low, truth.end(), [](const sc::observation& at) { return at.position.z > 0.1; });
+    predictor.reset();
+    std::for_each(truth.begin(), low + 1, [&](const sc::observation& sample) { predictor.observe(sample); });
+    predictor.crossing({{0, 0, 1}, 0.1}, answer);
+    CHECK(answer.to_host().time == Approx(risen->time - time_step / 2).margin(time_step));
+  }
+}
+
+TEST_CASE("copies of flights and a wrong time in one teach nothing, and milliseconds are refused", "[flight]") {
+  const test_backend backend;
+  auto flights = lobs(12);
+  const auto error_of_positions = [&] {
+    return sc::learn_model(sc::trajectory_database{backend, flights}, by_positions)
+        .of(sc::prediction_method::positions)
+        .typical_error;
+  };
+  const double before = error_of_positions();
+  flights.resize(24);
+  std::copy_n(flights.begin(), 12, flights.begin() + 12);
+  CHECK(error_of_positions() == before);
+
+  flights[0][20].time += 5;
+  CHECK(sc::trajectory_database{backend, flights}.to_host(0).size() == flights[0].size());
+  for (sc::trajectory& flight : flights) {
+    for (sc::observation& sample : flight) sample.time *= 1000;
+  }
+  CHECK_THROWS_WITH(error_of_positions(), mentions("step in seconds"));
+}
+
 TEST_CASE("a flight that ends too early goes on as a parabola", "[flight]") {
   const auto landing = ask({sampled(lob(3), 30)}, sampled(lob(3), 20)).landing;
   REQUIRE(landing.status == sc::prediction_status::ok);
@@ -134,7 +172,7 @@ TEST_CASE("a spike among the first three samples, a wild time and an infinite er
 
   seen = sampled(lob(5), 30);
   seen[0].error = sc::infinity;
-  seen[9].time += 100;
+  seen[GENERATE(1U, 2U, 9U)].time += 100;
   CHECK(norm(ask({}, seen, {}).later.position - lob(5).at(0.59).position) < 1e-6);
 }
 

@@ -48,6 +48,17 @@ SACCADE_HOST_DEVICE inline strict inverse_root(strict x) {
   return y;
 }
 
+/// The same where the backends need not agree in the last place. `x` must not be subnormal.
+SACCADE_HOST_DEVICE inline float inverse_root(float x) {
+#ifdef __CUDA_ARCH__
+  float root;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+#else
+  return inverse_root(strict{x}).value;
+#endif
+}
+
 SACCADE_HOST_DEVICE inline strict2 unit(strict2 v) { return inverse_root(dot(v, v)) * v; }
 
 }  // namespace saccade::detail

@@ -47,6 +47,7 @@ class ballistic_fit {
   /// spike but five sigmas off is taken without moving the parabola. Three such surprises or spikes in a row mean that
   /// the flight has changed, as in a bounce, and the fit starts again from the last two.
   SACCADE_HOST_DEVICE uptake observe(const observation& sample, const ballistic_options& options) {
+    if (sample.present() && detail::belies_start(count_, latest_time_, sample.time)) count_ = 0;
     if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return uptake::ignored;
     const uptake outcome = count_ == 0 ? start(sample, options) : weigh(sample, options);
     previous_ = sample;

@@ -4,15 +4,15 @@
 #include <algorithm>
 
 #include "saccade/flight/motion.hpp"
-#include "saccade/flight/trajectory.hpp"
+#include "saccade/flight/resampling.hpp"
 
 namespace saccade::detail {
 
-/// The value that `share` of the values lie below. There must be some.
-inline double order_statistic(std::vector<double> values, double share) {
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
+template <class T>
+double median_of(const std::vector<T>& items, const auto& value_of) {
+  std::vector<double> values(items.size());
+  std::ranges::transform(items, values.begin(), value_of);
+  return order_statistic(values, 0.5);
 }
 
 struct seen_bounce {
@@ -32,6 +32,8 @@ inline void find_bounces(const trajectory& flight, vec3 gravity, std::vector<see
   for (std::size_t k = reach; k + reach < flight.size(); ++k) {
     const auto is_lower = [&](const observation& other) { return dot(up, other.position - flight[k].position) < 0; };
     if (std::any_of(&flight[k - reach], &flight[k + reach] + 1, is_lower)) continue;
+    const double least_drop = least_speed / 2 * (flight[k].time - flight[k - reach].time);
+    if (dot(up, flight[k - reach].position - flight[k].position) < least_drop) continue;
     const parabola before = through(flight[k - reach], flight[k - 1], flight[k].time);
     const parabola after = through(flight[k + 1], flight[k + reach], flight[k].time);
     const double fall = -dot(up, before.velocity);
@@ -52,16 +54,12 @@ inline bounce_surface learn_bounce(const std::vector<trajectory>& flights, vec3 
   for (const trajectory& flight : flights) find_bounces(flight, gravity, bounces);
   const std::size_t all = bounces.size();
   if (all < 3) return {};
-  const auto median_of = [&](const auto& value_of) {
-    std::vector<double> values(bounces.size());
-    std::ranges::transform(bounces, values.begin(), value_of);
-    return order_statistic(values, 0.5);
-  };
-  bounce_surface surface{{up, median_of([&](const seen_bounce& bounce) { return dot(up, bounce.position); })}};
+  bounce_surface surface{{up, median_of(bounces, [&](const seen_bounce& bounce) { return dot(up, bounce.position); })}};
   const auto height_of = [&](const auto& point) { return surface.level.height_of(point.position); };
   std::erase_if(bounces, [&](const seen_bounce& bounce) { return std::fabs(height_of(bounce)) > bounce_depth; });
   if (2 * bounces.size() < all || 10 * bounces.size() < flights.size()) return {};
-  surface.restitution = clamp(median_of([](const seen_bounce& bounce) { return bounce.restitution; }), 0.01, 1.0);
+  surface.restitution =
+      clamp(median_of(bounces, [](const seen_bounce& bounce) { return bounce.restitution; }), 0.01, 1.0);
   surface.friction = 0.2;
 
   const auto passes_below = [&](const trajectory& flight) {

@@ -92,8 +92,9 @@ class trajectory_database {
   void upload(const basic_trajectory<D>& flight) {
     const database_size used = size().to_host();
     const std::int64_t length = checked_length(flight, static_cast<std::size_t>(used.flights), step());
-    detail::require_at_least("the database's flight capacity", flight_capacity(), used.flights + 1);
-    detail::require_at_least("the database's sample capacity", std::int64_t{sample_capacity()}, used.samples + length);
+    detail::require_at_least("the database's reserved flight capacity", flight_capacity(), used.flights + 1);
+    detail::require_at_least("the database's reserved sample capacity", std::int64_t{sample_capacity()},
+                             used.samples + length);
     auto staged = make_list<basic_observation<D>>(backend(), static_cast<int>(flight.size()));
     staged.upload(flight);
     add(staged);

@@ -26,13 +26,13 @@ class forecast {
     return answer;
   }
 
-  /// Steps toward the plane by most of the time that a parabola would take, so as not to step over a bounce near it.
-  /// Once it has been beyond the plane, it takes Newton's steps, or bisects where those would stray.
+  /// Steps toward the plane by most of the time that a parabola would take, and halves a step that may hide a
+  /// bounce. Once it has been beyond the plane, it takes Newton's steps, or bisects where those would stray.
   SACCADE_HOST_DEVICE prediction crossing(const plane& target) const {
     if (!future_.has_numbers()) return {future_.status, future_.method};
     double time = 0;
     double first_height = 0;
-    double before = 0;
+    parabola before{};
     double beyond = infinity;
     for (int round = 0; round < 100; ++round) {
       const parabola state = state_at(time);
@@ -43,10 +43,17 @@ class forecast {
         return described({time + rest, state.position + rest * state.velocity, state.velocity});
       }
       if (round == 0) first_height = height;
-      (height * first_height > 0 ? before : beyond) = time;
+      if (height * first_height <= 0) {
+        beyond = time;
+      } else if (round < 40 && std::isinf(beyond) && may_have_turned(target, before, state)) {
+        time = (before.time + time) / 2;
+        continue;
+      } else {
+        before = state;
+      }
       if (std::isfinite(beyond)) {
-        if (beyond - before < 1e-9) return described(state);
-        time = time + rest > before && beyond > time + rest ? time + rest : (before + beyond) / 2;
+        if (1e-9 > beyond - before.time) return described(state);
+        time = time + rest > before.time && beyond > time + rest ? time + rest : (before.time + beyond) / 2;
         continue;
       }
       if (time >= rules_.horizon) break;
@@ -67,6 +74,18 @@ class forecast {
   };
 
   SACCADE_HOST_DEVICE prediction out_of_reach() const { return {prediction_status::out_of_reach, future_.method}; }
+
+  /// Whether a flight that is on one side of the plane at both times had the time to reach it, and left its parabola.
+  SACCADE_HOST_DEVICE bool may_have_turned(const plane& target, const parabola& before, const parabola& after) const {
+    const double lapse = after.time - before.time;
+    const double climb = dot(target.normal, before.velocity);
+    const double later_climb = dot(target.normal, after.velocity);
+    const double gained = dot(target.normal, before.acceleration) * lapse;
+    const double reach = (max(std::fabs(climb), std::fabs(later_climb)) + std::fabs(gained)) * lapse;
+    return lapse > 2 * database_.step &&
+           std::fabs(target.height_of(before.position) + target.height_of(after.position)) < reach &&
+           std::fabs(later_climb - climb - gained) > 0.3 * (std::fabs(climb) + std::fabs(gained));
+  }
 
   SACCADE_HOST_DEVICE parabola state_at(double ahead) const {
     const int parts = future_.members + (future_.has_body() ? 1 : 0);

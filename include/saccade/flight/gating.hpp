@@ -13,6 +13,11 @@ SACCADE_HOST_DEVICE inline bool is_long_gap(double start, double latest, double 
   return time - latest > max(1.0, 10 * (latest - start));
 }
 
+/// Whether `time` is so much earlier that one of a filter's first two times, which nothing has checked, must be wrong.
+SACCADE_HOST_DEVICE inline bool belies_start(int count, double latest, double time) {
+  return count <= 2 && latest - time > 1;
+}
+
 /// A flight's roughness is the factor by which its observations' variance has proved greater than stated. This is the
 /// next one, after a miss of so many squared sigmas in three dimensions.
 SACCADE_HOST_DEVICE inline double roughened(double roughness, double squared_sigmas) {

@@ -29,6 +29,10 @@ class kalman_filter {
   /// Takes an observation, unless it is missing, not later than the last, or an outlier in space or time. Three
   /// outliers in a row mean that the flight has left the model, and the filter starts again from the last two.
   SACCADE_HOST_DEVICE uptake observe(const observation& sample, const motion_model& model) {
+    if (sample.present() && detail::belies_start(count_, estimate_.time, sample.time)) {
+      count_ = 0;
+      previous_ = {};
+    }
     if (!sample.present() || (count_ > 0 && !(sample.time > estimate_.time))) return uptake::ignored;
     const observation previous = previous_;
     previous_ = sample;

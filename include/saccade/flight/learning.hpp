@@ -11,7 +11,8 @@ namespace detail {
 inline constexpr std::size_t least_teachers = 8;
 inline constexpr int most_teachers = 512;
 
-/// Evenly spread over the database. Flights too short to ask about are left out.
+/// Evenly spread over the database. Flights too short to ask about are left out, and so are copies, which would
+/// predict each other too well.
 template <class Backend>
 std::vector<trajectory> sample_flights(const trajectory_database<Backend>& database) {
   const int stored = database.size().to_host().flights;
@@ -19,13 +20,20 @@ std::vector<trajectory> sample_flights(const trajectory_database<Backend>& datab
   std::vector<trajectory> flights;
   for (std::int64_t k = 0; k < count; ++k) {
     trajectory flight = database.to_host(static_cast<int>(k * stored / count));
-    if (flight.size() >= 4 && std::ranges::all_of(flight, &observation::present)) flights.push_back(std::move(flight));
+    const auto is_copy = [&](const trajectory& other) {
+      return std::ranges::equal(flight, other, {}, &observation::position, &observation::position);
+    };
+    if (flight.size() >= 4 && std::ranges::all_of(flight, &observation::present) &&
+        std::ranges::none_of(flights, is_copy))
+      flights.push_back(std::move(flight));
   }
   return flights;
 }
 
-/// Each sees a fifth to seven tenths of a flight. Two in three ask for its end, and the others for some time before.
-inline std::vector<flight_question> varied_questions(const std::vector<trajectory>& flights, std::size_t count) {
+/// Each sees a fifth to seven tenths of a flight. Two in three ask for its end, and the others for some time before,
+/// but none for more than `reach` samples ahead.
+inline std::vector<flight_question> varied_questions(const std::vector<trajectory>& flights, std::size_t count,
+                                                     int reach) {
   constexpr int most_seen = 1024;
   std::vector<flight_question> questions;
   for (std::size_t k = 0; k < count; ++k) {
@@ -34,7 +42,8 @@ inline std::vector<flight_question> varied_questions(const std::vector<trajector
     const trajectory& flight = flights[index];
     const auto length = static_cast<int>(flight.size());
     const int seen = clamp(static_cast<int>(random.uniform(0.2, 0.7) * length), 2, most_seen);
-    const int asked = k % 3 == 0 ? seen + random.below(length - seen) : length - 1;
+    const int unseen = min(length - seen, reach);
+    const int asked = seen + (k % 3 == 0 ? random.below(unseen) : unseen - 1);
     questions.push_back({static_cast<int>(index), {flight.begin(), flight.begin() + seen}, *(flight.begin() + asked)});
   }
   return questions;
@@ -78,13 +87,16 @@ inline flight_model learn_from(const cpu_backend& cpu, const std::vector<traject
   using enum prediction_method;
   flight_model model{.motion = options.motion};
   if (flights.size() < least_teachers) return model;
+  require_between("the database's step in seconds", step, 0, options.horizon / 4);
+  const int reach = static_cast<int>(min(options.horizon / step, 1e9)) - 1;
   const prediction_method wanted = options.method;
   if (wanted >= physics) {
-    model.motion =
-        learn_motion(cpu, flights, varied_questions(flights, min<std::size_t>(4 * flights.size(), 160)), model.motion);
+    model.motion = learn_motion(
+        cpu, flights, varied_questions(flights, min<std::size_t>(4 * flights.size(), 160), reach), model.motion);
   }
   const trajectory_database database{cpu, flights, {step, 0, 0}};
-  const std::vector<flight_question> questions = varied_questions(flights, min<std::size_t>(8 * flights.size(), 512));
+  const std::vector<flight_question> questions =
+      varied_questions(flights, min<std::size_t>(8 * flights.size(), 512), reach);
   double least_error = infinity;
   for (const prediction_method method : {physics, hybrid, blend, positions, rates}) {
     if (wanted != automatic && method != wanted) continue;
@@ -101,7 +113,8 @@ inline flight_model learn_from(const cpu_backend& cpu, const std::vector<traject
 
 /// Learns what the options' method needs, or all for `automatic`, from up to 512 of the flights: the motion model, how
 /// uncertain predictions are, and when a match is poor. It waits, and works on the CPU, so every backend learns alike.
-/// With fewer than 8 flights it returns the defaults. Throws if an option is invalid.
+/// With fewer than 8 flights it returns the defaults. Throws if an option is invalid, or the step is over a quarter of
+/// the horizon, as with times in milliseconds.
 template <backend Backend>
 flight_model learn_model(const trajectory_database<Backend>& database, const predictor_options& options = {}) {
   options.validate();

@@ -24,11 +24,7 @@ concept trajectory_metric =
 struct by_positions {
   SACCADE_HOST_DEVICE float operator()(const auto& stored, const auto& observed) const {
     const float squared = dot(stored - observed, stored - observed);
-#ifdef __CUDA_ARCH__
-    return squared * rsqrtf(max(squared, 1e-30F));
-#else
-    return squared * detail::inverse_root(detail::strict{squared}).value;
-#endif
+    return squared * detail::inverse_root(squared + 1e-30F);
   }
 };
 

@@ -48,13 +48,9 @@ inline void learn_means(const cpu_backend& cpu, const std::vector<trajectory>& f
       ends[k] = filtered(early, open_minded).estimate().mean;
     }
   });
-  const auto median_of = [&](const auto& value_of) {
-    std::vector<double> values(ends.size());
-    std::ranges::transform(ends, values.begin(), value_of);
-    return order_statistic(values, 0.5);
-  };
-  model.drag = min(median_of([](const motion& end) { return end.drag; }), 1e2);
-  for (int axis = 0; axis < 3; ++axis) model.spin[axis] = median_of([&](const motion& end) { return end.spin[axis]; });
+  model.drag = min(median_of(ends, [](const motion& end) { return end.drag; }), 1e2);
+  for (int axis = 0; axis < 3; ++axis)
+    model.spin[axis] = median_of(ends, [&](const motion& end) { return end.spin[axis]; });
 }
 
 inline double mean_log_error(const cpu_backend& cpu, const std::vector<flight_question>& questions,

@@ -10,7 +10,8 @@ namespace saccade::detail {
 /// Times within this share of a step of a sample count as that sample's, whatever rounding did to them.
 inline constexpr double step_tolerance = 1e-3;
 
-/// Steps through a flight's pairs of consecutive usable observations: present, and later than the last.
+/// Steps through a flight's pairs of consecutive usable observations: present, later than the last, and not
+/// shown to be too late by the next two.
 template <int D>
 class interval_cursor {
   using observation = basic_observation<D>;
@@ -22,6 +23,10 @@ class interval_cursor {
     while (next_ != end_) {
       const observation& sample = *next_++;
       if (!sample.present() || sample.time <= after.time) continue;
+      const auto belies = [&](const observation& next) {
+        return sample.time > next.time && !(after.time >= next.time);
+      };
+      if (end_ - next_ >= 2 && belies(next_[0]) && belies(next_[1])) continue;
       before = after;
       after = sample;
       if (before.present()) return true;
@@ -37,6 +42,13 @@ class interval_cursor {
   const observation* end_;
 };
 
+/// The value that `share` of the values lie below. There must be some.
+inline double order_statistic(std::vector<double> values, double share) {
+  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
 /// The median time between observations, or 0 if there are no two.
 template <int D>
 double median_interval(const std::vector<basic_trajectory<D>>& flights) {
@@ -46,10 +58,7 @@ double median_interval(const std::vector<basic_trajectory<D>>& flights) {
       intervals.push_back(pair.after.time - pair.before.time);
     }
   }
-  if (intervals.empty()) return 0;
-  const auto middle = intervals.begin() + std::ssize(intervals) / 2;
-  std::nth_element(intervals.begin(), middle, intervals.end());
-  return *middle;
+  return intervals.empty() ? 0 : order_statistic(std::move(intervals), 0.5);
 }
 
 /// A flight to be sampled every `step` seconds from its first usable observation, by linear interpolation.

@@ -31,6 +31,9 @@ struct tracker_options {
     detail::require_between("frame_period", frame_period, 0, 1e9);
     detail::require_positive("max_reprojection_error", max_reprojection_error);
     detail::require_valid(largest_crop, 2);
+    if (model)
+      detail::require_between("the distance of the model's gravity from the tracker's",
+                              norm(model->motion.gravity - gravity), 0, 0.1);
     detail::require_equal("the prediction's batch", prediction.batch, 1);
   }
 };

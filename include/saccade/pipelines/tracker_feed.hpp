@@ -50,6 +50,14 @@ class tracker_feed {
   tracker_feed(tracker_feed&&) noexcept = default;
   tracker_feed& operator=(tracker_feed&&) = delete;
 
+  /// Waits for the pairs in flight.
+  ~tracker_feed() {
+    try {
+      while (in_flight() > 0) collect();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the backend's next call reports it.
+    }
+  }
+
   int in_flight() const { return static_cast<int>(busy_.size()); }
   bool full() const { return free_.empty(); }
 
@@ -77,8 +85,9 @@ class tracker_feed {
     return *free_.back().report.data();
   }
 
-  /// `submit`, and then `collect`.
+  /// `submit`, and then `collect`. Throws if another pair is in flight.
   ball_report track(const Stamp& stamp) {
+    detail::require_equal("the number of pairs in flight", in_flight(), 0);
     submit(stamp);
     return collect();
   }

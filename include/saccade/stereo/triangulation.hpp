@@ -64,9 +64,10 @@ SACCADE_HOST_DEVICE inline triangulation triangulate(const placed_camera* camera
     }
     if (!std::isfinite(squares)) return {.status = triangulation_status::behind_camera, .views = views};
     const vec3 step = solve(normal, right_side);
-    if (dot(step, right_side) < 1e-12 || iteration == 20) {
-      return {triangulation_status::ok, point + step, square(pixel_error) * inverse(normal), std::sqrt(squares / views),
-              views};
+    const bool is_settled = dot(step, right_side) < 1e-12;
+    if (is_settled || iteration == 20) {
+      return {triangulation_status::ok, is_settled ? point + step : point, square(pixel_error) * inverse(normal),
+              std::sqrt(squares / views), views};
     }
     point = point + step;
   }

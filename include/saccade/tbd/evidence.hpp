@@ -3,6 +3,7 @@
 #pragma once
 
 #include "saccade/core/image.hpp"
+#include "saccade/core/strict.hpp"
 
 namespace saccade {
 namespace detail {
@@ -13,19 +14,6 @@ inline constexpr float largest_float = std::numeric_limits<float>::max();
 
 /// `&&` without the branch, which would keep a loop from vectorising.
 SACCADE_HOST_DEVICE inline bool both(bool a, bool b) { return a & b; }  // NOLINT(readability-implicit-bool-conversion)
-
-/// 1 / √value within three units of the last place, for at least `least_weight`. Unlike std::sqrt, it vectorises.
-SACCADE_HOST_DEVICE inline float inverse_root(float value) {
-#ifdef __CUDA_ARCH__
-  float root;
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
-#else
-  auto root = bit_cast<float>(0x5f375a86U - (bit_cast<std::uint32_t>(value) >> 1));
-  SACCADE_UNROLL
-  for (int step = 0; step < 3; ++step) root *= 1.5F - 0.5F * value * root * root;
-#endif
-  return root;
-}
 
 /// Keeps a value that decays for ever out of the slow range.
 SACCADE_HOST_DEVICE inline float flushed(float value) { return std::fabs(value) >= least_weight ? value : 0; }

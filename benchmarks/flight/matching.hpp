@@ -85,7 +85,9 @@ void time_matching(benchmark::State& state, const auto& backend, int count) {
     });
   };
   for ([[maybe_unused]] const auto iteration : state) {
-    std::vector<double> first, late, all;
+    std::vector<double> first;
+    std::vector<double> late;
+    std::vector<double> all;
     for (std::uint64_t seed = 1; seed <= 10; ++seed) {
       const sc::trajectory flight = measured_throw(seed);
       first.push_back(seconds_to_match(flight, seen_length));

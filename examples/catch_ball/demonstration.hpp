@@ -23,7 +23,7 @@ demonstration demonstrate(const auto& backend, saccade::circle_method method) {
   const saccade::trajectory truth = simulate_throw(1);
   const saccade::observation true_catch = crossing_of(truth, catch_plane);
   std::fprintf(stderr, "Rendering a throw at 110 frames a second, and predicting it from 200 others...\n");
-  paper_experiment experiment{backend, method};
+  paper_experiment experiment{backend, {method}};
   const tracked_throw run = experiment.track_frames(truth);
   summarise("two 2048² frames:", run);
   summarise("two 300² crops:", experiment.track_crops(truth));

@@ -2,6 +2,7 @@ find_package(benchmark REQUIRED)
 
 function(add_benchmark_program name source)
   saccade_add_program(${name} CUDA ${source})
+  saccade_hurry(${name})
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE benchmark::benchmark)
 endfunction()

@@ -21,6 +21,7 @@ join_tests(host_only host_tests io examples)
 
 add_library(test_main OBJECT main.cpp)
 target_compile_features(test_main PRIVATE cxx_std_20)
+target_compile_options(test_main PRIVATE -O0)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 
 function(add_test_program name)
@@ -44,6 +45,7 @@ add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
 if(saccade_has_cuda)
   add_test_program(cuda_tests CUDA ${portable})
+  saccade_hurry(cuda_tests)
   add_tagged_tests(cuda cuda_tests "" ${modules} opencv data)
   add_tagged_tests(cuda_graph cuda_tests SACCADE_TEST_GRAPHS=1 ${modules} opencv data)
 endif()

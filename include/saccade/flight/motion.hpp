@@ -45,10 +45,10 @@ struct motion_model {
   double drag = 0;
   double drag_spread = 0.05;
   vec3 spin{};
-  double spin_spread = 0.1;
-  double turbulence = 0.1;  ///< How far the velocity strays from the model in one second, in m/s.
-  double noise = 0.003;     ///< The standard error of an observation that states none, in metres.
-  double gate = 5;          ///< An observation so many sigmas from where it is expected is an outlier.
+  double spin_spread = 0.3;  ///< A ball with strong topspin or backspin has 0.2 to 0.5.
+  double turbulence = 0.1;   ///< How far the velocity strays from the model in one second, in m/s.
+  double noise = 0.003;      ///< The standard error of an observation that states none, in metres.
+  double gate = 5;           ///< An observation so many sigmas from where it is expected is an outlier.
   bounce_surface bounce{};
 
   void validate() const {

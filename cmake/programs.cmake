@@ -83,6 +83,8 @@ endfunction()
 function(saccade_hurry name)
   if(SACCADE_QUICK_BUILD)
     target_compile_options(${name} PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)
+    list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+)$" "\\1-virtual" OUTPUT_VARIABLE only_ptx)
+    set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${only_ptx}")
   endif()
 endfunction()
 

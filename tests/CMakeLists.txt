@@ -35,7 +35,8 @@ endfunction()
 function(add_tagged_tests prefix program environment)
   foreach(tag IN LISTS ARGN)
     add_test(NAME ${prefix}.${tag} COMMAND ${program} "[${tag}]")
-    set_tests_properties(${prefix}.${tag} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+    # Tests run side by side, so a thread that spins while it waits takes a core from another.
+    set_tests_properties(${prefix}.${tag} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "OMP_WAIT_POLICY=passive;${environment}")
   endforeach()
 endfunction()
 
@@ -68,4 +69,5 @@ if(SACCADE_INSTALL)
   endif()
   add_test(NAME package
     COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh" "${PROJECT_BINARY_DIR}" ${saccade_has_cuda} ${toolchain})
+  set_tests_properties(package PROPERTIES COST 1000) # The longest starts first.
 endif()

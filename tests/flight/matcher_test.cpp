@@ -71,6 +71,7 @@ void check_against_brute_force(int neighbours, int spare_flights, std::size_t or
   sc::flight_matcher<test_backend, 3, Metric> match{database, {.neighbours = neighbours, .batch = batch}};
   auto queries = sc::make_list<sc::observation>(backend, 30, batch);
   auto best = sc::make_list<sc::flight_match>(backend, neighbours, batch);
+  int overhanging = 0;
   for (const int count : {3, 9, 10, 11, 12, 20, 21, 30, 7}) {
     std::vector<sc::trajectory> seen;
     for (int query = 0; query < batch; ++query) {
@@ -92,9 +93,11 @@ void check_against_brute_force(int neighbours, int spare_flights, std::size_t or
         CHECK(found[k].distance ==
               Approx(plain_distance(flights[static_cast<std::size_t>(found[k].flight)], asked, shift, order))
                   .margin(margin));
+        overhanging += expected[k].shift < 0 ? 1 : 0;
       }
     }
   }
+  CHECK(overhanging > 0);
 }
 
 }  // namespace

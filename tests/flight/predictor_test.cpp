@@ -20,13 +20,11 @@ struct answers {
 answers ask(const test_backend& backend, sc::flight_predictor<test_backend>& predictor, const sc::trajectory& seen) {
   const auto there = sc::upload(backend, seen);
   const sc::parameter time{backend, seen.empty() ? 0 : seen.back().time + 0.3};
-
   auto landing = sc::make_result<sc::prediction>(backend);
   auto later = sc::make_result<sc::prediction>(backend);
   run(backend, [&] {
     for (int k = 0; k < there.size(); ++k)
       predictor.observe(sc::span<const sc::observation, test_space>{there.data() + k, 1});
-
     predictor.crossing(floor_plane, landing);
     predictor.position_at(time, later);
   });
@@ -149,7 +147,7 @@ TEST_CASE("a flight that ends too early goes on as a parabola", "[flight]") {
   const auto landing = ask({sampled(lob(3), 30)}, sampled(lob(3), 20)).landing;
   REQUIRE(landing.status == sc::prediction_status::ok);
   CHECK(norm(landing.position - lob(3).at(landing.time).position) < 1e-4);
-  CHECK(std::abs(landing.position.z) < 1e-5);
+  CHECK(std::abs(landing.position.z) < 1e-9);
 }
 
 TEST_CASE("NaN, a repeated time and a spike are ignored", "[flight]") {

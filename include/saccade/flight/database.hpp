@@ -19,9 +19,6 @@ struct database_options {
   }
 };
 
-/// The most samples in a database.
-inline constexpr int max_database_samples = 1 << 29;
-
 namespace detail {
 template <backend Backend, int D>
 class search_state;
@@ -42,17 +39,17 @@ class trajectory_database {
     const auto [flight_room, sample_room] =
         checked_room(std::ssize(flights) + options.spare_flights, length + options.spare_samples);
 
-    auto on_host = make_storage(cpu_backend{}, flight_room, sample_room, step);
-    const detail::database_view<D> view = on_host.view();
-    for (const auto& flight : flights) {
-      const detail::resampling<D> even{flight.data(), static_cast<int>(flight.size()), step};
-      view.write(even, view.claim(even.length()));
-    }
     storage_ = std::make_shared<storage>(make_storage(backend, flight_room, sample_room, step));
-    for (std::size_t axis = 0; axis < D; ++axis) copy(backend, on_host.axes[axis], storage_->axes[axis]);
-    copy(backend, on_host.starts, storage_->starts);
-    copy(backend, on_host.size, storage_->size);
-    backend.synchronize();
+    if constexpr (std::same_as<space_of<Backend>, host_space>) {
+      fill(storage_->view(), flights);
+    } else {
+      auto on_host = make_storage(cpu_backend{}, flight_room, sample_room, step);
+      fill(on_host.view(), flights);
+      for (std::size_t axis = 0; axis < D; ++axis) copy(backend, on_host.axes[axis], storage_->axes[axis]);
+      copy(backend, on_host.starts, storage_->starts);
+      copy(backend, on_host.size, storage_->size);
+      backend.synchronize();
+    }
   }
 
   trajectory_database(trajectory_database&&) noexcept = default;
@@ -117,6 +114,13 @@ class trajectory_database {
     detail::database_storage<On, D> empty{{}, {backend, flights + 1}, make_result<database_size>(backend), step};
     for (int axis = 0; axis < D; ++axis) empty.axes.emplace_back(backend, samples + 2 * detail::sample_margin);
     return empty;
+  }
+
+  static void fill(const detail::database_view<D>& view, const std::vector<basic_trajectory<D>>& flights) {
+    for (const auto& flight : flights) {
+      const detail::resampling<D> even{flight.data(), static_cast<int>(flight.size()), view.step};
+      view.write(even, view.claim(even.length()));
+    }
   }
 
   static std::int64_t checked_length(const basic_trajectory<D>& flight, std::size_t index, double step) {

@@ -9,6 +9,9 @@
 
 namespace saccade {
 
+/// The most samples in a database.
+inline constexpr int max_database_samples = 1 << 29;
+
 struct database_size {
   int flights = 0;
   int samples = 0;

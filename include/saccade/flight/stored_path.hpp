@@ -47,7 +47,7 @@ struct stored_path {
 
   /// The same after so many steps. The velocity is taken over four of them, against noise.
   SACCADE_HOST_DEVICE parabola state_at(const database_view<3>& database, double steps) const {
-    const double whole = std::floor(clamp(steps, -1.0 * (1 << 29), 1.0 * (1 << 29)));
+    const double whole = std::floor(clamp(steps, -1.0 * max_database_samples, 1.0 * max_database_samples));
     const auto near = [&](int offset) {
       return at(database, static_cast<int>(whole) + offset, static_cast<float>(steps - whole));
     };

@@ -9,6 +9,7 @@ endfunction()
 
 add_benchmark_program(tracker_benchmark pipelines/tracker_benchmark.cpp)
 add_benchmark_program(tbd_benchmark tbd/tbd_benchmark.cpp)
+add_benchmark_program(particles_benchmark particles/particles_benchmark.cpp)
 add_benchmark_program(canny_benchmark edges/canny_benchmark.cpp)
 saccade_use_opencv(canny_benchmark)
 add_benchmark_program(circles_benchmark circles/circles_benchmark.cpp)

@@ -13,7 +13,7 @@ endfunction()
 
 # These run on both backends, and each folder is a tag.
 set(image_modules core stencil regions edges foreground circles)
-set(motion_modules stereo flight tbd pipelines)
+set(motion_modules stereo flight particles tbd pipelines)
 set(modules ${image_modules} ${motion_modules})
 join_tests(portable image_tests ${image_modules})
 join_tests(portable motion_tests ${motion_modules})
@@ -53,7 +53,7 @@ endif()
 
 if(SACCADE_EXAMPLES)
   add_test_program(program_tests programs/programs_test.cpp)
-  add_dependencies(program_tests catch_ball circles edges own_model find_movers predict_flight)
+  add_dependencies(program_tests catch_ball circles edges own_model find_movers plasma predict_flight)
   add_tagged_tests(auto program_tests "" programs)
   if(saccade_has_cuda)
     add_test(NAME cuda.own_kernel COMMAND own_kernel)

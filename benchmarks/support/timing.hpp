@@ -11,9 +11,16 @@
 
 namespace sc = saccade;
 
+template <class Backend>
+constexpr bool on_cpu = std::same_as<Backend, sc::cpu_backend>;
+
 /// Registers a benchmark that reports its own time, in microseconds.
 inline auto* add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
   return benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
+}
+
+inline void report_rate(benchmark::State& state, const char* unit, double each_call) {
+  state.counters[unit] = {each_call, benchmark::Counter::kIsIterationInvariantRate};
 }
 
 double seconds_for(auto work) {

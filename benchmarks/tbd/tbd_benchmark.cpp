@@ -1,30 +1,8 @@
 // Shift-and-stack and the recursive filters on noise. A sample is one pixel, at one velocity, in one frame.
+#include "manoeuvres.hpp"
 #include "saccade/tbd.hpp"
-#include "support/timing.hpp"
 
 namespace {
-
-template <class Backend>
-constexpr bool on_cpu = std::same_as<Backend, sc::cpu_backend>;
-
-template <class Space>
-struct fill_with_noise {
-  sc::evidence_view<Space> frames;
-
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const {
-    sc::random_sequence random{1, static_cast<std::uint64_t>(frame),
-                               static_cast<std::uint64_t>(y * frames.width() + x)};
-    frames.signal(x, y, frame) = static_cast<float>(random.uniform(-1.7, 1.7));
-    frames.weight(x, y, frame) = static_cast<float>(random.uniform(0.5, 1.5));
-  }
-};
-
-template <class Backend>
-sc::evidence<Backend> noise(const Backend& backend, int side, int count) {
-  auto frames = sc::make_evidence(backend, {side, side}, count);
-  backend.for_each({side, side, count}, fill_with_noise<sc::space_of<Backend>>{frames});
-  return frames;
-}
 
 auto planes_of(const auto& frames, bool weighted) {
   auto view = frames.view();
@@ -54,10 +32,6 @@ std::vector<double> next_times(double& clock, int count) {
   std::vector<double> times;
   while (std::ssize(times) < count) times.push_back(clock++);
   return times;
-}
-
-void report_rate(benchmark::State& state, const char* unit, double each_call) {
-  state.counters[unit] = {each_call, benchmark::Counter::kIsIterationInvariantRate};
 }
 
 /// 32 frames and 1,024 velocities that lose 1 dB for a PSF of 1 px, fused into the best for each pixel.
@@ -110,8 +84,7 @@ void time_markov(benchmark::State& state, const auto& backend) {
   sc::markov_tbd filter{backend, {1024, 1024}, thirteen_velocities()};
   auto best = sc::make_image<sc::best_velocity>(backend, {1024, 1024});
   double clock = 0;
-  time_throughput(state, backend,
-                  [&] { filter.update(frame.signal, clock++, sc::constant_velocity{}, sc::maximum_fusion{}, best); });
+  time_throughput(state, backend, [&] { filter.update(frame.signal, clock++, sc::maximum_fusion{}, best); });
 }
 
 /// The limit of a filter that takes one frame a call, in bytes read and written.
@@ -131,6 +104,7 @@ void add_filter(const std::string& name, const filter_workload& work) {
 }
 
 void add_benchmarks() {
+  add_manoeuvre_benchmarks();
   const sc::recursive_options bilinear{.sampling = sc::sampling::bilinear, .psf_sigma = 1};
   const std::vector<sc::vec2> many = square_grid(1.25 * 0.05);
   add_filter<sc::uniform_noise, false>("1024_velocities", {1024, many, 1});

@@ -1,7 +1,8 @@
-// Finds point sources that move in straight lines and are too faint for any one frame.
+// Finds point sources that move and are too faint for any one frame.
 #include <map>
 
 #include "demonstration.hpp"
+#include "paths.hpp"
 #include "saccade/io/frame_times.hpp"
 #include "saccade/io/frames.hpp"
 #include "saccade/pipelines/mover_search.hpp"
@@ -38,7 +39,7 @@ int frame_to_show(const sc::mover& source, const sc::brightness* curve, const st
 class find_movers_program {
  public:
   static constexpr const char* description =
-      "Finds sources that move in straight lines and are too faint for any one frame. Prints x,y,vx,vy,snr, best "
+      "Finds sources that move and are too faint for any one frame. Prints x,y,vx,vy,snr, best "
       "first, with positions at the middle of the time span. Without frames it searches a generated star field.";
 
   void add_flags(CLI::App& flags) {
@@ -53,9 +54,26 @@ class find_movers_program {
     flags
         .add_option("--times", times_path_, "CSV with t, and optionally the scene's shift dx,dy; else t counts frames")
         ->needs(frames);
-    flags.add_option("--method", method_, "stack is the more sensitive")
+    flags
+        .add_option("--method", method_,
+                    "stack is the most sensitive; likelihood, viterbi and particles follow manoeuvres")
         ->check(CLI::IsMember(methods_))
         ->capture_default_str();
+    flags.add_option("--snr", options_.manoeuvres.snr, "For those three: the SNR in one frame of the faintest target")
+        ->check(CLI::Range(0.1, 100.0))
+        ->capture_default_str();
+    flags
+        .add_option("--turn", options_.manoeuvres.turn,
+                    "For those three: how much a velocity changes in a frame, in pixels a frame")
+        ->check(CLI::Range(0.0, 100.0))
+        ->capture_default_str();
+    flags
+        .add_option("--stray", options_.manoeuvres.stray,
+                    "For those three: how far a target strays at random in a frame, in pixels")
+        ->check(CLI::Range(0.0, 0.75))
+        ->capture_default_str();
+    flags.add_option("--paths", csv_path_, "A CSV of mover,t,x,y, with each mover's position in each frame")
+        ->check(examples::named_like(".csv"));
     flags
         .add_option("--false-alarm-rate", options_.false_alarm_rate,
                     "For each pixel and velocity; by default noise passes in one search out of twenty")
@@ -72,6 +90,7 @@ class find_movers_program {
   void run(const auto& backend) {
     if (paths_.empty() && sheet_path_.empty()) sheet_path_ = "find_movers.png";
     if (!sheet_path_.empty()) sc::io::require_writable(sheet_path_);
+    if (!csv_path_.empty()) sc::io::require_writable(csv_path_);
     if (!paths_.empty()) return print(search(backend, read()));
     const examples::generated_sky sky;
     options_.max_speed = examples::generated_sky::max_speed;
@@ -102,8 +121,8 @@ class find_movers_program {
       throw sc::io::file_error(times_path_, "gives every frame the same time");
     } else if (std::ranges::any_of(sky.shifts, [](sc::vec2 shift) { return norm(shift) > sc::max_side; })) {
       throw sc::io::file_error(times_path_, "has a shift of more than " + std::to_string(sc::max_side) + " px");
-    } else if (method_ == "recursive" && !std::ranges::is_sorted(sky.times)) {
-      throw sc::io::file_error(times_path_, "has times that go back, which --method recursive cannot follow");
+    } else if (method_ != "stack" && !std::ranges::is_sorted(sky.times)) {
+      throw sc::io::file_error(times_path_, "has times that go back, which --method " + method_ + " cannot follow");
     }
     return sky;
   }
@@ -139,14 +158,16 @@ class find_movers_program {
                 << " px, and may be taken for a star: see --keep-scene\n";
     }
     if (found.overflowed()) std::cerr << "only the best " << found.size() << " are listed\n";
-    if (!sheet_path_.empty()) draw_sheet(backend, search, movers, found, sky);
+    const examples::found_paths where{backend, found, sky.times, search.paths()};
+    if (!sheet_path_.empty()) draw_sheet(backend, search, movers, where, sky);
+    if (!csv_path_.empty()) sc::io::write_file(csv_path_, where.csv());
     return found;
   }
 
-  void draw_sheet(const auto& backend, const auto& search, const auto& movers, const std::vector<sc::mover>& found,
+  void draw_sheet(const auto& backend, const auto& search, const auto& movers, const examples::found_paths& where,
                   const examples::exposures& sky) const {
     using examples::candidate_sheet;
-    const int count = std::min(static_cast<int>(found.size()), int{most_drawn});
+    const int count = std::min(static_cast<int>(where.movers.size()), int{most_drawn});
     auto stamps = sc::make_image<float>(backend, {candidate_sheet::stamp_side, candidate_sheet::stamp_side}, count);
     auto curves = sc::make_image<sc::brightness>(backend, {sky.frames.batch(), count});
     search.stamps(movers, stamps);
@@ -156,9 +177,9 @@ class find_movers_program {
 
     candidate_sheet sheet{count};
     for (int index = 0; index < count; ++index) {
-      const sc::mover& source = found[static_cast<std::size_t>(index)];
-      sheet.draw(index, source, sky, frame_to_show(source, &host_curves(0, index), sky.times),
-                 host_stamps.view().images(index));
+      const sc::mover& source = where.movers[static_cast<std::size_t>(index)];
+      const int frame = frame_to_show(source, &host_curves(0, index), sky.times);
+      sheet.draw(index, source, sky, frame, where.position(index, frame), host_stamps.view().images(index));
     }
     sc::io::write_png(sheet_path_, sheet.pixels());
     std::cerr << "drew " << count << " in " << sheet_path_ << '\n';
@@ -172,9 +193,12 @@ class find_movers_program {
   }
 
   const std::map<std::string, sc::search_method> methods_{{"stack", sc::search_method::stack},
-                                                          {"recursive", sc::search_method::recursive}};
+                                                          {"recursive", sc::search_method::recursive},
+                                                          {"likelihood", sc::search_method::likelihood},
+                                                          {"viterbi", sc::search_method::viterbi},
+                                                          {"particles", sc::search_method::particles}};
   std::vector<std::filesystem::path> paths_;
-  std::string times_path_, sheet_path_, method_ = "stack";
+  std::string times_path_, sheet_path_, csv_path_, method_ = "stack";
   int mebibytes_ = 0;
   sc::mover_search_options options_;
 };

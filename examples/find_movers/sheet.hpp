@@ -24,12 +24,12 @@ class candidate_sheet {
     if (candidates == 0) write({gap, gap}, "No movers were found.");
   }
 
-  /// Draws the card of the mover with this index, from one frame of `sky` and its stamp.
-  void draw(int index, const sc::mover& source, const exposures& sky, int frame,
+  /// Draws the card of the mover with this index, from one frame of `sky`, its position then, and its stamp.
+  void draw(int index, const sc::mover& source, const exposures& sky, int frame, sc::vec2 position,
             sc::image_view<const float, sc::host_space> stamp) {
     const sc::pixel_index corner{gap + index % columns_ * card.width, gap + index / columns_ * card.height};
     const auto slot = static_cast<std::size_t>(frame);
-    const sc::vec2 centre = source.position_at(sky.times[slot]) + sky.shifts[slot];
+    const sc::vec2 centre = position + sky.shifts[slot];
     const sc::pixel_index first{static_cast<int>(std::lround(centre.x)) - stamp_side / 2,
                                 static_cast<int>(std::lround(centre.y)) - stamp_side / 2};
     draw_panel(corner, "frame " + std::to_string(frame), [&](int x, int y) {

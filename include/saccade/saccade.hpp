@@ -6,6 +6,7 @@
 #include "saccade/edges.hpp"
 #include "saccade/flight.hpp"
 #include "saccade/foreground.hpp"
+#include "saccade/particles.hpp"
 #include "saccade/pipelines.hpp"
 #include "saccade/regions.hpp"
 #include "saccade/stencil.hpp"

@@ -235,12 +235,53 @@ TEST_CASE("A live stream reports a mover while it crosses the field", "[pipeline
   }
 }
 
+TEST_CASE("The methods that follow manoeuvres find a turning mover and a straight one among stars", "[pipelines]") {
+  constexpr int frames = 48;
+  examples::exposures sky = examples::dark_frames({80, 56}, frames);
+  const auto turning = [](double time) {
+    return sc::vec2{20 + 12 * std::cos(time / 12), 28 + 12 * std::sin(time / 12)};
+  };
+  std::ranges::transform(sky.times, sky.shifts.begin(), turning);
+  examples::add_source(sky, {.flux = examples::flux_for_snr(4)});
+  for (std::size_t frame = 0; frame < frames; ++frame) sky.shifts[frame] = {0.01 * sky.times[frame], 0};
+  const sc::mover straight{{60, 30}, {0.3, -0.7}, 23.5, 0, examples::flux_for_snr(3)};
+  examples::add_source(sky, straight);
+  examples::add_clutter(sky, 3, 5);
+  examples::add_noise(sky, 3, 100);
+
+  const test_backend backend;
+  const sc::search_method method =
+      GENERATE(sc::search_method::likelihood, sc::search_method::viterbi, sc::search_method::particles);
+  CAPTURE(method);
+  const auto input = sc::upload(backend, sky.frames);
+  sc::mover_search search{backend, input.extent(), sky.times, {.max_speed = 1.2, .method = method}, sky.shifts};
+  auto movers = sc::make_list<sc::mover>(backend, 10);
+  auto paths = sc::make_image<sc::vec2>(backend, search.paths().extent());
+  auto stamp = sc::make_image<float>(backend, {1, 1});
+  run(backend, [&] {
+    search(input, movers);
+    search.stamps(movers, stamp);
+    sc::copy(backend, search.paths(), paths);
+  });
+  const auto found = movers.to_host();
+  REQUIRE(found.size() == 2);
+  const auto aligned = [&](double time) { return turning(time) - sc::vec2{0.01 * time, 0}; };
+  CHECK(near({aligned(23.5), aligned(24) - aligned(23)}, 1, 0.25)(found[0]));
+  CHECK(near(straight, 0.3, 0.02)(found[1]));
+  CHECK(stamp.to_host()(0, 0) == Approx(found[0].snr).epsilon(0.02));
+  const auto path = paths.to_host();
+  int held = 0;
+  for (int frame = 0; frame < frames; ++frame) held += norm(path(frame, 0) - aligned(frame)) < 1.5 ? 1 : 0;
+  CHECK(held >= 36);
+}
+
 TEST_CASE("Every asteroid in real frames is found once, near the top", "[data]") {
   const auto folder = data_directory() / "sky" / GENERATE("bright", "faint", "fast", "ghost", "pair");
-  CAPTURE(folder);
+  const sc::search_method method = GENERATE(sc::search_method::stack, sc::search_method::likelihood);
+  CAPTURE(folder, method);
   const sc::io::frame_times when = sc::io::read_frame_times(folder / "times.csv");
   const examples::exposures sky{sc::io::read_npy(folder / "frames.npy"), when.times, when.shifts};
-  const std::vector<sc::mover> found = searched{sky, {.max_speed = 25}}.movers;
+  const std::vector<sc::mover> found = searched{sky, {.max_speed = 25, .method = method}}.movers;
 
   const std::string text = sc::io::read_file(folder / "truth.csv");
   sc::io::csv_reader truth{

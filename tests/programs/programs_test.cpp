@@ -206,12 +206,15 @@ TEST_CASE("find_movers reads images and their times, and takes the shifts out", 
   }
   folder.file("times.csv", times);
   const std::string search = "find_movers f*.png --psf 1 --max-speed 10 ";
-  for (const char* method : {"stack", "recursive"}) {
-    const outcome result = shell(folder, search + "--times times.csv -o sheet.png --method " + method);
+  for (const char* method : {"stack", "recursive", "likelihood", "viterbi", "particles"}) {
+    const outcome result =
+        shell(folder, search + "--times times.csv -o sheet.png --paths paths.csv --method " + method);
     REQUIRE(std::ranges::count(result.output, '\n') == 2);
     const std::vector<double> row = result.row(0);
     CHECK(norm(sc::vec2{row[0] - 20.5, row[1] - 22.25}) < 0.3);
     CHECK(norm(sc::vec2{row[2] - 6, row[3] + 4}) < 0.4);
+    const std::vector<double> start = outcome{0, sc::io::read_file(folder / "paths.csv")}.row(0);
+    CHECK((start[0] == 1 && start[1] == 100 && norm(sc::vec2{start[2] - 13.3, start[3] - 27.05}) < 0.6));
   }
 
   folder.file("short.csv", "t\n0\n1\n");
@@ -219,4 +222,18 @@ TEST_CASE("find_movers reads images and their times, and takes the shifts out", 
   shell(folder, "find_movers f1.png --psf 1 --max-speed 1").check_refuses("f1.png", "3 frames");
   shell(folder, "find_movers f*.png --psf 1").check_refuses("--max-speed", "requires");
   shell(folder, "find_movers f*.png --psf 1 --max-speed 1e6").check_refuses("velocities", "lower the speed");
+}
+
+TEST_CASE("plasma damps a wave and grows two streams as theory says", "[programs]") {
+  const scratch_directory folder;
+  const outcome result = shell(folder, "plasma --electrons 131072 --magnetic-field 0.5,0,0");
+  REQUIRE(result.status == 0);
+  const auto figure = [&](const std::string& name) {
+    return std::stod(result.messages.substr(result.messages.find(name) + name.size()));
+  };
+  CHECK(figure("damping rate ") == Approx(0.1533).epsilon(0.05));
+  CHECK(figure("frequency ") == Approx(1.4157).epsilon(0.05));
+  CHECK(figure("growth rate ") == Approx(1 / std::sqrt(8)).epsilon(0.1));
+  CHECK(result.row(0)[3] == Approx(sc::square(0.02 / 0.5) / 4).epsilon(0.01));  // The ripple's own field.
+  CHECK_THAT(sc::io::read_file(folder / "plasma.svg"), mentions("Landau") && mentions("<polyline"));
 }

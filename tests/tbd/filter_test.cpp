@@ -214,8 +214,7 @@ TEST_CASE("The Markov filter at constant whole velocities is the paper's, with i
   sc::parameter<double, test_backend> time{backend, 0};
   for (int frame = 0; frame < 12; ++frame) {
     time.set(frame);
-    run(backend,
-        [&] { filter.update(input.view().images(frame), time, sc::constant_velocity{}, sc::sum_fusion{}, sum); });
+    run(backend, [&] { filter.update(input.view().images(frame), time, sc::sum_fusion{}, sum); });
   }
   std::vector<exact_plane> planes;
   for (const sc::vec2 velocity : velocities) planes.push_back(paper_filter(frames, times, velocity, {}));
@@ -230,18 +229,17 @@ TEST_CASE("A velocity that may wander carries a target's sum through a turn", "[
   const test_backend backend;
   constexpr sc::extent size{40, 8};
   const std::vector<sc::vec2> velocities{{2, 0}, {0, 2}, {-2, -2}};
-  const sc::velocity_diffusion diffusion{backend, velocities, {.reach = 3, .probability = 0.2}};
   const auto after_the_turn = [&](const auto& motion) {
-    sc::markov_tbd filter{backend, size, velocities, {.alpha = 0.9}};
+    sc::markov_tbd filter{backend, size, velocities, motion, {.alpha = 0.9}};
     auto sum = sc::make_image<float>(backend, size);
     for (int frame = 0; frame <= 15; ++frame) {
-      const sc::pixel_index target = frame < 15 ? sc::pixel_index{2 * frame, 3} : sc::pixel_index{29, 4};
+      const sc::pixel_index target{2 * frame, 3};
       const auto point = [&](int x, int y) { return x == target.x && y == target.y ? 1 : 0; };
-      filter.update(sc::upload(backend, draw<float>(size, point)), frame, motion, sc::sum_fusion{}, sum);
+      filter.update(sc::upload(backend, draw<float>(size, point)), frame, sc::sum_fusion{}, sum);
     }
-    return plane_of(backend, filter, size, 1)(29, 4);
+    return plane_of(backend, filter, size, 1)(30, 3);
   };
   const double before = 0.1 * (1 - std::pow(0.9 * 0.8, 15)) / (1 - 0.9 * 0.8);
-  CHECK(after_the_turn(diffusion.motion()) == Approx(0.1 + 0.9 * 0.2 * before));
-  CHECK(after_the_turn(sc::constant_velocity{}) == Approx(0.1));
+  CHECK(after_the_turn(sc::wandering_motion{.reach = 3, .turn = 0.2}) == Approx(0.1 + 0.9 * 0.2 * before));
+  CHECK(after_the_turn(sc::wandering_motion{}) == Approx(0.1));
 }

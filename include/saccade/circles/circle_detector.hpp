@@ -72,11 +72,12 @@ class circle_detector {
     saccade::apply(backend_, detail::rim_gradients{}, source, gradients);
     saccade::apply(backend_, detail::axis_maxima{thresholds_.data()}, gradients, edges);
 
-    const detail::updater update{threads() == 1};
+    const detail::updater update{detail::concurrent_teams(backend_) == 1};
     const detail::pixel_teams<space> pixels{{edges, gradients}};
     if (votes()) {
       const detail::find_vote_peaks<space> find_peaks{pyramid, table, radii};
-      const int turns = clamp<int>(threads() / max(pixels.teams(), 1), 1, static_cast<int>(levels_.size()));
+      const int turns =
+          clamp<int>(detail::concurrent_teams(backend_) / max(pixels.teams(), 1), 1, static_cast<int>(levels_.size()));
       backend_.for_each_team(pixels.teams() * turns, detail::cast_votes<space>{pixels, pyramid, turns, update});
       backend_.for_each_team(find_peaks.per_image() * batch, find_peaks);
     } else {
@@ -85,7 +86,7 @@ class circle_detector {
     }
 
     const auto claims = detail::part_for(claims_, source);
-    const int teams = min(detail::divide_up(threads(), max(batch, 1)), capacity_ / 8);
+    const int teams = min(detail::divide_up(detail::concurrent_teams(backend_), max(batch, 1)), capacity_ / 8);
     backend_.for_each_team(teams * batch, detail::refine_candidates<space>{pixels.edges, table, fitted_.data(), claims,
                                                                            radii, teams, update});
     backend_.for_each_team(pixels.teams(), detail::settle_claims<space>{pixels, table, claims, update});
@@ -127,14 +128,6 @@ class circle_detector {
   }
 
   /// About how many teams run at once.
-  int threads() const {
-    if constexpr (std::same_as<space, host_space>) {
-      return backend_.thread_count();
-    } else {
-      return 16 * backend_.multiprocessors();
-    }
-  }
-
   /// The smallest circle gets a few seeds. A small image can afford more.
   int rarity(extent size) const {
     const auto spacing = static_cast<unsigned>(min(2.7 * options_.min_radius, static_cast<double>(size.area()) / 5000));

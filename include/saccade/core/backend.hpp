@@ -42,6 +42,15 @@ struct transfer {
 template <class Task>
 concept has_scratch = requires { typename Task::scratch; };
 
+/// About how many small teams run at once.
+int concurrent_teams(const auto& backend) {
+  if constexpr (requires { backend.thread_count(); }) {
+    return backend.thread_count();
+  } else {
+    return 16 * backend.multiprocessors();
+  }
+}
+
 }  // namespace detail
 
 /// `cpu_backend` or `cuda_backend`.

@@ -55,7 +55,10 @@ struct solo_team {
   SACCADE_HOST_DEVICE static array<int, Count> sum_each(const array<int, Count>& values) {
     return values;
   }
-  SACCADE_HOST_DEVICE static scan_result<int> scan(int value) { return {0, value}; }
+  template <class T>
+  SACCADE_HOST_DEVICE static scan_result<T> scan(T value) {
+    return {0, value};
+  }
 };
 
 template <class Team, class T>

@@ -3,31 +3,13 @@
 
 #include <optional>
 
+#include "saccade/pipelines/path_search.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/preparation.hpp"
 #include "saccade/tbd/recursive_tbd.hpp"
 #include "saccade/tbd/shift_and_stack.hpp"
 
 namespace saccade {
-
-enum class search_method : std::uint8_t {
-  stack,      ///< Sums all frames along each track. The most sensitive.
-  recursive,  ///< Runs the recursive filter, and examines its peaks as it goes. It holds a plane for each velocity.
-};
-
-struct mover_search_options {
-  preparation_options preparation{};
-  double max_speed = 0;  ///< In pixels per unit of time.
-  double loss_db = 0.5;  ///< What a source between the grid's velocities may lose before it is detected.
-  search_method method = search_method::stack;
-  /// For each cell. With 0, it is chosen so that noise passes in one search out of twenty.
-  double false_alarm_rate = 0;
-  /// If the prepared frames, at 8 bytes a pixel, would take more than this of the backend's memory, they stay in pinned
-  /// host memory and the stack works in pieces. With 0 there is no limit.
-  std::int64_t memory_budget = 0;
-  /// As in `stack_options`.
-  std::function<void(double)> progress{};
-};
 
 /// Positions are at the middle of the time span, in a frame whose shift is 0.
 template <backend Backend>
@@ -42,14 +24,13 @@ class mover_search {
         options_(options),
         times_(upload(backend, times)),
         middle_(backend, middle_time(times)),
-        host_velocities_(
-            velocity_grid({options.max_speed, options.preparation.psf_sigma, duration(times), options.loss_db})),
+        host_velocities_(velocity_grid(grid_for(times))),
         velocities_(upload(backend, host_velocities_)),
         preparation_(backend, size, count(), options.preparation, shifts),
         size_(preparation_.evidence_size()),
         margin_(margin(times)),
         best_(backend, {{size_.width + 2 * margin_, size_.height + 2 * margin_}}),
-        detector_(backend, best_.extent(), detection_after(options.preparation, count(), false_alarm_rate())),
+        detector_(backend, best_.extent(), detection()),
         found_(backend, static_cast<int>(best_.extent().area() / 32 + 1)),
         memory_(allocate()),
         frames_(planes_in<space>()) {
@@ -59,11 +40,16 @@ class mover_search {
       return;
     }
     if (!std::ranges::is_sorted(times))
-      detail::reject("the order of the times", "not rising", "so for the recursive method");
+      detail::reject("the order of the times", "not rising", "so for every method but the stack");
     if (options.memory_budget > 0) {
       detail::require_at_least("memory_budget", options.memory_budget, 8 * size_.area() * velocities_.size() + bytes());
     }
-    filter_.emplace(backend, size_, host_velocities_, recursive_options{.alpha = 1 - 1.0 / count(), .clip = clip()});
+    if (options.method == search_method::recursive) {
+      filter_.emplace(backend, size_, host_velocities_, recursive_options{.alpha = 1 - 1.0 / count(), .clip = clip()});
+      return;
+    }
+    const double birth_rate = false_alarm_rate() * static_cast<double>(velocities_.size()) / count();
+    follower_.emplace(backend, size_, times, host_velocities_, options, birth_rate, detection());
   }
 
   /// Enqueues the whole search of all frames, of 8 or 16 bits or floats. `movers` gets them best first.
@@ -84,15 +70,22 @@ class mover_search {
     preparation_.finish(frames_);
     if (stack_) search_with(*stack_, movers);
     if (filter_) search_with(*filter_, movers);
+    if (follower_) (*follower_)(evidence(), frames_.weight, movers);
     detector_.reveal(frames_.weight);
   }
 
   /// After a search, as for `mover_detector`.
   void light_curves(list_view<const mover, space> movers, image_view<brightness, space> target) const {
-    detector_.light_curves(evidence(), movers, target);
+    detector_.light_curves(evidence(), movers, target, paths());
   }
   void stamps(list_view<const mover, space> movers, image_view<float, space> target) const {
-    detector_.stamps(evidence(), movers, target);
+    detector_.stamps(evidence(), movers, target, paths());
+  }
+
+  /// After a search by a method that follows manoeuvres: a row for each of the first 1,024 movers, with its position in
+  /// each frame, or NaN where it was not followed. The other methods have no rows.
+  image_view<const vec2, space> paths() const {
+    return follower_ ? follower_->paths() : image_view<const vec2, space>{};
   }
 
   /// The prepared frames of the last search.
@@ -146,6 +139,12 @@ class mover_search {
     return span;
   }
 
+  velocity_grid_options grid_for(const std::vector<double>& times) const {
+    const velocity_grid_options straight{options_.max_speed, options_.preparation.psf_sigma, duration(times),
+                                         options_.loss_db};
+    return detail::follows_manoeuvres(options_.method) ? detail::manoeuvre_grid(options_, times) : straight;
+  }
+
   /// Wide enough for a mover that is in the field for a third of the time.
   int margin(const std::vector<double>& times) const {
     if (options_.method != search_method::stack) return 0;
@@ -156,6 +155,8 @@ class mover_search {
     const auto cells = static_cast<double>(best_.extent().area() * velocities_.size());
     return options_.false_alarm_rate != 0 ? options_.false_alarm_rate : 0.05 / cells;
   }
+
+  detection_options detection() const { return detection_after(options_.preparation, count(), false_alarm_rate()); }
 
   /// Even a few frames must be able to pass the threshold well.
   double clip() const { return max(outlier_snr, 2 * snr_threshold(false_alarm_rate()) / std::sqrt(count())); }
@@ -193,6 +194,7 @@ class mover_search {
   evidence_view<space> frames_;
   std::optional<shift_and_stack<Backend>> stack_;
   std::optional<recursive_tbd<Backend>> filter_;
+  std::optional<detail::path_search<Backend>> follower_;
 };
 
 }  // namespace saccade

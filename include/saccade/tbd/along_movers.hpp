@@ -11,11 +11,12 @@ struct measure_light_curves {
   track_samples<Space> samples;
   list_view<const mover, Space> movers;
   image_view<brightness, Space> curves;
+  image_view<const vec2, Space> paths;
 
   SACCADE_HOST_DEVICE void operator()(int frame, int index, int /*z*/) const {
-    const evidence_sample sample = index < movers.size()
-                                       ? samples.at(movers.data()[index].position_at(samples.times[frame]), frame)
-                                       : evidence_sample{};
+    const evidence_sample sample =
+        index < movers.size() ? samples.at(samples.along(paths, index).position_of(movers.data()[index], frame), frame)
+                              : evidence_sample{};
     const auto absent = static_cast<float>(missing);
     curves(frame, index) = sample.weight > 0 ? brightness{sample.signal / sample.weight, noise_scale(sample.weight)}
                                              : brightness{absent, absent};
@@ -27,13 +28,15 @@ struct stack_stamps {
   track_samples<Space> samples;
   list_view<const mover, Space> movers;
   image_view<float, Space> stamps;
+  image_view<const vec2, Space> paths;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int index) const {
     const vec2 offset = pixel_index{x, y}.as<double>() - rectangle{0, 0, stamps.width(), stamps.height()}.centre();
     evidence_sample sum{};
     for (int frame = 0; index < movers.size() && frame < samples.frames.batch(); ++frame) {
       const mover& source = movers.data()[index];
-      sum = sum + plausible(samples.at(source.position_at(samples.times[frame]) + offset, frame), source.flux);
+      sum = sum +
+            plausible(samples.at(samples.along(paths, index).position_of(source, frame) + offset, frame), source.flux);
     }
     stamps(x, y, index) = sum.snr();
   }
@@ -47,10 +50,12 @@ struct hide_movers {
   image_view<float, Space> weights;
   list_view<const mover, Space> movers;
   double least_snr;
+  image_view<const vec2, Space> paths{};
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
-    for (const mover& source : movers.entries()) {
-      const vec2 centre = source.position_at(samples.times[frame]) - samples.origin;
+    for (int index = 0; index < movers.size(); ++index) {
+      const mover& source = movers.data()[index];
+      const vec2 centre = samples.along(paths, index).position_of(source, frame) - samples.origin;
       const double reach = reach_of(source, samples.psf_sigma);
       if (source.snr < least_snr || !(norm(centre) + reach < 2 * max_side)) continue;
       const auto side = static_cast<int>(2 * reach) + 3;

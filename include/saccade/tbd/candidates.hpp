@@ -1,7 +1,6 @@
 // From the peaks of a fused search to a list with one entry for each mover.
 #pragma once
 
-#include "saccade/core/bit_mask.hpp"
 #include "saccade/core/list.hpp"
 #include "saccade/core/parameter.hpp"
 #include "saccade/tbd/fusion.hpp"
@@ -9,38 +8,6 @@
 #include "saccade/tbd/vetting.hpp"
 
 namespace saccade::detail {
-
-struct is_above {
-  float threshold;
-
-  SACCADE_HOST_DEVICE bool operator()(best_velocity cell) const { return cell.snr > threshold; }
-};
-
-/// Selects the marked cells that are the highest within two pixels. The first in raster order wins a tie.
-template <class Space>
-struct peak_selection {
-  static constexpr int radius = 2;
-  image_view<const best_velocity, Space> best;
-  const_mask_view<Space> above;
-
-  SACCADE_HOST_DEVICE std::uint64_t word(int column, int y, int /*image*/) const {
-    std::uint64_t peaks = 0;
-    for_each_bit(above.word(column, y),
-                 [&](int bit) { peaks |= static_cast<std::uint64_t>(is_peak(64 * column + bit, y)) << bit; });
-    return peaks;
-  }
-  SACCADE_HOST_DEVICE static pixel_index entry(pixel_index pixel, int /*image*/, int /*slot*/) { return pixel; }
-
-  SACCADE_HOST_DEVICE bool is_peak(int x, int y) const {
-    for (int row = max(y - radius, 0); row <= min(y + radius, best.height() - 1); ++row) {
-      for (int column = max(x - radius, 0); column <= min(x + radius, best.width() - 1); ++column) {
-        const bool earlier = row < y || (row == y && column < x);
-        if (earlier ? best(column, row).snr >= best(x, y).snr : best(column, row).snr > best(x, y).snr) return false;
-      }
-    }
-    return true;
-  }
-};
 
 /// The movers of earlier calls, and then a track for each peak. One that has failed a test has an SNR of 0. Only the
 /// backend knows their number, so a fixed number of teams take turns at them.
@@ -59,13 +26,12 @@ struct candidate_table {
   SACCADE_HOST_DEVICE bool outranks(int a, int b) const {
     return tracks[a].snr > tracks[b].snr || (tracks[a].snr == tracks[b].snr && a < b);
   }
-};
 
-struct vetting_rules {
-  int min_observations;
-  double min_travel;
-  float steadiness;
-  float extent;
+  /// From a track's sums over all frames, and over those in which no stronger one is near.
+  SACCADE_HOST_DEVICE bool has_own_light(const mover& track, const track_total& whole, const track_total& alone) const {
+    return alone.sum.snr() > threshold && alone.sum.weight > whole.sum.weight / 4 &&
+           alone.sum.signal / alone.sum.weight > track.flux / 2;
+  }
 };
 
 template <class Space>
@@ -95,19 +61,10 @@ struct examine_peaks : candidate_table<Space> {
     const int velocity = best(cell.x, cell.y).index;
     if (velocity < 0 || velocity >= velocities.size()) return {};
     const track_samples<Space>& frames = this->samples;
-    mover track = fit_track(
+    const mover track = fit_track(
         team, frames,
         {(cell - pixel_index{margin, margin}).as<double>() + frames.origin, velocities[velocity], *search_time});
-    if (track.flux == 0) return {};
-    const track_total total = total_along(team, frames, track);
-    if (total.observations < rules.min_observations || !(total.sum.snr() > this->threshold)) return {};
-    if (norm(track.velocity) * (total.last - total.first) < rules.min_travel) return {};
-    const float flux = total.sum.signal / total.sum.weight;
-    if (rules.steadiness > 0 && !(total.without_spikes.snr() > this->threshold)) return {};
-    const float enough = min(rules.steadiness * flux, this->threshold * noise_scale(total.sum.weight / 2));
-    if (rules.steadiness > 0 && flux_of_fainter_half(team, frames, track, total) < enough) return {};
-    if (flux_on_both_sides(team, frames, track) > rules.extent * flux) return {};
-    return {track.position, track.velocity, track.time, total.sum.snr(), flux, total.observations};
+    return vetted(team, frames, track, rules, this->threshold);
   }
 };
 
@@ -150,20 +107,20 @@ struct find_distinct : candidate_table<Space> {
     }
     if (found == 0) return true;
     team.sync();
-    const track_total alone = total_along(team, this->samples, track, [&](vec2 point, double time) {
+    const track_total alone = total_along(team, this->samples, track, [&](vec2 point, int frame) {
       for (int k = 0; k < found; ++k) {
-        if (is_near(rivals[k], point, time)) return false;
+        if (is_near(rivals[k], point, this->samples.times[frame])) return false;
       }
       return true;
     });
-    return alone.sum.snr() > this->threshold && alone.sum.weight > whole.sum.weight / 4 &&
-           alone.sum.signal / alone.sum.weight > track.flux / 2;
+    return this->has_own_light(track, whole, alone);
   }
 };
 
 template <class Space>
 struct list_by_rank : candidate_table<Space> {
   list_view<mover, Space> movers;
+  int* order = nullptr;  ///< If there is one, it gets each mover's index in the table.
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn) const {
     const auto count_distinct = [&](const auto& condition) {
@@ -179,6 +136,7 @@ struct list_by_rank : candidate_table<Space> {
       if (!this->distinct[index]) continue;
       const int rank = count_distinct([&](int other) { return this->outranks(other, index); });
       if (team.leads() && rank < movers.capacity()) movers.data()[rank] = this->tracks[index];
+      if (team.leads() && order != nullptr) order[rank] = index;
     }
   }
 };

@@ -1,11 +1,10 @@
-// Motion functors: the sparse Markov matrices of `markov_tbd`.
+// Motion functors: the sparse Markov matrices of the filters that keep a grid of positions and velocities.
 #pragma once
 
-#include <algorithm>
-#include <vector>
+#include <concepts>
 
-#include "saccade/core/buffer.hpp"
-#include "saccade/tbd/velocity_grid.hpp"
+#include "saccade/core/errors.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade {
 
@@ -17,99 +16,60 @@ struct transition {
   float probability = 1;
 };
 
+/// The most ways into one velocity, and the most velocities, in a filter that takes a motion functor.
+inline constexpr int max_transitions = 255;
+inline constexpr int max_linked_velocities = 1 << 14;
+
 /// What a motion functor is asked about.
 struct motion_query {
   int to;                  ///< The index of the velocity whose transitions are wanted.
   double interval;         ///< The time since the previous frame.
-  const vec2* velocities;  ///< The filter's.
+  const vec2* velocities;  ///< The filter's,
+  int count;               ///< and their number.
 };
 
-/// A motion functor is called as motion(query, emit), and calls emit(transition) for each way into `query.to`.
+/// A motion functor is called as motion(query, emit), and calls emit(transition) for each way into `query.to`. A filter
+/// checks its answers for an interval of 1, and makes room for that many: emit those with a probability of 0 too.
 template <class Motion>
 concept motion_functor =
     std::is_trivially_copyable_v<Motion> && std::invocable<const Motion&, motion_query, void (*)(transition)>;
 
-/// Every target keeps its velocity. This gives the paper's own filter, which resamples its state at every frame.
+/// Every target keeps its velocity.
 struct constant_velocity {
   SACCADE_HOST_DEVICE void operator()(motion_query query, auto emit) const {
     emit(transition{query.to, query.interval * query.velocities[query.to]});
   }
 };
 
-/// A target may change to a neighbouring velocity halfway between two frames. `velocity_diffusion` makes one.
-struct neighbour_motion {
-  const int* starts;      ///< Where each velocity's neighbours begin, and the last one's end.
-  const int* neighbours;  ///< Their indices.
-  float probability;      ///< Of the change to each of them.
+/// At each frame a target may change to a neighbouring velocity, or stray by a pixel. The matrix is symmetric, so it
+/// neither makes nor loses signal. All the ways out together must have a probability of at most 1.
+struct wandering_motion {
+  double reach = 0;  ///< Velocities that differ by at most this are neighbours.
+  double turn = 0;   ///< The probability of a change to each neighbour.
+  double stray = 0;  ///< The probability of a step to each of the eight pixels around the expected one.
 
   SACCADE_HOST_DEVICE void operator()(motion_query query, auto emit) const {
     const vec2 velocity = query.velocities[query.to];
-    const int first = starts[query.to];
-    const int end = starts[query.to + 1];
-    emit(transition{query.to, query.interval * velocity, 1 - static_cast<float>(end - first) * probability});
-    for (int k = first; k < end; ++k) {
-      const int from = neighbours[k];
-      emit(transition{from, query.interval / 2 * (velocity + query.velocities[from]), probability});
-    }
-  }
-};
-
-struct diffusion_options {
-  double reach = 0;          ///< Velocities that differ by at most this are neighbours.
-  double probability = 0.1;  ///< That a target changes its velocity between two frames; less at the rim of the grid.
-
-  void validate() const {
-    detail::require_positive("reach", reach);
-    detail::require_between("probability", probability, 0, 1);
-  }
-};
-
-/// Owns the matrix of a velocity that wanders. It is symmetric, so it neither makes nor loses signal.
-template <backend Backend>
-class velocity_diffusion {
- public:
-  velocity_diffusion(const Backend& backend, const std::vector<vec2>& velocities, const diffusion_options& options)
-      : velocity_diffusion(backend, link(detail::validated(velocities), detail::validated(options).reach),
-                           options.probability) {}
-
-  /// For a filter with the same velocities. This object must outlive the work that uses it.
-  neighbour_motion motion() const { return {starts_.data(), neighbours_.data(), probability_}; }
-
- private:
-  struct links {
-    std::vector<int> starts{0};
-    std::vector<int> neighbours;
-    int most = 1;
-  };
-
-  velocity_diffusion(const Backend& backend, const links& found, double probability)
-      : starts_(upload(backend, found.starts)),
-        neighbours_(upload(backend, found.neighbours)),
-        probability_(static_cast<float>(probability / found.most)) {}
-
-  static links link(const std::vector<vec2>& velocities, double reach) {
-    const auto velocity = [&](int index) { return velocities[static_cast<std::size_t>(index)]; };
-    const auto x_of = [&](int index) { return velocity(index).x; };
-    std::vector<int> by_x(velocities.size());
-    std::iota(by_x.begin(), by_x.end(), 0);
-    std::ranges::sort(by_x, {}, [&](int index) { return std::pair{x_of(index), index}; });
-    links found;
-    for (int index = 0; index < std::ssize(velocities); ++index) {
-      auto other = std::ranges::lower_bound(by_x, x_of(index) - 2 * reach, {}, x_of);
-      for (; other != by_x.end() && x_of(*other) <= x_of(index) + 2 * reach; ++other) {
-        if (*other != index && norm(velocity(*other) - velocity(index)) <= reach) found.neighbours.push_back(*other);
+    double rest = 1 + 1e-12;
+    const auto change = [&](int from, vec2 step, double probability) {
+      emit(transition{from, query.interval * query.velocities[from] + step, static_cast<float>(probability)});
+      rest -= probability;
+    };
+    for (int first = 0; first < query.count && turn != 0; first += 32) {
+      std::uint64_t neighbours = 0;  // Finding them first keeps a GPU's threads in step.
+      SACCADE_UNROLL
+      for (int k = 0; k < 32; ++k) {
+        const int from = first + k < query.count ? first + k : query.to;
+        const vec2 difference = query.velocities[from] - velocity;
+        neighbours |= dot(difference, difference) <= square(reach) && from != query.to ? std::uint64_t{1} << k : 0;
       }
-      const int count = static_cast<int>(found.neighbours.size()) - found.starts.back();
-      detail::require_between("the number of a velocity's neighbours", count, 0, 1024);
-      found.most = max(found.most, count);
-      found.starts.push_back(found.starts.back() + count);
+      detail::for_each_bit(neighbours, [&](int k) { change(first + k, {}, turn); });
     }
-    return found;
+    for (int k = 0; k < 9 && stray != 0; ++k) {
+      if (k != 4) change(query.to, pixel_index{k % 3 - 1, k / 3 - 1}.as<double>(), stray);
+    }
+    change(query.to, {}, rest);
   }
-
-  buffer<int, Backend> starts_;
-  buffer<int, Backend> neighbours_;
-  float probability_;
 };
 
 }  // namespace saccade

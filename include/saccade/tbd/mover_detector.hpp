@@ -1,10 +1,9 @@
 // Finds movers in the result of a search, without visiting the host.
 #pragma once
 
-#include "saccade/regions/bit_selector.hpp"
-#include "saccade/stencil/apply.hpp"
 #include "saccade/tbd/along_movers.hpp"
 #include "saccade/tbd/candidates.hpp"
+#include "saccade/tbd/peaks.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 
 namespace saccade {
@@ -38,6 +37,15 @@ inline detection_options detection_after(const preparation_options& preparation,
           .min_travel = preparation.remove_scene ? 3 * preparation.psf_sigma : 0};
 }
 
+namespace detail {
+
+inline vetting_rules rules_of(const detection_options& options) {
+  return {options.min_observations, options.min_travel, static_cast<float>(options.steadiness),
+          static_cast<float>(options.max_extent)};
+}
+
+}  // namespace detail
+
 /// What a filter or a stack has fused with `maximum_fusion`.
 template <class Space>
 struct fused_search {
@@ -61,8 +69,7 @@ class mover_detector {
         options_(detail::validated(options)),
         threshold_(static_cast<float>(snr_threshold(options.false_alarm_rate))),
         correlation_(detail::noise_correlation(options.psf_sigma)),
-        above_(backend, detail::not_empty(cells)),
-        selector_(backend, cells, 1),
+        find_peaks_(backend, cells, 2),
         peaks_(backend, (cells.width / 3 + 2) * (cells.height / 3 + 2)),
         tracks_(backend, peaks_.capacity()),
         distinct_(backend, peaks_.capacity()),
@@ -72,23 +79,20 @@ class mover_detector {
   /// `earlier` ones, which may be the same list.
   void operator()(const timed_evidence<space>& input, const fused_search<space>& search, per_frame<double, space> time,
                   list_view<mover, space> movers, list_view<const mover, space> earlier = {}) {
-    detail::require_size("the search", search.best, above_.extent());
+    detail::require_size("the search", search.best, cells_above().extent());
     search.time.require_live(backend_, "the search's time");
     time.require_live(backend_, "the movers' time");
     const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), count_.data()};
-    saccade::apply(backend_, pointwise(detail::is_above{threshold_}), search.best, above_);
-    selector_(detail::peak_selection<space>{search.best, above_}, above_.extent(), peaks_.view());
-    const detail::vetting_rules rules{options_.min_observations, options_.min_travel,
-                                      static_cast<float>(options_.steadiness), static_cast<float>(options_.max_extent)};
+    find_peaks_(search.best, threshold_, detail::bare_peak{}, peaks_.view());
     backend_.for_each_team(table::teams,
                            detail::examine_peaks<space>{candidates, earlier, peaks_, search.best, search.velocities,
-                                                        search.time, time, search.margin, rules});
+                                                        search.time, time, search.margin, detail::rules_of(options_)});
     backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
     backend_.for_each_team(table::teams, detail::list_by_rank<space>{candidates, movers});
   }
 
   /// The cells that were above the threshold last time. Only there can a search with some movers hidden find more.
-  const_mask_view<space> cells_above() const { return above_; }
+  const_mask_view<space> cells_above() const { return find_peaks_.above(); }
 
   /// Enqueues making the samples near the movers above `least_snr` absent, by negating the input's `weights`. A search
   /// then sees what lay under them, such as a fainter mover whose cell they took.
@@ -103,23 +107,31 @@ class mover_detector {
     backend_.for_each({weights.width(), weights.height(), weights.batch()}, detail::reveal_samples<space>{weights});
   }
 
-  /// Enqueues the light curves: a column for each frame, and a row for each of the first movers.
+  /// Enqueues the light curves: a column for each frame, and a row for each of the first movers. Movers that
+  /// do not go straight need their `paths`, which are laid out in the same way.
   void light_curves(const timed_evidence<space>& input, list_view<const mover, space> movers,
-                    image_view<brightness, space> target) const {
+                    image_view<brightness, space> target, image_view<const vec2, space> paths = {}) const {
     detail::require_size("the target", target, {input.frames.batch(), target.height()});
-    backend_.for_each({target.width(), target.height()},
-                      detail::measure_light_curves<space>{samples_of(input, movers), movers, target});
+    backend_.for_each(
+        {target.width(), target.height()},
+        detail::measure_light_curves<space>{samples_of(input, movers), movers, target, checked_paths(paths, input)});
   }
 
   /// Enqueues the stamps: an image for each of the first movers, of the SNRs of tracks beside its own, which is in the
   /// centre.
-  void stamps(const timed_evidence<space>& input, list_view<const mover, space> movers,
-              image_view<float, space> target) const {
-    backend_.for_each({target.width(), target.height(), target.batch()},
-                      detail::stack_stamps<space>{samples_of(input, movers), movers, target});
+  void stamps(const timed_evidence<space>& input, list_view<const mover, space> movers, image_view<float, space> target,
+              image_view<const vec2, space> paths = {}) const {
+    backend_.for_each(
+        {target.width(), target.height(), target.batch()},
+        detail::stack_stamps<space>{samples_of(input, movers), movers, target, checked_paths(paths, input)});
   }
 
  private:
+  static auto checked_paths(image_view<const vec2, space> paths, const timed_evidence<space>& input) {
+    if (paths.height() > 0) detail::require_size("the paths", paths, {input.frames.batch(), paths.height()});
+    return paths;
+  }
+
   detail::track_samples<space> samples_of(const timed_evidence<space>& input,
                                           list_view<const mover, space> movers) const {
     detail::require_equal("the number of times", input.times.size(), input.frames.batch());
@@ -132,8 +144,7 @@ class mover_detector {
   detection_options options_;
   float threshold_;
   float correlation_;
-  bit_mask<Backend> above_;
-  detail::bit_selector<Backend> selector_;
+  detail::peak_finder<Backend> find_peaks_;
   list<pixel_index, Backend> peaks_;
   buffer<mover, Backend> tracks_;
   buffer<bool, Backend> distinct_;

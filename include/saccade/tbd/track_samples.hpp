@@ -110,6 +110,15 @@ struct track_samples {
   vec2 origin;
   float psf_sigma;
   float correlation;
+  const vec2* path = nullptr;  ///< If there is one, a track is at these positions, and not on its line.
+
+  /// The same along a row of `paths`, if that has one.
+  SACCADE_HOST_DEVICE track_samples along(image_view<const vec2, Space> paths, int row) const {
+    return {frames, times, origin, psf_sigma, correlation, row < paths.height() ? paths.row(row) : nullptr};
+  }
+  SACCADE_HOST_DEVICE vec2 position_of(const mover& track, int frame) const {
+    return path != nullptr ? path[frame] : track.position_at(times[frame]);
+  }
 
   /// The sample of the pixel that `point` lies in.
   SACCADE_HOST_DEVICE evidence_sample nearest(vec2 point, int frame) const {

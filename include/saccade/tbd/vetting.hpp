@@ -27,15 +27,15 @@ struct track_total {
   }
 };
 
-/// Sums the frames for which counts(point, time) holds.
+/// Sums the frames for which counts(point, frame) holds.
 template <class Space>
 SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track,
                                             const auto& counts) {
   track_total total;
   for (const int frame : team.share(samples.frames.batch())) {
     const double time = samples.times[frame];
-    if (!counts(track.position_at(time), time)) continue;
-    const evidence_sample whole = samples.at(track.position_at(time), frame);
+    if (!counts(samples.position_of(track, frame), frame)) continue;
+    const evidence_sample whole = samples.at(samples.position_of(track, frame), frame);
     const evidence_sample sample = plausible(whole, track.flux);
     if (sample.weight > 0)
       total = total + track_total{sample, sample.signal < whole.signal ? evidence_sample{} : sample, 1, time, time};
@@ -45,7 +45,7 @@ SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_sample
 
 template <class Space>
 SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track) {
-  return total_along(team, samples, track, [](vec2 /*point*/, double /*time*/) { return true; });
+  return total_along(team, samples, track, [](vec2 /*point*/, int /*frame*/) { return true; });
 }
 
 /// The flux in the fainter half of the track, from eight spans of time. It is about 0 for a track that only crosses a
@@ -56,7 +56,7 @@ SACCADE_HOST_DEVICE float flux_of_fainter_half(const auto& team, const track_sam
   evidence_bins<8> spans{};
   for (const int frame : team.share(samples.frames.batch())) {
     const double time = samples.times[frame];
-    const evidence_sample sample = plausible(samples.at(track.position_at(time), frame), track.flux);
+    const evidence_sample sample = plausible(samples.at(samples.position_of(track, frame), frame), track.flux);
     if (sample.weight == 0) continue;
     const int span = time < total.last
                          ? static_cast<int>(spans.size() * (time - total.first) / (total.last - total.first))
@@ -93,7 +93,7 @@ SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_sampl
     const vec2 side = radius * vec2{std::cos(pi * direction / directions), std::sin(pi * direction / directions)};
     evidence_bins<2> sides{};
     for (const int frame : team.share(samples.frames.batch())) {
-      const vec2 point = track.position_at(samples.times[frame]);
+      const vec2 point = samples.position_of(track, frame);
       sides[0] = sides[0] + plausible(samples.nearest(point + side, frame), track.flux);
       sides[1] = sides[1] + plausible(samples.nearest(point - side, frame), track.flux);
     }
@@ -103,6 +103,29 @@ SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_sampl
     most = max(most, min(least_flux(sides[0]), least_flux(sides[1])));
   }
   return most;
+}
+
+struct vetting_rules {
+  int min_observations;
+  double min_travel;
+  float steadiness;
+  float extent;
+};
+
+/// The track with its SNR, flux and observations, or with an SNR of 0 if it fails a test.
+template <class Space>
+SACCADE_HOST_DEVICE mover vetted(const auto& team, const track_samples<Space>& frames, const mover& track,
+                                 const vetting_rules& rules, float threshold) {
+  if (track.flux == 0) return {};
+  const track_total total = total_along(team, frames, track);
+  if (total.observations < rules.min_observations || !(total.sum.snr() > threshold)) return {};
+  if (norm(track.velocity) * (total.last - total.first) < rules.min_travel) return {};
+  const float flux = total.sum.signal / total.sum.weight;
+  if (rules.steadiness > 0 && !(total.without_spikes.snr() > threshold)) return {};
+  const float enough = min(rules.steadiness * flux, threshold * noise_scale(total.sum.weight / 2));
+  if (rules.steadiness > 0 && flux_of_fainter_half(team, frames, track, total) < enough) return {};
+  if (flux_on_both_sides(team, frames, track) > rules.extent * flux) return {};
+  return {track.position, track.velocity, track.time, total.sum.snr(), flux, total.observations};
 }
 
 /// How far from a mover its light matters: against the noise, or against another source of this flux. A real PSF has

@@ -93,7 +93,7 @@ struct my_motion {
 };
 
 void filter(const sc::cuda_backend& gpu, sc::image_view<float, sc::device_space> image) {
-  sc::markov_tbd{gpu, image.extent(), {{0, 0}}}.update(image, 0, my_motion{}, my_fusion{}, image);
+  sc::markov_tbd{gpu, image.extent(), {{0, 0}}, my_motion{}}.update(image, 0, my_fusion{}, image);
 }
 
 void use(const sc::cuda_backend& gpu) {

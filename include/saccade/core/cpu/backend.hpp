@@ -77,11 +77,11 @@ struct cpu_backend {
   template <class Task>
   void for_each(grid cells, const Task& task) const {
     constexpr std::int64_t cells_per_thread = 4096;
-    split(std::int64_t{cells.y} * cells.z, cells.cells() / cells_per_thread, [&](std::int64_t first, std::int64_t end) {
+    split(cells.cells(), cells.cells() / cells_per_thread, [&](std::int64_t first, std::int64_t end) {
       if constexpr (requires { Task::vectorised; }) {
-        detail::run_vectorised(instructions, [&] { visit_rows<true>(cells, first, end, task); });
+        detail::run_vectorised(instructions, [&] { visit_cells<true>(cells, first, end, task); });
       } else {
-        visit_rows<false>(cells, first, end, task);
+        visit_cells<false>(cells, first, end, task);
       }
     });
   }
@@ -123,15 +123,18 @@ struct cpu_backend {
  private:
   // The task is a copy, so that the compiler knows that stores to pixels leave it unchanged.
   template <bool Independent, class Task>
-  static void visit_rows(grid cells, std::int64_t first, std::int64_t end, const Task task) {
-    for (std::int64_t row = first; row < end; ++row) {
+  static void visit_cells(grid cells, std::int64_t first, std::int64_t end, const Task task) {
+    if (first == end) return;
+    for (std::int64_t row = first / cells.x; row * cells.x < end; ++row) {
+      const auto left = static_cast<int>(max<std::int64_t>(first - row * cells.x, 0));
+      const auto right = static_cast<int>(min<std::int64_t>(end - row * cells.x, cells.x));
       const auto y = static_cast<int>(row % cells.y);
       const auto z = static_cast<int>(row / cells.y);
       if constexpr (Independent) {
         SACCADE_INDEPENDENT_ITERATIONS
-        for (int x = 0; x < cells.x; ++x) task(x, y, z);
+        for (int x = left; x < right; ++x) task(x, y, z);
       } else {
-        for (int x = 0; x < cells.x; ++x) task(x, y, z);
+        for (int x = left; x < right; ++x) task(x, y, z);
       }
     }
   }

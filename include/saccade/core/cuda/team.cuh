@@ -77,10 +77,11 @@ struct block_team {
     return detail::cuda::make_array<Count>([&](int k) { return __shfl_sync(detail::cuda::all_lanes, own, k); });
   }
 
-  __device__ static scan_result<int> scan(int value) {
-    using scanner = cub::BlockScan<int, Size, cub::BLOCK_SCAN_WARP_SCANS>;
+  template <class T>
+  __device__ static scan_result<T> scan(T value) {
+    using scanner = cub::BlockScan<T, Size, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ typename scanner::TempStorage storage;
-    scan_result<int> result{};
+    scan_result<T> result{};
     scanner(storage).ExclusiveSum(value, result.before, result.total);
     sync();
     return result;

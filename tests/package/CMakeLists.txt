@@ -21,7 +21,7 @@ if(WITH_CUDA)
   target_compile_definitions(from_both PRIVATE WITH_CPP WITH_CU)
   target_link_libraries(from_both PRIVATE device)
 
-  foreach(mistake HOST_STAGE HOST_STAGE_IN_KERNEL HOST_CALLABLE HOST_MODEL HOST_MASK HOST_FUSION HOST_MOTION HOST_MEMORY)
+  foreach(mistake HOST_FUNCTORS HOST_MEMORY)
     add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes/mistakes.cu)
     target_compile_definitions(${mistake} PRIVATE ${mistake})
     target_link_libraries(${mistake} PRIVATE saccade::cuda)

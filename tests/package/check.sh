@@ -15,18 +15,15 @@ cmake --build "$scratch/build" --parallel 2
 "$scratch/build/from_cu"
 "$scratch/build/from_both"
 
+# must_not_compile TARGET ERROR...
 must_not_compile() {
   if cmake --build "$scratch/build" --target "$1" >"$scratch/log" 2>&1; then
     echo "$1 compiled"
     exit 1
   fi
-  grep -E -m 1 "$2" "$scratch/log" || { cat "$scratch/log" && exit 1; }
+  for error in "${@:2}"; do
+    grep -E -m 1 "error.*$error" "$scratch/log" || { cat "$scratch/log" && exit 1; }
+  done
 }
-must_not_compile HOST_STAGE 'error.*__host__ function.*my_stage'
-must_not_compile HOST_STAGE_IN_KERNEL 'error.*__host__ function.*lone_stage'
-must_not_compile HOST_CALLABLE 'error.*__host__ function.*my_callable'
-must_not_compile HOST_MODEL 'error.*__host__ function.*is_inlier'
-must_not_compile HOST_MASK 'error.*__host__ function.*my_mask'
-must_not_compile HOST_FUSION 'error.*__host__ function.*single'
-must_not_compile HOST_MOTION 'error.*__host__ function.*my_motion'
-must_not_compile HOST_MEMORY "error.*not in the backend's memory"
+must_not_compile HOST_FUNCTORS '__host__ function.*'{my_stage,lone_stage,my_callable,is_inlier,my_mask,single,my_motion,my_push}
+must_not_compile HOST_MEMORY "not in the backend's memory"

@@ -266,7 +266,7 @@ TEST_CASE("The methods that follow manoeuvres find a turning mover and a straigh
   const auto found = movers.to_host();
   REQUIRE(found.size() == 2);
   const auto aligned = [&](double time) { return turning(time) - sc::vec2{0.01 * time, 0}; };
-  CHECK(near({aligned(23.5), aligned(24) - aligned(23)}, 1, 0.25)(found[0]));
+  CHECK(near({aligned(23.5), aligned(24) - aligned(23), 23.5}, 1, 0.25)(found[0]));
   CHECK(near(straight, 0.3, 0.02)(found[1]));
   CHECK(stamp.to_host()(0, 0) == Approx(found[0].snr).epsilon(0.02));
   const auto path = paths.to_host();

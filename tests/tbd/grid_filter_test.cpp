@@ -139,8 +139,9 @@ TEST_CASE("The likelihood-ratio filter is the recursion in double precision", "[
   const auto [size, speed, stray] =
       GENERATE(std::tuple{sc::extent{23, 17}, 1.6, 0.0}, std::tuple{sc::extent{531, 5}, 0.4, 0.03});
   const sc::velocity_grid_options grid{.max_speed = speed, .duration = 12};
-  const auto model = random_model(size, 14, sc::velocity_grid(grid), {2 * grid.tolerance(), 0.05, stray},
-                                  {.birth_rate = 1e-3, .survival = 0.9, .separation = 3}, 1);
+  auto model = random_model(size, 14, sc::velocity_grid(grid), {2 * grid.tolerance(), 0.05, stray},
+                            {.birth_rate = 1e-3, .survival = 0.9, .separation = 3}, 1);
+  for (int frame = 0; frame < 14; ++frame) model.frames.signal(9, 2, frame) = 6;
   const test_backend backend;
   sc::likelihood_ratio_tbd filter{backend, size, model.velocities, model.motion, flux_likelihood{1}, model.options};
   model.feed(backend, filter);

@@ -18,7 +18,7 @@ concept pixel_likelihood =
 /// A point source in Gaussian noise. Brighter ones are found too, and fainter ones down to about 0.7 of `snr`.
 struct point_likelihood {
   double snr = 3;  ///< In one frame, after the matched filter.
-  /// Past this SNR a sample counts for little more, so that no spike makes a target alone.
+  /// Past this SNR, and past `snr` + 1, a sample counts for little more. That keeps a spike from making a target alone.
   double clip = outlier_snr;
 
   void validate() const {
@@ -31,7 +31,7 @@ struct point_likelihood {
     const auto limit = static_cast<float>(min(max(clip, snr + 1), 1e30));
     float seen = sample.snr();
     // A bright source must still have its peak in the right place.
-    if (std::fabs(seen) > limit) seen = std::copysign(limit + std::log(std::fabs(seen) / limit) / 2, seen);
+    if (std::fabs(seen) > limit) seen = std::copysign(limit + std::log(std::fabs(seen) / limit) / 4, seen);
     return sample.weight > 0 ? expected * (seen - expected / 2) : 0;
   }
 };

@@ -1,29 +1,24 @@
-// Compiles as it stands. Each macro brings in one mistake that must be a compile error.
+// Compiles as it stands. Each macro brings in mistakes, every one of which must be a compile error.
 #include <saccade/circles/ransac.hpp>
 #include <saccade/edges.hpp>
+#include <saccade/particles/transform.hpp>
 #include <saccade/tbd/markov_tbd.hpp>
 
 namespace sc = saccade;
 
+#ifdef HOST_FUNCTORS
+#define MARK
+#else
+#define MARK SACCADE_HOST_DEVICE
+#endif
+
 struct my_stage {
   static constexpr int radius = 1;
-#ifndef HOST_STAGE
-  SACCADE_HOST_DEVICE
-#endif
-  float
-  operator()(auto window) const {
-    return window(1, 0);
-  }
+  MARK float operator()(auto window) const { return window(1, 0); }
 };
 
 struct my_callable {
-#ifndef HOST_CALLABLE
-  SACCADE_HOST_DEVICE
-#endif
-  float
-  operator()(float value) const {
-    return 2 * value;
-  }
+  MARK float operator()(float value) const { return 2 * value; }
 };
 
 struct my_model {
@@ -34,24 +29,12 @@ struct my_model {
     guess = sample[0];
     return true;
   }
-#ifndef HOST_MODEL
-  SACCADE_HOST_DEVICE
-#endif
-  static bool
-  is_inlier(float guess, float value) {
-    return guess == value;
-  }
+  MARK static bool is_inlier(float guess, float value) { return guess == value; }
 };
 
 struct lone_stage {
   static constexpr int radius = 0;
-#ifndef HOST_STAGE_IN_KERNEL
-  SACCADE_HOST_DEVICE
-#endif
-  float
-  operator()(auto window) const {
-    return window(0, 0);
-  }
+  MARK float operator()(auto window) const { return window(0, 0); }
 };
 
 __global__ void my_kernel(sc::image_view<float, sc::device_space> image) {
@@ -59,13 +42,7 @@ __global__ void my_kernel(sc::image_view<float, sc::device_space> image) {
 }
 
 struct my_mask {
-#ifndef HOST_MASK
-  SACCADE_HOST_DEVICE
-#endif
-  static std::uint64_t
-  word(int column, int y, int image) {
-    return column + y + image == 0 ? 1 : 0;
-  }
+  MARK static std::uint64_t word(int column, int y, int image) { return column + y + image == 0 ? 1 : 0; }
 };
 
 void trace(const sc::cuda_backend& gpu, sc::image_view<std::uint8_t, sc::device_space> image) {
@@ -73,28 +50,22 @@ void trace(const sc::cuda_backend& gpu, sc::image_view<std::uint8_t, sc::device_
 }
 
 struct my_fusion : sc::sum_fusion {
-#ifndef HOST_FUSION
-  SACCADE_HOST_DEVICE
-#endif
-  static float
-  single(float snr, int index) {
-    return index > 0 ? snr : 0;
-  }
+  MARK static float single(float snr, int index) { return index > 0 ? snr : 0; }
 };
 
 struct my_motion {
-#ifndef HOST_MOTION
-  SACCADE_HOST_DEVICE
-#endif
-  void
-  operator()(sc::motion_query query, auto emit) const {
-    emit(sc::transition{query.to, {}});
-  }
+  MARK void operator()(sc::motion_query query, auto emit) const { emit(sc::transition{query.to, {}}); }
 };
 
 void filter(const sc::cuda_backend& gpu, sc::image_view<float, sc::device_space> image) {
   sc::markov_tbd{gpu, image.extent(), {{0, 0}}, my_motion{}}.update(image, 0, my_fusion{}, image);
 }
+
+struct my_push {
+  MARK float operator()(float position, int index) const { return index > 0 ? position : 0; }
+};
+
+void push(const sc::cuda_backend& gpu) { sc::transform(gpu, sc::make_particles<float>(gpu, 8), my_push{}); }
 
 void use(const sc::cuda_backend& gpu) {
 #ifdef HOST_MEMORY

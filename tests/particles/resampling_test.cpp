@@ -3,6 +3,12 @@
 
 namespace {
 
+struct mixed_particle {
+  double mass;
+  int label;
+  float charge;
+};
+
 std::vector<int> resampled(const std::vector<float>& weights, double offset, int draws) {
   const test_backend backend;
   const auto stored = sc::upload(backend, weights);
@@ -65,17 +71,12 @@ TEST_CASE("Resampling copes with one weight, with none, and with offsets at the 
 }
 
 TEST_CASE("A set keeps any plain struct, and picks from a part of itself", "[particles]") {
-  struct mixed {
-    double mass;
-    int label;
-    float charge;
-  };
   const test_backend backend;
-  auto particles = sc::make_particles<mixed>(backend, 5);
+  auto particles = sc::make_particles<mixed_particle>(backend, 5);
   particles.upload({{1e-300, -1, 0.5F}, {2.5, 0x7fa00001, -1}, {}, {}, {}});
   const auto indices = sc::upload(backend, std::vector{1, 0, 7});
   run(backend, [&] { sc::pick(backend, particles.view().part(0, 2), indices, particles.view().part(2, 3)); });
-  const std::vector<mixed> result = particles.to_host();
+  const std::vector<mixed_particle> result = particles.to_host();
   CHECK((result[2].mass == 2.5 && result[2].label == 0x7fa00001 && result[2].charge == -1));
   CHECK((result[3].mass == 1e-300 && result[3].label == -1 && result[3].charge == 0.5F));
   CHECK(result[4].mass == 2.5);

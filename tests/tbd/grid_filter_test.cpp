@@ -115,7 +115,7 @@ void extend_paths(const hidden_markov_model& model, scored_path path, sc::pixel_
   path.score += model.log_ratio(pixel, frame);
   path.pixels.push_back(pixel);
   if (frame + 1 == std::ssize(model.times)) {
-    scored_path& rival = best[static_cast<std::size_t>(pixel.y * model.size().width + pixel.x)];
+    scored_path& rival = best[static_cast<std::size_t>(std::int64_t{pixel.y} * model.size().width + pixel.x)];
     if (path.score > rival.score) rival = path;
     return;
   }

@@ -73,7 +73,7 @@ class cell_sorter {
     const Backend& backend = keys_.backend();
     using task = detail::find_cells<Mesh, detail::view_of<const Source>>;
     backend.for_each({source.size()}, task{layout_, side_, cells(), source, keys_.data()});
-    sort_({keys_.data(), source.size()}, order_.data(), starts_.data());
+    sort_({keys_.data(), source.size()}, order_.data(), starts_);
     pick(backend, source, {order_.data(), source.size()}, target);
   }
 

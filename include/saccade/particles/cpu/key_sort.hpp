@@ -21,7 +21,7 @@ class key_sort<cpu_backend> {
         limit_(limit),
         counters_(backend, std::int64_t{parts_} * limit) {}
 
-  void operator()(span<const int, host_space> keys, int* order, int* starts) {
+  void operator()(span<const int, host_space> keys, int* order, span<int, host_space> starts) {
     std::fill_n(counters_.data(), counters_.size(), 0);
     for_each_key(keys, [](int& counter, int /*index*/) { ++counter; });
     for (int key = 0, place = 0; key < limit_; ++key) {

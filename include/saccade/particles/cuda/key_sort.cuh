@@ -35,9 +35,9 @@ class key_sort<Backend> {
     scratch_.reserve(static_cast<std::int64_t>(sort(nullptr, {nullptr, most}, nullptr)));
   }
 
-  void operator()(span<const int, device_space> keys, int* order, int* starts) {
+  void operator()(span<const int, device_space> keys, int* order, span<int, device_space> starts) {
     sort(scratch_.data(), keys, order);
-    sorted_.backend().for_each({limit_}, find_key_starts{sorted_.data(), static_cast<int>(keys.size()), starts});
+    sorted_.backend().for_each({limit_}, find_key_starts{sorted_.data(), static_cast<int>(keys.size()), starts.data()});
   }
 
  private:

@@ -60,6 +60,12 @@ inline void add_manoeuvre_benchmarks() {
       return sc::viterbi_tbd{backend, size, hexagonal_velocities(), motion, {}, {.history = 8}};
     });
   }
+  add_stream("likelihood_ratio/15_links", 64 * 4, [](const auto& backend, sc::extent size) {
+    return sc::likelihood_ratio_tbd{backend, size, hexagonal_velocities(), sc::wandering_motion{0.4, 0.05, 0.01}};
+  });
+  add_stream("likelihood_ratio/one_velocity_9_links", 4, [](const auto& backend, sc::extent size) {
+    return sc::likelihood_ratio_tbd{backend, size, {{0, 0}}, sc::wandering_motion{.stray = 0.08}};
+  });
   add_stream("particle_filter", 0, [](const auto& backend, sc::extent size) {
     return sc::particle_tbd{backend, size, sc::diffusing_motion{1, 0.1, 0.1}, {}, {.particles = 1 << 20}};
   });

@@ -96,7 +96,8 @@ sc::image<double> odds_after(const hidden_markov_model& model, const sc::image<d
     const int reach = model.options.separation;
     for (int k = 0; k < sc::square(2 * reach + 1); ++k) {
       const sc::pixel_index other{x + k % (2 * reach + 1) - reach, y + k / (2 * reach + 1) - reach};
-      if (size.contains(other.x, other.y)) excess = std::max(excess, totals(other.x, other.y) / std::exp(12));
+      if (size.contains(other.x, other.y))
+        excess = std::max(excess, totals(other.x, other.y) * (1 / model.options.survival - 1));
     }
     return std::exp(model.log_ratio({x, y}, frame)) / excess;
   });
@@ -163,7 +164,7 @@ TEST_CASE("The likelihood-ratio filter is the recursion in double precision", "[
   sc::copy(backend, filter.log_odds(), plane);
   CHECK(differences(plane.to_host(), draw<double>(size, [&](int x, int y) { return std::log(totals(x, y)); }), 1e-4) ==
         0);
-  CHECK(highest(plane.to_host()) > 12);  // So the lowering of certain targets has been part of it.
+  CHECK(highest(plane.to_host()) > 4);  // So the lowering of certain targets has been part of it.
 }
 
 TEST_CASE("Dynamic programming finds the paths that brute force finds", "[tbd]") {
@@ -173,7 +174,7 @@ TEST_CASE("Dynamic programming finds the paths that brute force finds", "[tbd]")
   const int frames = strays ? 4 : 7;
   const auto model =
       random_model(size, frames, {{0, 0}, {0.7, 0.1}, {0.4, -0.8}, {-1, 0.45}}, {1.2, 0.11, strays ? 0.04 : 0},
-                   {.birth_rate = 1e-3, .survival = 0.9, .history = frames}, seed);
+                   {.birth_rate = 1e-3, .survival = 1 - 1e-7, .history = frames}, seed);
   const test_backend backend;
   sc::viterbi_tbd filter{backend, size, model.velocities, model.motion, flux_likelihood{1}, model.options};
   model.feed(backend, filter);

@@ -1,8 +1,11 @@
 // The paper's general recursion, in which a sparse Markov matrix moves the state between velocities and positions.
 #pragma once
 
-#include "saccade/tbd/markov_step.hpp"
+#include "saccade/tbd/cpu/markov_step.hpp"
 #include "saccade/tbd/velocity_grid.hpp"
+#ifdef __CUDACC__
+#include "saccade/tbd/cuda/markov_step.cuh"
+#endif
 
 namespace saccade::detail {
 

@@ -10,7 +10,9 @@ namespace saccade {
 struct grid_filter_options {
   /// The probability that a target appears in one pixel at one frame. Noise raises candidates at most at this rate.
   double birth_rate = 1e-9;
-  double survival = 0.99;  ///< The probability that a target lasts from one frame to the next.
+  /// The probability that a target lasts from one frame to the next. It bounds how sure the filter gets: a target's
+  /// odds stay near survival / (1 - survival) times the latest frame's likelihood ratio.
+  double survival = 0.99;
   /// Targets within so many pixels along both axes compete, and count as one. It should exceed both six PSF sigmas and
   /// a target's travel between frames.
   int separation = 8;
@@ -39,11 +41,12 @@ class odds_filter {
     recursion_.begin(frame, time);
     for_each_pixel(weigh_pixels<Rule, Likelihood, space>{images(), frame, likelihood_, inputs_});
     recursion_.step(rule_, fused_output<typename Rule::fusion, space>{{}, fused_});
-    for_each_pixel(report_odds<Rule, space>{images(), fused_, recursion_.state().clock, reach_});
+    for_each_pixel(report_odds<Rule, space>{images(), fused_, recursion_.state().clock, reach_, certain_});
   }
 
   /// Enqueues listing the pixels, in raster order, whose log odds exceed `least_log_odds` and all others within the
-  /// separation. Each 2.3 more make false candidates ten times rarer, but those of a target level off at about 12.
+  /// separation. Each 2.3 more make false candidates ten times rarer, but a target's log odds level off: see
+  /// `survival`.
   void detect(list_view<target_candidate, space> candidates, double least_log_odds = 0) {
     require_equal("the number of lists", candidates.batch(), 1);
     require_between("least_log_odds", least_log_odds, -100, 100);
@@ -67,6 +70,7 @@ class odds_filter {
               const grid_filter_options& options, const Likelihood& likelihood, int depth)
       : likelihood_(checked_functor(likelihood)),
         reach_(validated(options).separation),
+        certain_(static_cast<float>(std::log(max(options.survival / (1 - options.survival), 1.0)))),
         recursion_(backend, size, velocities, motion, {options.survival}, depth),
         inputs_(backend, {size}),
         fused_(backend, {size}),
@@ -89,6 +93,7 @@ class odds_filter {
 
   Likelihood likelihood_;
   int reach_;
+  float certain_;
   markov_recursion<Backend, Rule, Motion> recursion_;
   image<value, Backend> inputs_;
   image<value, Backend> fused_;

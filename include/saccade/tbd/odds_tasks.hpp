@@ -7,9 +7,6 @@
 
 namespace saccade::detail {
 
-/// The odds of a target that is being followed would grow without end, and so would those of every path that branches
-/// off it. So where the highest log odds nearby exceed this, all are lowered by the excess.
-inline constexpr float certain_log_odds = 12;
 /// No cell gets past this, even that of a target which outruns its neighbourhood.
 inline constexpr float most_log_odds = 45;
 
@@ -19,12 +16,15 @@ struct odds_images {
   image_view<int, Space> excess;  ///< The bits of a float that is not negative, which order as it does.
 };
 
-/// Few pixels have an excess, so those spread it.
+/// The odds of a target that is being followed would grow without end, and so would those of every path that branches
+/// off it. But one target, which may end at any frame, is never more certain than its survival. So where the highest
+/// log odds nearby exceed that, all are lowered by the excess. Few pixels have one, so those spread it.
 template <class Rule, class Space>
 struct report_odds : odds_images<Space> {
   image_view<const typename Rule::value, Space> fused;
   const filter_clock* clock;
   int reach;
+  float certain_log_odds;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     if (clock->frames == 0) return;

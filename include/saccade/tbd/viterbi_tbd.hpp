@@ -21,7 +21,7 @@ struct best_of_paths {
   static constexpr int nothing = -75 * (1 << 24);  ///< Below any birth, and with room below it for any weight.
   int start;
   image_view<const int, Space> log_ratios;
-  std::uint8_t* choices = nullptr;  ///< A ring of frames, each laid out as the state is.
+  std::uint8_t* choices = nullptr;  ///< A ring of frames, with a byte for each cell.
   std::int64_t volume = 0;
 
   SACCADE_HOST_DEVICE static int weight(float probability, int link) {
@@ -29,8 +29,19 @@ struct best_of_paths {
   }
   SACCADE_HOST_DEVICE static int combine(int best, int old, int weight) { return max(best, old + weight); }
   SACCADE_HOST_DEVICE int input(int x, int y) const { return log_ratios(x, y); }
-  SACCADE_HOST_DEVICE void record(int slot, std::int64_t place, int best) const {
-    choices[slot * volume + place] = static_cast<std::uint8_t>(best);
+  SACCADE_HOST_DEVICE void record(int slot, std::int64_t place, auto run, const auto& best) const {
+    std::uint8_t* const first = &choice(slot, place);
+    if constexpr (std::same_as<Space, host_space>) {
+      run.for_each([&](int i) { first[i] = static_cast<std::uint8_t>(best[i]); });
+    } else {
+      *reinterpret_cast<int*>(first) =
+          (best[0] & 0xff) | (best[1] & 0xff) << 8 | (best[2] & 0xff) << 16 | best[3] << 24;
+    }
+  }
+  /// On a GPU, a thread's four cells lie a warp apart, and their choices share a word.
+  SACCADE_HOST_DEVICE std::uint8_t& choice(int slot, std::int64_t place) const {
+    const auto x = static_cast<int>(place & (row_multiple - 1));
+    return choices[slot * volume + (std::same_as<Space, host_space> ? place : place - x + x % 32 * 4 + x / 32)];
   }
   SACCADE_HOST_DEVICE static int finish(int best, int log_ratio) {
     return min((best & ~0xff) + log_ratio, static_cast<int>(0x1p24F * most_log_odds));
@@ -43,7 +54,7 @@ struct best_of_paths {
 template <class Space>
 struct trace_paths {
   markov_state<int> state;
-  const std::uint8_t* choices;
+  best_of_paths<Space> rule;
   list_view<const target_candidate, Space> candidates;
   image_view<vec2, Space> paths;
 
@@ -63,7 +74,7 @@ struct trace_paths {
     for (int age = 0; age <= last; ++age) {
       paths(last - age, index) = pixel.as<double>();
       const int slot = state.slot(age);
-      const int choice = choices[slot * state.volume() + place(velocity)];
+      const int choice = rule.choice(slot, place(velocity));
       if (choice == 0) return;
       const plane_link<int> link = state.links_into(velocity, slot)[choice - 1];
       pixel = pixel - link.shift;
@@ -98,8 +109,7 @@ class viterbi_tbd : public detail::odds_filter<Backend, detail::best_of_paths<sp
     detail::require_equal("the number of lists", candidates.batch(), 1);
     detail::require_size("the target", target, target.extent());
     detail::require_between("the paths' length", target.width(), 0, state.depth);
-    choices_.backend().for_each({target.height()},
-                                detail::trace_paths<space>{state, choices_.data(), candidates, target});
+    choices_.backend().for_each({target.height()}, detail::trace_paths<space>{state, this->rule(), candidates, target});
   }
 
  private:

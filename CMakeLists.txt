@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(saccade VERSION 0.1.0 DESCRIPTION "Vision and tracking primitives for GPU and CPU" LANGUAGES CXX)
+file(STRINGS include/saccade/version.hpp saccade_version REGEX "^#define SACCADE_VERSION_")
+list(TRANSFORM saccade_version REPLACE ".* " "")
+list(JOIN saccade_version . saccade_version)
+project(saccade VERSION ${saccade_version} DESCRIPTION "Vision and tracking primitives for GPU and CPU" LANGUAGES CXX)
 
 option(SACCADE_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(SACCADE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -10,3 +10,9 @@ install(DIRECTORY include/saccade TYPE INCLUDE)
 install(FILES cmake/saccade-targets.cmake "${PROJECT_BINARY_DIR}/saccade-config.cmake"
   "${PROJECT_BINARY_DIR}/saccade-config-version.cmake" DESTINATION "${package_directory}")
 install(FILES LICENSE TYPE DOC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME saccade-${PROJECT_VERSION}) # Headers suit any system.
+  include(CPack)
+endif()

@@ -1,7 +1,7 @@
 # How the project's own examples, tests and benchmarks are built. None of this reaches the library's users.
 
 if(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
-  message(FATAL_ERROR "The examples, tests and benchmarks need stb, CFITSIO, yaml-cpp, pugixml and matio. Run ./dev build to install them.")
+  message(FATAL_ERROR "The examples, tests and benchmarks need stb, CFITSIO, yaml-cpp, pugixml, matio and KISS FFT. Run ./dev build to install them.")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -46,12 +46,18 @@ if(SACCADE_CUDA)
   endif()
 endif()
 
-# saccade_add_program(NAME [CUDA] SOURCES...)
+# saccade_add_program(NAME [CUDA] [MODULE SUFFIX] SOURCES...) makes an executable, or a module for another to load.
 # With CUDA, nvcc compiles the sources if it is there. It gets each through a .cu file that includes it, so that the
 # same source can also go into a program for the CPU alone.
 function(saccade_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 program "CUDA" "" "")
-  add_executable(${name})
+  cmake_parse_arguments(PARSE_ARGV 1 program "CUDA" "MODULE" "")
+  if(program_MODULE)
+    add_library(${name} MODULE)
+    set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX "${program_MODULE}"
+      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  else()
+    add_executable(${name})
+  endif()
   foreach(source IN LISTS program_UNPARSED_ARGUMENTS)
     if(program_CUDA AND saccade_has_cuda AND source MATCHES "\\.cpp$")
       get_filename_component(stem "${source}" NAME_WE)

@@ -19,3 +19,33 @@ if(saccade_has_cuda)
   target_link_libraries(plasma PRIVATE CUDA::cufft)
   saccade_add_program(own_kernel CUDA own_kernel.cu)
 endif()
+
+# The rest are built where what they talk to is installed. A quick build leaves their GPU code to clang-tidy.
+if(NOT SACCADE_QUICK_BUILD)
+  set(both_backends CUDA)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  saccade_add_program(mpi_movers ${both_backends} mpi/mpi_movers.cpp)
+  target_link_libraries(mpi_movers PRIVATE CLI11::CLI11 saccade::fits MPI::MPI_CXX)
+endif()
+
+find_package(Python3 QUIET COMPONENTS Interpreter Development.Module)
+find_path(SACCADE_PYBIND11_INCLUDE_DIR pybind11/pybind11.h)
+find_path(SACCADE_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(Python3_FOUND AND SACCADE_PYBIND11_INCLUDE_DIR AND SACCADE_DLPACK_INCLUDE_DIR)
+  saccade_add_program(matte_edges ${both_backends} MODULE .${Python3_SOABI}.so python/module.cpp)
+  target_include_directories(matte_edges SYSTEM PRIVATE "${SACCADE_PYBIND11_INCLUDE_DIR}" "${SACCADE_DLPACK_INCLUDE_DIR}")
+  target_link_libraries(matte_edges PRIVATE Python3::Module)
+  set_target_properties(matte_edges PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
+    interpreter "${Python3_EXECUTABLE}")
+endif()
+
+find_program(SACCADE_MKOCTFILE mkoctfile)
+if(SACCADE_MKOCTFILE)
+  execute_process(COMMAND "${SACCADE_MKOCTFILE}" -p OCTINCLUDEDIR OUTPUT_VARIABLE octave OUTPUT_STRIP_TRAILING_WHITESPACE)
+  saccade_add_program(saccade_canny ${both_backends} MODULE .mex matlab/saccade_canny.cpp)
+  target_include_directories(saccade_canny SYSTEM PRIVATE "${octave}")
+endif()

@@ -12,7 +12,7 @@ function(join_tests list name)
 endfunction()
 
 # These run on both backends, and each folder is a tag.
-set(image_modules core stencil regions edges foreground circles)
+set(image_modules core stencil regions edges foreground circles interop)
 set(motion_modules stereo flight particles tbd pipelines)
 set(modules ${image_modules} ${motion_modules})
 join_tests(portable image_tests ${image_modules})
@@ -42,6 +42,11 @@ endfunction()
 
 add_test_program(cpu_tests ${portable} ${host_only})
 target_link_libraries(cpu_tests PRIVATE saccade::fits)
+if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
+  find_package(CUDAToolkit REQUIRED)
+  find_path(SACCADE_MDSPAN_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+  target_include_directories(cpu_tests SYSTEM PRIVATE "${SACCADE_MDSPAN_INCLUDE_DIR}")
+endif()
 add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
 if(saccade_has_cuda)
@@ -61,13 +66,29 @@ if(SACCADE_EXAMPLES)
   endif()
 endif()
 
+set(bindings "${CMAKE_CURRENT_SOURCE_DIR}/bindings")
+if(TARGET mpi_movers)
+  add_test(NAME auto.mpi COMMAND bash "${bindings}/ranks.sh" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  set_tests_properties(auto.mpi PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()
+if(TARGET matte_edges)
+  add_test(NAME cpu.python COMMAND $<TARGET_PROPERTY:matte_edges,interpreter> "${bindings}/python_test.py" Cpu)
+  add_test(NAME cuda.python COMMAND $<TARGET_PROPERTY:matte_edges,interpreter> "${bindings}/python_test.py" Gpu)
+  set_tests_properties(cpu.python cuda.python PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "PYTHONPATH=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endif()
+if(TARGET saccade_canny)
+  add_test(NAME auto.octave COMMAND octave-cli --no-history --path "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${bindings}/mex_test.m")
+endif()
+
 if(SACCADE_INSTALL)
-  set(toolchain "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}")
   if(saccade_has_cuda)
     list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
-    list(APPEND toolchain "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}" "-DCMAKE_CUDA_ARCHITECTURES=${architecture}")
+    set(toolchain "${CMAKE_CUDA_COMPILER}" ${architecture})
   endif()
-  add_test(NAME package
-    COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh" "${PROJECT_BINARY_DIR}" ${saccade_has_cuda} ${toolchain})
-  set_tests_properties(package PROPERTIES COST 1000) # The longest starts first.
+  foreach(way archive fetched plain mistakes)
+    add_test(NAME package.${way} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh" ${way}
+      "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}" ${toolchain})
+    set_tests_properties(package.${way} PROPERTIES COST 1000) # The longest start first.
+  endforeach()
 endif()

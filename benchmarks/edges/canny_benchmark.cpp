@@ -10,6 +10,8 @@
 
 #ifdef SACCADE_HAS_OPENCV
 #include <opencv2/imgproc.hpp>
+
+#include "saccade/interop/opencv.hpp"
 #endif
 #ifdef SACCADE_HAS_NPP
 #include <nppi_filtering_functions.h>
@@ -27,13 +29,11 @@ grey_image noise(sc::extent size) {
 }
 
 #ifdef SACCADE_HAS_OPENCV
-cv::Mat as_mat(grey_image& images, int index) { return {images.height(), images.width(), CV_8U, &images(0, 0, index)}; }
-
 void time_opencv(benchmark::State& state, grey_image& source, const sc::cpu_backend& cpu) {
   cv::setNumThreads(cpu.thread_count());
   cv::Mat edges;
   time_throughput(state, cpu, [&] {
-    for (int index = 0; index < source.batch(); ++index) cv::Canny(as_mat(source, index), edges, 50, 150);
+    for (int index = 0; index < source.batch(); ++index) cv::Canny(as_mat(source.view().images(index)), edges, 50, 150);
   });
 }
 #endif
@@ -77,8 +77,8 @@ void time_saccade(benchmark::State& state, grey_image& source, const auto& backe
   auto found = edges.to_host();
   for (int index = 0; index < source.batch(); ++index) {
     cv::Mat expected;
-    cv::Canny(as_mat(source, index), expected, 50, 150);
-    if (cv::norm(as_mat(found, index), expected, cv::NORM_INF) != 0)
+    cv::Canny(as_mat(source.view().images(index)), expected, 50, 150);
+    if (cv::norm(as_mat(found.view().images(index)), expected, cv::NORM_INF) != 0)
       state.SkipWithError("the edges differ from OpenCV's");
   }
 #endif

@@ -1,30 +1,16 @@
 // Finds point sources that move and are too faint for any one frame.
 #include <map>
 
-#include "demonstration.hpp"
 #include "paths.hpp"
-#include "saccade/io/frame_times.hpp"
-#include "saccade/io/frames.hpp"
 #include "saccade/pipelines/mover_search.hpp"
 #include "sheet.hpp"
-#include "support/program.hpp"
+#include "support/generated_sky.hpp"
 #include "support/progress_bar.hpp"
+#include "support/sky_files.hpp"
 
 namespace sc = saccade;
 
 namespace {
-
-/// The frames that have no two different pixels, and so say nothing.
-int count_blank(const sc::image<float>& frames) {
-  int blank = 0;
-  for (int frame = 0; frame < frames.batch(); ++frame) {
-    const float* const end = &frames(0, 0, frame) + frames.extent().area();
-    const float* const first =
-        std::find_if(&frames(0, 0, frame), end, [](float pixel) { return std::isfinite(pixel); });
-    blank += std::none_of(first, end, [&](float pixel) { return std::isfinite(pixel) && pixel != *first; }) ? 1 : 0;
-  }
-  return blank;
-}
 
 /// The frame that is nearest to a mover's time among those that observed it.
 int frame_to_show(const sc::mover& source, const sc::brightness* curve, const std::vector<double>& times) {
@@ -43,17 +29,7 @@ class find_movers_program {
       "first, with positions at the middle of the time span. Without frames it searches a generated star field.";
 
   void add_flags(CLI::App& flags) {
-    auto* frames =
-        flags.add_option("frames", paths_, "A (T, H, W) .npy or FITS cube, or image or FITS files, or a folder");
-    frames->needs(flags.add_option("--psf", options_.preparation.psf_sigma, "A source's Gaussian sigma, in pixels")
-                      ->check(CLI::Range(sc::min_psf_sigma, sc::max_psf_sigma))
-                      ->needs(frames));
-    frames->needs(flags.add_option("--max-speed", options_.max_speed, "In pixels per unit of t")
-                      ->check(CLI::Range(0.0, 1e100))
-                      ->needs(frames));
-    flags
-        .add_option("--times", times_path_, "CSV with t, and optionally the scene's shift dx,dy; else t counts frames")
-        ->needs(frames);
+    files_.add_flags(flags, options_);
     flags
         .add_option("--method", method_,
                     "stack is the most sensitive; likelihood, viterbi and particles follow manoeuvres")
@@ -88,44 +64,20 @@ class find_movers_program {
   }
 
   void run(const auto& backend) {
-    if (paths_.empty() && sheet_path_.empty()) sheet_path_ = "find_movers.png";
+    if (files_.empty() && sheet_path_.empty()) sheet_path_ = "find_movers.png";
     if (!sheet_path_.empty()) sc::io::require_writable(sheet_path_);
     if (!csv_path_.empty()) sc::io::require_writable(csv_path_);
-    if (!paths_.empty()) return print(search(backend, read()));
+    if (!files_.empty()) return examples::print_movers(search(backend, files_.read(method_)));
     const examples::generated_sky sky;
     options_.max_speed = examples::generated_sky::max_speed;
     const std::vector<sc::mover> movers = search(backend, sky.render());
-    print(movers);
+    examples::print_movers(movers);
     sky.compare(movers);
   }
 
  private:
   static constexpr int most_movers = 100'000;
   static constexpr int most_drawn = 200;
-
-  examples::exposures read() const {
-    sc::io::frame_times when = times_path_.empty() ? sc::io::frame_times{} : sc::io::read_frame_times(times_path_);
-    examples::exposures sky{sc::io::read_frames(paths_), std::move(when.times), std::move(when.shifts)};
-    const int count = sky.frames.batch();
-    if (const int usable = count - count_blank(sky.frames); usable < 3) {
-      throw sc::io::file_error(paths_[0],
-                               "a search needs 3 frames that are not blank, and there are " + std::to_string(usable));
-    }
-    if (times_path_.empty()) {
-      for (int frame = 0; frame < count; ++frame) sky.times.push_back(frame);
-      sky.shifts.resize(sky.times.size());
-    } else if (std::ssize(sky.times) != count) {
-      throw sc::io::file_error(
-          times_path_, "has " + std::to_string(sky.times.size()) + " times for " + std::to_string(count) + " frames");
-    } else if (sc::effective_duration(sky.times) == 0) {
-      throw sc::io::file_error(times_path_, "gives every frame the same time");
-    } else if (std::ranges::any_of(sky.shifts, [](sc::vec2 shift) { return norm(shift) > sc::max_side; })) {
-      throw sc::io::file_error(times_path_, "has a shift of more than " + std::to_string(sc::max_side) + " px");
-    } else if (method_ != "stack" && !std::ranges::is_sorted(sky.times)) {
-      throw sc::io::file_error(times_path_, "has times that go back, which --method " + method_ + " cannot follow");
-    }
-    return sky;
-  }
 
   std::vector<sc::mover> search(const auto& backend, const examples::exposures& sky) const {
     examples::progress_bar bar;
@@ -151,7 +103,8 @@ class find_movers_program {
 
     std::cerr << "frames: " << sky.frames.batch() << ", velocities: " << search.velocities().size()
               << ", movers: " << found.found << '\n';
-    if (const int blank = count_blank(sky.frames); blank > 0) std::cerr << "blank frames, left out: " << blank << '\n';
+    if (const int blank = examples::count_blank(sky.frames); blank > 0)
+      std::cerr << "blank frames, left out: " << blank << '\n';
     const double travel = options.max_speed * (std::ranges::max(sky.times) - std::ranges::min(sky.times));
     if (options.preparation.remove_scene && travel < 10 * options.preparation.psf_sigma) {
       std::cerr << "at --max-speed a source moves only " << travel
@@ -185,20 +138,13 @@ class find_movers_program {
     std::cerr << "drew " << count << " in " << sheet_path_ << '\n';
   }
 
-  static void print(const std::vector<sc::mover>& movers) {
-    std::cout << "x,y,vx,vy,snr\n";
-    for (const sc::mover& each : movers) {
-      std::cout << examples::csv_row({each.position.x, each.position.y, each.velocity.x, each.velocity.y, each.snr});
-    }
-  }
-
   const std::map<std::string, sc::search_method> methods_{{"stack", sc::search_method::stack},
                                                           {"recursive", sc::search_method::recursive},
                                                           {"likelihood", sc::search_method::likelihood},
                                                           {"viterbi", sc::search_method::viterbi},
                                                           {"particles", sc::search_method::particles}};
-  std::vector<std::filesystem::path> paths_;
-  std::string times_path_, sheet_path_, csv_path_, method_ = "stack";
+  examples::sky_files files_;
+  std::string sheet_path_, csv_path_, method_ = "stack";
   int mebibytes_ = 0;
   sc::mover_search_options options_;
 };

@@ -74,4 +74,18 @@ inline std::vector<saccade::trajectory> simulate_throws(int count, std::uint64_t
   return flights;
 }
 
+/// Where a densely sampled flight first crosses a plane, by linear interpolation. Missing if it does not.
+inline saccade::observation crossing_of(const saccade::trajectory& flight, const saccade::plane& target) {
+  for (std::size_t k = 1; k < flight.size(); ++k) {
+    const saccade::observation& before = flight[k - 1];
+    const saccade::observation& after = flight[k];
+    const double height = target.height_of(before.position);
+    const double share = height / (height - target.height_of(after.position));
+    if (!(share >= 0 && share <= 1)) continue;
+    return {before.time + share * (after.time - before.time),
+            before.position + share * (after.position - before.position)};
+  }
+  return {};
+}
+
 }  // namespace examples

@@ -10,6 +10,7 @@
 #include "saccade/core/list.hpp"
 #include "saccade/core/parameter.hpp"
 #include "saccade/core/random.hpp"
+#include "saccade/core/shard.hpp"
 #include "saccade/core/vector.hpp"
 #include "saccade/core/vectorn.hpp"
 #include "saccade/core/views.hpp"

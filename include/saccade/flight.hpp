@@ -6,6 +6,7 @@
 #include "saccade/flight/database.hpp"
 #include "saccade/flight/kalman.hpp"
 #include "saccade/flight/matcher.hpp"
+#include "saccade/flight/merge_matches.hpp"
 #include "saccade/flight/predictor.hpp"
 #include "saccade/flight/smoother.hpp"
 #include "saccade/flight/trajectory.hpp"

@@ -5,6 +5,7 @@
 #include "saccade/tbd/frame_history.hpp"
 #include "saccade/tbd/likelihood_ratio_tbd.hpp"
 #include "saccade/tbd/markov_tbd.hpp"
+#include "saccade/tbd/merge_shard.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/particle_tbd.hpp"
 #include "saccade/tbd/preparation.hpp"

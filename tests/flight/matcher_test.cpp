@@ -138,3 +138,24 @@ TEST_CASE("a user's metric matches in five dimensions, and a flight can be left 
   CHECK(next.shift == Approx(11 * time_step));
   CHECK(next.distance == Approx(0.005).margin(1e-6));
 }
+
+TEST_CASE("shards of a database merge into the best flights of all", "[flight]") {
+  const test_backend backend;
+  const auto flights = lobs(100);
+  const sc::trajectory seen = seen_unevenly(GENERATE(1U, 2U));
+  const int count = GENERATE(2, 7);
+  auto query = sc::make_list<sc::observation>(backend, 30);
+  auto found = sc::make_list<sc::flight_match>(backend, 20);
+  query.upload(seen);
+  std::vector<sc::flight_match> best;
+  for (int index = 0; index < count; ++index) {
+    const sc::shard part{index, count};
+    const sc::trajectory_database database{backend, part.of(flights), {sc::median_step(flights)}};
+    sc::flight_matcher<test_backend, 3, sc::by_positions> match{database, {.neighbours = 20}};
+    run(backend, [&] { match(query, found); });
+    sc::merge_matches(found.to_host(), part.first(flights.size()), 20, best);
+  }
+  const auto expected = brute_force(flights, seen, 0);
+  REQUIRE(best.size() == 20);
+  for (std::size_t k = 0; k < best.size(); ++k) CHECK(best[k].flight == expected[k].flight);
+}

@@ -1,3 +1,5 @@
+#include <span>
+
 #include <numeric>
 
 #include "saccade/particles.hpp"

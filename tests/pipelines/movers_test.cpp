@@ -275,6 +275,36 @@ TEST_CASE("The methods that follow manoeuvres find a turning mover and a straigh
   CHECK(held >= 36);
 }
 
+TEST_CASE("The methods that follow manoeuvres tell two equal movers apart, however agile they expect them",
+          "[pipelines]") {
+  const std::vector<sc::mover> sources{{{30, 12}, {0.8, 0}, 15.5, 0, flux_for_snr(15)},
+                                       {{30, 44}, {0.8, 0}, 15.5, 0, flux_for_snr(15)}};
+  const sc::search_method method = GENERATE(sc::search_method::likelihood, sc::search_method::particles);
+  const sc::manoeuvre_options expected{.turn = method == sc::search_method::likelihood ? 0.6 : 0.1};
+  check_finds(searched{field_with(sources), {.max_speed = 1, .method = method, .manoeuvres = expected}}.movers,
+              sources);
+}
+
+TEST_CASE("A path that turns a corner is not carried on as a line", "[pipelines]") {
+  const auto corner = [](double time) { return sc::vec2{8 + std::min(time, 30.0), 8 + std::max(time - 30, 0.0)}; };
+  examples::exposures sky = examples::dark_frames({72, 48}, 60);
+  std::ranges::transform(sky.times, sky.shifts.begin(), corner);
+  examples::add_source(sky, {.flux = flux_for_snr(6)});
+  sky.shifts.clear();
+  examples::add_noise(sky, 5);
+  const test_backend backend;
+  const sc::mover_search_options options{
+      .max_speed = 1.2, .method = sc::search_method::likelihood, .manoeuvres = {.turn = 0, .stray = 0}};
+  sc::mover_search search{backend, sky.frames.extent(), sky.times, options};
+  auto movers = sc::make_list<sc::mover>(backend, 10);
+  search(sc::upload(backend, sky.frames), movers);
+  const auto paths = sc::upload(backend, search.paths()).to_host();
+  REQUIRE(!movers.to_host().empty());
+  for (int row = 0; row < movers.to_host().found; ++row) {
+    for (int frame = 0; frame < 60; ++frame) CHECK_FALSE(norm(paths(frame, row) - corner(frame)) > 6);
+  }
+}
+
 TEST_CASE("Every asteroid in real frames is found once, near the top", "[data]") {
   const auto folder = data_directory() / "sky" / GENERATE("bright", "faint", "fast", "ghost", "pair");
   const sc::search_method method = GENERATE(sc::search_method::stack, sc::search_method::likelihood);

@@ -4,15 +4,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "saccade/edges/canny.hpp"
+#include "saccade/interop/opencv.hpp"
 #include "support/images.hpp"
-
-/// Shares the image's pixels.
-template <class Pixel>
-cv::Mat as_mat(const saccade::image<Pixel>& image) {
-  using traits = saccade::detail::pixel_traits<Pixel>;
-  const int type = CV_MAKETYPE(cv::DataType<typename traits::sample>::depth, traits::channels);
-  return {image.height(), image.width(), type, const_cast<Pixel*>(image.data())};
-}
 
 /// The largest difference between an image in any memory and OpenCV's.
 double distance_to(const auto& image, const cv::Mat& expected) {

@@ -248,7 +248,7 @@ TEST_CASE("A grid filter refuses a matrix that is none", "[tbd]") {
   const test_backend backend;
   const std::vector<sc::vec2> two{{0, 0}, {1, 0}};
   const auto build = [&](auto motion) { sc::markov_tbd{backend, {4, 4}, two, motion}; };
-  CHECK_THROWS_WITH(build(sc::wandering_motion{2, 0.5, 0.1}), mentions("probability is -0.3"));
+  CHECK_THROWS_WITH(build(sc::wandering_motion{2, 0.5, 0.1}), mentions("going straight on, is -0.3"));
   CHECK_THROWS_WITH(build(lossy_motion{2, 1}), mentions("velocity is 2"));
   CHECK_THROWS_WITH(build(lossy_motion{0, 256}), mentions("transitions into a velocity is 256"));
   CHECK_THROWS_WITH(sc::viterbi_tbd(backend, {4, 4}, two, sc::wandering_motion{}, {}, {.survival = 1}),

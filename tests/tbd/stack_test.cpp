@@ -1,3 +1,4 @@
+#include "saccade/tbd/merge_shard.hpp"
 #include "saccade/tbd/shift_and_stack.hpp"
 #include "support/evidence.hpp"
 
@@ -226,4 +227,26 @@ TEST_CASE("The stack refuses what does not fit", "[tbd]") {
                     mentions("stack of frames"));
   CHECK_THROWS_WITH((sc::shift_and_stack{backend, {20, 20}, paths, {.memory_budget = 100}}), mentions("memory_budget"));
   CHECK_THROWS_WITH(sc::straight_paths({{1, 0}}, {0, sc::missing}, 1), mentions("a time"));
+}
+
+TEST_CASE("Shards of the paths merge into what one stack gives", "[tbd]") {
+  const test_backend backend;
+  const auto seed = GENERATE(range<std::uint64_t>(40, 46));
+  const random_search job{seed, true};
+  const auto frames = upload_evidence(backend, job.frames);
+  const int count = std::min(job.paths.height(), 2 + static_cast<int>(seed % 3));
+  std::optional<sc::image<sc::best_velocity, test_backend>> total;
+  for (int index = count - 1; index >= 0; --index) {
+    const sc::shard part{index, count};
+    const auto all = static_cast<std::size_t>(job.paths.height());
+    const sc::maximum_fusion rule{part.first(all)};
+    const auto own = job.paths.view().region({0, part.first(all), job.paths.width(), part.size(all)});
+    sc::shift_and_stack stack{backend, job.size, sc::upload(sc::cpu_backend{}, own), job.options};
+    auto best = sc::make_image<sc::best_velocity>(backend, stack.cells());
+    stack(frames, rule, best);
+    if (total) run(backend, [&] { sc::merge_shard(backend, rule, best, *total); });
+    if (!total) total = std::move(best);
+  }
+  CHECK(job.wrong_cells(total->to_host(), is_best) == 0);
+  CHECK_THROWS_WITH((sc::shard{3, 3}.first(10)), mentions("index"));
 }

@@ -7,18 +7,23 @@
 
 namespace saccade {
 
+SACCADE_DETAIL_MISTAKE(not_a_ransac_model,
+                       "a RANSAC model must be trivially copyable, and have datum, hypothesis, sample_size, bool "
+                       "propose(sample, hypothesis&) const and bool is_inlier(hypothesis, datum) const")
+
 /// A model proposes a hypothesis from a minimal sample, or declines, and tells its inliers. It may also have
 ///   support(hypothesis, datum)   an int that is not negative, to add up instead of 1 for each inlier,
 ///   score(hypothesis, support)   a float that is not negative, to rank by instead of that sum, and
 ///   sums(hypothesis, inlier)     something that adds with +, together with
 ///   refine(total, hypothesis&)   which improves the hypothesis, and returns whether to go on.
 template <class Model>
-concept ransac_model = std::is_trivially_copyable_v<Model> &&
-                       requires(const Model& model, const array<typename Model::datum, Model::sample_size>& sample,
-                                typename Model::hypothesis& guess) {
-                         { model.propose(sample, guess) } -> std::same_as<bool>;
-                         { model.is_inlier(guess, sample[0]) } -> std::same_as<bool>;
-                       };
+concept ransac_model = (std::is_trivially_copyable_v<Model> &&
+                        requires(const Model& model, const array<typename Model::datum, Model::sample_size>& sample,
+                                 typename Model::hypothesis& guess) {
+                          { model.propose(sample, guess) } -> std::same_as<bool>;
+                          { model.is_inlier(guess, sample[0]) } -> std::same_as<bool>;
+                        }) ||
+                       detail::not_a_ransac_model<Model>::value;
 
 struct ransac_options {
   int hypotheses = 256;  ///< The most that are scored.

@@ -10,8 +10,8 @@
 
 #include <concepts>
 #include <cstddef>
-#include <memory>
 
+#include "saccade/core/allocation.hpp"
 #include "saccade/core/views.hpp"
 
 namespace saccade {
@@ -26,8 +26,6 @@ struct grid {
 };
 
 namespace detail {
-
-using allocation = std::unique_ptr<void, void (*)(void*)>;
 
 /// `rows` runs of `row_bytes` bytes, to be copied between any two kinds of memory.
 struct transfer {
@@ -64,8 +62,8 @@ concept backend = std::copyable<Backend> && requires(const Backend& b) {
 template <class Backend>
 using space_of = typename Backend::memory_space;
 
-/// A view, or an owner, of memory that `Backend` can read. `upload` moves host data to the GPU.
+/// A view, or an owner, of memory that `Backend` can read. Other memory is an error that says so.
 template <class T, class Backend>
-concept in_memory_of = viewable<T> && std::same_as<space_of<detail::view_of<T>>, space_of<Backend>>;
+concept in_memory_of = detail::within<T, space_of<Backend>>;
 
 }  // namespace saccade

@@ -24,6 +24,10 @@ class basic_mask_view {
     requires std::is_const_v<Word>
   SACCADE_HOST_DEVICE constexpr basic_mask_view(const basic_mask_view<Writable, Space>& other)
       : basic_mask_view(other.words(), other.width()) {}
+  template <detail::misplaced<saccade::basic_mask_view, Word, Space> Other>
+  basic_mask_view(const Other& /*other*/) {
+    static_assert(detail::wrong_memory<Other>::value);
+  }
 
   SACCADE_HOST_DEVICE constexpr saccade::extent extent() const { return {width_, height()}; }
   SACCADE_HOST_DEVICE constexpr int width() const { return width_; }

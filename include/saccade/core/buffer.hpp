@@ -1,7 +1,6 @@
 // Owned, one-dimensional memory.
 #pragma once
 
-#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -21,6 +20,9 @@ class buffer {
   /// Takes over `memory`, which holds `size` elements.
   buffer(Backend backend, std::int64_t size, detail::allocation memory)
       : backend_(std::move(backend)), memory_(std::move(memory)), size_(size) {}
+
+  buffer(buffer&&) noexcept = default;
+  buffer& operator=(buffer&&) noexcept = default;
 
   const Backend& backend() const { return backend_; }
   std::int64_t size() const { return memory_ ? size_ : 0; }
@@ -75,11 +77,11 @@ buffer<T, cpu_backend> make_pinned_buffer(const Backend& backend, std::int64_t s
 }
 
 /// Copies a std::vector or another contiguous range in host memory to a new buffer, and waits for the copy.
-template <backend Backend, std::ranges::contiguous_range Range>
-  requires(!viewable<Range>)
+template <backend Backend, class Range>
+  requires(!viewable<Range> && requires(const Range& range) { std::data(range) + std::ssize(range); })
 auto upload(const Backend& backend, const Range& elements) {
-  auto result = make_buffer<std::ranges::range_value_t<Range>>(backend, std::ranges::ssize(elements));
-  backend.copy({std::ranges::data(elements), result.data(), result.bytes_for(result.size())});
+  auto result = make_buffer<std::remove_cvref_t<decltype(*std::data(elements))>>(backend, std::ssize(elements));
+  backend.copy({std::data(elements), result.data(), result.bytes_for(result.size())});
   backend.synchronize();
   return result;
 }

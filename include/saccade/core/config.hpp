@@ -1,6 +1,8 @@
 // What differs between compilers.
 #pragma once
 
+#include "saccade/version.hpp"
+
 /// Marks a function that both backends may call. Every functor given to the GPU needs it.
 #ifdef __CUDACC__
 #define SACCADE_HOST_DEVICE __host__ __device__

@@ -36,7 +36,7 @@ void copy_view(const auto& backend, image_view<T, From> source, image_view<U, To
 }
 
 template <class T, class Backend>
-concept reachable_by = in_memory_of<T, Backend> || std::same_as<space_of<view_of<T>>, host_space>;
+concept reachable_by = std::same_as<space_of<view_of<T>>, host_space> || in_memory_of<T, Backend>;
 
 }  // namespace detail
 

@@ -1,10 +1,10 @@
-// Checks on arguments. They stay in release builds, and name the argument and its value.
+// Checks on arguments. They stay in release builds, and name the argument and its value. What builds a message is kept
+// out of line, or it would take much of a program's time to compile.
 #pragma once
 
 #include <charconv>
 #include <cmath>
 #include <concepts>
-#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -13,18 +13,25 @@ namespace saccade::detail {
 
 template <class Number>
   requires std::is_arithmetic_v<Number>
-std::string describe(Number value) {
+[[gnu::cold, gnu::noinline]] std::string describe(Number value) {
   char text[32];
-  return {std::begin(text), std::to_chars(std::begin(text), std::end(text), value).ptr};
+  return {text, std::to_chars(text, text + sizeof(text), value).ptr};
 }
 
-[[noreturn]] inline void reject(const char* name, const std::string& value, const std::string& rule) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void reject(const char* name, const std::string& value,
+                                                          const std::string& rule) {
   throw std::invalid_argument(std::string("saccade: ") + name + " is " + value + ", but must be " + rule);
 }
 
 template <class Number>
-[[noreturn]] void reject_outside(const char* name, Number value, Number least, Number most) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject_outside(const char* name, Number value, Number least, Number most) {
   reject(name, describe(value), "between " + describe(least) + " and " + describe(most));
+}
+
+template <class Number>
+[[noreturn, gnu::cold, gnu::noinline]] void reject_beside(const char* name, Number value, const char* relation,
+                                                          Number bound) {
+  reject(name, describe(value), relation + describe(bound));
 }
 
 template <class Number>
@@ -35,12 +42,12 @@ void require_between(const char* name, Number value, std::type_identity_t<Number
 
 template <class Number>
 void require_at_least(const char* name, Number value, std::type_identity_t<Number> least) {
-  if (!(value >= least)) reject(name, describe(value), "at least " + describe(least));
+  if (!(value >= least)) reject_beside(name, value, "at least ", least);
 }
 
 template <class Number>
 void require_equal(const char* name, Number value, std::type_identity_t<Number> expected) {
-  if (value != expected) reject(name, describe(value), describe(expected));
+  if (value != expected) reject_beside(name, value, "", expected);
 }
 
 inline void require_finite(const char* name, double value) {
@@ -56,6 +63,13 @@ template <class Options>
 const Options& validated(const Options& options) {
   options.validate();
   return options;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the full expression
+}
+
+/// Checks a functor that has a `validate()`.
+template <class Functor>
+Functor checked_functor(const Functor& functor) {
+  if constexpr (requires { functor.validate(); }) functor.validate();
+  return functor;
 }
 
 }  // namespace saccade::detail

@@ -20,6 +20,7 @@ class image {
     detail::require_equal("the number of pixels", pixels_.size(), pixels_in(form));
   }
 
+  const Backend& backend() const { return pixels_.backend(); }
   saccade::shape<Pixel> shape() const { return shape_; }
   saccade::extent extent() const { return shape_.extent; }
   int width() const { return shape_.extent.width; }

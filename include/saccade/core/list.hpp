@@ -23,6 +23,10 @@ class list_view {
     requires std::is_const_v<T>
   SACCADE_HOST_DEVICE constexpr list_view(const list_view<Writable, Space>& other)
       : list_view(other.data(), other.counts(), other.capacity(), other.batch()) {}
+  template <detail::misplaced<saccade::list_view, T, Space> Other>
+  list_view(const Other& /*other*/) {
+    static_assert(detail::wrong_memory<Other>::value);
+  }
 
   SACCADE_HOST_DEVICE constexpr int capacity() const { return capacity_; }
   SACCADE_HOST_DEVICE constexpr int batch() const { return batch_; }

@@ -64,7 +64,9 @@ struct shape {
 
 namespace detail {
 
-inline std::string describe(extent size) { return describe(size.width) + "x" + describe(size.height); }
+[[gnu::cold, gnu::noinline]] inline std::string describe(extent size) {
+  return describe(size.width) + "x" + describe(size.height);
+}
 
 inline void require_valid(extent size, int batch) {
   require_between("the width", size.width, 0, max_side);
@@ -73,8 +75,13 @@ inline void require_valid(extent size, int batch) {
   require_between("the batch size", batch, 0, max_batch);
 }
 
-inline std::string describe(extent size, int batch) {
+[[gnu::cold, gnu::noinline]] inline std::string describe(extent size, int batch) {
   return batch == 1 ? describe(size) : "a batch of " + describe(batch) + " of " + describe(size);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void reject_size(const char* name, shape<void> given,
+                                                               const char* relation, shape<void> wanted) {
+  reject(name, describe(given.extent, given.batch), relation + describe(wanted.extent, wanted.batch));
 }
 
 /// Requires `view` to be no larger than the shape that an algorithm was built for.
@@ -82,13 +89,13 @@ template <class Pixel>
 void require_fits(const char* name, const auto& view, shape<Pixel> limit) {
   const extent size = view.extent();
   if (size.width <= limit.extent.width && size.height <= limit.extent.height && view.batch() <= limit.batch) return;
-  reject(name, describe(size, view.batch()),
-         "no larger than the shape given at construction, " + describe(limit.extent, limit.batch));
+  reject_size(name, {size, view.batch()}, "no larger than the shape given at construction, ",
+              {limit.extent, limit.batch});
 }
 
 void require_size(const char* name, const auto& view, extent size, int batch = 1) {
   if (view.extent() != size || view.batch() != batch)
-    reject(name, describe(view.extent(), view.batch()), describe(size, batch));
+    reject_size(name, {view.extent(), view.batch()}, "", {size, batch});
 }
 
 void require_same_size(const char* name, const auto& view, const auto& model) {

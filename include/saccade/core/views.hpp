@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "saccade/core/mistakes.hpp"
 #include "saccade/core/shape.hpp"
 
 namespace saccade {
@@ -14,6 +15,32 @@ namespace saccade {
 struct host_space {};
 /// Memory that the GPU reads.
 struct device_space {};
+
+/// A view, or an owner that has one.
+template <class T>
+concept viewable = requires(T& t) { t.view(); };
+
+namespace detail {
+
+template <viewable T>
+using view_of = decltype(std::declval<T&>().view());
+
+template <class T>
+using wrong_memory = std::conditional_t<std::same_as<typename T::memory_space, host_space>, host_memory_on_gpu<T>,
+                                        gpu_memory_on_host<T>>;
+
+/// A view or an owner in this memory. Other memory is an error that says so.
+template <class T, class Space>
+concept within =
+    viewable<T> && (std::same_as<typename view_of<T>::memory_space, Space> || wrong_memory<view_of<T>>::value);
+
+/// Would suit a parameter of the type `View<Element, Space>`, if it were not in the other memory. Each kind of view has
+/// a constructor for that, which is only there to say so.
+template <class T, template <class, class> class View, class Element, class Space>
+concept misplaced =
+    !std::same_as<typename T::memory_space, Space> && std::convertible_to<T&, View<Element, typename T::memory_space>>;
+
+}  // namespace detail
 
 /// Elements that lie one after another.
 template <class T, class Space>
@@ -27,6 +54,10 @@ class span {
   template <std::same_as<value_type> Writable>
     requires std::is_const_v<T>
   SACCADE_HOST_DEVICE constexpr span(span<Writable, Space> other) : span(other.data(), other.size()) {}
+  template <detail::misplaced<saccade::span, T, Space> Other>
+  span(const Other& /*other*/) {
+    static_assert(detail::wrong_memory<Other>::value);
+  }
 
   SACCADE_HOST_DEVICE constexpr T* data() const { return data_; }
   SACCADE_HOST_DEVICE constexpr std::int64_t size() const { return size_; }
@@ -56,6 +87,10 @@ class image_view {
     requires std::is_const_v<Pixel>
   SACCADE_HOST_DEVICE constexpr image_view(const image_view<Writable, Space>& other)
       : image_view(other.data(), other.extent(), other.pitch(), other.batch(), other.image_pitch()) {}
+  template <detail::misplaced<saccade::image_view, Pixel, Space> Other>
+  image_view(const Other& /*other*/) {
+    static_assert(detail::wrong_memory<Other>::value);
+  }
 
   SACCADE_HOST_DEVICE constexpr Pixel* data() const { return data_; }
   SACCADE_HOST_DEVICE constexpr saccade::extent extent() const { return extent_; }
@@ -99,14 +134,7 @@ class image_view {
   int batch_ = 0;
 };
 
-/// A view, or an owner that has one.
-template <class T>
-concept viewable = requires(T& t) { t.view(); };
-
 namespace detail {
-
-template <viewable T>
-using view_of = decltype(std::declval<T&>().view());
 
 template <class T>
 inline constexpr std::int64_t bytes_of = static_cast<std::int64_t>(sizeof(T));

@@ -102,12 +102,14 @@ class canny {
   /// With thresholds that `choose` takes from the gradients of each image, after the front and the blur.
   void operator()(source_view source, in_memory_of<Backend> auto&& edges, quantile_thresholds<Backend>& choose) {
     const auto image = prepare(source, edges.view());
-    with_gradient([&]<gradient_norm Norm>(const auto& gradients, suppress_non_maxima<Norm>,
-                                          detail::threshold_units units) {
-      // The usual gradients fit one digit.
-      const bool is_small = std::same_as<detail::sample_of<prepared>, std::uint8_t> && options_.aperture == 3 &&
-                            Norm == gradient_norm::l1;
-      choose.select(fuse(gradients, gradient_magnitude<Norm>{}), image, units, is_small ? 8 * 255 : ~std::uint64_t{0});
+    with_kernel([&]<class Kernel>(Kernel kernel) {
+      with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm>) {
+        // The usual gradients fit one digit.
+        const bool is_small = std::same_as<detail::sample_of<prepared>, std::uint8_t> && options_.aperture == 3 &&
+                              Norm == gradient_norm::l1;
+        choose.select(fuse(gradients_by<Norm>(kernel), gradient_magnitude<Norm>{}), image, {Norm, Kernel::divisor},
+                      is_small ? 8 * 255 : ~std::uint64_t{0});
+      });
     });
     detect(image, edges.view(), double_threshold<space>{choose.thresholds()});
   }
@@ -168,28 +170,37 @@ class canny {
   }
 
   void detect(image_view<const prepared, space> image, const auto& edges, const double_threshold<space>& thresholds) {
-    with_gradient([&](const auto& gradients, auto suppress, detail::threshold_units units) {
-      trace_(fuse(gradients, suppress, thresholds.in(units)), image, edges);
+    with_kernel([&]<class Kernel>(Kernel kernel) {
+      const auto levels = thresholds.in({options_.norm, Kernel::divisor});
+      // Each chain takes a second to compile, so the rarer kernels have one for both norms where that costs little.
+      if constexpr (std::same_as<prepared, std::uint8_t> && !std::same_as<Kernel, sobel<3>>) {
+        const pointwise measure{detail::measure_by_either_norm{options_.norm}};
+        trace_(fuse(kernel, measure, detail::keep_maxima{}, levels), image, edges);
+      } else {
+        with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
+          trace_(fuse(gradients_by<Norm>(kernel), suppress, levels), image, edges);
+        });
+      }
     });
   }
+
+  template <gradient_norm Norm>
+  static auto gradients_by(const auto& kernel) {
+    return detail::one_gradient<prepared, Norm>(detail::for_pixels<prepared>(kernel));
+  }
+
+  // These call `use` with the stage that the options name.
 
   void with_norm(const auto& use) const {
     if (options_.norm == gradient_norm::l1) return use(suppress_non_maxima<gradient_norm::l1>{});
     use(suppress_non_maxima<gradient_norm::l2>{});
   }
 
-  /// Calls use(gradients, suppression, units) with the stages that the options name.
-  void with_gradient(const auto& use) const {
-    const auto use_kernel = [&]<class Kernel>(Kernel kernel) {
-      with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
-        use(detail::one_gradient<prepared, Norm>(detail::for_pixels<prepared>(kernel)), suppress,
-            detail::threshold_units{Norm, Kernel::divisor});
-      });
-    };
-    if (options_.aperture == 3) return use_kernel(sobel<3>{});
-    if (options_.aperture == 5) return use_kernel(sobel<5>{});
-    if (options_.aperture == 7) return use_kernel(sobel<7>{});
-    use_kernel(scharr{});
+  void with_kernel(const auto& use) const {
+    if (options_.aperture == 3) return use(sobel<3>{});
+    if (options_.aperture == 5) return use(sobel<5>{});
+    if (options_.aperture == 7) return use(sobel<7>{});
+    use(scharr{});
   }
 
   Backend backend_;

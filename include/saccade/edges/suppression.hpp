@@ -24,6 +24,18 @@ struct measure_gradient {
   }
 };
 
+/// For 16-bit gradients, by a norm that is chosen at run time.
+struct measure_by_either_norm {
+  gradient_norm norm;
+
+  SACCADE_HOST_DEVICE auto operator()(gradient<std::int16_t> slope) const {
+    const int x = slope.x;
+    const int y = slope.y;
+    const bool squares = norm == gradient_norm::l2;
+    return measured_gradient<std::int16_t, int>{slope.x, slope.y, (squares ? x * x + y * y : size_of(x) + size_of(y))};
+  }
+};
+
 /// Whether a gradient lies within 22.5° of an axis.
 struct sector {
   bool is_horizontal;

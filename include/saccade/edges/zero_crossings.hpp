@@ -22,8 +22,8 @@ struct zero_crossings {
       return centre < 0 ? rise : fall;
     };
     const auto along = [&](float before, float after) {
-      const float half = detail::size_of(after - before) / 2;
-      const float through = min(before, after) < 0 ? half : 0;
+      const float slope = detail::size_of(after - before) / 2;
+      const float through = min(before, after) < 0 ? slope : 0;
       const float across = max(before, after) > 0 ? through : 0;
       const float beside = max(toward(before), toward(after));
       return centre == 0 ? across : beside;

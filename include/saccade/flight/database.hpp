@@ -7,7 +7,7 @@
 namespace saccade {
 
 struct database_options {
-  /// Flights are resampled to this many seconds. 0 takes the median step of the first flights, or 1/120 without any.
+  /// Flights are resampled to this many seconds. 0 takes the `median_step` of the first flights.
   double step = 0;
   int spare_flights = 64;     ///< Room for so many more flights than the first ones,
   int spare_samples = 16384;  ///< with so many samples among them.
@@ -18,6 +18,13 @@ struct database_options {
     detail::require_at_least("spare_samples", spare_samples, 0);
   }
 };
+
+/// The median time between observations, or 1/120 without any. The shards of a database need one step for them all.
+template <int D>
+double median_step(const std::vector<basic_trajectory<D>>& flights) {
+  const double median = detail::median_interval(flights);
+  return median > 0 ? median : 1.0 / 120;
+}
 
 namespace detail {
 template <backend Backend, int D>
@@ -32,8 +39,7 @@ class trajectory_database {
   /// Throws if an option is invalid, or a flight lasts more steps than 1024 and 16 for each of its observations.
   explicit trajectory_database(const Backend& backend, const std::vector<basic_trajectory<D>>& flights = {},
                                const database_options& options = {}) {
-    const double median = detail::validated(options).step > 0 ? options.step : detail::median_interval(flights);
-    const double step = median > 0 ? median : 1.0 / 120;
+    const double step = detail::validated(options).step > 0 ? options.step : median_step(flights);
     std::int64_t length = 0;
     for (std::size_t k = 0; k < flights.size(); ++k) length += checked_length(flights[k], k, step);
     const auto [flight_room, sample_room] =

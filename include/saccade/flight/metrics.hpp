@@ -6,6 +6,9 @@
 
 namespace saccade {
 
+SACCADE_DETAIL_MISTAKE(not_a_metric,
+                       "a metric must be trivially copyable, and have float operator()(stored, seen) const")
+
 /// A metric is called as metric(stored, observed) on two points of floats, and returns a float that is not negative.
 /// An alignment's distance is the mean of these terms.
 ///
@@ -13,12 +16,11 @@ namespace saccade {
 /// - A distance that is no plain mean returns an `array<float, N>` for each term. Its `total(sums, terms)` then gives
 ///   the distance times the number of terms, which must never fall as terms are added: the search prunes by it.
 template <class Metric, int D>
-concept trajectory_metric =
-    std::is_trivially_copyable_v<Metric> && (requires(const Metric metric, vector_of<float, D> point) {
+concept trajectory_metric = (std::is_trivially_copyable_v<Metric> && (requires(const Metric metric, vector_of<float, D> point) {
       { metric(point, point) } -> std::convertible_to<float>;
     } || requires(const Metric metric, vector_of<float, D> point) {
       { metric.total(metric(point, point), 1.0F) } -> std::convertible_to<float>;
-    });
+    })) || detail::not_a_metric<Metric>::value;
 
 /// The mean Euclidean distance.
 struct by_positions {

@@ -5,11 +5,15 @@
 
 namespace saccade {
 
+SACCADE_DETAIL_MISTAKE(not_a_particle_amount,
+                       "an amount must be trivially copyable, and have float operator()(Particle) const")
+
 /// Is called as amount(particle), and returns what the particle deposits: its charge, mass or weight.
 template <class Amount, class Particle>
-concept particle_amount = std::is_trivially_copyable_v<Amount> && requires(const Amount& amount, const Particle& each) {
-  { amount(each) } -> std::convertible_to<float>;
-};
+concept particle_amount =
+    (std::is_trivially_copyable_v<Amount> && requires(const Amount& amount, const Particle& each) {
+      { amount(each) } -> std::convertible_to<float>;
+    }) || detail::not_a_particle_amount<Amount>::value;
 
 /// Every particle deposits the same.
 struct equal_amount {

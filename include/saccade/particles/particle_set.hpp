@@ -40,6 +40,10 @@ class particle_view {
   particle_view(const particle_view<Writable, Space>& other) : size_(other.size()) {
     for (int k = 0; k < words; ++k) planes_[k] = other.plane(k).data();
   }
+  template <detail::misplaced<saccade::particle_view, Particle, Space> Other>
+  particle_view(const Other& /*other*/) {
+    static_assert(detail::wrong_memory<Other>::value);
+  }
 
   SACCADE_HOST_DEVICE int size() const { return size_; }
   /// The array of the struct's word with this index.

@@ -8,12 +8,15 @@
 
 namespace saccade {
 
+SACCADE_DETAIL_MISTAKE(not_a_particle_update,
+                       "an update must be trivially copyable, and have Particle operator()(Particle, int index) const")
+
 /// Is called as update(particle, index), and returns the particle as it is to be.
 template <class Update, class Particle>
 concept particle_update =
-    std::is_trivially_copyable_v<Update> && requires(const Update& update, const Particle& before) {
+    (std::is_trivially_copyable_v<Update> && requires(const Update& update, const Particle& before) {
       { update(before, 0) } -> std::same_as<Particle>;
-    };
+    }) || detail::not_a_particle_update<Update>::value;
 
 namespace detail {
 

@@ -15,6 +15,7 @@ namespace saccade {
 template <backend Backend>
 class mover_search {
   using space = space_of<Backend>;
+  using merger = std::function<void(image_view<best_velocity, space>)>;
 
  public:
   /// For a frame of this size at each of the times. `shifts` is empty, or holds how far the scene has moved in each.
@@ -33,21 +34,26 @@ class mover_search {
         detector_(backend, best_.extent(), detection()),
         found_(backend, static_cast<int>(best_.extent().area() / 32 + 1)),
         memory_(allocate()),
-        frames_(planes_in<space>()) {
+        frames_(planes_in<space>()),
+        fusion_{options.shard.first(host_velocities_.size())} {
+    // A shard that is left with none repeats the next one's first, which changes no maximum.
+    std::vector<vec2> own = options.shard.of(host_velocities_);
+    if (own.empty()) own = {host_velocities_[static_cast<std::size_t>(fusion_.first_index)]};
     if (options.method == search_method::stack) {
       const stack_options how{margin_, clip(), in_pieces() ? options.memory_budget : 0, options.progress};
-      stack_.emplace(backend, size_, straight_paths(host_velocities_, times, middle_time(times)), how);
+      stack_.emplace(backend, size_, straight_paths(own, times, middle_time(times)), how);
       return;
     }
     if (!std::ranges::is_sorted(times))
-      detail::reject("the order of the times", "not rising", "so for every method but the stack");
+      detail::reject("the order of the times", "not rising", "rising, for every method but the stack");
     if (options.memory_budget > 0) {
-      detail::require_at_least("memory_budget", options.memory_budget, 8 * size_.area() * velocities_.size() + bytes());
+      detail::require_at_least("memory_budget", options.memory_budget, 8 * size_.area() * std::ssize(own) + bytes());
     }
     if (options.method == search_method::recursive) {
-      filter_.emplace(backend, size_, host_velocities_, recursive_options{.alpha = 1 - 1.0 / count(), .clip = clip()});
+      filter_.emplace(backend, size_, own, recursive_options{.alpha = 1 - 1.0 / count(), .clip = clip()});
       return;
     }
+    detail::require_equal("the number of shards, for a method that follows manoeuvres,", options.shard.count, 1);
     const double birth_rate = false_alarm_rate() * static_cast<double>(velocities_.size()) / count();
     follower_.emplace(backend, size_, times, host_velocities_, options, birth_rate, detection());
   }
@@ -67,9 +73,16 @@ class mover_search {
   }
 
   void search(list_view<mover, space> movers) {
+    detail::require_equal("the number of shards, with nothing to merge them,", options_.shard.count, 1);
+    search(movers, [](image_view<best_velocity, space> /*best*/) {});
+  }
+
+  /// With shards, each is given all frames, and calls `merge` equally often with its own best velocities. That must
+  /// replace them with the `maximum_fusion` over all shards. Every shard then lists what one search would.
+  void search(list_view<mover, space> movers, const merger& merge) {
     preparation_.finish(frames_);
-    if (stack_) search_with(*stack_, movers);
-    if (filter_) search_with(*filter_, movers);
+    if (stack_) search_with(*stack_, merge, movers);
+    if (filter_) search_with(*filter_, merge, movers);
     if (follower_) (*follower_)(evidence(), frames_.weight, movers);
     detector_.reveal(frames_.weight);
   }
@@ -100,20 +113,21 @@ class mover_search {
   /// A weaker find early in a recursive search may be part of a track. It stays visible, so the whole can replace it.
   static constexpr double certain_snr = 12;
 
-  void search_with(shift_and_stack<Backend>& stack, list_view<mover, space> movers) {
+  void search_with(shift_and_stack<Backend>& stack, const merger& merge, list_view<mover, space> movers) {
     for (int round = 0; round < rounds; ++round) {
       const auto wanted = round == 0 ? const_mask_view<space>{} : detector_.cells_above();
       if (round > 0) detector_.hide(evidence(), found_, frames_.weight);
       if (in_pieces()) {
-        stack.from_host(planes_in<host_space>(), maximum_fusion{}, best_, wanted);
+        stack.from_host(planes_in<host_space>(), fusion_, best_, wanted);
       } else {
-        stack(frames_, maximum_fusion{}, best_, wanted);
+        stack(frames_, fusion_, best_, wanted);
       }
+      merge(best_);
       collect({best_, velocities_, middle_, margin_}, round == 0, round + 1 < rounds ? found_.view() : movers);
     }
   }
 
-  void search_with(recursive_tbd<Backend>& filter, list_view<mover, space> movers) {
+  void search_with(recursive_tbd<Backend>& filter, const merger& merge, list_view<mover, space> movers) {
     filter.reset();
     const int step = max(count() / 8, 1);
     for (int first = 0; first < count(); first += step) {
@@ -121,7 +135,8 @@ class mover_search {
       const span<const double, space> times{times_.data() + first, end - first};
       const span<const double, space> now{times.end() - 1, 1};
       if (first > 0) detector_.hide(evidence(), found_, frames_.weight, certain_snr);
-      filter.update(frames_.images(first, end - first), times, maximum_fusion{}, best_);
+      filter.update(frames_.images(first, end - first), times, fusion_, best_);
+      merge(best_);
       collect({best_, velocities_, now}, first == 0, end < count() ? found_.view() : movers);
       if (options_.progress) options_.progress(static_cast<double>(end) / count());
     }
@@ -192,6 +207,7 @@ class mover_search {
   list<mover, Backend> found_;
   detail::allocation memory_;
   evidence_view<space> frames_;
+  maximum_fusion fusion_;
   std::optional<shift_and_stack<Backend>> stack_;
   std::optional<recursive_tbd<Backend>> filter_;
   std::optional<detail::path_search<Backend>> follower_;

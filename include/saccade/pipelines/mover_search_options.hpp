@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "saccade/core/shard.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 
 namespace saccade {
@@ -41,6 +42,8 @@ struct mover_search_options {
   std::int64_t memory_budget = 0;
   /// As in `stack_options`.
   std::function<void(double)> progress{};
+  /// The part of the velocities that this search takes, by the stack or the recursive filter. See `search`.
+  saccade::shard shard{};
 };
 
 }  // namespace saccade

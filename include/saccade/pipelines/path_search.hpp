@@ -26,11 +26,18 @@ inline double usual_interval(std::vector<double> times) {
   return times[times.size() / 2];
 }
 
-/// Neighbouring velocities differ by a third of a PSF sigma a frame, or by three times the expected turn.
+/// Neighbouring velocities differ by a third of a PSF sigma a frame, or by three times the expected turn if that still
+/// leaves several.
+inline double manoeuvre_spacing(const mover_search_options& options, const std::vector<double>& times) {
+  const double interval = usual_interval(times);
+  return max(options.preparation.psf_sigma / 3 / interval,
+             min(3 * validated(options.manoeuvres).turn / interval, options.max_speed / 2));
+}
+
+/// A grid's spacing is √3 times its tolerance, which is inversely proportional to its duration.
 inline velocity_grid_options manoeuvre_grid(const mover_search_options& options, const std::vector<double>& times) {
   velocity_grid_options grid{options.max_speed, options.preparation.psf_sigma, 1};
-  const double spacing = max(grid.psf_sigma / 3, 3 * validated(options.manoeuvres).turn) / usual_interval(times);
-  grid.duration = std::numbers::sqrt3 * grid.tolerance() / spacing;
+  grid.duration = std::numbers::sqrt3 * grid.tolerance() / manoeuvre_spacing(options, times);
   return grid;
 }
 
@@ -109,18 +116,23 @@ class path_search {
                                 double birth_rate) {
     const auto [snr, turn, stray] = options.manoeuvres;
     const double interval = usual_interval(times);
+    const auto separation = static_cast<int>(
+        min(max(8 * max(options.preparation.psf_sigma, 1.0), 2 * options.max_speed * interval), 256.0));
     if (options.method == search_method::particles) {
       const diffusing_motion motion{options.max_speed, turn / std::pow(interval, 1.5), stray / std::sqrt(interval)};
       const auto particles = static_cast<int>(clamp<std::int64_t>(4 * size.area(), 1 << 16, 1 << 24));
-      return particle_tbd{
-          backend, size, motion, point_likelihood{snr}, {.particles = particles, .birth_rate = birth_rate}};
+      return particle_tbd{backend,
+                          size,
+                          motion,
+                          point_likelihood{snr},
+                          {.particles = particles, .birth_rate = birth_rate, .separation = separation}};
     }
     // The probabilities that give those deviations, with six neighbouring velocities and eight pixels.
-    const double spacing = std::numbers::sqrt3 * manoeuvre_grid(options, times).tolerance();
-    const wandering_motion motion{1.1 * spacing, square(turn / (spacing * interval)) / 3, square(stray) / 6};
-    const double separation = max(8 * max(options.preparation.psf_sigma, 1.0), 2 * options.max_speed * interval);
-    const grid_filter_options how{
-        .birth_rate = birth_rate, .separation = static_cast<int>(min(separation, 256.0)), .history = 1};
+    const double spacing = manoeuvre_spacing(options, times);
+    const double step = square(stray) / 6;
+    const wandering_motion motion{1.1 * spacing, min(square(turn / (spacing * interval)) / 3, (1 - 8 * step) / 7),
+                                  step};
+    const grid_filter_options how{.birth_rate = birth_rate, .separation = separation, .history = 1};
     if (options.method == search_method::viterbi)
       return viterbi_tbd{backend, size, velocities, motion, point_likelihood{snr}, how};
     return likelihood_ratio_tbd{backend, size, velocities, motion, point_likelihood{snr}, how};

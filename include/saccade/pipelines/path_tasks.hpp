@@ -78,7 +78,8 @@ struct examine_paths : candidate_table<Space> {
     const double on_line = sum_over_points([&](int frame) {
       return norm(points[frame] - line.position_at(times[frame])) < 2 * max(this->samples.psf_sigma, 1.0F) ? 1.0 : 0.0;
     });
-    mover track = on_line >= 0.7 * number ? vetted(team, this->samples, line, rules, this->threshold) : mover{};
+    const bool fits = on_line >= 0.7 * number && goes_on(team, line, points);
+    mover track = fits ? vetted(team, this->samples, line, rules, this->threshold) : mover{};
     const bool is_straight = track.snr > 0;
     for (const int frame : team.share(frames)) {
       paths(frame, row) = is_straight ? line.position_at(times[frame]) : smoothed(points, frame);
@@ -97,6 +98,18 @@ struct examine_paths : candidate_table<Space> {
   }
 
  private:
+  /// A piece of a curve may look straight. Then its line has too little light in the frames that the path lacks.
+  SACCADE_HOST_DEVICE bool goes_on(const auto& team, const mover& line, const vec2* points) const {
+    const auto total = [&](bool has_point) {
+      const auto counts = [&](vec2 /*point*/, int frame) { return std::isnan(points[frame].x) != has_point; };
+      return total_along(team, this->samples, line, counts).sum;
+    };
+    const evidence_sample within = total(true);
+    const evidence_sample beyond = total(false);
+    const float expected = within.signal / within.weight * beyond.weight;
+    return !(beyond.signal < 0.7F * expected - 3 * std::sqrt(beyond.weight));
+  }
+
   SACCADE_HOST_DEVICE vec2 smoothed(const vec2* points, int frame) const {
     const auto has_point = [&](int step) {
       for (int k = 0, other = frame; k <= 5 && other >= 0 && other < seen.width(); ++k, other += step) {

@@ -26,8 +26,7 @@ void for_each_read(const Chain& chain, const auto& visit) {
 template <class Pixel, class Space>
 void require_readable(const auto& chain, const image_view<Pixel, Space>& source) {
   for_each_read(chain, [&]<class View>(const View& read) {
-    static_assert(std::same_as<typename View::memory_space, Space>,
-                  "saccade: what a stage reads is not in the backend's memory; move it with upload or to_host");
+    static_assert(within<View, Space>);
     if constexpr (requires { read.extent(); }) {
       require_size("a stage's second image", read, source.extent(), read.batch() == 1 ? 1 : source.batch());
     } else {
@@ -41,10 +40,8 @@ void require_readable(const auto& chain, const image_view<Pixel, Space>& source)
 /// Enqueues `chain` on every pixel of `source`: one kernel on the GPU, one threaded and vectorised sweep on the CPU.
 /// `target` is an image of the chain's output type, or a bit mask if that is `bool`. Throws unless it has the source's
 /// extent and batch size, and lies apart from it and from any second image.
-template <backend Backend, stage Chain, viewable Source, viewable Target>
+template <backend Backend, stage Chain, in_memory_of<Backend> Source, in_memory_of<Backend> Target>
 void apply(const Backend& backend, const Chain& chain, const Source& source, Target&& target) {
-  static_assert(in_memory_of<Source, Backend> && in_memory_of<Target, Backend>,
-                "saccade: an image is not in the backend's memory; move it with upload or to_host");
   using space = space_of<Backend>;
   using pixel = typename detail::view_of<Source>::value_type;
   static_assert(std::same_as<stage_output<Chain, pixel>, typename detail::view_of<Target>::value_type>,

@@ -103,6 +103,9 @@ SACCADE_HOST_DEVICE auto append(const pass<Upstream, Last>& passes, const Next& 
   } else {
     const auto ready = ready_for(next, image);
     using ready_type = std::remove_const_t<decltype(ready)>;
+    static_assert(
+        requires(point_window<typename pass<Upstream, Last>::output> window) { ready(window); },
+        "saccade: a stage must have operator()(auto window) const; wrap a function of one pixel in pointwise");
     if constexpr (radius_x<Next>() == 0 && radius_y<Next>() == 0) {
       return pass<Upstream, folded<Last, ready_type>>{passes.upstream, {passes.stage, ready}};
     } else {

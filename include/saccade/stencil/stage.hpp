@@ -18,6 +18,7 @@
 #include <type_traits>
 
 #include "saccade/core/colour.hpp"
+#include "saccade/core/mistakes.hpp"
 #include "saccade/stencil/border.hpp"
 
 namespace saccade {
@@ -43,9 +44,14 @@ concept declares_its_radius = std::integral<decltype(T::radius)> || requires { T
 
 }  // namespace detail
 
+SACCADE_DETAIL_MISTAKE(not_a_stage,
+                       "a stage must be trivially copyable, and have a static constexpr int radius; wrap a function of "
+                       "one pixel in pointwise")
+
 /// A stage as described above, or a chain of them.
 template <class T>
-concept stage = std::is_trivially_copyable_v<T> && (detail::is_fused<T> || detail::declares_its_radius<T>);
+concept stage = (std::is_trivially_copyable_v<T> && (detail::is_fused<T> || detail::declares_its_radius<T>)) ||
+                detail::not_a_stage<T>::value;
 
 /// Joins stages into a chain that runs in one pass over memory, and gives what they would give one by one.
 template <stage First, stage... Rest>

@@ -77,6 +77,11 @@ struct basic_evidence_view {
     requires std::is_const_v<Real>
   SACCADE_HOST_DEVICE basic_evidence_view(const basic_evidence_view<Writable, Space>& other)
       : signal(other.signal), weight(other.weight) {}
+  template <detail::misplaced<saccade::basic_evidence_view, Real, Space> Other>
+    requires(!std::convertible_to<Other&, image_view<Real, Space>>)
+  basic_evidence_view(const Other& /*other*/) {
+    static_assert(detail::wrong_memory<Other>::value);
+  }
 
   SACCADE_HOST_DEVICE bool has_weights() const { return weight.data() != nullptr; }
   SACCADE_HOST_DEVICE saccade::extent extent() const { return signal.extent(); }

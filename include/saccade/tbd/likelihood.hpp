@@ -7,18 +7,27 @@
 
 namespace saccade {
 
-/// Is called as likelihood(sample), and returns the natural logarithm of how much more likely that sample is with a
-/// target on its pixel than without. An absent sample has the weight 0, and should give 0. NaN counts as 0.
+SACCADE_DETAIL_MISTAKE(not_a_likelihood,
+                       "a likelihood must be trivially copyable, and have float operator()(evidence_sample) const")
+
+namespace detail {
 template <class Likelihood>
-concept pixel_likelihood =
+concept weighs_samples =
     std::is_trivially_copyable_v<Likelihood> && requires(const Likelihood& likelihood, evidence_sample sample) {
       { likelihood(sample) } -> std::convertible_to<float>;
     };
+}  // namespace detail
+
+/// Is called as likelihood(sample), and returns the natural logarithm of how much more likely that sample is with a
+/// target on its pixel than without. An absent sample has the weight 0, and should give 0. NaN counts as 0.
+template <class Likelihood>
+concept pixel_likelihood = detail::weighs_samples<Likelihood> || detail::not_a_likelihood<Likelihood>::value;
 
 /// A point source in Gaussian noise. Brighter ones are found too, and fainter ones down to about 0.7 of `snr`.
 struct point_likelihood {
   double snr = 3;  ///< In one frame, after the matched filter.
-  /// Past this SNR, and past `snr` + 1, a sample counts for little more. That keeps a spike from making a target alone.
+  /// Past this SNR, and past `snr` + 1, a sample counts for little more. With an `snr` below 5, a spike then makes no
+  /// target alone.
   double clip = outlier_snr;
 
   void validate() const {
@@ -52,13 +61,6 @@ inline constexpr float most_log_ratio = 30;
 SACCADE_HOST_DEVICE float log_ratio(const auto& likelihood, const auto&... arguments) {
   const auto value = static_cast<float>(detail::call(likelihood, arguments...));
   return std::isnan(value) ? 0 : clipped(value, most_log_ratio);
-}
-
-/// Checks a functor that has a `validate()`.
-template <class Functor>
-Functor checked_functor(const Functor& functor) {
-  if constexpr (requires { functor.validate(); }) functor.validate();
-  return functor;
 }
 
 inline void require_prior(double birth_rate, double survival) {

@@ -32,10 +32,10 @@ class markov_recursion {
   markov_recursion(const Backend& backend, extent size, const std::vector<vec2>& velocities, const Motion& motion,
                    const forgetting& decay, int depth = 1)
       : size_(not_empty(size)),
-        motion_(motion),
+        motion_(checked_functor(motion)),
         depth_(depth),
         clock_(backend, decay),
-        velocities_(upload(backend, validated(velocities))),
+        velocities_(upload(backend, few_enough(velocities))),
         most_links_((Rule::reading == sampling::bilinear ? 4 : 1) * most_transitions()),
         links_(backend, std::int64_t{depth} * count() * most_links_),
         shortcuts_(backend, count()),
@@ -78,15 +78,20 @@ class markov_recursion {
   int pitch() const { return round_up(size_.width, row_multiple); }
   int most_parts() const { return divide_up(count(), group_size); }
 
+  static std::vector<vec2> few_enough(const std::vector<vec2>& velocities) {
+    require_between("the number of velocities", velocities.size(), 1, max_linked_velocities);
+    return validated(velocities);
+  }
+
   int most_transitions() const {
-    require_between("the number of velocities", count(), 1, max_linked_velocities);
     require_between("the number of rows in all planes", std::int64_t{count()} * size_.height, 1, 1 << 30);
     buffer<transition_survey, Backend> surveys{backend(), count()};
     backend().for_each({count()}, survey_transitions<Motion>{motion_, velocities_.data(), count(), surveys.data()});
     int most = 0;
     for (const transition_survey& survey : surveys.to_host()) {
       require_between("the number of transitions into a velocity", survey.count, 0, max_transitions);
-      require_between("a transition's probability", survey.worst_probability, 0, 1);
+      require_between("a transition's probability, or what the others leave for going straight on,",
+                      survey.worst_probability, 0, 1);
       require_between("the index of a transition's velocity", survey.worst_origin, 0, count() - 1);
       most = max(most, survey.count);
     }

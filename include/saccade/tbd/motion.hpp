@@ -4,6 +4,7 @@
 #include <concepts>
 
 #include "saccade/core/errors.hpp"
+#include "saccade/core/mistakes.hpp"
 #include "saccade/core/vector.hpp"
 
 namespace saccade {
@@ -28,11 +29,15 @@ struct motion_query {
   int count;               ///< and their number.
 };
 
+SACCADE_DETAIL_MISTAKE(not_a_motion,
+                       "a motion must be trivially copyable, and have void operator()(motion_query, auto emit) const")
+
 /// A motion functor is called as motion(query, emit), and calls emit(transition) for each way into `query.to`. A filter
 /// checks its answers for an interval of 1, and makes room for that many: emit those with a probability of 0 too.
 template <class Motion>
 concept motion_functor =
-    std::is_trivially_copyable_v<Motion> && std::invocable<const Motion&, motion_query, void (*)(transition)>;
+    (std::is_trivially_copyable_v<Motion> && std::invocable<const Motion&, motion_query, void (*)(transition)>) ||
+    detail::not_a_motion<Motion>::value;
 
 /// Every target keeps its velocity.
 struct constant_velocity {
@@ -47,6 +52,12 @@ struct wandering_motion {
   double reach = 0;  ///< Velocities that differ by at most this are neighbours.
   double turn = 0;   ///< The probability of a change to each neighbour.
   double stray = 0;  ///< The probability of a step to each of the eight pixels around the expected one.
+
+  void validate() const {
+    detail::require_between("turn", turn, 0, 1);
+    detail::require_between("stray", stray, 0, 0.125);
+    if (turn > 0) detail::require_positive("reach", reach);
+  }
 
   SACCADE_HOST_DEVICE void operator()(motion_query query, auto emit) const {
     const vec2 velocity = query.velocities[query.to];

@@ -7,27 +7,33 @@
 
 namespace saccade {
 
+SACCADE_DETAIL_MISTAKE(
+    not_a_particle_motion,
+    "a particle's motion must be trivially copyable, and have a state with a position and a velocity, state "
+    "operator()(vec2f, random_sequence&) const and state operator()(state, float, random_sequence&) const")
+
 /// Names its `state`, a particle with the `vec2f` members `position` and `velocity` and any others. It is called as
 /// motion(position, random) for a target that appears there, and as motion(state, interval, random) for the same target
 /// so much later.
 template <class Motion>
-concept particle_motion = std::is_trivially_copyable_v<Motion> && particle<typename Motion::state> &&
-                          requires(const Motion& motion, typename Motion::state state, random_sequence& random) {
-                            { state.position } -> std::convertible_to<vec2f>;
-                            { state.velocity } -> std::convertible_to<vec2f>;
-                            { motion(vec2f{}, random) } -> std::same_as<typename Motion::state>;
-                            { motion(state, 1.0F, random) } -> std::same_as<typename Motion::state>;
-                          };
+concept particle_motion = (std::is_trivially_copyable_v<Motion> && particle<typename Motion::state> &&
+                           requires(const Motion& motion, typename Motion::state state, random_sequence& random) {
+                             { state.position } -> std::convertible_to<vec2f>;
+                             { state.velocity } -> std::convertible_to<vec2f>;
+                             { motion(vec2f{}, random) } -> std::same_as<typename Motion::state>;
+                             { motion(state, 1.0F, random) } -> std::same_as<typename Motion::state>;
+                           }) ||
+                          detail::not_a_particle_motion<Motion>::value;
 
 /// A `pixel_likelihood`, or a functor that is called as likelihood(frame, state) and gives the same logarithm for a
 /// whole state. The frame is a `const_evidence_view`.
 template <class Likelihood, class State, class Space>
 concept particle_likelihood =
-    pixel_likelihood<Likelihood> ||
     (std::is_trivially_copyable_v<Likelihood> &&
      requires(const Likelihood& likelihood, const const_evidence_view<Space>& frame, const State& state) {
        { likelihood(frame, state) } -> std::convertible_to<float>;
-     });
+     }) ||
+    pixel_likelihood<Likelihood>;
 
 /// A target whose velocity and position each take a random walk.
 struct diffusing_motion {

@@ -11,19 +11,26 @@ namespace saccade {
 /// What the particle filter believes after its latest frame.
 struct target_estimate {
   double existence = 0;            ///< The probability that there is a target.
-  target_candidate target{};       ///< The mean of the particles, which means little without one.
+  target_candidate target{};       ///< The mean of the particles around it, which means little without one.
   double effective_particles = 0;  ///< How many of equal weight would be as good.
 };
 
 namespace detail {
 
-/// Sums over particles, of their weights and weighted states.
+/// A second target draws particles too, and the mean of all would lie between the two. So states are summed only near
+/// where the last estimate has moved to.
 struct particle_sums {
-  double weight, weight_squared;
-  vec2 position, velocity;
+  double weight, weight_squared, near_weight;
+  vec2 near_position, near_velocity;
+  std::uint64_t heaviest;  ///< The bits of a particle's weight, and then its index.
 
   SACCADE_HOST_DEVICE friend particle_sums operator+(const particle_sums& a, const particle_sums& b) {
-    return {a.weight + b.weight, a.weight_squared + b.weight_squared, a.position + b.position, a.velocity + b.velocity};
+    return {a.weight + b.weight,
+            a.weight_squared + b.weight_squared,
+            a.near_weight + b.near_weight,
+            a.near_position + b.near_position,
+            a.near_velocity + b.near_velocity,
+            max(a.heaviest, b.heaviest)};
   }
 };
 
@@ -36,6 +43,7 @@ struct particle_ledger {
   int teams;
   double birth;  ///< The probability that a target appears anywhere.
   double survival;
+  float separation;
   std::uint64_t seed;
 
   SACCADE_HOST_DEVICE bool is_skipped() const { return clock->gains[0] == 0; }
@@ -59,7 +67,7 @@ struct particle_model : particle_ledger {
 template <class Motion, class Likelihood, class Space>
 struct weigh_birthplaces : particle_model<Motion, Likelihood, Space> {
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    if constexpr (pixel_likelihood<Likelihood>) {
+    if constexpr (weighs_samples<Likelihood>) {
       this->pixel_ratios(x, y) = std::exp(log_ratio(this->likelihood, this->frame(x, y)));
     } else {
       random_sequence random = this->random(1, y * this->frame.width() + x);
@@ -90,6 +98,8 @@ struct advance_particles : particle_model<Motion, Likelihood, Space> {
     const double survivor_weight = this->surviving() / chosen.size();
     const double mean_ratio = *sum_of_pixel_ratios / static_cast<double>(size.area());
     const double birth_weight = this->appearing() * mean_ratio / (particles.size() - chosen.size());
+    const target_candidate last = this->estimate->target;
+    const vec2f expected = (last.position + double{interval} * last.velocity).as<float>();
     particle_sums own{};
     for (const int k : team.share(min(particles.size() - index * run, int{run}))) {
       const int place = index * run + k;
@@ -109,8 +119,15 @@ struct advance_particles : particle_model<Motion, Likelihood, Space> {
       particles.store(place, target);
       weights[place] = static_cast<float>(weight);
       if (weight == 0) continue;
-      own = own + particle_sums{weight, square(weight), weight * target.position.template as<double>(),
-                                weight * target.velocity.template as<double>()};
+      const vec2f aside = target.position - expected;
+      const double share = max(std::fabs(aside.x), std::fabs(aside.y)) <= this->separation ? weight : 0;
+      own = own + particle_sums{weight,
+                                square(weight),
+                                share,
+                                share * target.position.template as<double>(),
+                                share * target.velocity.template as<double>(),
+                                std::uint64_t{bit_cast<unsigned>(static_cast<float>(weight))} << 32 |
+                                    static_cast<unsigned>(place)};
     }
     own = team_sum(team, own);
     if (team.leads()) this->sums[index] = own;
@@ -122,7 +139,7 @@ struct advance_particles : particle_model<Motion, Likelihood, Space> {
     const vec2f nearest{clamp(target.position.x, 0.0F, last.x), clamp(target.position.y, 0.0F, last.y)};
     const vec2f beyond = target.position - nearest;
     if (!(std::fabs(beyond.x) <= 0.5F && std::fabs(beyond.y) <= 0.5F)) return 0;
-    if constexpr (pixel_likelihood<Likelihood>) {
+    if constexpr (weighs_samples<Likelihood>) {
       return mesh<2>{{this->frame.width(), this->frame.height()}, boundary::open}.gather(this->pixel_ratios, nearest);
     } else {
       return std::exp(log_ratio(this->likelihood, this->frame, target));
@@ -130,8 +147,11 @@ struct advance_particles : particle_model<Motion, Likelihood, Space> {
   }
 };
 
+/// Where little weight is left near the last estimate, the heaviest particle begins a new one.
+template <class State, class Space>
 struct conclude_particles : particle_ledger {
   static constexpr int team_size = 256;
+  particle_view<const State, Space> particles;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
     if (is_skipped()) return;
@@ -140,9 +160,12 @@ struct conclude_particles : particle_ledger {
     all = team_sum(team, all);
     if (!team.leads()) return;
     const double none = 1 - surviving() - appearing();
+    const State heaviest = particles.load(static_cast<int>(all.heaviest & ~0U));
+    const bool stays = all.near_weight > all.weight / 8;
     *estimate = {all.weight / (all.weight + none),
-                 {all.position / all.weight, all.velocity / all.weight, clock->origin + clock->now,
-                  static_cast<float>(std::log(all.weight / none))},
+                 {stays ? all.near_position / all.near_weight : heaviest.position.template as<double>(),
+                  stays ? all.near_velocity / all.near_weight : heaviest.velocity.template as<double>(),
+                  clock->origin + clock->now, static_cast<float>(std::log(all.weight / none))},
                  all.weight > 0 ? square(all.weight) / all.weight_squared : 0};
     *offset = random(2, 0).uniform();
   }

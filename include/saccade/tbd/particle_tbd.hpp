@@ -14,12 +14,14 @@ struct particle_filter_options {
   double birth_rate = 1e-9;  ///< As in `grid_filter_options`.
   double survival = 0.99;    ///< As in `grid_filter_options`.
   double newborn = 0.25;     ///< The share of the particles that is drawn anew from each frame.
+  int separation = 8;        ///< The estimate is the mean of the particles within so many pixels along both axes.
   std::uint64_t seed = 1;
 
   void validate() const {
     detail::require_between("particles", particles, 2, max_particles);
     detail::require_prior(birth_rate, survival);
     detail::require_between("newborn", newborn, 1e-6, 0.99);
+    detail::require_at_least("separation", separation, 1);
   }
 };
 
@@ -65,6 +67,7 @@ class particle_tbd {
                                          static_cast<int>(sums_.size()),
                                          min(options_.birth_rate * static_cast<double>(pixels), 0.5),
                                          options_.survival,
+                                         static_cast<float>(options_.separation),
                                          options_.seed};
     const detail::particle_model<Motion, Likelihood, space> model{ledger, motion_, likelihood_, frame, pixel_ratios_};
     const span<int, space> parents{draws_.data(), chosen_.size()};
@@ -76,7 +79,7 @@ class particle_tbd {
     resample_({pixel_ratios_.data(), pixels}, offset_, birthplaces);
     backend.for_each_team(ledger.teams, advance{model, chosen_, birthplaces.data(), resample_.total().data(),
                                                 particles_, weights_.data()});
-    backend.for_each_team(1, detail::conclude_particles{ledger});
+    backend.for_each_team(1, detail::conclude_particles<state, space>{ledger, particles_});
   }
 
   /// It lives in the backend's memory: `estimate().to_host().existence`.

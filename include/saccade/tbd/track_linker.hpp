@@ -19,7 +19,7 @@ struct linking_options {
   /// The most pixels between a track's prediction and its candidate. After k misses it is √(k + 1) times this.
   double gate = 5;
   int min_hits = 3;     ///< A track is confirmed when it has had candidates in so many frames in a row.
-  int max_misses = 10;  ///< It is kept through so many frames without.
+  int max_misses = 20;  ///< It is kept through so many frames without, as while two targets cross.
   int capacity = 256;   ///< The most tracks, confirmed or not, and the most candidates that are looked at.
 
   void validate() const {
@@ -80,11 +80,16 @@ struct link_candidates {
   }
 
  private:
-  /// Squared, and infinite outside the gate. Confirmed tracks are nearer than all others.
+  /// Squared, and infinite outside the gate. How far the two would part in three more frames counts too, which tells
+  /// crossing tracks apart. Confirmed tracks are nearer than all others.
   SACCADE_HOST_DEVICE double distance(int track, int candidate) const {
     const vec2 error = candidates.data()[candidate].position - tracks[track].position;
     const double share = dot(error, error) / (square(options.gate) * (tracks[track].misses + 1));
-    return share <= 1 ? share + (tracks[track].id > 0 ? 0 : 2) : infinity;
+    if (!(share <= 1)) return infinity;
+    const vec2 parting =
+        3 * (clock->now - clock->before) * (candidates.data()[candidate].velocity - tracks[track].velocity);
+    const double turn = dot(parting, parting) / square(options.gate);
+    return share + (turn < 1 ? turn : 1) + (tracks[track].id > 0 ? 0 : 3);
   }
 
   SACCADE_HOST_DEVICE static int nearest_of(int count, const auto& distance_to) {

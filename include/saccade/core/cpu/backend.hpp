@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstring>
-#include <new>
 #include <string>
 #include <utility>
 
@@ -33,6 +32,7 @@ struct cpu_backend {
 
   int threads = 0;                                         ///< At most this many; 0 leaves the choice to OpenMP.
   instruction_set instructions = instruction_set::avx512;  ///< The widest to use, if the processor has it.
+  std::pmr::memory_resource* memory = nullptr;  ///< Used in place of `new`. It must outlive what is made with it.
 
   int thread_count() const {
     detail::require_between("the number of threads", threads, 0, 4096);
@@ -59,12 +59,13 @@ struct cpu_backend {
   }
 
   /// Zeroed memory, aligned for any vector instruction. Throws std::bad_alloc.
-  static detail::allocation allocate(std::size_t bytes) {
-    constexpr std::align_val_t alignment{64};
-    void* memory = std::memset(::operator new(bytes, alignment), 0, bytes);
-    return {memory, [](void* pointer) { ::operator delete(pointer, alignment); }};
+  detail::allocation allocate(std::size_t bytes) const {
+    auto block =
+        detail::allocate_from<64>(memory != nullptr ? *memory : *std::pmr::new_delete_resource(), bytes, [] {});
+    if (bytes > 0) std::memset(block.get(), 0, bytes);
+    return block;
   }
-  static detail::allocation allocate_pinned(std::size_t bytes) { return allocate(bytes); }
+  detail::allocation allocate_pinned(std::size_t bytes) const { return allocate(bytes); }
 
   static void copy(const detail::transfer& job) {
     for (std::size_t row = 0; row < job.rows && job.row_bytes > 0; ++row) {

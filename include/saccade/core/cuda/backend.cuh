@@ -2,11 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "saccade/core/backend.hpp"
-#include "saccade/core/cuda/errors.cuh"
+#include "saccade/core/cuda/device.cuh"
 #include "saccade/core/cuda/graph.cuh"
 #include "saccade/core/cuda/launch.cuh"
 #include "saccade/core/cuda/team.cuh"
@@ -53,23 +54,49 @@ __global__ void empty_kernel() {}
 }  // namespace SACCADE_DETAIL_TARGET
 }  // namespace detail
 
+/// What is borrowed must outlive everything made with the backend.
+struct cuda_options {
+  std::optional<int> device{};           ///< The current one, if none is named.
+  std::optional<cudaStream_t> stream{};  ///< Of that device. Without one, the backend makes its own.
+  /// Gives device memory in place of cudaMalloc, aligned to 256 bytes and ready for any stream.
+  std::pmr::memory_resource* memory = nullptr;
+  std::pmr::memory_resource* pinned_memory = nullptr;  ///< Likewise, in place of cudaMallocHost.
+};
+
 inline namespace SACCADE_DETAIL_TARGET {
 
-/// Enqueues every call on one stream of the current device. Copies share the stream.
+/// Enqueues every call on one stream of one device, whichever device is current. Copies share the stream.
 class cuda_backend {
  public:
   using memory_space = device_space;
 
-  /// Makes a stream of its own. Throws `cuda_error`, saying why, if no GPU can run this program's kernels.
-  cuda_backend() {
-    require_device();
-    cudaStream_t stream = nullptr;
-    detail::check(cudaStreamCreate(&stream), "create a stream");
-    stream_.reset(stream, cudaStreamDestroy);
+  /// Throws `cuda_error`, saying why, if the device cannot run this program's kernels.
+  explicit cuda_backend(const cuda_options& options)
+      : device_(options.device ? *options.device : detail::current_device()),
+        memory_(options.memory),
+        pinned_memory_(options.pinned_memory) {
+    detail::require_between("the device", device_, 0, device_count() - 1);
+    const detail::device_scope scope{device_};
+    detail::check(device_status(), "find a GPU that runs this program");
+    detail::check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
+                  "read the device's properties");
+    if (options.stream) {
+      stream_ = {std::shared_ptr<void>{}, *options.stream};
+    } else {
+      cudaStream_t stream = nullptr;
+      detail::check(cudaStreamCreate(&stream), "create a stream");
+      stream_.reset(stream, cudaStreamDestroy);
+    }
   }
+  cuda_backend() : cuda_backend(cuda_options{}) {}
+  explicit cuda_backend(cudaStream_t stream) : cuda_backend(cuda_options{.stream = stream}) {}
 
-  /// Borrows `stream`, which must outlive everything made with this backend.
-  explicit cuda_backend(cudaStream_t stream) : stream_(std::shared_ptr<void>{}, stream) { require_device(); }
+  /// Throws `cuda_error` if there is no GPU.
+  static int device_count() {
+    int count = 0;
+    detail::check(cudaGetDeviceCount(&count), "find a GPU");
+    return count;
+  }
 
   /// Whether a GPU answers and can run this program's kernels.
   static bool available() {
@@ -78,28 +105,34 @@ class cuda_backend {
     return usable;
   }
 
+  int device() const { return device_; }
   cudaStream_t stream() const { return stream_.get(); }
   int multiprocessors() const { return multiprocessors_; }
 
-  static std::string name() {
+  std::string name() const {
     cudaDeviceProp properties{};
-    detail::check(cudaGetDeviceProperties(&properties, current_device()), "read the device's properties");
+    detail::check(cudaGetDeviceProperties(&properties, device_), "read the device's properties");
     return std::string("cuda (") + properties.name + ")";
   }
 
   /// Waits for everything enqueued so far.
-  void synchronize() const { detail::check(cudaStreamSynchronize(stream()), "finish the work on a stream"); }
+  void synchronize() const {
+    const detail::device_scope scope{device_};
+    detail::check(cudaStreamSynchronize(stream()), "finish the work on a stream");
+  }
 
   /// A backend with a stream of its own, whose work may overlap this one's.
-  static cuda_backend fork() { return {}; }
+  cuda_backend fork() const { return cuda_backend{cuda_options{device_, {}, memory_, pinned_memory_}}; }
 
   /// Makes what is enqueued here from now on wait for what `other` has enqueued so far. The host does not wait.
   void wait_for(const cuda_backend& other) const {
-    if (other.stream() == stream()) return;
+    if (other.stream() == stream() && other.device_ == device_) return;
+    const detail::device_scope of_other{other.device_};
     cudaEvent_t event = nullptr;
     detail::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
     const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner{event, cudaEventDestroy};
     detail::check(cudaEventRecord(event, other.stream()), "record an event");
+    const detail::device_scope scope{device_};
     detail::check(cudaStreamWaitEvent(stream(), event), "wait for an event");
   }
 
@@ -117,24 +150,24 @@ class cuda_backend {
 
   /// Zeroed device memory.
   detail::allocation allocate(std::size_t bytes) const {
-    void* pointer = nullptr;
-    detail::check(cudaMalloc(&pointer, bytes), "allocate device memory");
-    detail::allocation memory{pointer, [](void* address) { cudaFree(address); }};
-    if (bytes > 0) detail::check(cudaMemsetAsync(pointer, 0, bytes, stream()), "clear device memory");
+    const detail::device_scope scope{device_};
+    auto block = detail::allocate_for_device(memory_, cudaMalloc, cudaFree, bytes);
+    if (bytes > 0) detail::check(cudaMemsetAsync(block.get(), 0, bytes, stream()), "clear device memory");
     synchronize();  // Another stream may be the first to use it.
-    return memory;
+    return block;
   }
 
   /// Zeroed host memory that copies can reach without waiting.
-  static detail::allocation allocate_pinned(std::size_t bytes) {
-    void* pointer = nullptr;
-    detail::check(cudaMallocHost(&pointer, bytes), "allocate pinned memory");
-    if (bytes > 0) std::memset(pointer, 0, bytes);
-    return {pointer, [](void* address) { cudaFreeHost(address); }};
+  detail::allocation allocate_pinned(std::size_t bytes) const {
+    const detail::device_scope scope{device_};
+    auto block = detail::allocate_for_device(pinned_memory_, cudaMallocHost, cudaFreeHost, bytes);
+    if (bytes > 0) std::memset(block.get(), 0, bytes);
+    return block;
   }
 
   void copy(const detail::transfer& job) const {
     if (job.row_bytes == 0 || job.rows == 0) return;
+    const detail::device_scope scope{device_};
     detail::check(job.rows == 1 ? cudaMemcpyAsync(job.target, job.source, job.row_bytes, cudaMemcpyDefault, stream())
                                 : cudaMemcpy2DAsync(job.target, job.target_pitch, job.source, job.source_pitch,
                                                     job.row_bytes, job.rows, cudaMemcpyDefault, stream()),
@@ -164,17 +197,10 @@ class cuda_backend {
     cudaFuncAttributes attributes{};
     return cudaFuncGetAttributes(&attributes, detail::empty_kernel<>);
   }
-  static int current_device() {
-    int device = 0;
-    detail::check(cudaGetDevice(&device), "find the current device");
-    return device;
-  }
-  void require_device() {
-    detail::check(device_status(), "find a GPU that runs this program");
-    detail::check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, current_device()),
-                  "read the device's properties");
-  }
 
+  int device_;
+  std::pmr::memory_resource* memory_;
+  std::pmr::memory_resource* pinned_memory_;
   std::shared_ptr<CUstream_st> stream_;
   int multiprocessors_ = 0;
 };

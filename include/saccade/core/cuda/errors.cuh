@@ -23,10 +23,13 @@ class cuda_error : public std::runtime_error {
 
 namespace detail {
 
-inline void check(cudaError_t code, const char* action) {
-  if (code == cudaSuccess) return;
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(cudaError_t code, const char* action) {
   cudaGetLastError();  // Reported here, so the next call must not report it again.
   throw cuda_error(code, action);
+}
+
+inline void check(cudaError_t code, const char* action) {
+  if (code != cudaSuccess) fail(code, action);
 }
 
 }  // namespace detail

@@ -5,18 +5,18 @@
 // touches memory that the last one may still use.
 #pragma once
 
-#include <algorithm>
+#include <initializer_list>
 
 #include "saccade/core/backend.hpp"
-#include "saccade/core/cuda/errors.cuh"
+#include "saccade/core/cuda/device.cuh"
 
 namespace saccade::detail {
 
 inline namespace SACCADE_DETAIL_TARGET {
 
-// Code for an older GPU cannot wait, and a newer GPU may be given that code.
+// Code for an older GPU cannot wait, and a newer GPU may be given that code. The list starts with the oldest.
 #if defined(__CUDA_ARCH_LIST__) && CUDART_VERSION >= 12030
-inline constexpr bool launches_overlap = std::min({__CUDA_ARCH_LIST__}) >= 900;
+inline constexpr bool launches_overlap = *std::initializer_list<int>{__CUDA_ARCH_LIST__}.begin() >= 900;
 #else
 inline constexpr bool launches_overlap = false;
 #endif
@@ -25,7 +25,6 @@ inline constexpr bool launches_overlap = false;
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-
 #endif
 }
 
@@ -40,7 +39,7 @@ __device__ inline void let_next_kernel_begin() {
 int resident_blocks(auto* kernel, int threads) {
   int blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "measure a kernel");
-  return std::max(blocks, 1);
+  return blocks > 1 ? blocks : 1;
 }
 
 /// Launches a kernel on the backend's stream, and checks the launch. An empty grid launches nothing.
@@ -56,6 +55,7 @@ void launch(const Backend& backend, void (*kernel)(Parameters...), grid blocks, 
   overlap.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{dimensions(blocks), dimensions(threads),       0, backend.stream(),
                                   &overlap,           launches_overlap ? 1U : 0U};
+  const device_scope scope{backend.device()};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

@@ -32,6 +32,7 @@ __device__ inline __half2 from_bytes(unsigned bytes, unsigned selector) {
 
 /// Reads the pixels from x - 2 to x + 17 with a replicated border, from rows that are whole, aligned words.
 struct word_reader {
+  static constexpr int unrolled_rows = 3;  ///< The rows rotate through three sets of registers.
   using loaded = array<unsigned, 6>;
   array<int, 6> offsets;
   array<unsigned, 4> selectors;
@@ -63,6 +64,7 @@ struct word_reader {
 
 /// The same from any rows.
 struct byte_reader {
+  static constexpr int unrolled_rows = 1;  ///< Its loads bound it, and unrolling would only slow the compiler.
   using loaded = array<unsigned, packed_width + 4>;
   array<int, packed_width + 4> offsets;
 
@@ -195,7 +197,7 @@ __global__ void __launch_bounds__(Threads)
           static_cast<std::uint16_t>(bits >> 16 * plane);
     }
   };
-#pragma unroll 3  // The rows rotate through three sets of registers.
+#pragma unroll Reader::unrolled_rows
   for (int y = top; y < bottom - 1; ++y) step(y, true);
   step(bottom - 1, bottom < source.height());
 }

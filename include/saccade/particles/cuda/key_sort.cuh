@@ -45,6 +45,7 @@ class key_sort<Backend> {
   std::size_t sort(std::byte* scratch, span<const int, device_space> keys, int* order) {
     auto bytes = static_cast<std::size_t>(scratch_.size());
     const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(limit_ - 1)));
+    const device_scope scope{sorted_.backend().device()};
     check(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.data(), sorted_.data(), indices_.data(), order,
                                           static_cast<int>(keys.size()), 0, bits, sorted_.backend().stream()),
           "sort particles");

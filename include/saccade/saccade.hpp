@@ -1,4 +1,4 @@
-// Everything but the optional headers in io/.
+// Everything but the optional headers in io/ and interop/.
 #pragma once
 
 #include "saccade/circles.hpp"

@@ -38,7 +38,7 @@ class mover_search {
         fusion_{options.shard.first(host_velocities_.size())} {
     // A shard that is left with none repeats the next one's first, which changes no maximum.
     std::vector<vec2> own = options.shard.of(host_velocities_);
-    if (own.empty()) own = {host_velocities_[static_cast<std::size_t>(fusion_.first_index)]};
+    if (own.empty()) own.push_back(host_velocities_[static_cast<std::size_t>(fusion_.first_index)]);
     if (options.method == search_method::stack) {
       const stack_options how{margin_, clip(), in_pieces() ? options.memory_budget : 0, options.progress};
       stack_.emplace(backend, size_, straight_paths(own, times, middle_time(times)), how);

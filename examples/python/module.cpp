@@ -42,6 +42,7 @@ class edge_finder {
 
   static sc::shape<std::uint8_t> shape_from(const std::vector<int>& sides) {
     if (sides.size() == 2) return {{sides[1], sides[0]}};
+    if (sides.size() == 3 && sides[2] <= 4) throw py::value_error("the frames must be grey, with no axis of channels");
     if (sides.size() == 3) return {{sides[2], sides[1]}, sides[0]};
     throw py::value_error("the shape must be (height, width) or (batch, height, width)");
   }

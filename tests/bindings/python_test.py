@@ -47,6 +47,7 @@ class Cpu(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "float32", find, frame.astype(np.float32))
         self.assertRaisesRegex(ValueError, "contiguous", find, frame.T)
         self.assertRaisesRegex(ValueError, "batch", find, squares())
+        self.assertRaisesRegex(ValueError, "grey", matte_edges.OnCpu, (50, 70, 3))
         self.assertRaisesRegex(TypeError, "__dlpack__", find, frame.tolist())
 
 

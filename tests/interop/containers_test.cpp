@@ -127,7 +127,8 @@ TEST_CASE("All memory comes from the user's resource, and goes back, also by way
   CHECK(memory.outstanding == 0);
 
   memory.misalignment = 8;
-  CHECK_THROWS_WITH(sc::make_buffer<int>(backend, 1), mentions("misaligned"));
+  CHECK(reinterpret_cast<std::uintptr_t>(sc::make_buffer<int>(backend, 1).data()) % 64 == 0);
+  CHECK(differences(edges_in(backend, sc::upload(backend, source)), expected) == 0);
   CHECK(memory.outstanding == 0);
 }
 
@@ -148,6 +149,7 @@ TEST_CASE("A region of one of OpenCV's matrices is viewed in place", "[interop]"
   CHECK(sc::host_view<sc::colour<float>>(stack).batch() == 2);
   CHECK_THROWS_WITH(sc::host_view<float>(stack), mentions("CV_32FC3") && mentions("CV_32FC1"));
   CHECK_THROWS_WITH(sc::host_view<float>(cv::Mat{}), mentions("empty"));
+  CHECK_THROWS_WITH(sc::host_view<float>(cv::Mat(2, 2, CV_32FC1)), mentions("temporary"));
   CHECK_THROWS_WITH(as_mat(sc::host_view<sc::colour<float>>(stack)), mentions("batch"));
 }
 #endif

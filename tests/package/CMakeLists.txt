@@ -28,6 +28,10 @@ if(targets OR folders OR NOT before STREQUAL after)
   message(FATAL_ERROR "saccade added '${targets}${folders}', and made ${after} of ${before}")
 endif()
 
+# The user may have copies of what saccade's optional headers use.
+add_library(yaml-cpp INTERFACE)
+add_library(pugixml INTERFACE)
+
 add_executable(track_throw consumer/track_throw.cpp)
 target_include_directories(track_throw PRIVATE consumer)
 target_link_libraries(track_throw PRIVATE saccade::saccade)

@@ -53,6 +53,9 @@ mistakes() {
   first_error STAGE 'a stage must' "${on_cpu[@]}"
   first_error MODEL 'a RANSAC model must' "${on_cpu[@]}"
   first_error FUSION 'a fusion must' "${on_cpu[@]}"
+  first_error POINTWISE 'a function of one pixel' "${on_cpu[@]}"
+  first_error CONST_TARGET 'the target is const' "${on_cpu[@]}"
+  first_error NO_NVCC 'files that nvcc compiles' "${on_cpu[@]}"
   [[ -n $nvcc ]] || return 0
 
   local on_gpu=("$nvcc" -ptx -arch="sm_${architecture%-*}" project/mistakes/mistakes.cu)

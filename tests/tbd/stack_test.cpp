@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "saccade/tbd/merge_shard.hpp"
 #include "saccade/tbd/shift_and_stack.hpp"
 #include "support/evidence.hpp"

@@ -15,14 +15,18 @@ using allocation = std::shared_ptr<void>;
 template <std::size_t Alignment>
 allocation allocate_from(std::pmr::memory_resource& resource, std::size_t bytes, auto before_release) {
   if (bytes == 0) return {};
-  allocation memory{resource.allocate(bytes, Alignment), [&resource, bytes, before_release](void* address) {
-                      before_release();
-                      resource.deallocate(address, bytes, Alignment);
-                    }};
-  if (reinterpret_cast<std::uintptr_t>(memory.get()) % Alignment != 0) {
-    reject("an address from the memory resource", "misaligned", "a multiple of " + describe(Alignment));
-  }
-  return memory;
+  const auto take = [&](std::size_t size) {
+    return allocation{resource.allocate(size, Alignment), [&resource, size, before_release](void* address) {
+                        before_release();
+                        resource.deallocate(address, size, Alignment);
+                      }};
+  };
+  const auto shortfall = [](const allocation& block) {
+    return -reinterpret_cast<std::uintptr_t>(block.get()) % Alignment;
+  };
+  if (allocation exact = take(bytes); shortfall(exact) == 0) return exact;
+  const allocation wider = take(bytes + Alignment);  // Many pools ignore the alignment.
+  return {wider, static_cast<char*>(wider.get()) + shortfall(wider)};
 }
 
 }  // namespace saccade::detail

@@ -11,6 +11,10 @@
 namespace saccade {
 inline namespace SACCADE_DETAIL_TARGET {
 
+#if !defined(__CUDACC__) && __has_attribute(unavailable)
+class __attribute__((unavailable("saccade: it exists only in files that nvcc compiles"))) cuda_backend;
+#endif
+
 /// Calls `work` with the CUDA backend if nvcc compiled this file and a GPU answers, and otherwise with the CPU's.
 /// Call it from a source file: in an inline function that both `.cpp` and `.cu` files include, link order would choose.
 template <class Work>

@@ -82,6 +82,11 @@ using const_mask_view = basic_mask_view<const std::uint64_t, Space>;
 
 namespace detail {
 
+/// An image or a mask that is not const, or a view of one.
+template <class T, class View = view_of<T>, class Space = typename View::memory_space>
+concept writable =
+    std::same_as<View, image_view<typename View::value_type, Space>> || std::same_as<View, mask_view<Space>>;
+
 /// The extent of a mask's words.
 inline extent words_in(extent size) { return {divide_up(size.width, 64), size.height}; }
 

@@ -78,7 +78,8 @@ buffer<T, cpu_backend> make_pinned_buffer(const Backend& backend, std::int64_t s
 
 /// Copies a std::vector or another contiguous range in host memory to a new buffer, and waits for the copy.
 template <backend Backend, class Range>
-  requires(!viewable<Range> && requires(const Range& range) { std::data(range) + std::ssize(range); })
+  requires(!viewable<Range> && requires(const Range& range) { std::ssize(range); } &&
+           std::is_pointer_v<decltype(std::data(std::declval<const Range&>()))>)
 auto upload(const Backend& backend, const Range& elements) {
   auto result = make_buffer<std::remove_cvref_t<decltype(*std::data(elements))>>(backend, std::ssize(elements));
   backend.copy({std::data(elements), result.data(), result.bytes_for(result.size())});

@@ -1,6 +1,10 @@
 // What differs between compilers.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "saccade needs C++20: compile with -std=c++20"
+#endif
+
 #include "saccade/version.hpp"
 
 /// Marks a function that both backends may call. Every functor given to the GPU needs it.

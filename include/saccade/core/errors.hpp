@@ -9,6 +9,8 @@
 #include <string>
 #include <type_traits>
 
+#include "saccade/core/config.hpp"
+
 namespace saccade::detail {
 
 template <class Number>

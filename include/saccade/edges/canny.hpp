@@ -156,7 +156,7 @@ class canny {
   /// Runs the front and the blur.
   image_view<const prepared, space> prepare(source_view source, const auto& edges) {
     detail::require_fits("the source", source, largest_);
-    detail::require_same_size("the edges", edges, source);
+    detail::require_same_size("the image of edges", edges, source);
     image_view<const prepared, space> image;
     if constexpr (has_front) {
       image = detail::part_for(fronted_, source);

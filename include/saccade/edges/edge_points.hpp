@@ -101,7 +101,7 @@ class edge_locator {
                   list_view<edge_point, space> points) {
     using locate = detail::locate_edges<Pixel, space>;
     detail::require_fits("the source", source, largest_);
-    detail::require_same_size("the edges", edges, source);
+    detail::require_same_size("the image of edges", edges, source);
     detail::require_equal("the number of lists", points.batch(), source.batch());
     select_(detail::select_edge_pixels<space>{edges}, edges.extent(), points);
     const int rows = min(detail::divide_up(points.capacity(), locate::row_length), 1024);

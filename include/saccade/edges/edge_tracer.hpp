@@ -57,7 +57,7 @@ class edge_tracer {
   /// Throws if the sizes differ, or exceed the shape.
   template <stage Chain, in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
-    detail::require_same_size("the edges", edges.view(), source);
+    detail::require_same_size("the image of edges", edges.view(), source);
     classify(backend_, chain, source);
     follow(edges, within);
   }
@@ -79,10 +79,11 @@ class edge_tracer {
   template <in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void follow(Edges&& edges, const Mask& within = {}) {
     using edge = typename detail::view_of<Edges>::value_type;
+    static_assert(detail::writable<Edges>, "saccade: the edges are const");
     static_assert(std::same_as<edge, bool> || std::same_as<edge, std::uint8_t>,
                   "saccade: edges are a bit mask or an 8-bit image");
     const auto target = edges.view();
-    detail::require_fits("the edges", target, shape<edge>{largest_.extent, largest_.batch});
+    detail::require_fits("the image of edges", target, shape<edge>{largest_.extent, largest_.batch});
     if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), target);
     if (target.extent().area() * target.batch() == 0) return;
     const auto candidates = detail::part_for(candidates_, target);

@@ -38,7 +38,7 @@ class hysteresis {
   void run(const_mask_view<space> candidates, const_mask_view<space> strong, const auto& edges) {
     detail::require_fits("the mask of candidates", candidates, largest_);
     detail::require_same_size("the mask of strong pixels", strong, candidates);
-    detail::require_same_size("the edges", edges, candidates);
+    detail::require_same_size("the image of edges", edges, candidates);
     if (!candidates.words().empty()) follow_(candidates, strong, edges);
   }
 

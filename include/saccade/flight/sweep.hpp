@@ -83,7 +83,7 @@ struct sweep_flights {
     const unsigned threshold = team_min(team, own_threshold);
     const int hint = known.epoch == query.epoch ? known.shift : team_min(team, own_hint);
     // A growing query's bounds are to last a while, and for different whiles, or they would all lapse at once.
-    const float foresight = query.is_growing ? 1.25F + static_cast<float>(flight * 13U % 32) / 48 : 1;
+    const float foresight = query.is_growing ? 1.25F + static_cast<float>(flight % 32 * 13 % 32) / 48 : 1;
     const int outside = min(most_outside(job.options, foresight * static_cast<float>(terms)), (terms - 1) / 2);
     const alignment_outcome outcome =
         align(team, job, metric, flight, count, outside, hint, foresight * bit_cast<float>(threshold));

@@ -86,13 +86,13 @@ class strided_layout {
 
   void require_packed(const char* name, strided_axis along, std::size_t bytes) const {
     if (!is_stepped(along) || along.stride == static_cast<std::int64_t>(bytes)) return;
-    reject(name, describe(along.stride) + " bytes", describe(bytes) + "; make a contiguous copy");
+    reject(name, describe(along.stride), describe(bytes) + ", in bytes; make a contiguous copy");
   }
 
   std::int64_t step(const char* name, strided_axis along, std::int64_t least) const {
     if (!is_stepped(along)) return least;
     if (along.stride >= least) return along.stride;
-    reject(name, describe(along.stride) + " bytes", "at least " + describe(least) + "; make a contiguous copy");
+    reject(name, describe(along.stride), "at least " + describe(least) + ", in bytes; make a contiguous copy");
   }
 
   template <class T>

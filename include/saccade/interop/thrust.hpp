@@ -61,8 +61,7 @@ auto device_view(Vector& vector, extent size, int batch = 1) {
   return detail::as_images(device_span(vector), size, batch);
 }
 
-/// Makes a backend's `memory` of an allocator in Thrust's or the standard's style, such as a pool's. The backend throws
-/// if an address is not aligned as it needs.
+/// Makes a backend's `memory` of an allocator in Thrust's or the standard's style, such as a pool's.
 template <class Allocator>
 class allocator_resource : public std::pmr::memory_resource {
  public:

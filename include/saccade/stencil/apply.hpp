@@ -44,6 +44,7 @@ template <backend Backend, stage Chain, in_memory_of<Backend> Source, in_memory_
 void apply(const Backend& backend, const Chain& chain, const Source& source, Target&& target) {
   using space = space_of<Backend>;
   using pixel = typename detail::view_of<Source>::value_type;
+  static_assert(detail::writable<Target>, "saccade: the target is const");
   static_assert(std::same_as<stage_output<Chain, pixel>, typename detail::view_of<Target>::value_type>,
                 "saccade: the target's pixel type is not what the chain gives; end the chain with convert<T>");
 

@@ -70,7 +70,8 @@ struct filter_step : row_segments<Fusion, Space, typename Noise::state_type> {
     const bilinear_taps taps = moved.taps;
     const rectangle inside = moved.inside;
     const int first = (taps.corner.y + 1) * pitch + taps.corner.x + 1 + rank;
-    run.for_all([&, alike = correlation](int i) {
+    [[maybe_unused]] const auto alike = correlation;
+    run.for_all([&](int i) {
       const auto around = [&](const auto& plane) {
         return [start = plane.begin() + first + i * run.step_x](int dx, int dy) { return start[dy * pitch + dx]; };
       };

@@ -1,5 +1,7 @@
-// Compiles as it stands. Each macro leaves out something that a functor needs.
+// Compiles as it stands. Each macro brings in a mistake.
+#include <functional>
 #include <saccade/circles/ransac.hpp>
+#include <saccade/core/backends.hpp>
 #include <saccade/stencil/apply.hpp>
 #include <saccade/tbd/merge_shard.hpp>
 
@@ -35,4 +37,11 @@ void use(const sc::cpu_backend& cpu, sc::image<float>& source, sc::image<float>&
   sc::apply(cpu, own_stage{}, source, target);
   const sc::ransac fit{cpu, own_model{}};
   sc::merge_shard(cpu, own_fusion{}, source, target);
+#if defined(POINTWISE)
+  sc::apply(cpu, sc::pointwise{std::plus<float>{}}, source, target);
+#elif defined(CONST_TARGET)
+  sc::apply(cpu, own_stage{}, source, std::as_const(target));
+#elif defined(NO_NVCC)
+  const sc::cuda_backend gpu;
+#endif
 }

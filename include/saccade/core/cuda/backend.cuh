@@ -58,7 +58,7 @@ __global__ void empty_kernel() {}
 struct cuda_options {
   std::optional<int> device{};           ///< The current one, if none is named.
   std::optional<cudaStream_t> stream{};  ///< Of that device. Without one, the backend makes its own.
-  /// Gives device memory in place of cudaMalloc, aligned to 256 bytes and ready for any stream.
+  /// Gives device memory in place of cudaMalloc, ready for any stream.
   std::pmr::memory_resource* memory = nullptr;
   std::pmr::memory_resource* pinned_memory = nullptr;  ///< Likewise, in place of cudaMallocHost.
 };
@@ -90,6 +90,7 @@ class cuda_backend {
   }
   cuda_backend() : cuda_backend(cuda_options{}) {}
   explicit cuda_backend(cudaStream_t stream) : cuda_backend(cuda_options{.stream = stream}) {}
+  explicit cuda_backend(int) = delete;  // A device is named as {.device = 0}.
 
   /// Throws `cuda_error` if there is no GPU.
   static int device_count() {
@@ -137,6 +138,7 @@ class cuda_backend {
   }
 
   bool capturing() const {
+    const detail::device_scope scope{device_};
     cudaStreamCaptureStatus status{};
     detail::check(cudaStreamIsCapturing(stream(), &status), "query a stream");
     return status != cudaStreamCaptureStatusNone;

@@ -36,7 +36,8 @@ __device__ inline void let_next_kernel_begin() {
 }
 
 /// How many blocks of a kernel a multiprocessor holds at once.
-int resident_blocks(auto* kernel, int threads) {
+int resident_blocks(const auto& backend, auto* kernel, int threads) {
+  const device_scope scope{backend.device()};
   int blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "measure a kernel");
   return blocks > 1 ? blocks : 1;

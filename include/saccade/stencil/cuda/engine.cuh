@@ -99,7 +99,8 @@ void run_stencil(const cuda_backend& backend, const Chain& chain, image_view<con
                  const Target& target) {
   constexpr int warps = 4;
   const auto kernel = cuda::stencil_kernel<warps, Chain, Pixel, Target>;
-  static const int blocks = resident_blocks(kernel, warps * cuda::warp_size);
+  // Asked once. On a second GPU of another kind the strips are merely of a less good height.
+  static const int blocks = resident_blocks(backend, kernel, warps * cuda::warp_size);
   const cuda::strip_layout<plan_of<Chain, Pixel>> strips{{cuda::columns_of(target, source.width()), source.height()},
                                                          source.batch(),
                                                          backend.multiprocessors() * blocks * warps};

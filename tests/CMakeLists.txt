@@ -42,6 +42,11 @@ endfunction()
 
 add_test_program(cpu_tests ${portable} ${host_only})
 target_link_libraries(cpu_tests PRIVATE saccade::fits)
+if(SACCADE_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(cpu_tests PRIVATE ${sanitizers} -O1)
+  target_link_options(cpu_tests PRIVATE ${sanitizers})
+endif()
 if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
   find_package(CUDAToolkit REQUIRED)
   find_path(SACCADE_MDSPAN_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)

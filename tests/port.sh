@@ -26,7 +26,7 @@ headers() {
   find include/saccade -type f -printf 'saccade/%P\n' | sort | xargs -P "$(nproc)" -n 1 bash -ec 'alone "$0"'
 }
 
-# cpu_tests NAME COMPILER [EMULATOR...] builds and runs the tests that need no other library.
+# cpu_tests NAME COMPILER builds the tests that need no other library.
 cpu_tests() {
   local folder objects=()
   for folder in core stencil regions edges foreground circles stereo flight particles tbd; do
@@ -37,11 +37,18 @@ cpu_tests() {
   printf '%s\n' "${objects[@]}" "build/port/$1_main" |
     xargs -P "$(nproc)" -I {} $2 $flags $warnings -Wno-missing-field-initializers -I. -O2 -fopenmp -c {}.cpp -o {}.o
   $2 -fopenmp "build/port/$1"_*.o -o "build/port/$1"
-  env -u SACCADE_DATA_DIR "${@:3}" "build/port/$1"
 }
 
-clang() { cpu_tests clang clang++-19; }
-arm() { cpu_tests arm aarch64-linux-gnu-g++ qemu-aarch64 -L /usr/aarch64-linux-gnu; }
+clang() {
+  cpu_tests clang clang++-19
+  build/port/clang '~[data]'
+}
+
+# The searches for movers take too long under emulation.
+arm() {
+  cpu_tests arm aarch64-linux-gnu-g++
+  qemu-aarch64 -L /usr/aarch64-linux-gnu build/port/arm '~[data]~[tbd]'
+}
 
 # The GPU's tests, for the oldest and the newest architecture, and a sample of them for those between.
 cuda() {

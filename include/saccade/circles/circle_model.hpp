@@ -6,6 +6,20 @@
 
 namespace saccade {
 
+struct circle_model_options {
+  double min_radius = 3;    ///< In pixels.
+  double max_radius = 100;  ///< In pixels.
+  double tolerance = 1;     ///< How far a point may be from the rim, in pixels. It grows by 2% of the radius.
+  double max_angle = 0.4;   ///< How far its normal may be from the radius, in radians. From π/2 on, any will do.
+
+  void validate() const {
+    detail::require_positive("min_radius", min_radius);
+    detail::require_between("max_radius", max_radius, min_radius, max_side);
+    detail::require_positive("tolerance", tolerance);
+    detail::require_positive("max_angle", max_angle);
+  }
+};
+
 /// A point is on a circle if it is near the rim and its normal is near the radius, inward or outward.
 class circle_model {
  public:
@@ -13,28 +27,13 @@ class circle_model {
   using hypothesis = circle;
   static constexpr int sample_size = 3;
 
-  struct options {
-    double min_radius = 3;    ///< In pixels.
-    double max_radius = 100;  ///< In pixels.
-    double tolerance = 1;     ///< How far a point may be from the rim, in pixels. It grows by 2% of the radius.
-    double max_angle =
-        0.4;  ///< How far its normal may be from the radius, in radians. From π/2 on, any normal will do.
-
-    void validate() const {
-      detail::require_positive("min_radius", min_radius);
-      detail::require_between("max_radius", max_radius, min_radius, max_side);
-      detail::require_positive("tolerance", tolerance);
-      detail::require_positive("max_angle", max_angle);
-    }
-  };
-
   /// Throws if an option is invalid.
-  explicit circle_model(const options& settings)
-      : min_radius_(detail::validated(settings).min_radius),
-        max_radius_(settings.max_radius),
-        tolerance_(static_cast<float>(settings.tolerance)),
-        least_cosine_squared_(settings.max_angle < pi / 2 ? static_cast<float>(square(std::cos(settings.max_angle)))
-                                                          : 0) {}
+  explicit circle_model(const circle_model_options& options)
+      : min_radius_(detail::validated(options).min_radius),
+        max_radius_(options.max_radius),
+        tolerance_(static_cast<float>(options.tolerance)),
+        least_cosine_squared_(options.max_angle < pi / 2 ? static_cast<float>(square(std::cos(options.max_angle)))
+                                                         : 0) {}
 
   /// The same model with another tolerance, which must be positive.
   SACCADE_HOST_DEVICE circle_model with_tolerance(float pixels) const {

@@ -17,16 +17,16 @@ struct hough_options {
   int min_radius = 5;  ///< In pixels.
   int max_radius = 100;
   hough_strategy strategy = hough_strategy::gradient;
-  double min_score =
-      0.3;  ///< A peak's least votes, with those of the better radius beside it, over its circle's length.
+  /// A peak's least votes, with those of the better radius beside it, over its circle's length.
+  double min_score = 0.3;
   /// The accumulator's size, unless three planes are larger. Radii that do not fit are searched in turns.
-  std::int64_t max_bytes = 64 << 20;
+  std::int64_t memory_budget = 64 << 20;
 
   void validate() const {
     detail::require_between("min_radius", min_radius, 2, max_circle_radius);
     detail::require_between("max_radius", max_radius, min_radius, max_circle_radius);
     detail::require_positive("min_score", min_score);
-    detail::require_at_least("max_bytes", max_bytes, 0);
+    detail::require_at_least("memory_budget", memory_budget, 0);
   }
 };
 
@@ -161,7 +161,7 @@ class hough_transform {
 
  private:
   int planes_for(extent size) const {
-    const std::int64_t fitting = options_.max_bytes / max<std::int64_t>(size.area() * 4, 1);
+    const std::int64_t fitting = options_.memory_budget / max<std::int64_t>(size.area() * 4, 1);
     return static_cast<int>(clamp<std::int64_t>(fitting, 3, options_.max_radius - options_.min_radius + 3));
   }
 

@@ -25,7 +25,7 @@ struct stored_path {
     const auto samples = make_array<most>([&](int k) { return database.sample(start + first + k); });
     SACCADE_UNROLL
     for (int k = 0; k < most; ++k) {
-      if (k >= count) break;
+      if (k >= count) continue;
       const double time = (k - middle) * database.step;
       const vec3 without_fall = samples[k].as<double>() - time * time / 2 * gravity;
       sum = sum + without_fall;

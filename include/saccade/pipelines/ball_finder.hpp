@@ -58,7 +58,7 @@ struct ball_appearance {
   circle_method method = circle_method::automatic;
 
   void validate() const {
-    circle_model::options{min_radius, max_radius}.validate();
+    circle_model_options{min_radius, max_radius}.validate();
     detail::require_between("min_quality", min_quality, 0.01, 1);
   }
 };

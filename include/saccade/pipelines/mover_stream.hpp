@@ -35,7 +35,7 @@ class mover_stream {
   void update(const Frame& frame, const time_list<space>& time, const pixel_quality<space>& quality = {}) {
     preparation_(frame, prepared_, quality);
     filter_.update(prepared_, time, maximum_fusion{}, best_);
-    history_.push(prepared_, time);
+    history_.update(prepared_, time);
   }
 
   /// Enqueues the detection. `movers` gets them best first, with their positions at the latest frame's time.

@@ -5,7 +5,7 @@
 #include "saccade/edges/edge_points.hpp"
 #include "saccade/pipelines/ray_table.hpp"
 
-namespace saccade {
+namespace saccade::detail {
 
 /// The rays that graze a sphere.
 struct cone {
@@ -57,4 +57,4 @@ class sphere_chart {
   float diameter_;
 };
 
-}  // namespace saccade
+}  // namespace saccade::detail

@@ -19,7 +19,10 @@ SACCADE_HOST_DEVICE inline bool both(bool a, bool b) { return a & b; }  // NOLIN
 SACCADE_HOST_DEVICE inline float flushed(float value) { return std::fabs(value) >= least_weight ? value : 0; }
 
 SACCADE_HOST_DEVICE inline float clipped(float value, float limit) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 860
+  asm("min.xorsign.abs.f32 %0, %0, %1;" : "+f"(value) : "f"(limit));
+  return value;
+#elif defined(__CUDA_ARCH__)
   return fminf(fmaxf(value, -limit), limit);
 #else
   return clamp(value, -limit, limit);

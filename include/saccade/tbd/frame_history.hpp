@@ -62,7 +62,7 @@ class frame_history {
   }
 
   /// Enqueues replacing the oldest frame. One whose time is not finite, or goes back, is skipped.
-  void push(const_evidence_view<space> frame, const time_list<space>& time) {
+  void update(const_evidence_view<space> frame, const time_list<space>& time) {
     detail::require_size("the frame", frame, frames_.signal.extent());
     detail::require_equal("the number of times", time.size(), 1);
     const Backend& backend = times_.backend();

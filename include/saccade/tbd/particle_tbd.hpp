@@ -15,7 +15,7 @@ struct particle_filter_options {
   double survival = 0.99;    ///< As in `grid_filter_options`.
   double newborn = 0.25;     ///< The share of the particles that is drawn anew from each frame.
   int separation = 8;        ///< The estimate is the mean of the particles within so many pixels along both axes.
-  std::uint64_t seed = 1;
+  std::uint64_t seed = 0;
 
   void validate() const {
     detail::require_between("particles", particles, 2, max_particles);

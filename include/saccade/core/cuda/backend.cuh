@@ -28,11 +28,17 @@ __global__ void for_each_kernel(const grid cells, const __grid_constant__ Task t
   }
 }
 
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int most_resident_teams = 32;
+#else
+inline constexpr int most_resident_teams = 16;  // What every multiprocessor holds.
+#endif
+
 template <class Task>
 inline constexpr int resident_teams = 0;
 template <class Task>
   requires requires { Task::resident_teams; }
-inline constexpr int resident_teams<Task> = Task::resident_teams;
+inline constexpr int resident_teams<Task> = min(int{Task::resident_teams}, most_resident_teams);
 
 /// One block is one team.
 template <class Task>

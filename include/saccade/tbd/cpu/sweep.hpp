@@ -41,6 +41,8 @@ class tile_sweeper {
   }
 
  private:
+  /// Whole vectors.
+  int padded_width() const { return round_up(tile_.width, 16); }
   run cells(int y) const { return {{tile_.x, tile_.y + y}, tile_.width}; }
 
   void for_each_row(int bundle, const auto& visit) {
@@ -51,7 +53,7 @@ class tile_sweeper {
 
   void sweep_bundle(int bundle) {
     for_each_row(bundle, [&](int path, int y, sums& row) {
-      if (tile_.width < tile_width) row = sums{};
+      for (int x = tile_.width; x < padded_width(); ++x) row.set(x, {});
       job_.ledger.open(path, cells(y), row);
     });
     const int paths = job_.paths.paths_in(bundle);
@@ -74,14 +76,14 @@ class tile_sweeper {
         const auto rule = job_.output.rule;
         job_.ledger.snr(path, cells(y), row);
         auto& fused = fused_[y];
+        const int width = padded_width();
         SACCADE_INDEPENDENT_ITERATIONS
-        for (int x = 0; x < tile_width; ++x)
-          fused.store(x, rule.merge(fused.load(x), rule.single(row.signal[x], path)));
+        for (int x = 0; x < width; ++x) fused.store(x, rule.merge(fused.load(x), rule.single(row.signal[x], path)));
       }
     });
   }
 
-  int pitch_for(rectangle box) const { return round_up(round_up(tile_.width, 16) + box.width - 1, 16); }
+  int pitch_for(rectangle box) const { return round_up(padded_width() + box.width - 1, 16); }
   std::int64_t floats_for(rectangle box) const {
     return std::int64_t{pitch_for(box)} * (tile_.height + box.height - 1);
   }
@@ -148,7 +150,7 @@ class tile_sweeper {
   /// Always adds `most_windows` rows, with zeros for those that are lacking, so that the loop is plain.
   void add_rows(int plane, int slot, int top) {
     alignas(64) static constexpr array<float, tile_width> zeros{};
-    const int width = round_up(tile_.width, 16);
+    const int width = padded_width();
     array<const float*, most_windows> rows;
     SACCADE_UNROLL
     for (int k = 0; k < most_windows; ++k) {

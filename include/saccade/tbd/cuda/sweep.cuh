@@ -38,7 +38,7 @@ class tile_sweeper {
     for (int bundle = output.first_of(part, bundles); bundle < end; ++bundle) sweep_bundle(bundle);
     SACCADE_UNROLL
     for (int k = 0; k < fused_.size(); ++k) {
-      const int row = k * warps + warp();
+      const int row = k * warps + warp_;
       if (row < cells().count) output.store(cells().x(row), cells().y(row), part, fused_[k]);
     }
   }
@@ -47,7 +47,6 @@ class tile_sweeper {
   using sums = run_sums<tile_height, Job::weighted>;
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x); }
-  __device__ static int warp() { return static_cast<int>(threadIdx.y); }
   __device__ cell_run<tile_height, 0, 1> cells() const {
     return {{corner_.x + lane(), corner_.y}, corner_.x + lane() < job_.area.width ? job_.area.height - corner_.y : 0};
   }
@@ -55,7 +54,7 @@ class tile_sweeper {
   __device__ void for_each_path(int bundle, const auto& visit) {
     SACCADE_UNROLL
     for (int k = 0; k < warp_paths; ++k) {
-      const int slot = warp() * warp_paths + k;
+      const int slot = warp_ * warp_paths + k;
       if (slot < job_.paths.paths_in(bundle)) visit(job_.paths.index(bundle, slot), k);
     }
   }
@@ -64,18 +63,13 @@ class tile_sweeper {
     sums_ = {};
     for_each_path(bundle, [&](int path, int k) { job_.ledger.open(path, cells(), sums_[k]); });
     const int frames = job_.frames.batch();
-    const int own = warp() % windows;
-    const auto plan_for = [&](int frame) {
-      return window_plan::of(job_.paths.bundles(min(frame, frames - 1), bundle));
-    };
-    window_plan next = plan_for(own);
+    const int own = warp_ % windows;
     for (int first = 0; first < frames; first += windows) {
-      const window_plan plan = next;
-      next = plan_for(first + windows + own);
+      const window_plan plan = window_plan::of(job_.paths.bundles(min(first + own, frames - 1), bundle));
       __syncthreads();
-      if (first + own < frames) shared_.copies[own].copy(job_, first + own, corner_, plan, warp() / windows);
+      if (first + own < frames) shared_.copies[own].copy(job_, first + own, corner_, plan, warp_ / windows);
       __syncthreads();
-      if (warp() * warp_paths >= job_.paths.paths_in(bundle)) continue;
+      if (warp_ * warp_paths >= job_.paths.paths_in(bundle)) continue;
 #pragma unroll 1
       for (int k = 0; k < min(frames - first, int{windows}); ++k) add_window(shared_.copies[k], bundle, first + k);
     }
@@ -84,7 +78,7 @@ class tile_sweeper {
   }
 
   __device__ void add_window(const window& copy, int bundle, int frame) {
-    const int4 starts = *reinterpret_cast<const int4*>(&copy.starts[warp() * warp_paths]);
+    const int4 starts = *reinterpret_cast<const int4*>(&copy.starts[warp_ * warp_paths]);
     if (starts.x < 0) {
       if (starts.x == window::unshared) add_frame(bundle, frame);
       return;
@@ -134,7 +128,7 @@ class tile_sweeper {
     SACCADE_UNROLL
     for (int k = 0; k < warp_paths; ++k) {
       const pixel_index top =
-          job_.pixel_of(cells().first, frame) + job_.paths.bundles(frame, bundle).offsets[warp() * warp_paths + k];
+          job_.pixel_of(cells().first, frame) + job_.paths.bundles(frame, bundle).offsets[warp_ * warp_paths + k];
       SACCADE_UNROLL
       for (int row = 0; row < tile_height; ++row) {
         const evidence_sample value = job_.frames.stored(top.x, top.y + row, frame);
@@ -159,17 +153,20 @@ class tile_sweeper {
       });
       __syncthreads();
       SACCADE_UNROLL
-      for (int row = 0; row < warps; ++row) shared_.exchange[row][warp()][lane()] = values[row];
+      for (int row = 0; row < warps; ++row) shared_.exchange[row][warp_][lane()] = values[row];
       __syncthreads();
       SACCADE_UNROLL
       for (int other = 0; other < warps; ++other)
-        fused_[round] = rule.merge(fused_[round], shared_.exchange[warp()][other][lane()]);
+        fused_[round] = rule.merge(fused_[round], shared_.exchange[warp_][other][lane()]);
     }
   }
 
   const Job& job_;
   shared_memory& shared_;
   const pixel_index corner_;
+  // The shuffle tells the compiler that all lanes agree, and what follows from the index then needs no lane's
+  // registers.
+  const int warp_ = __shfl_sync(~0U, static_cast<int>(threadIdx.y), 0);
   array<sums, warp_paths> sums_;
   array<fused, tile_height / warps> fused_;
 };

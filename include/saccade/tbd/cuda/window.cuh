@@ -45,44 +45,66 @@ struct shared_window {
     const auto [box, offset] = plan;
     const pixel_index corner = input.pixel_of(tile + pixel_index{box.x, box.y}, frame);
     const rectangle area{corner.x, corner.y, tile_width + box.width - 1, tile_height + box.height - 1};
-    const rectangle seen = intersection(area, {0, 0, input.frames.width(), input.frames.height()});
     int start = (offset.y - box.y) * pitch + offset.x - box.x;
+    const pixel_index place{lane() % 16, 2 * share + lane() / 16};
+    if (is_inner_block(area, input.frames.extent())) {
+      if (share == 0) starts[lane()] = start;
+      const int rows = area.height - 2 * share;
+      return copy_block(
+          input, frame, corner, place, [&](int down) { return down < tile_height || down < rows; },
+          [&](int down, int /*right*/) { return down < tile_height || down < rows; },
+          [](int /*right*/) { return true; });
+    }
+
+    const rectangle seen = intersection(area, {0, 0, input.frames.width(), input.frames.height()});
     if (area.width > pitch || area.height > height) start = unshared;
     if (seen.empty()) start = outside;
     if (share == 0) starts[lane()] = start;
     if (start < 0) return;
-
-    for (int top = 2 * share; top < area.height; top += block_rows) {
-      for (int left = 0; left < area.width; left += 16 * strips) {
-        copy_block(input, frame, area, seen, {left + lane() % 16, top + lane() / 16});
+    for (int top = 0; top + 2 * share < area.height; top += block_rows) {
+      for (int left = 0; left < area.width; left += block_columns) {
+        const pixel_index first = place + pixel_index{left, top};
+        const pixel_index in_seen = first + corner - pixel_index{seen.x, seen.y};
+        copy_block(
+            input, frame, corner, first, [&](int down) { return first.y + down < area.height; },
+            [&](int down, int right) {
+              return within(in_seen.y + down, seen.height) && within(in_seen.x + right, seen.width);
+            },
+            [&](int right) { return first.x + right < area.width; });
       }
     }
   }
 
  private:
-  /// A block is what the warps copy with all their loads in flight at once. Most windows are one block.
+  /// A block is what the warps copy with all their loads in flight at once.
   static constexpr int strips = 3;
   static constexpr int row_step = 2 * warps;
+  static constexpr int block_columns = 16 * strips;
   static constexpr int block_rows = Weighted ? 16 : 24;
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x); }
+  __device__ static bool within(int index, int count) {
+    return static_cast<unsigned>(index) < static_cast<unsigned>(count);
+  }
 
-  __device__ void copy_block(const sweep_input<device_space>& input, int frame, rectangle area, rectangle seen,
-                             pixel_index place) {
-    const auto within = [](int index, int count) {
-      return static_cast<unsigned>(index) < static_cast<unsigned>(count);
-    };
-    const pixel_index pixel = place + pixel_index{area.x, area.y};
+  /// Most windows are one block, far enough inside the frame that a few samples too many can be copied unchecked.
+  __device__ static bool is_inner_block(rectangle area, extent frame) {
+    return area.width <= block_columns && area.height <= block_rows && area.x >= 0 && area.y >= 0 &&
+           area.x + block_columns <= frame.width && area.y + area.height < frame.height;
+  }
+
+  /// The three tests take a sample's distance from `place`, which counts from the window's `corner`.
+  __device__ void copy_block(const sweep_input<device_space>& input, int frame, pixel_index corner, pixel_index place,
+                             auto has_row, auto is_in_frame, auto has_column) {
     const auto load = [&](const image_view<const float, device_space>& plane, auto& values) {
-      const char* row = reinterpret_cast<const char*>(&plane(pixel.x, pixel.y, frame));
+      const char* row = reinterpret_cast<const char*>(&plane(corner.x + place.x, corner.y + place.y, frame));
       SACCADE_UNROLL
       for (int k = 0; k < values.size(); ++k, row += row_step * plane.pitch()) {
         SACCADE_UNROLL
         for (int strip = 0; strip < strips; ++strip) {
-          const bool wanted =
-              within(pixel.y + k * row_step - seen.y, seen.height) && within(pixel.x + 16 * strip - seen.x, seen.width);
-          values[k][strip] =
-              wanted ? __ldg(reinterpret_cast<const float*>(row) + 16 * strip) : static_cast<float>(missing);
+          values[k][strip] = is_in_frame(k * row_step, 16 * strip)
+                                 ? __ldg(reinterpret_cast<const float*>(row) + 16 * strip)
+                                 : static_cast<float>(missing);
         }
       }
     };
@@ -96,12 +118,12 @@ struct shared_window {
     auto* const first = &samples[place.y * pitch + place.x];
     SACCADE_UNROLL
     for (int k = 0; k < signals.size(); ++k) {
-      if (place.y + k * row_step >= area.height) break;
+      if (!has_row(k * row_step)) break;
       SACCADE_UNROLL
       for (int strip = 0; strip < strips; ++strip) {
         const evidence_sample sample =
             amplified(admit<Weighted>({signals[k][strip], weights[k][strip]}, input.limit), gain);
-        if (place.x + 16 * strip < area.width) store(first[k * row_step * pitch + 16 * strip], sample);
+        if (has_column(16 * strip)) store(first[k * row_step * pitch + 16 * strip], sample);
       }
     }
   }

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 function(add_benchmark_program name source)
-  saccade_add_program(${name} CUDA ${source})
+  saccade_add_program(${name} ${both_backends} ${source})
   saccade_hurry(${name})
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE benchmark::benchmark)
@@ -16,7 +16,7 @@ add_benchmark_program(circles_benchmark circles/circles_benchmark.cpp)
 saccade_use_opencv(circles_benchmark)
 
 # NPP is a peer where it is installed. Set NPP_ROOT if it lies outside the toolkit.
-if(saccade_has_cuda)
+if(saccade_has_cuda AND both_backends)
   find_package(CUDAToolkit REQUIRED)
   set(npp_hints ${NPP_ROOT} $ENV{NPP_ROOT} "${CUDAToolkit_LIBRARY_DIR}/..")
   find_path(SACCADE_NPP_INCLUDE_DIR nppi_filtering_functions.h HINTS ${npp_hints} PATH_SUFFIXES include)

@@ -46,6 +46,11 @@ if(SACCADE_CUDA)
   endif()
 endif()
 
+# A quick build gives nvcc the tests and the manual's snippets, and leaves the other programs' GPU code to clang-tidy.
+if(NOT SACCADE_QUICK_BUILD)
+  set(both_backends CUDA)
+endif()
+
 # saccade_add_program(NAME [CUDA] [MODULE SUFFIX] SOURCES...) makes an executable, or a module for another to load.
 # With CUDA, nvcc compiles the sources if it is there. It gets each through a .cu file that includes it, so that the
 # same source can also go into a program for the CPU alone.

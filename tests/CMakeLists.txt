@@ -14,9 +14,9 @@ endfunction()
 # These run on both backends, and each folder is a tag.
 set(image_modules core stencil regions edges foreground circles interop)
 set(motion_modules stereo flight particles tbd pipelines)
-set(modules ${image_modules} ${motion_modules})
-join_tests(portable image_tests ${image_modules})
-join_tests(portable motion_tests ${motion_modules})
+set(modules ${image_modules} ${motion_modules} faults)
+join_tests(portable image_tests ${image_modules} faults/images)
+join_tests(portable motion_tests ${motion_modules} faults/motion)
 join_tests(host_only host_tests io examples)
 
 add_library(test_main OBJECT main.cpp)
@@ -44,7 +44,11 @@ add_test_program(cpu_tests ${portable} ${host_only})
 target_link_libraries(cpu_tests PRIVATE saccade::fits)
 if(SACCADE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  target_compile_options(cpu_tests PRIVATE ${sanitizers} -O1)
+  if(SACCADE_QUICK_BUILD) # These keep every local object in memory, and so triple the time.
+    list(APPEND sanitizers -fno-sanitize=null,alignment,pointer-overflow,vptr,object-size -fno-sanitize-address-use-after-scope)
+  endif()
+  # GCC takes the sanitizers' own checks for reads.
+  target_compile_options(cpu_tests PRIVATE ${sanitizers} -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   target_link_options(cpu_tests PRIVATE ${sanitizers})
 endif()
 if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
@@ -63,12 +67,22 @@ endif()
 
 if(SACCADE_EXAMPLES)
   add_test_program(program_tests programs/programs_test.cpp)
-  add_dependencies(program_tests catch_ball circles edges own_model find_movers plasma predict_flight)
+  add_dependencies(program_tests catch_ball circles edges own_model own_tracker find_movers plasma predict_flight)
   add_tagged_tests(auto program_tests "" programs)
   if(saccade_has_cuda)
     add_test(NAME cuda.own_kernel COMMAND own_kernel)
     set_tests_properties(cuda.own_kernel PROPERTIES PASS_REGULAR_EXPRESSION " 0.0[0-4]. px" SKIP_REGULAR_EXPRESSION "could not find a GPU")
   endif()
+endif()
+
+add_test(NAME design.layers COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/layers.sh")
+
+# nvcc only checks the snippets, since they do not make a program.
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(saccade_has_cuda AND Python3_FOUND AND TARGET mpi_movers AND SACCADE_OPENCV_INCLUDE_DIR)
+  add_test(NAME design.snippets COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/check.sh" "${Python3_EXECUTABLE}"
+    "${CMAKE_CUDA_COMPILER}" -isystem "${SACCADE_OPENCV_INCLUDE_DIR}" -isystem "${MPI_CXX_HEADER_DIR}")
+  set_tests_properties(design.snippets PROPERTIES COST 1000)
 endif()
 
 set(bindings "${CMAKE_CURRENT_SOURCE_DIR}/bindings")

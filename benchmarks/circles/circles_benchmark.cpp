@@ -3,19 +3,13 @@
 #include <memory>
 #include <optional>
 
-#include "saccade/circles.hpp"
+#include "circles/suite.hpp"
 #include "saccade/edges/edge_tracer.hpp"
-#include "saccade/io/images.hpp"
 #include "support/scene.hpp"
-#include "support/timing.hpp"
-
-#ifdef SACCADE_HAS_OPENCV
-#include <opencv2/imgproc.hpp>
-#endif
 
 namespace {
 
-using picture = std::shared_ptr<sc::image<std::uint8_t>>;
+using picture = std::shared_ptr<grey_image>;
 
 constexpr sc::pixel_index ball_place{140, 160};
 
@@ -26,20 +20,15 @@ picture ball_crop(double radius) {
   const sc::pixel_index origin = rig.project(0, ball).as<int>() - ball_place;
   auto crops = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300}, 2);
   examples::scene{rig, {2048, 2048}}.render_crops({.spheres = {{ball}}, .frame = 1}, {origin, origin}, crops);
-  return std::make_shared<sc::image<std::uint8_t>>(sc::upload(sc::cpu_backend{}, crops.view().images(0)));
+  return std::make_shared<grey_image>(sc::upload(sc::cpu_backend{}, crops.view().images(0)));
 }
 
 /// A 300² crop with nothing in it but a disc and noise.
 picture plain_crop() {
-  auto crop = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300});
   sc::random_sequence random{1, 0, 0};
-  for (int y = 0; y < crop.height(); ++y) {
-    for (int x = 0; x < crop.width(); ++x) {
-      crop(x, y) = static_cast<std::uint8_t>(50 + 150 * sc::clamp(40.5 - std::hypot(x - 140.3, y - 160.6), 0.0, 1.0) +
-                                             3 * random.normal());
-    }
-  }
-  return std::make_shared<sc::image<std::uint8_t>>(std::move(crop));
+  return std::make_shared<grey_image>(draw({300, 300}, [&](int x, int y) {
+    return 50 + 150 * sc::clamp(40.5 - std::hypot(x - 140.3, y - 160.6), 0.0, 1.0) + 3 * random.normal();
+  }));
 }
 
 void time_detector(benchmark::State& state, const picture& source, const sc::circle_options& options,
@@ -86,15 +75,10 @@ void time_search(benchmark::State& state, double radius, std::optional<sc::hough
   sc::edge_tracer trace{backend, frame.shape()};
   sc::edge_locator locate{backend, frame.shape()};
   // As after background subtraction, only edges near the ball count.
-  const auto near_ball = [&] {
-    auto mask = sc::make_mask(backend, frame.extent());
-    auto disc = sc::make_image<std::uint8_t>(sc::cpu_backend{}, frame.extent());
-    for (int k = 0; k < 300 * 300; ++k)
-      disc.data()[k] = norm((sc::pixel_index{k % 300, k / 300} - ball_place).as<double>()) < radius + 4 ? 1 : 0;
-    sc::apply(backend, sc::threshold{0}, sc::upload(backend, disc), mask);
-    backend.synchronize();
-    return mask;
-  }();
+  const auto is_near = [&](int x, int y) {
+    return norm((sc::pixel_index{x, y} - ball_place).as<double>()) < radius + 4;
+  };
+  const auto near_ball = mask_above(backend, draw(frame.extent(), is_near), 0);
   trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{20, 50}), frame, edges, near_ball);
   locate(frame, edges, points);
   state.counters["points"] = points.to_host().found;
@@ -112,12 +96,13 @@ void time_search(benchmark::State& state, double radius, std::optional<sc::hough
 }
 
 void add_benchmarks() {
+  add_circles_to_suite();
   add_detectors("plain_crop", plain_crop(), 10, 80);
   add_detectors("cluttered_crop", ball_crop(40), 10, 80);
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     for (const std::string name : {"circle1img1", "circle1img4", "ring1img1", "ring2img4"}) {
       const auto path = std::filesystem::path{data} / "circles/calibration" / (name + ".png");
-      add_detectors(name, std::make_shared<sc::image<std::uint8_t>>(sc::io::read_grey_image(path)), 6, 32);
+      add_detectors(name, std::make_shared<grey_image>(sc::io::read_grey_image(path)), 6, 32);
     }
   }
   using search = std::pair<const char*, std::optional<sc::hough_strategy>>;

@@ -1,87 +1,22 @@
 // Canny (3×3, L1, thresholds 50 and 150, no blur) beside OpenCV and NPP, with the image already in the backend's
 // memory; and a chain of stages, fused and one by one.
-#include <cstdlib>
-#include <filesystem>
 #include <memory>
 
-#include "saccade/edges.hpp"
-#include "saccade/io/images.hpp"
-#include "support/timing.hpp"
-
-#ifdef SACCADE_HAS_OPENCV
-#include <opencv2/imgproc.hpp>
-
-#include "saccade/interop/opencv.hpp"
-#endif
-#ifdef SACCADE_HAS_NPP
-#include <nppi_filtering_functions.h>
-#endif
+#include "edges/suite.hpp"
 
 namespace {
 
-using grey_image = sc::image<std::uint8_t>;
-
 grey_image noise(sc::extent size) {
-  auto image = sc::make_image<std::uint8_t>(sc::cpu_backend{}, size);
   sc::random_sequence random{1, 0, 0};
-  for (std::int64_t k = 0; k < size.area(); ++k) image.data()[k] = static_cast<std::uint8_t>(random.below(256));
-  return image;
+  return draw(size, [&](int /*x*/, int /*y*/) { return random.below(256); });
 }
-
-#ifdef SACCADE_HAS_OPENCV
-void time_opencv(benchmark::State& state, grey_image& source, const sc::cpu_backend& cpu) {
-  cv::setNumThreads(cpu.thread_count());
-  cv::Mat edges;
-  time_throughput(state, cpu, [&] {
-    for (int index = 0; index < source.batch(); ++index) cv::Canny(as_mat(source.view().images(index)), edges, 50, 150);
-  });
-}
-#endif
-
-#ifdef SACCADE_HAS_NPP
-/// NPP does less work: its hysteresis looks only at a pixel's neighbours.
-void time_npp(benchmark::State& state, const grey_image& source, const sc::cuda_backend& gpu) {
-  cudaDeviceProp device{};
-  sc::detail::check(cudaGetDeviceProperties(&device, 0), "read the device's properties");
-  const NppStreamContext context{gpu.stream(),
-                                 0,
-                                 device.multiProcessorCount,
-                                 device.maxThreadsPerMultiProcessor,
-                                 device.maxThreadsPerBlock,
-                                 device.sharedMemPerBlock,
-                                 device.major,
-                                 device.minor};
-  const NppiSize size{source.width(), source.height()};
-  int bytes = 0;
-  NppStatus status = nppiFilterCannyBorderGetBufferSize(size, &bytes);
-  auto scratch = sc::make_buffer<std::uint8_t>(gpu, bytes);
-  const auto frame = sc::upload(gpu, source);
-  auto edges = sc::make_image<std::uint8_t>(gpu, frame.extent(), frame.batch());
-  time_throughput(state, gpu, [&] {
-    for (int index = 0; index < frame.batch(); ++index) {
-      status = nppiFilterCannyBorder_8u_C1R_Ctx(
-          frame.view().row(0, index), size.width, size, {0, 0}, edges.view().row(0, index), size.width, size,
-          NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, 50, 150, nppiNormL1, NPP_BORDER_REPLICATE, scratch.data(), context);
-    }
-  });
-  if (status != NPP_SUCCESS) state.SkipWithError("NPP failed");
-}
-#endif
 
 void time_saccade(benchmark::State& state, grey_image& source, const auto& backend) {
   const auto frame = sc::upload(backend, source);
   auto edges = sc::make_image<std::uint8_t>(backend, frame.extent(), frame.batch());
   sc::canny canny{backend, frame.shape(), {.low = 50, .high = 150}};
   time_throughput(state, backend, [&] { canny(frame, edges); });
-#ifdef SACCADE_HAS_OPENCV
-  auto found = edges.to_host();
-  for (int index = 0; index < source.batch(); ++index) {
-    cv::Mat expected;
-    cv::Canny(as_mat(source.view().images(index)), expected, 50, 150);
-    if (cv::norm(as_mat(found.view().images(index)), expected, cv::NORM_INF) != 0)
-      state.SkipWithError("the edges differ from OpenCV's");
-  }
-#endif
+  if (!are_equal(edges.to_host(), expected_edges(source))) state.SkipWithError("the edges are wrong");
 }
 
 void add_image(const std::string& name, const auto& pixels) {
@@ -91,11 +26,14 @@ void add_image(const std::string& name, const auto& pixels) {
     add_benchmark(prefix + "/saccade", [=](benchmark::State& state) { time_saccade(state, *source, backend); });
     if constexpr (std::same_as<Backend, sc::cpu_backend>) {
 #ifdef SACCADE_HAS_OPENCV
-      add_benchmark(prefix + "/opencv", [=](benchmark::State& state) { time_opencv(state, *source, backend); });
+      add_benchmark(prefix + "/opencv", [=](benchmark::State& state) {
+        time_throughput(state, backend, canny_by_opencv(*source, backend));
+      });
 #endif
     } else {
 #ifdef SACCADE_HAS_NPP
-      add_benchmark(prefix + "/npp", [=](benchmark::State& state) { time_npp(state, *source, backend); });
+      add_benchmark(prefix + "/npp",
+                    [=](benchmark::State& state) { time_throughput(state, backend, canny_by_npp{*source, backend}); });
 #endif
     }
   });
@@ -152,6 +90,11 @@ void add_chain(const std::string& name, const grey_image& pixels) {
 }
 
 void add_benchmarks() {
+  add_copy_to_suite();
+  add_filters_to_suite();
+  add_edges_to_suite();
+  add_regions_to_suite();
+  add_image_peers_to_suite();
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     const auto folder = std::filesystem::path{data} / "edges";
     const auto mosaic = sc::io::read_grey_image(folder / "mosaic_4k.png");

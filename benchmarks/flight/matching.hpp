@@ -33,6 +33,13 @@ inline const std::vector<sc::trajectory>& measured_throws(int count) {
   return flights;
 }
 
+/// Copies of the start of a throw, or of all of it.
+auto observed(const auto& backend, const sc::trajectory& flight, int length, int copies = 1) {
+  auto lists = sc::make_list<sc::observation>(backend, length, copies);
+  for (int k = 0; k < copies; ++k) lists.upload({flight.begin(), flight.begin() + length}, k);
+  return lists;
+}
+
 /// The paper's scheme: a team for each flight and a thread for each alignment, which adds up all its distances anew.
 /// It leaves each flight's best, and does not choose among the flights.
 struct match_as_in_paper {
@@ -103,12 +110,10 @@ void time_matching(benchmark::State& state, const auto& backend, int count) {
 }
 
 /// A whole `blend` prediction, from 40 new observations to the crossing.
-void time_blend(benchmark::State& state, const auto& backend, int count) {
-  const sc::trajectory_database database{backend, measured_throws(count)};
+sc::prediction time_blend(benchmark::State& state, const auto& database) {
+  const auto& backend = database.backend();
   sc::basic_flight_predictor predictor{database, {sc::prediction_method::blend}, {.motion = {.gravity = {0, 9.81, 0}}}};
-  const sc::trajectory flight = measured_throw(1);
-  auto seen = sc::make_list<sc::observation>(backend, seen_length);
-  seen.upload({flight.begin(), flight.begin() + seen_length});
+  const auto seen = observed(backend, measured_throw(1), seen_length);
   auto answer = sc::make_result<sc::prediction>(backend);
   time_throughput(
       state, backend,
@@ -118,6 +123,7 @@ void time_blend(benchmark::State& state, const auto& backend, int count) {
         predictor.crossing(examples::catch_plane, answer);
       },
       10);
+  return answer.to_host();
 }
 
 template <class Backend>
@@ -131,6 +137,8 @@ void add_matching_benchmarks(const std::string& where, const Backend& backend) {
       time_matching(state, backend, count);
     })->Iterations(1);
     if (count <= 10'000)
-      add_benchmark("match/whole_blend" + suffix, [=](benchmark::State& state) { time_blend(state, backend, count); });
+      add_benchmark("match/whole_blend" + suffix, [=](benchmark::State& state) {
+        time_blend(state, sc::trajectory_database{backend, measured_throws(count)});
+      });
   }
 }

@@ -1,5 +1,5 @@
 // The flight paper's experiments on rendered throws, and the speed of matching and prediction.
-#include "flight/matching.hpp"
+#include "flight/suite.hpp"
 #include "pipelines/stages.hpp"
 #include "support/rendered_throw.hpp"
 
@@ -70,6 +70,7 @@ void time_feed(benchmark::State& state, const Backend& backend, int depth) {
 }
 
 void add_benchmarks() {
+  add_flight_to_suite();
   for_each_backend([](const std::string& where, const auto& backend) {
     using enum sc::prediction_method;
     const auto add = [&](const std::string& name, auto body) {

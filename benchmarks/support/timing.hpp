@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <functional>
 #include <string>
 
@@ -31,7 +32,7 @@ double seconds_for(auto work) {
 
 /// Times calls of `work` that are queued back to back.
 template <class Backend>
-void time_throughput(benchmark::State& state, const Backend& backend, auto work, int gpu_calls = 100) {
+void time_throughput(benchmark::State& state, const Backend& backend, auto&& work, int gpu_calls = 100) {
   const int calls = std::same_as<Backend, sc::cpu_backend> ? 1 : gpu_calls;
   work();
   backend.synchronize();
@@ -57,6 +58,7 @@ void for_each_backend(auto add) {
 /// Calls `add_benchmarks` and runs what it has registered.
 inline int run_benchmarks(int argc, char** argv, void (*add_benchmarks)()) {
   benchmark::Initialize(&argc, argv);
+  benchmark::AddCustomContext("real_data", std::getenv("SACCADE_DATA_DIR") != nullptr ? "yes" : "no");
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   add_benchmarks();
   benchmark::RunSpecifiedBenchmarks();

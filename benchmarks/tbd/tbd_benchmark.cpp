@@ -1,6 +1,5 @@
 // Shift-and-stack and the recursive filters on noise. A sample is one pixel, at one velocity, in one frame.
-#include "manoeuvres.hpp"
-#include "saccade/tbd.hpp"
+#include "tbd/suite.hpp"
 
 namespace {
 
@@ -104,6 +103,7 @@ void add_filter(const std::string& name, const filter_workload& work) {
 }
 
 void add_benchmarks() {
+  add_tbd_to_suite();
   add_manoeuvre_benchmarks();
   const sc::recursive_options bilinear{.sampling = sc::sampling::bilinear, .psf_sigma = 1};
   const std::vector<sc::vec2> many = square_grid(1.25 * 0.05);

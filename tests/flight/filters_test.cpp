@@ -4,7 +4,7 @@
 using namespace lobbing;
 
 TEST_CASE("a noiseless parabola, and a noiseless line at uneven times, are smoothed without error", "[flight]") {
-  const sc::vec3 pull = GENERATE(gravity, sc::vec3{});
+  const sc::vec3 pull = GENERATE(sc::vec3{gravity}, sc::vec3{});
   const sc::parabola path{0, {1, 2, 3}, {4, -1, 2}, pull};
   sc::trajectory flight;
   sc::random_sequence random{1, 0, 0};

@@ -152,6 +152,13 @@ TEST_CASE("circles lists a disc, and draws it", "[programs]") {
   CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
 }
 
+TEST_CASE("the tutorial's tracker closes in on the catch", "[programs]") {
+  const scratch_directory folder;
+  const outcome misses = shell(folder, "own_tracker");
+  REQUIRE(misses.status == 0);
+  CHECK(std::stod(misses.output.substr(misses.output.rfind(',') + 1)) < 10);
+}
+
 TEST_CASE("own_model finds its three lines", "[programs]") {
   const scratch_directory folder;
   const outcome lines = shell(folder, "own_model");

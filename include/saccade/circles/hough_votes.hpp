@@ -36,6 +36,7 @@ struct pixel_ring {
 
   /// Those that lie within about `spread` pixels of a direction.
   SACCADE_HOST_DEVICE void for_each_toward(strict2 direction, int spread, const auto& visit) const {
+    if (!(modulus(direction.x) + modulus(direction.y) < 16)) return;  // It is no direction.
     pixel_index axis{1, 0};
     for (int side = 0; side < 4; ++side, axis = perpendicular(axis)) {
       if (!(dot(axis.as<strict>(), direction) > 0.5F)) continue;

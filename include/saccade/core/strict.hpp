@@ -41,7 +41,7 @@ using strict2 = vector2<strict>;
 
 /// 1 / √x for a positive x, to a few units of rounding. Newton's steps vectorise, which std::sqrt does not.
 SACCADE_HOST_DEVICE inline strict inverse_root(strict x) {
-  strict y = __builtin_bit_cast(float, 0x5f375a86 - (__builtin_bit_cast(int, x.value) >> 1));
+  strict y = __builtin_bit_cast(float, 0x5f375a86U - (__builtin_bit_cast(unsigned, x.value) >> 1));
   const strict half = 0.5F * x;
   SACCADE_UNROLL
   for (int step = 0; step < 3; ++step) y = y * (1.5F - half * y * y);

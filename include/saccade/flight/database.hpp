@@ -105,14 +105,14 @@ class trajectory_database {
   }
 
   /// Makes room for so many flights and samples in all, here and in every matcher and predictor, and waits. Flights in
-  /// progress go on, but graphs that were captured with this database must be captured again.
+  /// progress go on, but graphs that were captured with this database must be captured again, even if it throws.
   void reserve(int flights, int samples) {
     checked_room(flights, samples);
     storage_->reserve(flights, samples);
   }
 
  private:
-  friend detail::search_state<Backend, D>;
+  friend class detail::search_state<Backend, D>;
   using storage = detail::database_storage<Backend, D>;
 
   template <class On>

@@ -119,7 +119,8 @@ struct database_storage {
 
   const Backend& backend() const { return starts.backend(); }
   int flight_capacity() const { return static_cast<int>(starts.size()) - 1; }
-  int sample_capacity() const { return static_cast<int>(axes[0].size()) - 2 * sample_margin; }
+  /// The last axis grows last, so this holds if memory has run out on the way.
+  int sample_capacity() const { return static_cast<int>(axes.back().size()) - 2 * sample_margin; }
 
   database_view<D> view() {
     database_view<D> whole{{}, starts.data(), size.data(), flight_capacity(), sample_capacity(), step};

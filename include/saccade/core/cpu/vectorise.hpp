@@ -3,7 +3,10 @@
 
 // Contraction is off so that floats round alike with every instruction set. The last three options keep a functor's
 // `?:` a selection: otherwise GCC moves loads into branches, and the loop stays scalar.
-#ifdef __clang__
+#if defined(__SANITIZE_ADDRESS__)  // Checked loops do not vectorise, so one copy of them will do.
+#define SACCADE_DETAIL_VECTORISED __attribute__((noinline, optimize("fp-contract=off")))
+#define SACCADE_INDEPENDENT_ITERATIONS
+#elif defined(__clang__)
 #define SACCADE_DETAIL_VECTORISED __attribute__((flatten, noinline))
 #define SACCADE_INDEPENDENT_ITERATIONS
 #else

@@ -1,0 +1,113 @@
+#include "saccade/particles.hpp"
+#include "saccade/pipelines.hpp"
+#include "support/evidence.hpp"
+#include "support/faults.hpp"
+
+namespace {
+
+examples::exposures small_sky() {
+  examples::exposures sky = examples::dark_frames({24, 20}, 6);
+  examples::add_source(sky, {.position = {9, 9}, .velocity = {1, 0}, .flux = examples::flux_for_snr(8)});
+  examples::add_noise(sky, 1);
+  return sky;
+}
+
+bool finds_finite_movers(const examples::exposures& sky, const sc::mover_search_options& options,
+                         const test_backend& backend = {}) {
+  auto movers = sc::make_list<sc::mover>(backend, 8);
+  sc::mover_search search{backend, sky.frames.extent(), sky.times, options, sky.shifts};
+  search(sc::upload(backend, sky.frames), movers);
+  return std::ranges::all_of(movers.to_host(), [](const sc::mover& found) {
+    return std::isfinite(norm(found.position) + norm(found.velocity) + found.snr);
+  });
+}
+
+struct speck {
+  sc::vec2f position;
+};
+
+}  // namespace
+
+TEST_CASE("extreme options for the mover search are refused or give finite movers", "[faults]") {
+  using enum sc::search_method;
+  const examples::exposures sky = small_sky();
+  try_extremes(
+      sc::mover_search_options{.max_speed = 1.2, .method = GENERATE(stack, recursive)},
+      [](auto& o) {
+        return std::tie(o.preparation.psf_sigma, o.max_speed, o.loss_db, o.false_alarm_rate, o.memory_budget,
+                        o.shard.count);
+      },
+      [&](const auto& options) { return finds_finite_movers(sky, options); });
+}
+
+TEST_CASE("extreme options for manoeuvres are refused or give finite movers", "[faults]") {
+  using enum sc::search_method;
+  const examples::exposures sky = small_sky();
+  try_extremes(
+      sc::mover_search_options{.max_speed = 1.2, .method = GENERATE(likelihood, viterbi, particles)},
+      [](auto& o) { return std::tie(o.manoeuvres.snr, o.manoeuvres.turn, o.manoeuvres.stray); },
+      [&](const auto& options) { return finds_finite_movers(sky, options); });
+}
+
+TEST_CASE("wild pixels, times and shifts are refused or give finite movers", "[faults]") {
+  using enum sc::search_method;
+  const sc::mover_search_options options{.max_speed = 1.2, .method = GENERATE(stack, recursive, likelihood, viterbi)};
+  for (const double wild : extreme_numbers) {
+    INFO(wild);
+    examples::exposures sky = small_sky();
+    sky.frames(11, 9, 2) = static_cast<float>(wild / 1e300 * 3e38);
+    CHECK(finds_finite_movers(sky, options));
+    sky.times.back() = wild;
+    CHECK((is_refused([&] { return finds_finite_movers(sky, options); }) || std::isfinite(wild)));
+    sky = small_sky();
+    sky.shifts.back().x = wild;
+    CHECK((is_refused([&] { return finds_finite_movers(sky, options); }) || std::isfinite(wild)));
+  }
+  CHECK(is_refused([&] { return finds_finite_movers(examples::dark_frames({24, 20}, 0), options); }));
+  CHECK(is_refused([&] { return finds_finite_movers(examples::dark_frames({0, 20}, 6), options); }));
+}
+
+TEST_CASE("extreme options for the recursive filter are refused or give finite sums", "[faults]") {
+  const test_backend backend;
+  const auto frames = sc::upload(backend, small_sky().frames);
+  struct inputs {
+    sc::recursive_options options;
+    sc::vec2 velocity{1, 0};
+    double last_time = 1;
+  };
+  try_extremes(
+      inputs{{.sampling = GENERATE(sc::sampling::nearest, sc::sampling::bilinear)}},
+      [](auto& o) {
+        return std::tie(o.options.alpha, o.options.interval, o.options.psf_sigma, o.options.clip, o.velocity.x,
+                        o.last_time);
+      },
+      [&](const inputs& given) {
+        auto sums = sc::make_image<float>(backend, frames.extent());
+        sc::recursive_tbd filter{backend, frames.extent(), {given.velocity}, given.options};
+        filter.update(frames.view().images(0), 0.0);
+        filter.update(frames.view().images(1), given.last_time, sc::sum_fusion{}, sums);
+        return differences(sums.to_host(), draw<float>(frames.extent(), [](int, int) { return 0; }), 100) == 0;
+      });
+}
+
+TEST_CASE("wild particles touch no node, and an empty set deposits nothing", "[faults]") {
+  const test_backend backend;
+  const sc::mesh<2> mesh{{4, 4}, GENERATE(sc::boundary::periodic, sc::boundary::open)};
+  auto density = sc::make_grid<float>(backend, mesh);
+  for (const std::vector<speck>& given :
+       {std::vector<speck>{{{NAN, 1}}, {{1, INFINITY}}, {{1, 2}}, {{-3e38F, 3e9F}}}, std::vector<speck>{}}) {
+    auto specks = sc::make_particles<speck>(backend, static_cast<int>(given.size()));
+    auto sorted = sc::make_particles<speck>(backend, specks.size());
+    specks.upload(given);
+    sc::cell_sorter{backend, mesh, specks.size()}(specks, sorted);
+    sc::depositor{backend, mesh}(sorted, sc::equal_amount{}, density);
+    const auto expected = draw<float>({4, 4}, [&](int x, int y) { return !given.empty() && x == 1 && y == 2; });
+    CHECK(differences(density.to_host(), expected) == 0);
+  }
+}
+
+TEST_CASE("a mover search that runs out of memory gives back what it took", "[faults]") {
+  const examples::exposures sky = small_sky();
+  const auto method = GENERATE(sc::search_method::stack, sc::search_method::viterbi);
+  starve([&](const test_backend& backend) { finds_finite_movers(sky, {.max_speed = 1.2, .method = method}, backend); });
+}

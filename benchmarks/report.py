@@ -88,7 +88,8 @@ def table_of(suite: Suite) -> str:
     lines = [header, ["---", "---", *["--:"] * (len(header) - 2)]]
     for (primitive, unit), sizes in suite.rows.items():
         for size, row in sorted(sizes.items()):
-            first = [f"`{primitive}`", f"{power_of_ten(size)} {unit}"] if size == min(sizes) else ["", power_of_ten(size)]
+            power = power_of_ten(size)
+            first = [f"`{primitive}`", f"{power} {unit}"] if size == min(sizes) else ["", power]
             lines.append(first + cells_of(row, suite))
     rates = [f"{rounded(rate / 1e3)} GB/s" for rate in map(suite.copy_rate, present) if rate]
     notes = f"The busy images are {'photographs' if suite.has_real_data else 'generated'}."

@@ -48,8 +48,9 @@ void add_to_suite(const workload& work, auto body, const std::string& who = "sac
   for (const int size : {work.least, 10 * work.least, 100 * work.least}) {
     for_each_backend([&]<class Backend>(const std::string& where, const Backend& backend) {
       if constexpr (std::invocable<decltype(body), const trial<Backend>&>) {
-        const std::string row = work.primitive + '/' + work.unit + '/' + std::to_string(size);
-        add_benchmark("suite/" + row + '/' + where + '/' + who, [=](benchmark::State& state) {
+        std::string name = "suite";
+        for (const auto& part : {work.primitive, work.unit, std::to_string(size), where, who}) name += '/' + part;
+        add_benchmark(name, [=](benchmark::State& state) {
           examples::metered_memory memory{backend};
           body(trial<Backend>{state, memory.backend(), size});
           state.counters["memory"] = static_cast<double>(memory.peak_bytes);

@@ -63,7 +63,9 @@ class lent_images {
       const auto handle = reinterpret_cast<decltype(backend_.stream())>(receiver);
       if (receiver != -1) Backend{{.device = backend_.device(), .stream = handle}}.wait_for(backend_);
     }
-    return py::capsule{sc::to_dlpack(*std::exchange(images_, std::nullopt)), "dltensor", release_unless_taken};
+    auto* const tensor = sc::to_dlpack(std::move(*images_));
+    images_.reset();
+    return py::capsule{tensor, "dltensor", release_unless_taken};
   }
 
   /// Whoever takes the tensor renames its capsule.

@@ -15,7 +15,7 @@ struct small_rig {
       .ball = {.min_radius = 4, .max_radius = 10}, .catch_plane = sc::plane{{0, 1, 0}, 0.2}, .largest_crop = {32, 32}};
 
   static sc::vec3 ball_at(int pair) {
-    const double time = (pair - cycle / 2) * period;
+    const double time = (pair - cycle / 2.0) * period;
     return {0.1 + 0.6 * time, -0.05 + 9.81 / 2 * time * time, 1 - 0.3 * time};
   }
 

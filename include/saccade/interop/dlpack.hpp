@@ -71,7 +71,7 @@ DLDevice dlpack_device(const Backend& backend) {
 template <class Pixel, backend Backend>
 image_view<Pixel, space_of<Backend>> tensor_view(const Backend& backend, const DLTensor& tensor) {
   using sample = detail::const_like<detail::sample_of<std::remove_const_t<Pixel>>, Pixel>;
-  sample* const samples = detail::samples_of<sample>(tensor, dlpack_device(backend));
+  auto* const samples = detail::samples_of<sample>(tensor, dlpack_device(backend));
   return detail::layout_of(tensor).image_at<Pixel, space_of<Backend>>(samples);
 }
 

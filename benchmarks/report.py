@@ -43,11 +43,12 @@ class Suite:
         for entry in results.get("benchmarks", []):
             if entry.get("error_occurred"):
                 self.faults.append(f"{entry['name']}: {entry['error_message']}")
-            elif entry["name"].startswith("suite/") and entry["run_type"] == "iteration":
+            elif entry["name"].startswith("suite/") and entry.get("aggregate_name", "median") == "median":
+                # The median of repetitions comes after them, and takes their place.
                 _, primitive, unit, size, backend, who, *_ = entry["name"].split("/")
                 row = self.rows.setdefault((primitive, unit), {}).setdefault(int(size), {})
                 row[backend, who] = Run(entry["real_time"], entry.get("least_bytes", 0), entry["memory"])
-                self.backends[backend] = entry["label"]
+                self.backends[backend] = entry.get("label", backend)
                 self.has_real_data = results["context"]["real_data"] == "yes"
 
     def copy_rate(self, backend: str) -> float | None:

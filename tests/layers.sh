@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../include/saccade"
 # What each module may include besides its own headers and core's.
 declare -A may_use=(
   [core]=version [stencil]='' [regions]='' [stereo]='' [flight]='' [particles]='' [interop]=''
-  [edges]='stencil regions' [foreground]='stencil regions' [circles]='edges stencil regions'
+  [edges]='stencil regions' [foreground]='stencil' [circles]='edges stencil regions'
   [tbd]='stencil regions particles' [io]='stereo flight'
   [pipelines]='stencil regions edges foreground circles stereo flight particles tbd'
 )

@@ -68,4 +68,11 @@ inline void add_circles_to_suite() {
     run.time([&] { search(points, best); }, sizeof(sc::edge_point));
     run.check(cluttered_rim::is(best.to_host().best));
   });
+  add_to_suite({"multi_ransac", "points", 1000}, [](const auto& run) {
+    const auto points = cluttered_rim::points(run.backend, run.size);
+    auto found = sc::make_list<sc::ransac_result<sc::circle>>(run.backend, 4);
+    sc::multi_ransac search{run.backend, sc::circle_model{{10, 80}}, run.size, 1, {.min_inliers = run.size / 10}};
+    run.time([&] { search(points, found); }, sizeof(sc::edge_point));
+    run.check(found.to_host().size() == 1 && cluttered_rim::is(found.to_host()[0].best));
+  });
 }

@@ -28,6 +28,16 @@ inline void add_filters_to_suite() {
       return std::abs(found(x + 3, y + 3) - weighed(source, x + 3, y + 3, 3, bell)) < 1.5;
     }));
   });
+  add_to_suite(on_pixels("separable_filter"), [](const auto& run) {
+    const grey_image source = busy_picture(run.square());
+    const auto frame = sc::upload(run.backend, source);
+    auto sums = sc::make_image<float>(run.backend, frame.extent());
+    const sc::separable_filter filter{run.backend, std::vector(15, 1.0), std::vector(15, 1.0)};
+    run.time([&] { filter(frame, sums); }, 5);
+    run.check(everywhere({source.width() - 14, 20}, [&, found = sums.to_host()](int x, int y) {
+      return found(x + 7, y + 7) == weighed(source, x + 7, y + 7, 7, [](int /*dx*/, int /*dy*/) { return 1; });
+    }));
+  });
   add_to_suite(on_pixels("sobel"), [](const auto& run) {
     const grey_image source = busy_picture(run.square());
     const auto frame = sc::upload(run.backend, source);
@@ -68,6 +78,16 @@ inline void add_edges_to_suite() {
     run.time([&] { canny(frame, edges); }, 2);
     run.check(are_equal(edges.to_host(), expected_edges(source)));
   });
+  add_to_suite(on_pixels("canny + quantile_thresholds"), [](const auto& run) {
+    grey_image source = busy_picture(run.square());
+    const auto frame = sc::upload(run.backend, source);
+    auto edges = sc::make_image<std::uint8_t>(run.backend, frame.extent());
+    sc::canny canny{run.backend, frame.shape()};
+    sc::quantile_thresholds choose{run.backend, {}};
+    run.time([&] { canny(frame, edges, choose); }, 3);
+    const auto [low, high] = choose.thresholds().to_host()[0];
+    run.check(low > 0 && are_equal(edges.to_host(), expected_edges(source, low, high)));
+  });
   add_to_suite(on_pixels("edge_locator"), [](const auto& run) {
     const disc_lattice discs{run.square()};
     grey_image source = discs.picture();
@@ -92,6 +112,15 @@ inline void add_regions_to_suite() {
     run.time([&] { label(mask, regions); }, 1.0 / 8);
     const auto is_disc = [&](const sc::region& blob) { return discs.distance(blob.centroid()) < 0.2; };
     run.check(std::ranges::count_if(regions.to_host(), is_disc) == discs.count());
+  });
+  add_to_suite(on_pixels("extract_crops"), [](const auto& run) {
+    const grey_image source = busy_picture({run.square().width + 5, run.square().height + 3});
+    const auto frame = sc::upload(run.backend, source);
+    const auto origin = sc::upload(run.backend, std::vector{sc::pixel_index{5, 3}});
+    auto crop = sc::make_image<std::uint8_t>(run.backend, run.square());
+    run.time([&] { sc::extract_crops(run.backend, frame, origin, crop); }, 2);
+    run.check(everywhere(crop.extent(),
+                         [&, found = crop.to_host()](int x, int y) { return found(x, y) == source(x + 5, y + 3); }));
   });
   add_to_suite(on_pixels("background_model"), [](const auto& run) {
     const disc_lattice discs{run.square()};
@@ -119,6 +148,9 @@ inline void add_image_peers_to_suite() {
     add_to_suite(on_pixels(primitive), body, "OpenCV");
   };
   add("gaussian_blur", busy_picture, [](const cv::Mat& in, auto& out) { cv::GaussianBlur(in, out[0], {}, 1.0); });
+  add("separable_filter", busy_picture, [ones = std::vector(15, 1.0F)](const cv::Mat& in, auto& out) {
+    cv::sepFilter2D(in, out[0], CV_32F, ones, ones);
+  });
   add("sobel", busy_picture, [](const cv::Mat& in, auto& out) { cv::spatialGradient(in, out[0], out[1]); });
   add("canny", busy_picture, [](const cv::Mat& in, auto& out) { cv::Canny(in, out[0], 50, 150); });
   add(

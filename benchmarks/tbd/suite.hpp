@@ -39,10 +39,10 @@ struct moving_source {
   }
 
   /// Times update(frame, time) on an endless stream, and then gives it the source's frames from their start.
-  void stream(const trial<Backend>& run, auto& filter, double bytes, auto... fusing) {
+  void stream(const trial<Backend>& run, auto& filter, const auto& input, double bytes, auto... fusing) {
     int clock = 0;
     const auto update = [&] {
-      filter.update(prepared.view().images(clock % count), clock, fusing...);
+      filter.update(input.view().images(clock % count), clock, fusing...);
       ++clock;
     };
     run.time(update, bytes);
@@ -57,7 +57,7 @@ template <class Backend>
 void time_grid_filter(const trial<Backend>& run, auto make) {
   moving_source source{run.backend, run.square()};
   auto filter = make(source, sc::wandering_motion{.reach = 0.4, .turn = 0.05});
-  source.stream(run, filter, 8 + 64 * 8);
+  source.stream(run, filter, source.prepared, 8 + 64 * 8);
   auto candidates = sc::make_list<sc::target_candidate>(run.backend, 8);
   filter.detect(candidates, 5);
   run.check(std::ranges::any_of(candidates.to_host(),
@@ -91,7 +91,13 @@ inline void add_tbd_to_suite() {
   add_to_suite(on_frames("recursive_tbd"), [](const auto& run) {
     moving_source source{run.backend, run.square()};
     sc::recursive_tbd filter{run.backend, source.size, source.velocities};
-    source.stream(run, filter, 16 + 64 * 16, sc::maximum_fusion{}, source.best.view());
+    source.stream(run, filter, source.prepared, 16 + 64 * 16, sc::maximum_fusion{}, source.best.view());
+    run.check(source.is_best_at(source.last_time));
+  });
+  add_to_suite(on_frames("markov_tbd"), [](const auto& run) {
+    moving_source source{run.backend, run.square()};
+    sc::markov_tbd filter{run.backend, source.size, source.velocities};
+    source.stream(run, filter, source.prepared.signal, 12 + 64 * 8, sc::maximum_fusion{}, source.best.view());
     run.check(source.is_best_at(source.last_time));
   });
   add_to_suite(on_frames("likelihood_ratio_tbd"), [](const auto& run) {
@@ -107,7 +113,18 @@ inline void add_tbd_to_suite() {
   add_to_suite({"particle_tbd", "particles", 10'000}, [](const auto& run) {
     moving_source source{run.backend, {100, 100}};
     sc::particle_tbd filter{run.backend, source.size, sc::diffusing_motion{1, 0.1, 0.1}, {}, {.particles = run.size}};
-    source.stream(run, filter, 40);
+    source.stream(run, filter, source.prepared, 40);
     run.check(source.is_at(filter.estimate().to_host().target.position, source.last_time));
+  });
+  add_to_suite({"track_linker", "targets", 10}, [](const auto& run) {
+    std::vector<sc::target_candidate> row;
+    for (int k = 0; k < run.size; ++k) row.push_back({{20.0 * k, 0}});
+    auto candidates = sc::make_list<sc::target_candidate>(run.backend, run.size);
+    auto tracks = sc::make_list<sc::linked_track>(run.backend, run.size);
+    candidates.upload(row);
+    sc::track_linker link{run.backend, {.capacity = run.size}};
+    double clock = 0;
+    run.time([&] { link(candidates, ++clock, tracks); });
+    run.check(tracks.to_host().at(row.size() - 1).id == run.size);
   });
 }

@@ -87,7 +87,7 @@ TEST_CASE("the geometric fit finds the optimum, and says when there is none", "[
 
   CHECK(fitted({{0, 0}, {1, 3}, {2, 6}}).status == sc::fit_status::degenerate);
   CHECK(fitted({{0, 0}, {1, 3}, {2, sc::missing}}).status == sc::fit_status::degenerate);
-  CHECK(fitted({{0, 0}, {1, 3}}).status == sc::fit_status::too_few_points);
+  CHECK(fitted({{0, 0}, {1, 3}}).status == sc::fit_status::too_few_data);
 }
 
 TEST_CASE("RANSAC finds partly hidden circles of any size in clutter, alike on both backends", "[circles]") {

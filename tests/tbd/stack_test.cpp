@@ -237,7 +237,7 @@ TEST_CASE("Shards of the paths merge into what one stack gives", "[tbd]") {
   const random_search job{seed, true};
   const auto frames = upload_evidence(backend, job.frames);
   const int count = std::min(job.paths.height(), 2 + static_cast<int>(seed % 3));
-  std::optional<sc::image<sc::best_velocity, test_backend>> total;
+  auto total = sc::make_image<sc::best_velocity>(backend, {});
   for (int index = count - 1; index >= 0; --index) {
     const sc::shard part{index, count};
     const auto all = static_cast<std::size_t>(job.paths.height());
@@ -246,9 +246,12 @@ TEST_CASE("Shards of the paths merge into what one stack gives", "[tbd]") {
     sc::shift_and_stack stack{backend, job.size, sc::upload(sc::cpu_backend{}, own), job.options};
     auto best = sc::make_image<sc::best_velocity>(backend, stack.cells());
     stack(frames, rule, best);
-    if (total) run(backend, [&] { sc::merge_shard(backend, rule, best, *total); });
-    if (!total) total = std::move(best);
+    if (index == count - 1) {
+      total = std::move(best);
+    } else {
+      run(backend, [&] { sc::merge_shard(backend, rule, best, total); });
+    }
   }
-  CHECK(job.wrong_cells(total->to_host(), is_best) == 0);
+  CHECK(job.wrong_cells(total.to_host(), is_best) == 0);
   CHECK_THROWS_WITH((sc::shard{3, 3}.first(10)), mentions("index"));
 }

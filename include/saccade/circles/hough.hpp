@@ -19,7 +19,8 @@ struct hough_options {
   hough_strategy strategy = hough_strategy::gradient;
   /// A peak's least votes, with those of the better radius beside it, over its circle's length.
   double min_score = 0.3;
-  /// The accumulator's size, unless three planes are larger. Radii that do not fit are searched in turns.
+  /// The accumulator's size, unless three planes are larger. Radii that do not fit are searched in turns. 0 is no
+  /// limit.
   std::int64_t memory_budget = 64 << 20;
 
   void validate() const {
@@ -161,7 +162,8 @@ class hough_transform {
 
  private:
   int planes_for(extent size) const {
-    const std::int64_t fitting = options_.memory_budget / max<std::int64_t>(size.area() * 4, 1);
+    const std::int64_t fitting =
+        (options_.memory_budget > 0 ? options_.memory_budget : INT64_MAX) / max<std::int64_t>(size.area() * 4, 1);
     return static_cast<int>(clamp<std::int64_t>(fitting, 3, options_.max_radius - options_.min_radius + 3));
   }
 

@@ -45,13 +45,13 @@ SACCADE_HOST_DEVICE inline circle moved(const circle& guess, vec3 step) {
 }  // namespace detail
 
 enum class fit_status : std::uint8_t {
-  too_few_points,
+  too_few_data,
   degenerate,  ///< The points lie on a line, or one is not finite.
   ok,
 };
 
 struct circle_fit {
-  fit_status status = fit_status::too_few_points;
+  fit_status status = fit_status::too_few_data;
   saccade::circle circle{};
   double rms_error = missing;  ///< The points' distance from the rim.
 };

@@ -19,6 +19,13 @@ class image {
   image(buffer<Pixel, Backend> pixels, saccade::shape<Pixel> form) : pixels_(std::move(pixels)), shape_(form) {
     detail::require_equal("the number of pixels", pixels_.size(), pixels_in(form));
   }
+  /// What is moved from is left empty.
+  image(image&& other) noexcept : pixels_(std::move(other.pixels_)), shape_(std::exchange(other.shape_, {})) {}
+  image& operator=(image&& other) noexcept {
+    pixels_ = std::move(other.pixels_);
+    shape_ = std::exchange(other.shape_, {});
+    return *this;
+  }
 
   const Backend& backend() const { return pixels_.backend(); }
   saccade::shape<Pixel> shape() const { return shape_; }

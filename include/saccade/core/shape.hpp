@@ -27,7 +27,7 @@ struct extent {
   }
 };
 
-/// The pixels from (x, y) to (x + width - 1, y + height - 1).
+/// The pixels from (x, y) to (x + width - 1, y + height - 1). Those sums must fit an int.
 struct rectangle {
   int x = 0;
   int y = 0;

@@ -9,7 +9,7 @@ namespace saccade {
 
 struct edge_point {
   vec2f position;  ///< In pixels.
-  vec2f normal;    ///< Of length 1, toward the brighter side; (0, 0) where the image is flat.
+  vec2f normal;    ///< Of length 1, toward the brighter side; (0, 0) where the image is flat or not finite.
   using planes = saccade::planes<&edge_point::position, &edge_point::normal>;
 };
 
@@ -24,12 +24,12 @@ SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& sourc
     return vec2f{static_cast<float>(slope.x), static_cast<float>(slope.y)};
   };
   const vec2f own = slope_at(pixel);
-  if (!(norm(own) > 0)) return {pixel.as<float>(), {}};
+  if (!(norm(own) > 0) || std::isinf(norm(own))) return {pixel.as<float>(), {}};
   const pixel_index step = std::fabs(own.x) >= std::fabs(own.y) ? pixel_index{1, 0} : pixel_index{0, 1};
 
   // On a diagonal, the longest gradient along the axis may be a neighbour's.
   const auto line = detail::make_array<5>([&](int k) { return slope_at(pixel + (k - 2) * step); });
-  const auto length = [&](vec2f slope) { return dot(slope, own) > 0 ? norm(slope) : 0; };
+  const auto length = [&](vec2f slope) { return dot(slope, own) > 0 && std::isfinite(norm(slope)) ? norm(slope) : 0; };
   const int uphill = length(line[1]) > length(line[3]) ? -1 : 1;
   const int climb = max(length(line[1]), length(line[3])) > norm(own) ? uphill : 0;
   const pixel_index summit = pixel + climb * step;

@@ -52,9 +52,9 @@ struct smoothing {
     int written = 0;
     for (int begin = 0; begin < count;) {
       const stretch found = filter_from(begin);
-      // Two observations fit any course, so one of them is probably the outlier.
-      if (found.used < (found.is_cut_short ? 3 : 2)) {
-        if (found.used > 0) smoothed[found.first].is_used = smoothed[found.last].is_used = false;
+      // Two observations fit any course, so if the next ones do not, one of those two is probably the outlier.
+      if (found.used < 2 || (found.is_cut_short && !found.is_confirmed)) {
+        for (int k = found.first; found.used > 0 && k <= found.last; ++k) smoothed[k].is_used = false;
         begin = found.first + 1;
         continue;
       }
@@ -69,15 +69,19 @@ struct smoothing {
     int last;
     int used;
     bool is_cut_short;
+    bool is_confirmed;  ///< One was taken directly after two others.
   };
 
   SACCADE_HOST_DEVICE stretch filter_from(int begin) const {
     kalman_filter filter;
-    stretch found{count, count, 0, false};
+    stretch found{count, count, 0, false, false};
+    int in_a_row = 0;
     for (int k = begin; k < count && !found.is_cut_short; ++k) {
       const uptake outcome = filter.observe(flight[k], model);
       found.is_cut_short = outcome == uptake::restarted && found.used > 0;
+      if (outcome == uptake::ignored && flight[k].present() && flight[k].time > filter.estimate().time) in_a_row = 0;
       if (outcome == uptake::ignored || found.is_cut_short) continue;
+      found.is_confirmed = ++in_a_row >= 3 || found.is_confirmed;
       if (++found.used == 1) found.first = k;
       if (found.used == 2) {
         const observation& first = flight[found.first];

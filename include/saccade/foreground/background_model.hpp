@@ -46,8 +46,9 @@ struct compare_with_background {
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int image, scratch& counts) const {
     const bool whole = origins == nullptr;
-    const pixel_index origin =
-        whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), background.extent());
+    const extent known = whole ? extent{} : cameras[image].learned;  // Only whole frames change it.
+    const extent room{max(known.width, frames.width()), max(known.height, frames.height())};
+    const pixel_index origin = whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), room);
     const lighting light = measure_lighting(team, frames, background, image, origin, options.follow_light, counts);
     if (!team.leads()) return;
     // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.

@@ -62,6 +62,7 @@ void extract_crops(const Backend& backend, const Frames& frames, span<const pixe
   detail::require_between("the crops' width", target.width(), 0, source.width());
   detail::require_between("the crops' height", target.height(), 0, source.height());
   detail::require_equal("the number of origins", origins.size(), target.batch());
+  if (target.batch() == 0) return;
   detail::require_at_least("the number of frames", source.batch(), 1);
   if (target.batch() % source.batch() != 0) {
     detail::reject("the number of crops", detail::describe(target.batch()), "a multiple of the number of frames");

@@ -85,6 +85,7 @@ SACCADE_HOST_DEVICE inline triangulation triangulate(const stereo_rig& rig, vec2
 inline triangulation triangulate(const std::vector<placed_camera>& cameras, const std::vector<vec2>& pixels,
                                  double pixel_error = 1) {
   detail::require_equal("the number of pixels", pixels.size(), cameras.size());
+  detail::require_between("pixel_error", pixel_error, 0, 1e100);
   return triangulate(cameras.data(), pixels.data(), static_cast<int>(pixels.size()), pixel_error);
 }
 

@@ -109,9 +109,10 @@ class stream_clock {
   const filter_clock* data() const { return clock_.data(); }
 
   /// Throws unless there is a time for each frame, and those given by value are finite and do not go back.
-  void admit(const times_type& times, int frames) {
+  /// Returns the latest.
+  double check(const times_type& times, int frames) const {
     require_equal("the number of times", times.size(), frames);
-    if (times.stored() != nullptr) return;
+    if (times.stored() != nullptr) return latest_;
     require_not_capturing(clock_.backend(), "a frame's time");
     double latest = latest_;
     for (int k = 0; k < frames; ++k) {
@@ -119,8 +120,9 @@ class stream_clock {
       require_at_least("a frame's time", times[k], latest);
       latest = times[k];
     }
-    latest_ = latest;
+    return latest;
   }
+  void admit(const times_type& times, int frames) { latest_ = check(times, frames); }
 
   void advance(const times_type& times, int first, int count) {
     advance_clock step{clock_.data(), rule_, count, times.stored() != nullptr ? times.stored() + first : nullptr, {}};

@@ -32,7 +32,8 @@ struct raw_frames {
     const float weight = variance.empty() ? 1 : 1 / variance(x, y, min(frame, variance.batch() - 1));
     const bool masked = !mask.empty() && mask(x, y, min(frame, mask.batch() - 1)) != 0;
     const bool padding = texture(frame) == frame_texture::noisy && is_flat(pixels, x, y, frame);
-    if (masked || padding || evidence_sample{value, weight}.admitted().weight == 0)
+    const bool no_data = std::fabs(value) > 1e18F;  // Many files mark it by the largest float.
+    if (masked || padding || no_data || evidence_sample{value, weight}.admitted().weight == 0)
       return {static_cast<float>(missing), 0};
     return {value, weight};
   }

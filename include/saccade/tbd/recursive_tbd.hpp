@@ -62,6 +62,9 @@ class recursive_tbd {
     advance(frames, times, detail::checked_output(rule, target, size_));
   }
 
+  /// Throws if `update` would refuse these times, so that a caller can ask before it changes anything else.
+  void require_next(const time_list<space>& times, int frames = 1) const { clock_.check(times, frames); }
+
   /// Enqueues a copy of one velocity's plane. An image gets the SNR, and an `evidence` P and its variance.
   void plane(int velocity, evidence_view<space> target) {
     detail::require_between("the velocity's index", velocity, 0, count() - 1);

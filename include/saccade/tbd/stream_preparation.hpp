@@ -10,13 +10,19 @@
 namespace saccade {
 namespace detail {
 
+struct pixel_memory {
+  float count;  ///< Of the frames in its mean.
+  int darker;   ///< How many in a row have been far below it.
+};
+
 /// The scene is the mean of a pixel's frames, and after `memory` of them a running mean. A frame counts as at most
-/// three deviations brighter, so a bright mover or a cosmic ray leaves little trace.
+/// three deviations off, so a bright mover, a cosmic ray or a dropout leaves little trace. A pixel starts again if its
+/// first two frames disagree, or if something bright has left it.
 template <class Space>
 struct learn_scene {
   evidence_view<Space> frame;
   image_view<float, Space> scene;
-  image_view<float, Space> counts;
+  image_view<pixel_memory, Space> memories;
   const level_and_spread* noise;
   float memory;
 
@@ -25,14 +31,17 @@ struct learn_scene {
     const evidence_sample sample = input(x, y);
     evidence_sample residual = residual_frames<Space>{input, scene}(x, y, 0);
     if (sample.weight > 0) {
-      const float count = counts(x, y) = min(counts(x, y) + 1, memory);
+      const float flux = sample.signal / sample.weight;
       const float limit = 3 * (noise != nullptr ? noise->spread : 1) * noise_scale(sample.weight);
-      const float change = sample.signal / sample.weight - (count > 1 ? scene(x, y) : 0);
-      scene(x, y) = count > 1 ? scene(x, y) + min(change, limit) / count : change;
-      if (count == 2 && change < -2 * limit) {  // The first frame had a spike here.
-        scene(x, y) = sample.signal / sample.weight;
-        counts(x, y) = 1;
+      const float change = flux - scene(x, y);
+      pixel_memory& past = memories(x, y);
+      past = {min(past.count + 1, memory), change < -limit ? past.darker + 1 : 0};
+      if (past.count == 1 || (past.count == 2 && std::fabs(change) > 2 * limit) || past.darker == 3) {
+        scene(x, y) = flux;
+        past = {1, 0};
         residual = {};
+      } else {
+        scene(x, y) += max(min(change, limit), -limit) / past.count;
       }
     }
     write_sum(frame, x, y, noise != nullptr ? normalised(residual, *noise) : residual);
@@ -55,11 +64,11 @@ struct bound_running_noise {
 template <class Space>
 struct forget_scene {
   image_view<float, Space> scene;
-  image_view<float, Space> counts;
+  image_view<pixel_memory, Space> memories;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     scene(x, y) = static_cast<float>(missing);
-    counts(x, y) = 0;
+    memories(x, y) = {};
   }
 };
 
@@ -79,7 +88,7 @@ class stream_preparation {
         levels_(backend, size, options.cell_size()),
         filter_(backend, size, options.psf_sigma),
         scene_(backend, {size}),
-        counts_(backend, {size}),
+        memories_(backend, {size}),
         texture_(backend, 1),
         noise_(backend, 1),
         usual_noise_(backend, 1) {
@@ -103,12 +112,12 @@ class stream_preparation {
     const grid pixels{scene_.width(), scene_.height()};
     if (!options_.remove_scene)
       return backend_.for_each(pixels, detail::write_residuals<space>{residuals, noise, target});
-    backend_.for_each(pixels, detail::learn_scene<space>{target, scene_, counts_, noise, memory_});
+    backend_.for_each(pixels, detail::learn_scene<space>{target, scene_, memories_, noise, memory_});
   }
 
   /// Enqueues forgetting the scene.
   void reset() {
-    backend_.for_each({scene_.width(), scene_.height()}, detail::forget_scene<space>{scene_, counts_});
+    backend_.for_each({scene_.width(), scene_.height()}, detail::forget_scene<space>{scene_, memories_});
     backend_.for_each({}, detail::store_value<float>{usual_noise_.data(), 0});
   }
 
@@ -119,7 +128,7 @@ class stream_preparation {
   level_removal<Backend> levels_;
   psf_filter<Backend> filter_;
   image<float, Backend> scene_;
-  image<float, Backend> counts_;
+  image<detail::pixel_memory, Backend> memories_;
   buffer<frame_texture, Backend> texture_;
   buffer<detail::level_and_spread, Backend> noise_;
   buffer<float, Backend> usual_noise_;

@@ -66,7 +66,10 @@ struct link_candidates {
         tracks[k].position = tracks[k].position + (clock->now - clock->before) * tracks[k].velocity;
         tracks[k].candidate = -1;
       }
-      for (const int k : team.share(seen)) owners[k] = -1;
+      for (const int k : team.share(seen)) {
+        const Candidate& candidate = candidates.data()[k];  // One that is not finite is given to no track.
+        owners[k] = std::isfinite(dot(candidate.position, candidate.velocity)) ? -1 : options.capacity;
+      }
       while (match_nearest(team, before.tracks, seen)) continue;
       after = renew(team, before, seen);
     }

@@ -28,7 +28,7 @@ struct image_findings {
     for (int k = 0; k < 2; ++k) subtract(frame, mask);
     return count_set(mask.to_host());
   }
-  int regions(const sc::component_options& options = {}) {
+  int regions(const sc::component_options& options = {}) const {
     auto found = sc::make_list<sc::region>(backend, 8, frame.batch());
     sc::connected_components{backend, mask.shape(), options}(mask, found);
     return found.batch() > 0 ? found.to_host().found : 0;
@@ -120,6 +120,27 @@ TEST_CASE("wild edge points do not hide the circle among them", "[faults]") {
   auto best = sc::make_result<sc::ransac_result<sc::circle>>(find.backend);
   sc::ransac{find.backend, sc::circle_model{{}}}(find.points, best);
   CHECK(best.to_host().best.radius == Approx(11).margin(0.2));
+}
+
+TEST_CASE("edge points beside infinite pixels are finite", "[faults]") {
+  image_findings find;
+  auto pixels = as_type<float>(find.frame.to_host());
+  pixels(33, 19) = GENERATE(INFINITY, -3e38F, 1e19F, NAN);
+  const auto frame = sc::upload(find.backend, pixels);
+  sc::canny{find.backend, frame.shape()}(frame, find.mask);
+  sc::edge_locator{find.backend, frame.shape()}(frame, find.mask, find.points);
+  CHECK(find.points.to_host().size() > 50);
+  for (const sc::edge_point point : find.points.to_host()) CHECK(std::isfinite(dot(point.position, point.normal)));
+}
+
+TEST_CASE("a crop beyond a background smaller than the model's shape is moved inside it", "[faults]") {
+  image_findings find;
+  sc::background_model subtract{find.backend, {{200, 200}}};
+  subtract(find.frame, find.mask);
+  auto foreground = sc::make_mask(find.backend, {20, 20});
+  subtract(find.frame.view().region({28, 20, 20, 20}), sc::upload(find.backend, std::vector{sc::pixel_index{100, 100}}),
+           foreground);
+  CHECK(count_set(foreground.to_host()) == 0);
 }
 
 TEST_CASE("an image algorithm that runs out of memory gives back what it took", "[faults]") {

@@ -58,11 +58,28 @@ TEST_CASE("a wild observation gives a sound prediction, and leaves nothing behin
         CAPTURE(wild, place, in_time);
         sc::trajectory seen = start_of_throw(9);
         (in_time ? seen[place].time : seen[place].position.z) = wild;
-        CHECK(is_sound(catch_of(predictor, backend, seen)));
+        const sc::prediction answer = catch_of(predictor, backend, seen);
+        CHECK(is_sound(answer));
+        if (!std::isfinite(wild) || place == 19) CHECK(norm(answer.position - clean.position) < 0.05);
       }
     }
   }
   CHECK(norm(catch_of(predictor, backend, start_of_throw(9)).position - clean.position) == 0);
+}
+
+TEST_CASE("the smoother drops a wild observation wherever it lies", "[faults]") {
+  const sc::parabola path{0, {1, 2, 3}, {4, -1, 2}, {0, 0, -9.81}};
+  for (const double wild : {0.0, 4.0, 10.0, -1e4, 1e300}) {
+    for (const std::size_t place : {0U, 1U, 2U, 3U, 20U, 39U}) {
+      CAPTURE(wild, place);
+      sc::trajectory flight;
+      for (int k = 0; k < 40; ++k) flight.push_back({0.01 * k, path.at(0.01 * k).position});
+      flight[place].position.z = wild;
+      CHECK(std::ranges::all_of(sc::smooth(flight), [&](const sc::smoothed_sample& sample) {
+        return norm(sample.state.position - path.at(sample.time).position) < 0.001;
+      }));
+    }
+  }
 }
 
 TEST_CASE("extreme options and times for the tracker are refused or give a sound report", "[faults]") {

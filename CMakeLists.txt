@@ -10,7 +10,7 @@ option(SACCADE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SACCADE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(SACCADE_CUDA "Build the programs for the GPU too, if nvcc is found" ON)
 option(SACCADE_QUICK_BUILD "Optimise only what the tests run on a machine without a GPU" OFF)
-option(SACCADE_SANITIZE "Build the CPU's tests with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SACCADE_SANITIZE "Also run the CPU's tests under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SACCADE_WARNINGS_AS_ERRORS "Fail the project's own builds on any warning" OFF)
 
 include(cmake/saccade-targets.cmake)

@@ -40,23 +40,31 @@ function(add_tagged_tests prefix program environment)
   endforeach()
 endfunction()
 
-add_test_program(cpu_tests ${portable} ${host_only})
-target_link_libraries(cpu_tests PRIVATE saccade::fits)
+function(add_cpu_test_program name)
+  add_test_program(${name} ${portable} ${host_only})
+  target_link_libraries(${name} PRIVATE saccade::fits)
+  if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
+    find_package(CUDAToolkit REQUIRED)
+    find_path(SACCADE_MDSPAN_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+    target_include_directories(${name} SYSTEM PRIVATE "${SACCADE_MDSPAN_INCLUDE_DIR}")
+  endif()
+endfunction()
+
+add_cpu_test_program(cpu_tests)
+add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
+
 if(SACCADE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  if(SACCADE_QUICK_BUILD) # These keep every local object in memory, and so triple the time.
+  if(SACCADE_QUICK_BUILD) # These keep every local object in memory, and so take far longer to compile.
     list(APPEND sanitizers -fno-sanitize=null,alignment,pointer-overflow,vptr,object-size -fno-sanitize-address-use-after-scope)
   endif()
+  add_cpu_test_program(sanitized_tests)
   # GCC takes the sanitizers' own checks for reads.
-  target_compile_options(cpu_tests PRIVATE ${sanitizers} -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  target_link_options(cpu_tests PRIVATE ${sanitizers})
+  target_compile_options(sanitized_tests PRIVATE ${sanitizers} -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  target_link_options(sanitized_tests PRIVATE ${sanitizers})
+  add_test(NAME cpu.sanitized COMMAND sanitized_tests "~[long]~[data]")
+  set_tests_properties(cpu.sanitized PROPERTIES COST 2000 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()
-if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
-  find_package(CUDAToolkit REQUIRED)
-  find_path(SACCADE_MDSPAN_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
-  target_include_directories(cpu_tests SYSTEM PRIVATE "${SACCADE_MDSPAN_INCLUDE_DIR}")
-endif()
-add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
 if(saccade_has_cuda)
   add_test_program(cuda_tests CUDA ${portable})

@@ -171,7 +171,7 @@ TEST_CASE("blank images, noise and polygons hold no circles", "[circles]") {
   }
 }
 
-TEST_CASE("ten thousand small discs are all found", "[circles]") {
+TEST_CASE("ten thousand small discs are all found", "[circles][long]") {
   const int pitch = GENERATE(13, 20);
   const double radius = 0.3 * pitch;
   const auto offset = [&](sc::vec2 p) {

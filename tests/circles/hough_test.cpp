@@ -70,7 +70,7 @@ TEST_CASE("each Hough strategy finds concentric and overlapping circles, whateve
           }) == 1);
   }
   CHECK(std::ranges::is_sorted(peaks, std::greater{}, &sc::circle::score));
-  const auto in_turns = peaks_with(GENERATE(0, 300000));
+  const auto in_turns = peaks_with(GENERATE(1, 300000));
   CHECK(in_turns.found == peaks.found);
   CHECK(std::ranges::equal(in_turns, peaks, {}, &sc::circle::centre, &sc::circle::centre));
 }

@@ -73,7 +73,7 @@ TEST_CASE("a query copied from the database is found there, from any epoch", "[f
   CHECK(norm(landing.velocity - truth.velocity) < 0.06);
 }
 
-TEST_CASE("every method predicts a new lob, and all but the paper's predict it well", "[flight]") {
+TEST_CASE("every method predicts a new lob, and all but the paper's predict it well", "[flight][long]") {
   using enum sc::prediction_method;
   const auto method = GENERATE(positions, rates, blend, physics, hybrid, automatic);
   CAPTURE(method);

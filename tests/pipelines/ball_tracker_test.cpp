@@ -56,7 +56,7 @@ double error_of(const sc::ball_report& report, const sc::observation& truth) {
 
 }  // namespace
 
-TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in crops", "[pipelines]") {
+TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in crops", "[pipelines][long]") {
   const auto truth = examples::simulate_throw(2);
   const sc::observation caught = examples::crossing_of(truth, examples::catch_plane);
   examples::paper_experiment experiment{

@@ -235,7 +235,8 @@ TEST_CASE("A live stream reports a mover while it crosses the field", "[pipeline
   }
 }
 
-TEST_CASE("The methods that follow manoeuvres find a turning mover and a straight one among stars", "[pipelines]") {
+TEST_CASE("The methods that follow manoeuvres find a turning mover and a straight one among stars",
+          "[pipelines][long]") {
   constexpr int frames = 48;
   examples::exposures sky = examples::dark_frames({80, 56}, frames);
   const auto turning = [](double time) {
@@ -276,7 +277,7 @@ TEST_CASE("The methods that follow manoeuvres find a turning mover and a straigh
 }
 
 TEST_CASE("The methods that follow manoeuvres tell two equal movers apart, however agile they expect them",
-          "[pipelines]") {
+          "[pipelines][long]") {
   const std::vector<sc::mover> sources{{{30, 12}, {0.8, 0}, 15.5, 0, flux_for_snr(15)},
                                        {{30, 44}, {0.8, 0}, 15.5, 0, flux_for_snr(15)}};
   const sc::search_method method = GENERATE(sc::search_method::likelihood, sc::search_method::particles);
@@ -285,7 +286,7 @@ TEST_CASE("The methods that follow manoeuvres tell two equal movers apart, howev
               sources);
 }
 
-TEST_CASE("A path that turns a corner is not carried on as a line", "[pipelines]") {
+TEST_CASE("A path that turns a corner is not carried on as a line", "[pipelines][long]") {
   const auto corner = [](double time) { return sc::vec2{8 + std::min(time, 30.0), 8 + std::max(time - 30, 0.0)}; };
   examples::exposures sky = examples::dark_frames({72, 48}, 60);
   std::ranges::transform(sky.times, sky.shifts.begin(), corner);

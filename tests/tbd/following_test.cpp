@@ -49,7 +49,7 @@ std::vector<sc::host_list<sc::linked_track>> linked(const std::vector<std::vecto
 }  // namespace
 
 TEST_CASE("Each filter holds a manoeuvring target that the constant-velocity filter loses, and finds none in noise",
-          "[tbd]") {
+          "[tbd][long]") {
   using examples::filter_kind;
   const test_backend backend;
   const examples::manoeuvre_scene scene{GENERATE(examples::manoeuvre::turning, examples::manoeuvre::random_walk), 2,

@@ -63,19 +63,30 @@ SACCADE_HOST_DEVICE constexpr auto fuse(const First& first, const Rest&... rest)
   }
 }
 
+namespace detail {
+
+struct any_pixel {
+  template <class Pixel>
+  operator Pixel() const;
+};
+
+/// As far as that can be told before the pixel's type is known.
+template <class Function>
+concept may_take_one_pixel = !requires { &Function::operator(); } || std::is_invocable_v<const Function&, any_pixel>;
+
+}  // namespace detail
+
 /// Makes a stage of a callable that takes one pixel: `pointwise(my_functor{})`.
 template <class Function>
 struct pointwise {
+  static_assert(detail::may_take_one_pixel<Function>,
+                "saccade: pointwise takes a function of one pixel, whose operator() is const");
   static constexpr int radius = 0;
   Function function;
 
   pointwise() = default;
   SACCADE_HOST_DEVICE constexpr explicit pointwise(Function callable) : function(callable) {}
-  SACCADE_HOST_DEVICE auto operator()(auto window) const {
-    static_assert(std::is_invocable_v<const Function&, decltype(window(0, 0))>,
-                  "saccade: pointwise takes a function of one pixel, whose operator() is const");
-    return function(window(0, 0));
-  }
+  SACCADE_HOST_DEVICE auto operator()(auto window) const { return function(window(0, 0)); }
 };
 
 namespace detail {

@@ -71,7 +71,9 @@ inline void add_particles_to_suite() {
   add_to_suite(on_particles("cell_sorter"), [](const auto& run) {
     auto cloud = sorted_cloud(run);
     run.time([&] { cloud.sort(); }, 2 * sizeof(electron));
-    const auto row_of_cells = [](const electron& each) { return static_cast<int>(each.position.y) / 8; };
+    const auto row_of_cells = [&](const electron& each) {
+      return static_cast<int>(std::floor(each.position.y + 0.5F)) % cloud.side / 8;
+    };
     run.check(std::ranges::is_sorted(cloud.electrons.to_host(), {}, row_of_cells));
   });
   add_to_suite({"systematic_resampler", "particles", 10'000}, [](const auto& run) {

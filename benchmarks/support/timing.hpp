@@ -36,12 +36,11 @@ void time_throughput(benchmark::State& state, const Backend& backend, auto&& wor
   const int calls = std::same_as<Backend, sc::cpu_backend> ? 1 : gpu_calls;
   work();
   backend.synchronize();
-  for ([[maybe_unused]] const auto iteration : state) {
-    const double seconds = seconds_for([&] {
+  while (state.KeepRunningBatch(calls)) {
+    state.SetIterationTime(seconds_for([&] {
       for (int call = 0; call < calls; ++call) work();
       backend.synchronize();
-    });
-    state.SetIterationTime(seconds / calls);
+    }));
   }
   state.SetLabel(backend.name());
 }

@@ -49,7 +49,8 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
 
   // n samples that are clean with a chance of p each are all spoilt with a chance of less than exp(-n p).
   const float enough = -std::log(static_cast<float>(1 - options.confidence));
-  typename ransac_scratch<Model>::contender winner{{}, -1};
+  typename ransac_scratch<Model>::contender winner{};
+  winner.score = -1;
   int proposed = 0;
   std::int64_t drawn = 0;
   for (int first = 0; first < options.hypotheses; first += rounds.size) {

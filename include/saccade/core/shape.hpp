@@ -58,7 +58,7 @@ SACCADE_HOST_DEVICE constexpr rectangle enclosing(rectangle a, rectangle b) {
 /// What a constructor needs to size its scratch: the pixel type, the largest extent and the largest batch.
 template <class Pixel>
 struct shape {
-  saccade::extent extent;
+  saccade::extent extent{};
   int batch = 1;
 };
 

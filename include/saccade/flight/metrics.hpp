@@ -1,6 +1,7 @@
 // How far a stored flight is from an observed one.
 #pragma once
 
+#include "saccade/core/mistakes.hpp"
 #include "saccade/core/strict.hpp"
 #include "saccade/core/vectorn.hpp"
 

@@ -12,7 +12,7 @@ namespace saccade::io::detail {
 struct npy_header {
   std::string type;  ///< As NumPy spells it: "<f4".
   bool fortran_order = false;
-  std::vector<std::int64_t> lengths;
+  std::vector<std::int64_t> lengths{};
 };
 
 /// Parses "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }", with the keys in any order.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/parameter.hpp"
+#include "saccade/flight/prediction.hpp"
 #include "saccade/pipelines/ball_finder.hpp"
 #include "saccade/pipelines/tracks.hpp"
 #include "saccade/regions.hpp"

@@ -24,7 +24,7 @@ struct track {
   int missed = 0;  ///< In how many since the last of those.
   double radius = 0;
   stereo_ball latest{};
-  ballistic_fit fit;
+  ballistic_fit fit{};
 
   SACCADE_HOST_DEVICE bool established() const { return seen >= 3; }
   SACCADE_HOST_DEVICE double speed() const { return norm(fit.path().velocity); }

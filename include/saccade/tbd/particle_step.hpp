@@ -2,6 +2,7 @@
 // frame's likelihood ratio. The ratio of no target is 1.
 #pragma once
 
+#include "saccade/core/list.hpp"
 #include "saccade/particles/mesh.hpp"
 #include "saccade/tbd/filter_clock.hpp"
 #include "saccade/tbd/particle_motion.hpp"

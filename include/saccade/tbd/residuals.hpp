@@ -9,7 +9,7 @@ namespace saccade::detail {
 template <class Space>
 struct residual_frames {
   const_evidence_view<Space> frames;
-  image_view<const float, Space> scene;  ///< Its flux at each pixel, if it is taken away.
+  image_view<const float, Space> scene{};  ///< Its flux at each pixel, if it is taken away.
 
   SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame) const {
     const evidence_sample sample = frames(x, y, frame);

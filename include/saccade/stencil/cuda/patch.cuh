@@ -3,6 +3,7 @@
 
 #include "saccade/core/cuda/warp.cuh"
 #include "saccade/core/planes.hpp"
+#include "saccade/core/shape.hpp"
 #include "saccade/stencil/plan.hpp"
 
 namespace saccade::detail::cuda {

@@ -78,14 +78,14 @@ def cells_of(row: Row, suite: Suite) -> list[str]:
     limits = {backend: suite.copy_rate(backend) for backend in own}
     shares = [f"{own[at].rate / limit:.0%}" for at, limit in limits.items() if limit and own[at].rate > 0]
     memory = rounded(next(iter(own.values())).memory / 1e6, 2) if own else ""
-    return [*times, gain, "<br>".join(peers), " / ".join(shares), memory]
+    return [*times, *[gain] * (GPU in suite.backends), "<br>".join(peers), " / ".join(shares), memory]
 
 
 def table_of(suite: Suite) -> str:
     present = [backend for backend in COLOURS if backend in suite.backends]
     names = [re.sub(r".*\((.*)\)", r"\1", suite.backends[backend]) for backend in present]
     header = ["primitive", "size", *(f"{name}, µs" for name in names)]
-    header += ["GPU over CPU", "over the peer", "share of the copy rate", "MB"]
+    header += ["GPU over CPU"] * (GPU in present) + ["over the peer", "share of the copy rate", "MB"]
     lines = [header, ["---", "---", *["--:"] * (len(header) - 2)]]
     for (primitive, unit), sizes in suite.rows.items():
         for size, row in sorted(sizes.items()):

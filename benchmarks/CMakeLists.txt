@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 function(add_benchmark_program name source)
   saccade_add_program(${name} ${both_backends} ${source})
   saccade_hurry(${name})
-  target_include_directories(${name} PRIVATE .)
+  target_include_directories(${name} PRIVATE . ../tests)
   target_link_libraries(${name} PRIVATE benchmark::benchmark)
 endfunction()
 

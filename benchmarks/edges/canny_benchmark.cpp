@@ -16,7 +16,7 @@ void time_saccade(benchmark::State& state, grey_image& source, const auto& backe
   auto edges = sc::make_image<std::uint8_t>(backend, frame.extent(), frame.batch());
   sc::canny canny{backend, frame.shape(), {.low = 50, .high = 150}};
   time_throughput(state, backend, [&] { canny(frame, edges); });
-  if (!are_equal(edges.to_host(), expected_edges(source))) state.SkipWithError("the edges are wrong");
+  if (differences(edges.to_host(), expected_edges(source)) != 0) state.SkipWithError("the edges are wrong");
 }
 
 void add_image(const std::string& name, const auto& pixels) {

@@ -30,10 +30,6 @@ inline grey_image expected_edges(grey_image& source, double low = 50, double hig
   return edges;
 }
 
-inline bool are_equal(const grey_image& first, const grey_image& second) {
-  return std::equal(first.data(), first.data() + first.extent().area() * first.batch(), second.data());
-}
-
 #ifdef SACCADE_HAS_NPP
 #include <nppi_filtering_functions.h>
 

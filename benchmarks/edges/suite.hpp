@@ -68,7 +68,7 @@ inline void add_edges_to_suite() {
     auto edges = sc::make_mask(run.backend, source.extent());
     sc::hysteresis keep{run.backend, edges.shape()};
     run.time([&] { keep(candidates, strong, edges); }, 3.0 / 8);
-    run.check(are_equal(edges.to_host(), expected_edges(source)));
+    run.check(differences(edges.to_host(), expected_edges(source)) == 0);
   });
   add_to_suite(on_pixels("canny"), [](const auto& run) {
     grey_image source = busy_picture(run.square());
@@ -76,7 +76,7 @@ inline void add_edges_to_suite() {
     auto edges = sc::make_image<std::uint8_t>(run.backend, frame.extent());
     sc::canny canny{run.backend, frame.shape(), {.low = 50, .high = 150}};
     run.time([&] { canny(frame, edges); }, 2);
-    run.check(are_equal(edges.to_host(), expected_edges(source)));
+    run.check(differences(edges.to_host(), expected_edges(source)) == 0);
   });
   add_to_suite(on_pixels("canny + quantile_thresholds"), [](const auto& run) {
     grey_image source = busy_picture(run.square());
@@ -86,7 +86,7 @@ inline void add_edges_to_suite() {
     sc::quantile_thresholds choose{run.backend, {}};
     run.time([&] { canny(frame, edges, choose); }, 3);
     const auto [low, high] = choose.thresholds().to_host()[0];
-    run.check(low > 0 && are_equal(edges.to_host(), expected_edges(source, low, high)));
+    run.check(low > 0 && differences(edges.to_host(), expected_edges(source, low, high)) == 0);
   });
   add_to_suite(on_pixels("edge_locator"), [](const auto& run) {
     const disc_lattice discs{run.square()};

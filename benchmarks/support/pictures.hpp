@@ -5,18 +5,8 @@
 
 #include "saccade/io/images.hpp"
 #include "saccade/stencil.hpp"
+#include "support/images.hpp"
 #include "support/suite.hpp"
-
-using grey_image = sc::image<std::uint8_t>;
-
-/// An image whose pixels are value(x, y).
-grey_image draw(sc::extent size, auto value) {
-  auto image = sc::make_image<std::uint8_t>(sc::cpu_backend{}, size);
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) image(x, y) = static_cast<std::uint8_t>(value(x, y));
-  }
-  return image;
-}
 
 /// Whether holds(x, y) at every pixel.
 bool everywhere(sc::extent size, auto holds) {

@@ -15,7 +15,6 @@ struct workload {
 /// One run of a primitive.
 template <class Backend>
 struct trial {
-  using space = sc::space_of<Backend>;
   benchmark::State& state;
   Backend backend;
   int size;

@@ -78,7 +78,7 @@ void time_search(benchmark::State& state, double radius, std::optional<sc::hough
   const auto is_near = [&](int x, int y) {
     return norm((sc::pixel_index{x, y} - ball_place).as<double>()) < radius + 4;
   };
-  const auto near_ball = mask_above(backend, draw(frame.extent(), is_near), 0);
+  const auto near_ball = upload_mask(backend, draw(frame.extent(), is_near), 0);
   trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{20, 50}), frame, edges, near_ball);
   locate(frame, edges, points);
   state.counters["points"] = points.to_host().found;

@@ -63,8 +63,8 @@ inline void add_filters_to_suite() {
 inline void add_edges_to_suite() {
   add_to_suite(on_pixels("hysteresis"), [](const auto& run) {
     grey_image source = busy_picture(run.square());
-    const auto candidates = mask_above(run.backend, expected_edges(source, 50, 50), 0);
-    const auto strong = mask_above(run.backend, expected_edges(source, 150, 150), 0);
+    const auto candidates = upload_mask(run.backend, expected_edges(source, 50, 50), 0);
+    const auto strong = upload_mask(run.backend, expected_edges(source, 150, 150), 0);
     auto edges = sc::make_mask(run.backend, source.extent());
     sc::hysteresis keep{run.backend, edges.shape()};
     run.time([&] { keep(candidates, strong, edges); }, 3.0 / 8);
@@ -92,7 +92,7 @@ inline void add_edges_to_suite() {
     const disc_lattice discs{run.square()};
     grey_image source = discs.picture();
     const auto frame = sc::upload(run.backend, source);
-    const auto edges = mask_above(run.backend, expected_edges(source), 0);
+    const auto edges = upload_mask(run.backend, expected_edges(source), 0);
     auto points = sc::make_list<sc::edge_point>(run.backend, 200 * discs.count());
     sc::edge_locator locate{run.backend, frame.shape()};
     run.time([&] { locate(frame, edges, points); }, 1.0 / 8);
@@ -106,7 +106,7 @@ inline void add_edges_to_suite() {
 inline void add_regions_to_suite() {
   add_to_suite(on_pixels("connected_components"), [](const auto& run) {
     const disc_lattice discs{run.square()};
-    const auto mask = mask_above(run.backend, discs.picture(), 125);
+    const auto mask = upload_mask(run.backend, discs.picture(), 125);
     auto regions = sc::make_list<sc::region>(run.backend, discs.count());
     sc::connected_components label{run.backend, mask.shape()};
     run.time([&] { label(mask, regions); }, 1.0 / 8);
@@ -155,7 +155,7 @@ inline void add_image_peers_to_suite() {
   add("canny", busy_picture, [](const cv::Mat& in, auto& out) { cv::Canny(in, out[0], 50, 150); });
   add(
       "connected_components",
-      [](sc::extent size) { return mask_above(sc::cpu_backend{}, disc_lattice{size}.picture(), 125).to_host(); },
+      [](sc::extent size) { return upload_mask(sc::cpu_backend{}, disc_lattice{size}.picture(), 125).to_host(); },
       [](const cv::Mat& in, auto& out) { cv::connectedComponentsWithStats(in, out[0], out[1], out[2]); });
 #endif
 #ifdef SACCADE_HAS_NPP

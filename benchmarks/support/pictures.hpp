@@ -4,8 +4,7 @@
 #include <cstdlib>
 
 #include "saccade/io/images.hpp"
-#include "saccade/stencil.hpp"
-#include "support/images.hpp"
+#include "support/masks.hpp"
 #include "support/suite.hpp"
 
 /// Whether holds(x, y) at every pixel.
@@ -52,11 +51,3 @@ struct disc_lattice {
     });
   }
 };
-
-template <class Backend>
-sc::bit_mask<Backend> mask_above(const Backend& backend, const grey_image& pixels, double level) {
-  auto mask = sc::make_mask(backend, pixels.extent());
-  sc::apply(backend, sc::threshold{level}, sc::upload(backend, pixels), mask);
-  backend.synchronize();
-  return mask;
-}

@@ -2,6 +2,7 @@
 
 #include "saccade/edges/edge_tracer.hpp"
 #include "saccade/stencil/gaussian.hpp"
+#include "support/backend.hpp"
 #include "support/masks.hpp"
 
 TEST_CASE("edge points lie on a disc's rim, with normals toward its bright centre", "[edges]") {

@@ -1,5 +1,6 @@
 #include "saccade/edges/hysteresis.hpp"
 
+#include "support/backend.hpp"
 #include "support/masks.hpp"
 
 namespace {

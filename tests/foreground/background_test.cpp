@@ -1,4 +1,5 @@
 #include "saccade/foreground.hpp"
+#include "support/backend.hpp"
 #include "support/masks.hpp"
 
 namespace {

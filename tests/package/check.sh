@@ -44,7 +44,7 @@ plain() {
 # first_error MACRO TEXT COMMAND...: the first error, within five lines but for the trail of includes, names the mistake.
 first_error() {
   if "${@:3}" -std=c++20 -isystem "$checkout/include" -D"$1" >log 2>&1; then echo "$1 compiled" && exit 1; fi
-  grep -vE '^(In file included| +) from ' log | sed -n 1,5p | grep -m 1 error | grep -F "$2" || { cat log && exit 1; }
+  grep -vE '^(In file included| +) from ' log | sed -n "1,${lines:-5}p" | grep -m 1 error | grep -F "$2" || { cat log && exit 1; }
 }
 
 mistakes() {
@@ -54,6 +54,8 @@ mistakes() {
   first_error MODEL 'a RANSAC model must' "${on_cpu[@]}"
   first_error FUSION 'a fusion must' "${on_cpu[@]}"
   first_error POINTWISE 'a function of one pixel' "${on_cpu[@]}"
+  # A generic callable can be judged only once the pixel's type is known, which is a few instantiations down.
+  lines=8 first_error GENERIC_POINTWISE 'a function of one pixel' "${on_cpu[@]}"
   first_error CONST_TARGET 'the target is const' "${on_cpu[@]}"
   first_error NO_NVCC 'files that nvcc compiles' "${on_cpu[@]}"
   [[ -n $nvcc ]] || return 0

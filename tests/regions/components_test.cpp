@@ -1,4 +1,5 @@
 #include "saccade/regions.hpp"
+#include "support/backend.hpp"
 #include "support/masks.hpp"
 
 namespace {

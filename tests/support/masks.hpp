@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "saccade/stencil.hpp"
-#include "support/backend.hpp"
 #include "support/images.hpp"
 
 /// The mask of the pixels above `level`.
-inline sc::bit_mask<test_backend> upload_mask(const test_backend& backend, const grey_image& pixels, double level = 0) {
+template <class Backend>
+sc::bit_mask<Backend> upload_mask(const Backend& backend, const grey_image& pixels, double level = 0) {
   auto mask = sc::make_mask(backend, pixels.extent(), pixels.batch());
   sc::apply(backend, sc::threshold{level}, sc::upload(backend, pixels), mask);
   backend.synchronize();

@@ -24,14 +24,15 @@ SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& sourc
     return vec2f{static_cast<float>(slope.x), static_cast<float>(slope.y)};
   };
   const vec2f own = slope_at(pixel);
-  if (!(norm(own) > 0) || std::isinf(norm(own))) return {pixel.as<float>(), {}};
+  const float own_length = norm(own);
+  if (!(own_length > 0) || std::isinf(own_length)) return {pixel.as<float>(), {}};
   const pixel_index step = std::fabs(own.x) >= std::fabs(own.y) ? pixel_index{1, 0} : pixel_index{0, 1};
 
   // On a diagonal, the longest gradient along the axis may be a neighbour's.
   const auto line = detail::make_array<5>([&](int k) { return slope_at(pixel + (k - 2) * step); });
   const auto length = [&](vec2f slope) { return dot(slope, own) > 0 && std::isfinite(norm(slope)) ? norm(slope) : 0; };
   const int uphill = length(line[1]) > length(line[3]) ? -1 : 1;
-  const int climb = max(length(line[1]), length(line[3])) > norm(own) ? uphill : 0;
+  const int climb = max(length(line[1]), length(line[3])) > own_length ? uphill : 0;
   const pixel_index summit = pixel + climb * step;
   const auto at = [&](int k) { return line[2 + climb + k]; };
   const vec2f normal = normalised(at(0));

@@ -118,7 +118,6 @@ class systematic_resampler {
   /// spread evenly. Throws if there are no weights or too many.
   void operator()(span<const float, space> weights, per_frame<double, space> offset, span<int, space> parents) {
     const Backend& backend = total_.backend();
-    detail::require_at_least("the number of weights", weights.size(), 1);
     detail::require_between("the number of weights", weights.size(), 1, within_runs_.size());
     detail::require_between("the number of draws", parents.size(), 0, max_particles);
     offset.require_live(backend, "the offset");

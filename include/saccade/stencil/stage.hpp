@@ -86,7 +86,11 @@ struct pointwise {
 
   pointwise() = default;
   SACCADE_HOST_DEVICE constexpr explicit pointwise(Function callable) : function(callable) {}
-  SACCADE_HOST_DEVICE auto operator()(auto window) const { return function(window(0, 0)); }
+  SACCADE_HOST_DEVICE auto operator()(auto window) const {
+    static_assert(std::is_invocable_v<const Function&, decltype(window(0, 0))>,
+                  "saccade: pointwise takes a function of one pixel, of the input's type, whose operator() is const");
+    return function(window(0, 0));
+  }
 };
 
 namespace detail {

@@ -41,7 +41,7 @@ struct learn_scene {
         past = {1, 0};
         residual = {};
       } else {
-        scene(x, y) += max(min(change, limit), -limit) / past.count;
+        scene(x, y) += clamp(change, -limit, limit) / past.count;
       }
     }
     write_sum(frame, x, y, noise != nullptr ? normalised(residual, *noise) : residual);

@@ -39,6 +39,8 @@ void use(const sc::cpu_backend& cpu, sc::image<float>& source, sc::image<float>&
   sc::merge_shard(cpu, own_fusion{}, source, target);
 #if defined(POINTWISE)
   sc::apply(cpu, sc::pointwise{std::plus<float>{}}, source, target);
+#elif defined(GENERIC_POINTWISE)
+  sc::apply(cpu, sc::pointwise{std::plus<>{}}, source, target);
 #elif defined(CONST_TARGET)
   sc::apply(cpu, own_stage{}, source, std::as_const(target));
 #elif defined(NO_NVCC)

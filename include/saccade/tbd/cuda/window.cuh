@@ -49,10 +49,9 @@ struct shared_window {
     const pixel_index place{lane() % 16, 2 * share + lane() / 16};
     if (is_inner_block(area, input.frames.extent())) {
       if (share == 0) starts[lane()] = start;
-      const int rows = area.height - 2 * share;
+      const auto has_row = [rows = area.height - 2 * share](int down) { return down < tile_height || down < rows; };
       return copy_block(
-          input, frame, corner, place, [&](int down) { return down < tile_height || down < rows; },
-          [&](int down, int /*right*/) { return down < tile_height || down < rows; },
+          input, frame, corner, place, has_row, [&](int down, int /*right*/) { return has_row(down); },
           [](int /*right*/) { return true; });
     }
 

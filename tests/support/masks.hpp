@@ -8,16 +8,16 @@
 
 /// The mask of the pixels above `level`.
 template <class Backend>
-sc::bit_mask<Backend> upload_mask(const Backend& backend, const grey_image& pixels, double level = 0) {
-  auto mask = sc::make_mask(backend, pixels.extent(), pixels.batch());
-  sc::apply(backend, sc::threshold{level}, sc::upload(backend, pixels), mask);
+saccade::bit_mask<Backend> upload_mask(const Backend& backend, const grey_image& pixels, double level = 0) {
+  auto mask = saccade::make_mask(backend, pixels.extent(), pixels.batch());
+  saccade::apply(backend, saccade::threshold{level}, saccade::upload(backend, pixels), mask);
   backend.synchronize();
   return mask;
 }
 
 /// Clears the 8-connected region of set pixels around `seed`, and returns its pixels.
-inline std::vector<sc::pixel_index> take_region(grey_image& pixels, sc::pixel_index seed) {
-  std::vector<sc::pixel_index> region;
+inline std::vector<saccade::pixel_index> take_region(grey_image& pixels, saccade::pixel_index seed) {
+  std::vector<saccade::pixel_index> region;
   const auto take = [&](int x, int y) {
     if (!pixels.extent().contains(x, y) || pixels(x, y) == 0) return;
     pixels(x, y) = 0;
@@ -32,8 +32,8 @@ inline std::vector<sc::pixel_index> take_region(grey_image& pixels, sc::pixel_in
 
 /// The set pixels of `candidates` that connect to one of at least 2, as 255.
 inline grey_image plain_hysteresis(const grey_image& candidates) {
-  auto left = sc::upload(sc::cpu_backend{}, candidates);
-  auto edges = sc::make_image<std::uint8_t>(sc::cpu_backend{}, candidates.extent());
+  auto left = saccade::upload(saccade::cpu_backend{}, candidates);
+  auto edges = saccade::make_image<std::uint8_t>(saccade::cpu_backend{}, candidates.extent());
   for (int y = 0; y < candidates.height(); ++y) {
     for (int x = 0; x < candidates.width(); ++x) {
       if (left(x, y) < 2) continue;

@@ -122,8 +122,13 @@ struct filter_segments {
       for (int i = 0; i < run; ++i) sums[i] = nearby[i];
       return;
     }
-    for (int i = 0; i < count; ++i) {
-      const int place = first + i >= 0 && first + i < length ? first + i : place_of(i);
+    // The sums from `begin` to `end` lie inside the row and in that run, and are copied as a whole.
+    const int begin = start >= 0 ? clamp(-first, 0, count) : 0;
+    const int end = start >= 0 ? clamp(length - first, begin, count) : 0;
+    for (int i = begin; i < end; ++i) sums[i] = nearby[first + i - start];
+    for (int k = 0; k < count - (end - begin); ++k) {
+      const int i = k < begin ? k : k + end - begin;
+      const int place = place_of(i);
       const bool is_nearby = start >= 0 && place >= start && place < start + run;
       sums[i] = is_nearby ? nearby[place - start] : inner_sums<1>(place, y, image)[0];
       if (border == border_rule::zero && place != first + i) sums[i] = 0;

@@ -44,8 +44,8 @@ class gaussian_blur {
   using space = space_of<Backend>;
   using sample = detail::sample_of<Pixel>;
   static constexpr bool is_exact = std::same_as<sample, std::uint8_t>;
-  /// On the GPU, a grey blur up to `narrow_radius` is faster as a stage, padded with zero taps.
-  static constexpr bool has_stage = !std::same_as<space, host_space> && !detail::is_colour<Pixel>;
+  /// A grey blur up to `narrow_radius` is faster as a stage, padded with zero taps.
+  static constexpr bool has_stage = !detail::is_colour<Pixel>;
   static constexpr int narrow_radius = 4;
 
  public:

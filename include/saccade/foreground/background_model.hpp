@@ -104,27 +104,28 @@ struct learn_background {
   const camera_background* cameras;
   int rate;  ///< Out of `whole`.
 
-  int row_stride;
-
-  SACCADE_HOST_DEVICE void operator()(int index, int first_row, int image) const {
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     const bool is_first = cameras[image].is_first;
     if (rate == 0 && !is_first) return;
-    for (int y = first_row; y < frames.height(); y += row_stride) blend(index, y, image, is_first);
-  }
-
-  SACCADE_HOST_DEVICE void blend(int index, int y, int image, bool is_first) const {
     const int x = index * run;
     const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
     const int open_rate = is_first ? int{whole} : rate;
     const int covered_rate = divide_up(rate, 16);
     const std::uint8_t* const pixels = &frames(x, y, image);
     std::uint16_t* const known = &background(x, y, image);
-    const int count = min(frames.width() - x, int{run});
-    for (int k = 0; k < count; ++k) {
+    const auto blended = [&](int k) {
       const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
       const int change = (256 * pixels[k] - known[k]) * share;
       // Rounding away from zero, so that a slow rate never stalls.
-      known[k] = static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? whole - 1 : 0)) >> 12));
+      return static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? whole - 1 : 0)) >> 12));
+    };
+    const int count = min(frames.width() - x, int{run});
+    if (std::same_as<Space, host_space> || count < run) {
+      for (int k = 0; k < count; ++k) known[k] = blended(k);
+    } else {  // No load waits for a store.
+      const auto values = make_array<run>(blended);
+      SACCADE_UNROLL
+      for (int k = 0; k < run; ++k) known[k] = values[k];
     }
   }
 };
@@ -163,12 +164,8 @@ class background_model {
     detail::require_fits("the frame", frames, background_.shape());
     detail::require_same_size("the foreground", foreground, frames);
     const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
-    const int across = detail::divide_up(frames.width(), task::run);
-    // So many threads leave room on a GPU for other kernels.
-    const int affordable =
-        std::same_as<space, host_space> ? frames.height() : (1 << 17) / max(across * frames.batch(), 1);
-    const int rows = min(max(affordable, 8), frames.height());
-    on.for_each({across, rows, frames.batch()}, task{frames, foreground, background_, cameras_.data(), rate, rows});
+    on.for_each({detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()},
+                task{frames, foreground, background_, cameras_.data(), rate});
   }
 
   /// The same for a crop of each frame, at `origins`, but learns nothing. With no background yet, all is foreground.

@@ -44,6 +44,17 @@ struct measure_flicker {
   image_view<float, Space> variances;  ///< May be the scene's memory.
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
+    variances(x, y) = may_be_bright(x, y) ? variance_at(x, y) : 1;
+  }
+
+  /// A quick test that rules out most pixels.
+  SACCADE_HOST_DEVICE bool may_be_bright(int x, int y) const {
+    float heaviest = 0;
+    for (int frame = 0; frame < residuals.batch(); ++frame) heaviest = max(heaviest, residuals.weight(x, y, frame));
+    return square(scene(x, y)) * heaviest > square(1.9F);
+  }
+
+  SACCADE_HOST_DEVICE float variance_at(int x, int y) const {
     float count = 0;
     float weight = 0;
     float above = 0;
@@ -62,7 +73,7 @@ struct measure_flicker {
     const bool passed_by = darkening > 0.8F || (darkening > 0.5F && above > 1.5F * below);
     const bool bright = square(scene(x, y)) * weight > square(2.0F) * count && !passed_by;
     // For noise alone, twice a square has a mean of 1 and a variance of 5.
-    variances(x, y) = bright && 2 * squares > count + 3 * std::sqrt(5 * count) ? 2 * squares / count : 1;
+    return bright && 2 * squares > count + 3 * std::sqrt(5 * count) ? 2 * squares / count : 1;
   }
 };
 

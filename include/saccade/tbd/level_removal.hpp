@@ -75,6 +75,7 @@ struct measure_mesh {
 
 template <class Pixel, class Space>
 struct subtract_mesh {
+  static constexpr bool vectorised = true;
   raw_frames<Pixel, Space> frames;
   image_view<const float, Space> mesh;
   evidence_view<Space> target;

@@ -12,6 +12,7 @@ namespace detail {
 /// side alone, its neighbours say little, and with an error unlike that of other frames.
 template <class Space>
 struct move_filtered {
+  static constexpr bool vectorised = true;
   const_evidence_view<Space> filtered;
   image_view<const float, Space> raw_weights;
   pixel_index shift;

@@ -82,6 +82,7 @@ SACCADE_HOST_DEVICE inline evidence_sample normalised(evidence_sample residual, 
 
 template <class Space>
 struct write_residuals {
+  static constexpr bool vectorised = true;
   residual_frames<Space> residuals;
   const level_and_spread* noise;  ///< Null if the weights are trusted.
   evidence_view<Space> target;

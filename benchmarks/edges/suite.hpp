@@ -127,8 +127,12 @@ inline void add_regions_to_suite() {
     const auto frame = sc::upload(run.backend, discs.picture());
     auto mask = sc::make_mask(run.backend, frame.extent());
     sc::background_model subtract{run.backend, frame.shape(), {.learning_rate = 1e-4}};
-    subtract(sc::upload(run.backend, discs.picture(0)), mask);
+    const auto empty_scene = sc::upload(run.backend, discs.picture(0));
+    subtract(empty_scene, mask);
     run.time([&] { subtract(frame, mask); }, 5 + 1.0 / 8);
+    subtract.reset();  // Discs that stay for thousands of calls become background.
+    subtract(empty_scene, mask);
+    subtract(frame, mask);
     run.check(everywhere(frame.extent(), [&, found = mask.to_host()](int x, int y) {
       const double outside = discs.distance({1.0 * x, 1.0 * y}) - discs.radius;
       return std::abs(outside) < 2 || (found(x, y) > 0) == (outside < 0);

@@ -6,6 +6,7 @@ import math
 import re
 import sys
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 
 import matplotlib
@@ -40,7 +41,7 @@ class Suite:
 
     def read(self, path: Path) -> None:
         results = json.loads(path.read_text() or "{}")  # A program that ran nothing writes nothing.
-        for entry in results.get("benchmarks", []):
+        for entry in sorted(results.get("benchmarks", []), key=itemgetter("family_index")):  # Runs may be shuffled.
             if entry.get("error_occurred"):
                 self.faults.append(f"{entry['name']}: {entry['error_message']}")
             elif entry["name"].startswith("suite/") and entry.get("aggregate_name", "median") == "median":

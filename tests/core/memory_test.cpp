@@ -20,18 +20,32 @@ struct number_cells {
   SACCADE_HOST_DEVICE void operator()(int x, int y, int z) const { cells(x, y, z) += x + 3 * y + 7 * z + 1; }
 };
 
-/// Team k sums the integers below 100 k, and scans its threads' counts.
+/// Team k sums the integers below 100 k, and gives -1 if a thread finds fault with a scan or another reduction.
+template <int Size>
 struct sum_in_teams {
-  static constexpr int team_size = 96;
+  static constexpr int team_size = Size;
   sc::span<int, test_space> sums;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    const int rank = team.rank();
+    const int size = team.size;
+    const auto ranks = team.scan(rank);
+    const auto wide = team.scan(std::uint64_t{1} << 40);
+    // This join is not commutative: it spoils stretches that are not neighbours, or not in order.
+    const auto joined = team.reduce(sc::vector2<int>{rank, rank + 1}, [](auto a, auto b) {
+      return sc::vector2<int>{a.y == b.x ? a.x : -1, b.x >= 0 ? b.y : -1};
+    });
+    const int least = sc::team_min(team, -rank);
+    const std::int64_t wide_least = sc::team_min(team, -(std::int64_t{rank} << 31));
+    const double halves = sc::team_sum(team, 0.5);
+    const bool is_right = ranks.before == rank * (rank - 1) / 2 && ranks.total == size * (size - 1) / 2 &&
+                          wide.before >> 40 == static_cast<unsigned>(rank) && joined == sc::vector2<int>{0, size} &&
+                          least == 1 - size && wide_least == -(std::int64_t{size - 1} << 31) && halves == 0.5 * size;
+    const bool has_fault = team.any(!is_right);
     int sum = 0;
     for (const int k : team.share(100 * index)) sum += k;
-    const auto ranks = team.scan(1);
-    const int wrong = sc::team_sum(team, ranks.before == team.rank() && ranks.total == team.size ? 0 : 1);
     sum = sc::team_sum(team, sum);
-    if (team.leads()) sums[index] = wrong == 0 ? sum : -1;
+    if (team.leads()) sums[index] = has_fault ? -1 : sum;
   }
 };
 
@@ -92,10 +106,10 @@ TEST_CASE("for_each visits every cell once", "[core]") {
   }
 }
 
-TEST_CASE("teams share, scan and reduce", "[core]") {
+TEMPLATE_TEST_CASE_SIG("teams share, scan and reduce", "[core]", ((int Size), Size), 32, 96, 224, 1024) {
   const test_backend backend;
   auto sums = sc::make_buffer<int>(backend, 4);
-  run(backend, [&] { backend.for_each_team(4, sum_in_teams{sums}); });
+  run(backend, [&] { backend.for_each_team(4, sum_in_teams<Size>{sums}); });
   CHECK(sums.to_host() == std::vector{0, 4950, 19900, 44850});
 }
 

@@ -63,7 +63,11 @@ struct solo_team {
 
 template <class Team, class T>
 SACCADE_HOST_DEVICE T team_sum(const Team& team, const T& value) {
-  return team.reduce(value, [](const T& a, const T& b) { return a + b; });
+  if constexpr (requires { team.sum(value); }) {
+    return team.sum(value);
+  } else {
+    return team.reduce(value, [](const T& a, const T& b) { return a + b; });
+  }
 }
 
 template <class Team, class T>

@@ -1,8 +1,7 @@
 // A thread block as a team. `solo_team` documents the members.
 #pragma once
 
-#include <cub/block/block_reduce.cuh>
-#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_scan.cuh>
 
 #include "saccade/core/cuda/warp.cuh"
 #include "saccade/core/team.hpp"
@@ -23,34 +22,35 @@ struct block_team {
 
   template <class T, class Combine>
   __device__ static T reduce(const T& value, Combine combine) {
-    if constexpr (Size == detail::cuda::warp_size) {
-      __shared__ typename cub::WarpReduce<T>::TempStorage storage;
-      return cub::ShuffleIndex<Size>(cub::WarpReduce<T>(storage).Reduce(value, combine), 0, detail::cuda::all_lanes);
+    const T of_warp = detail::cuda::fold_lanes<detail::cuda::warp_size>(value, combine);
+    if constexpr (warps == 1) {
+      return cub::ShuffleIndex<Size>(of_warp, 0, detail::cuda::all_lanes);
     } else {
-      using reducer = cub::BlockReduce<T, Size>;
-      __shared__ typename reducer::TempStorage storage;
-      __shared__ cub::Uninitialized<T> shared;
-      // The barrier within Reduce keeps this call's write to `shared` behind the last call's reads.
-      const T total = reducer(storage).Reduce(value, combine);
-      if (leads()) shared.Alias() = total;
+      // Each barrier also keeps the next call's writes behind this one's reads.
+      __shared__ cub::Uninitialized<array<T, warps + 1>> storage;
+      auto& shared = storage.Alias();
+      if (lane() == 0) shared[warp()] = of_warp;
       sync();
-      return shared.Alias();
+      if (warp() == 0) {
+        const T total = detail::cuda::fold_lanes<warps>(shared[min(lane(), warps - 1)], combine);
+        if (leads()) shared[warps] = total;
+      }
+      sync();
+      return shared[warps];
     }
   }
 
-#if __CUDA_ARCH__ >= 800
-  /// For `team_min`: a warp has an instruction for it.
-  template <std::integral T>
-    requires(Size == detail::cuda::warp_size && sizeof(T) >= 4)
-  __device__ static T least(T value) {
-    if constexpr (sizeof(T) == 4) {
-      return __reduce_min_sync(detail::cuda::all_lanes, value);
-    } else {
-      const auto high = least(static_cast<std::conditional_t<std::is_signed_v<T>, int, unsigned>>(value >> 32));
-      return T{high} << 32 | least(value >> 32 == high ? static_cast<unsigned>(value) : ~0U);
-    }
+  /// For `team_sum` and `team_min`: a warp has an instruction for each.
+  __device__ static int sum(std::same_as<int> auto value) {
+    value = detail::cuda::warp_sum(value);
+    return warps == 1 ? value : detail::cuda::warp_sum(from_each_warp(value, 0));
   }
-#endif
+  template <std::integral T>
+    requires(sizeof(T) >= 4)
+  __device__ static T least(T value) {
+    value = detail::cuda::warp_min(value);
+    return warps == 1 ? value : detail::cuda::warp_min(from_each_warp(value, value));
+  }
 
   __device__ static bool any(bool condition) {
     const int vote = condition ? 1 : 0;
@@ -61,30 +61,48 @@ struct block_team {
   template <int Count>
   __device__ static array<int, Count> sum_each(array<int, Count> values) {
     static_assert(Count <= 32);
-    __shared__ array<array<int, Count>, Size / 32> of_warp;
-    const int lane = rank() % 32;
+    __shared__ array<array<int, Count>, warps> of_warp;
     int own = 0;
     SACCADE_UNROLL
     for (int k = 0; k < Count; ++k) {
       const int sum = detail::cuda::warp_sum(values[k]);
-      own = lane == k ? sum : own;
+      own = lane() == k ? sum : own;
     }
     sync();
-    if (lane < Count) of_warp[rank() / 32][lane] = own;
+    if (lane() < Count) of_warp[warp()][lane()] = own;
     sync();
     own = 0;
-    for (const auto& sums : of_warp) own += sums[min(lane, Count - 1)];
+    for (const auto& sums : of_warp) own += sums[min(lane(), Count - 1)];
     return detail::cuda::make_array<Count>([&](int k) { return __shfl_sync(detail::cuda::all_lanes, own, k); });
   }
 
   template <class T>
   __device__ static scan_result<T> scan(T value) {
-    using scanner = cub::BlockScan<T, Size, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ typename scanner::TempStorage storage;
-    scan_result<T> result{};
-    scanner(storage).ExclusiveSum(value, result.before, result.total);
+    __shared__ array<typename cub::WarpScan<T>::TempStorage, warps> storage;
+    const auto within_warp = [&](T own) {
+      scan_result<T> sums{};
+      cub::WarpScan<T>(storage[warp()]).ExclusiveSum(own, sums.before, sums.total);
+      return sums;
+    };
+    const scan_result<T> lanes = within_warp(value);
+    const scan_result<T> whole = within_warp(from_each_warp(lanes.total, T{}));
+    return {cub::ShuffleIndex<detail::cuda::warp_size>(whole.before, warp(), detail::cuda::all_lanes) + lanes.before,
+            whole.total};
+  }
+
+ private:
+  static constexpr int warps = Size / detail::cuda::warp_size;
+  __device__ static int warp() { return static_cast<int>(threadIdx.x / detail::cuda::warp_size); }
+  __device__ static int lane() { return static_cast<int>(threadIdx.x % detail::cuda::warp_size); }
+
+  /// Gives lane k of every warp the `value` of warp k, and the lanes beyond those `spare`.
+  template <class T>
+  __device__ static T from_each_warp(T value, T spare) {
+    __shared__ array<T, warps> values;
     sync();
-    return result;
+    if (lane() == 0) values[warp()] = value;
+    sync();
+    return lane() < warps ? values[lane()] : spare;
   }
 };
 

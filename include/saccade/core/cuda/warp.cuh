@@ -17,16 +17,6 @@ __device__ auto make_array(const auto& compute) {
   return values;
 }
 
-/// The sum over all lanes, which must all call it.
-__device__ inline int warp_sum(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(all_lanes, value);
-#else
-  for (int gap = warp_size / 2; gap > 0; gap /= 2) value += __shfl_xor_sync(all_lanes, value, gap);
-  return value;
-#endif
-}
-
 /// The value of the lane that lies `offset` lanes on, or the caller's own if there is none. All lanes must call it.
 template <class T>
 __device__ T from_lane(int offset, const T& value) {
@@ -47,6 +37,42 @@ __device__ T from_lane(int offset, const T& value) {
     memcpy(&received, &words, sizeof received);
     return received;
   }
+}
+
+/// Gives lane 0 the first `Count` lanes' values, combined in order. All lanes must call this and the following.
+template <int Count, class T>
+__device__ T fold_lanes(T value, const auto& combine) {
+  SACCADE_UNROLL
+  for (int gap = 1; gap < Count; gap *= 2) {
+    const T other = from_lane(gap, value);
+    if (Count % (2 * gap) == 0 || static_cast<int>(threadIdx.x % warp_size) + gap < Count)
+      value = combine(value, other);
+  }
+  return value;
+}
+
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(all_lanes, value);
+#else
+  for (int gap = warp_size / 2; gap > 0; gap /= 2) value += __shfl_xor_sync(all_lanes, value, gap);
+  return value;
+#endif
+}
+
+template <std::integral T>
+__device__ T warp_min(T value) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == 4) {
+    return __reduce_min_sync(all_lanes, value);
+  } else {
+    const auto high = warp_min(static_cast<std::conditional_t<std::is_signed_v<T>, int, unsigned>>(value >> 32));
+    return T{high} << 32 | warp_min(value >> 32 == high ? static_cast<unsigned>(value) : ~0U);
+  }
+#else
+  for (int gap = warp_size / 2; gap > 0; gap /= 2) value = min(value, __shfl_xor_sync(all_lanes, value, gap));
+  return value;
+#endif
 }
 
 }  // namespace saccade::detail::cuda

@@ -54,16 +54,10 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(con
   int proposed = 0;
   std::int64_t drawn = 0;
   for (int first = 0; first < options.hypotheses; first += rounds.size) {
-    const auto& contenders = rounds.play(team, model, data, count, options, first);
-    int best = -1;
-    float best_score = winner.score;
-    for (int k = 0; k < rounds.size; ++k) {
-      proposed += contenders[k].score >= 0 ? 1 : 0;
-      drawn += contenders[k].score >= 0 ? contenders[k].attempt + 1 : 0;
-      best = contenders[k].score > best_score ? k : best;
-      best_score = max(best_score, contenders[k].score);
-    }
-    if (best >= 0) winner = contenders[best];
+    const auto round = rounds.play(team, model, data, count, options, first);
+    proposed += round.proposed;
+    drawn += round.drawn;
+    if (round.best.score > winner.score) winner = round.best;
     const float share = static_cast<float>(winner.inliers) / static_cast<float>(min(count, int{ransac_preview_size}));
     auto clean_samples = static_cast<float>(drawn);
     for (int k = 0; k < Model::sample_size; ++k) clean_samples *= share;

@@ -121,17 +121,22 @@ class ransac_rounds {
     int attempt;
   };
 
+  struct outcome {
+    contender best;  ///< The first of equals.
+    int proposed;
+    int drawn;  ///< The samples that those took.
+  };
+
   SACCADE_HOST_DEVICE void show(const auto& team, const typename Model::datum* data, int count) {
     for (const int k : team.share(min(count, int{ransac_preview_size}))) {
       preview_.store(k, data[count <= ransac_preview_size ? k : std::int64_t{k} * count / ransac_preview_size]);
     }
   }
 
-  /// Plays the round that begins with the hypothesis `first`. Its contenders can be read until the next one.
+  /// Plays the round that begins with the hypothesis `first`.
   template <class Team>
-  SACCADE_HOST_DEVICE const array<contender, size>& play(const Team& team, const Model& model,
-                                                         const typename Model::datum* data, int count,
-                                                         const ransac_options& options, int first) {
+  SACCADE_HOST_DEVICE outcome play(const Team& team, const Model& model, const typename Model::datum* data, int count,
+                                   const ransac_options& options, int first) {
     constexpr int crew = Team::size > size ? Team::size / size : 1;
     const int shown = min(count, int{ransac_preview_size});
     team.sync();
@@ -164,10 +169,24 @@ class ransac_rounds {
       if (is_accepted && cell < size) own.score = score_of(model, guess, own.support);
     }
     team.sync();
-    return contenders_;
+    return judge(team);
   }
 
  private:
+  SACCADE_HOST_DEVICE outcome judge(const auto& team) const {
+    std::uint64_t best = ranked::none;
+    int tally = 0;  // One sum counts both.
+    for (const int k : team.share(size)) {
+      const contender& own = contenders_[k];
+      if (!(own.score >= 0)) continue;
+      best = min(best, std::uint64_t{~bit_cast<unsigned>(std::fabs(own.score))} << 32 | static_cast<unsigned>(k));
+      tally += (own.attempt + 1) * 2 * size + 1;
+    }
+    best = team_min(team, best);
+    tally = team_sum(team, tally);
+    return {contenders_[best != ranked::none ? ranked::index(best) : 0], tally % (2 * size), tally / (2 * size)};
+  }
+
   planar_array<typename Model::datum, ransac_preview_size> preview_;
   array<contender, size> contenders_;
 };

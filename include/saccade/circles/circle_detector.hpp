@@ -127,7 +127,6 @@ class circle_detector {
     return detail::vote_levels(largest_.extent, options_.min_radius, options_.max_radius);
   }
 
-  /// About how many teams run at once.
   /// The smallest circle gets a few seeds. A small image can afford more.
   int rarity(extent size) const {
     const auto spacing = static_cast<unsigned>(min(2.7 * options_.min_radius, static_cast<double>(size.area()) / 5000));

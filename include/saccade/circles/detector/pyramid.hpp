@@ -124,19 +124,20 @@ struct find_vote_peaks {
     const int needed = votes_needed(level);
     const int width = level.width;
     for (const int task : team.share(stretch / run)) {
+      vote_cell any = 0;
+      for (int k = 0; k < run; ++k) any |= at_least(cells[start + task * run + k], (needed + 3) / 4);
+      if (any == 0) continue;
       const int first = max(start + task * run, level.first + width + 1);
       const int size = min(start + (task + 1) * run, level.first + width * (level.height - 1) - 1) - first;
-      const vote_cell* const own = cells + first;
-      vote_cell any = 0;
-      for (int k = 0; k < size; ++k) any |= at_least(own[k], (needed + 3) / 4);
-      if (any == 0) continue;
-      array<vote_cell, run> may_peak;
+      std::uint32_t dark = 0;
+      std::uint32_t bright = 0;
       for (int k = 0; k < size; ++k) {
-        const auto row = [&](int place) { return own[place - 1] + own[place] + own[place + 1]; };
-        may_peak[k] = at_least(own[k], (needed + 3) / 4) & at_least(row(k - width) + row(k) + row(k + width), needed);
+        const vote_cell halves = may_peak(cells + first + k, width, needed);
+        dark |= (halves >> 15 & 1) << k;
+        bright |= halves >> 31 << k;
       }
-      for (int k = 0; k < size; ++k)
-        for_each_bit(may_peak[k], [&](int bit) { test_peak(begun - 1, first + k, bit - 15, image); });
+      for_each_bit(std::uint64_t{bright} << 32 | dark,
+                   [&](int bit) { test_peak(begun - 1, first + bit % 32, bit / 32 * 16, image); });
     }
   }
 
@@ -144,6 +145,19 @@ struct find_vote_peaks {
   /// The top bit of each half of a cell that has so many votes.
   SACCADE_HOST_DEVICE static vote_cell at_least(vote_cell votes, int count) {
     return (votes + 0x10001 * static_cast<vote_cell>(0x8000 - count)) & 0x80008000;
+  }
+
+  /// The same of a cell that leads its neighbours, or is the first of equals, and has enough together with them.
+  SACCADE_HOST_DEVICE static vote_cell may_peak(const vote_cell* own, int width, int needed) {
+    vote_cell halves = at_least(*own, (needed + 3) / 4);
+    vote_cell total = 0;
+    SACCADE_UNROLL
+    for (int k = 0; k < 9; ++k) {
+      const vote_cell other = own[(k / 3 - 1) * width + k % 3 - 1];
+      halves &= *own + (k < 4 ? 0x7fff7fff : 0x80008000) - other;
+      total += other;
+    }
+    return halves & at_least(total, needed);
   }
 
   SACCADE_HOST_DEVICE int votes_needed(const vote_level& level) const {
@@ -162,18 +176,16 @@ struct find_vote_peaks {
     const pixel_index cell{(place - level.first) % width, (place - level.first) / width};
     if (cell.x < 1 || cell.x > width - 2) return;
     const auto votes = votes_around(level, place, shift, image);
-    int most = 0;
     int best_square = 0;
     int total = 0;
     pixel_index moment{};
     SACCADE_UNROLL
     for (int k = 0; k < 9; ++k) {
-      most = max(most, votes[k] + (k < 4 ? 1 : 0));
       if (k % 3 < 2 && k < 6) best_square = max(best_square, votes[k] + votes[k + 1] + votes[k + 3] + votes[k + 4]);
       total += votes[k];
       moment = moment + votes[k] * pixel_index{k % 3 - 1, k / 3 - 1};
     }
-    if (most > votes[4] || best_square < votes_needed(level)) return;
+    if (best_square < votes_needed(level)) return;
     const strict2 centre = (1 / strict{level.scale}) *
                            (cell.as<strict>() + moment.as<strict>() / total - strict2{level.margin, level.margin});
     // A circle's arcs also make weak peaks on the levels beside its own.

@@ -14,9 +14,14 @@ namespace saccade::detail::cuda {
 template <class Pass, bool = Pass::is_first>
 class patch_producer {
  public:
-  /// The patch at `place`. `pixels` are the source's, `Pass::reach_y` rows further down.
-  __device__ auto produce(const Pass& pass, const auto& pixels, patch_place place) {
-    input_.advance(upstream_.produce(pass.upstream, pixels, place.below(Pass::radius_y)), place);
+  /// Moves down to the patch at `place`. `pixels` are the source's, `Pass::reach_y` rows further down.
+  __device__ void advance(const Pass& pass, const auto& pixels, patch_place place) {
+    const patch_place ahead = place.below(Pass::radius_y);
+    upstream_.advance(pass.upstream, pixels, ahead);
+    input_.advance(upstream_.produce(pass.upstream, pixels, ahead), place);
+  }
+
+  __device__ auto produce(const Pass& pass, const auto& /*pixels*/, patch_place place) const {
     return make_patch<typename Pass::output>([&](int dx, int dy) {
       return pass.stage(typename surroundings<Pass>::window{place.nearest(dx, dy), input_, dx, dy});
     });
@@ -31,6 +36,8 @@ class patch_producer {
 template <class Pass>
 class patch_producer<Pass, true> {
  public:
+  __device__ static void advance(const Pass& /*pass*/, const auto& /*pixels*/, patch_place /*place*/) {}
+
   __device__ static auto produce(const Pass& pass, const auto& pixels, patch_place place) {
     return make_patch<typename Pass::output>([&](int dx, int dy) {
       return pass.stage(point_window<typename Pass::input>{place.nearest(dx, dy), pixels[dy][dx]});
@@ -83,6 +90,8 @@ __global__ void __launch_bounds__(Warps* warp_size)
     for (; place.y < bottom; place.y += patch_height) {
       const auto pixels = bit_cast<patch<Pixel>>(next);
       if (place.y + patch_height < bottom) next = load_patch(source, place.below(passes_type::reach_y + patch_height));
+      producer.advance(passes, pixels, place);
+      if (strips::lead >= patch_height && place.y + patch_height <= top) continue;
       const wanted_rows rows{top - place.y, has_results ? bottom - place.y : 0};
       store_patch(destination, place, rows, producer.produce(passes, pixels, place));
     }

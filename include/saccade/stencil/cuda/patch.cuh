@@ -45,8 +45,8 @@ __device__ patch<T> make_patch(const auto& compute) {
 /// Applies a border rule to a line of rows or of columns. Of the image's `size`, it holds those from `first` on, and
 /// those that are at least `Radius` from its ends are the patch's own. Registers cannot be indexed at run time, so
 /// every place that the border may have is tried. It grows outward a step at a time, so that a tiny image is folded
-/// again, and what a step writes further out is overwritten or never read.
-template <border_rule Rule, int Radius, class Element, int Length>
+/// again, and what a step writes further out is overwritten or never read. Patches begin at multiples of `Grain`.
+template <border_rule Rule, int Radius, int Grain = 1, class Element, int Length>
 __device__ void apply_border(array<Element, Length>& line, int first, int size) {
   const int end = size - first;
   if ((first >= 0 && end >= Length) || end <= Radius || first + Length <= Radius) return;
@@ -63,7 +63,7 @@ __device__ void apply_border(array<Element, Length>& line, int first, int size) 
     if (first < 0) {
       SACCADE_UNROLL
       for (int start = step + 1; start < Length - Radius; ++start) {
-        if (start <= -first) fill(start - 1 - step, 1);
+        if ((start - Radius) % Grain == 0 && start <= -first) fill(start - 1 - step, 1);
       }
     }
     if (end < Length) {
@@ -108,7 +108,7 @@ class surroundings {
         columns[k][dy] = from_lane<held>(lanes, fresh[dy][dx - lanes * patch_width]);
     }
     if constexpr (Pass::radius_x > 0)
-      apply_border<Pass::border, Pass::radius_x>(columns, place.x - Pass::radius_x, place.size.width);
+      apply_border<Pass::border, Pass::radius_x, patch_width>(columns, place.x - Pass::radius_x, place.size.width);
 
     SACCADE_UNROLL
     for (int row = 0; row < kept + patch_height; ++row) {

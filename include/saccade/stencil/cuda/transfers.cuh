@@ -1,16 +1,19 @@
 // How the stencil engine's patches come from global memory, and go to each kind of target.
 #pragma once
 
+#include <numeric>
+
 #include "saccade/stencil/cuda/patch.cuh"
 #include "saccade/stencil/targets.hpp"
 
 namespace saccade::detail::cuda {
 
-/// A row of a patch, in the widest words that one instruction moves.
-template <class T>
+/// A row of a patch, in the widest words of up to `Widest` bytes that one instruction moves.
+template <class T, int Widest = 16>
 struct packed_row {
   static constexpr std::size_t bytes = sizeof(patch_row<T>);
-  using word = std::conditional_t<bytes % 16 == 0, uint4, std::conditional_t<bytes % 8 == 0, uint2, unsigned>>;
+  static constexpr int word_bytes = std::gcd(int{bytes}, Widest);
+  using word = std::conditional_t<word_bytes == 16, uint4, std::conditional_t<word_bytes == 8, uint2, unsigned>>;
   array<word, bytes / sizeof(word)> words;
 
   /// Whether every row of the patches at `x` can be moved so.
@@ -51,20 +54,24 @@ struct wanted_rows {
   }
 };
 
-template <class T>
+/// Narrow stores fill only parts of their sectors, so rows that are less well aligned take the widest words they can.
+template <int Widest = 16, class T>
 __device__ void store_patch(const image_view<T, device_space>& target, patch_place place, wanted_rows rows,
                             const patch<T>& values) {
+  using packed = packed_row<T, Widest>;
   const auto row = [&](int dy) { return &target(place.x, place.y + dy, place.image); };
-  if (packed_row<T>::fits(target, place.x, place.image)) {
-    rows.for_each([&](int dy) { *reinterpret_cast<packed_row<T>*>(row(dy)) = bit_cast<packed_row<T>>(values[dy]); });
-    return;
+  if (packed::fits(target, place.x, place.image)) {
+    rows.for_each([&](int dy) { *reinterpret_cast<packed*>(row(dy)) = bit_cast<packed>(values[dy]); });
+  } else if constexpr (constexpr int half = packed::word_bytes / 2; half >= 4 && half > alignof(T)) {
+    store_patch<half>(target, place, rows, values);
+  } else {
+    rows.for_each([&](int dy) {
+      SACCADE_UNROLL
+      for (int dx = 0; dx < patch_width; ++dx) {
+        if (place.x + dx < target.width()) row(dy)[dx] = values[dy][dx];
+      }
+    });
   }
-  rows.for_each([&](int dy) {
-    SACCADE_UNROLL
-    for (int dx = 0; dx < patch_width; ++dx) {
-      if (place.x + dx < target.width()) row(dy)[dx] = values[dy][dx];
-    }
-  });
 }
 
 /// Two lanes make a byte of each row and mask, and the left one stores it.

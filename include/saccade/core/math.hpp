@@ -99,6 +99,15 @@ SACCADE_HOST_DEVICE void prefetch([[maybe_unused]] const auto& value) {
 #endif
 }
 
+/// The same for so many values.
+template <class T>
+SACCADE_HOST_DEVICE void prefetch(const T* first, int count) {
+#ifndef __CUDA_ARCH__
+  asm volatile("");  // Or GCC finds that the function has no effect, and drops its calls.
+#endif
+  for (int k = 0; k < count; k += saccade::max(64 / static_cast<int>(sizeof(T)), 1)) prefetch(first[k]);
+}
+
 template <class Visit>
 SACCADE_HOST_DEVICE void for_each_bit(std::uint64_t word, Visit visit) {
   for (; word != 0; word &= word - 1) visit(lowest_bit(word));

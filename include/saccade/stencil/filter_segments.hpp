@@ -77,11 +77,16 @@ struct filter_segments {
     team.sync();
     for (const int task : team.share(divide_up(count, int{run}))) {
       const int first = task * run;
+      auto* const results = reinterpret_cast<sample_of<Result>*>(&target(left, y, image)) + first;
+      prefetch(results, min(count - first, int{run}));
       const auto totals = weighted_sums<run>(taps, [&](int k) {
         return weighted_run<float, float>{static_cast<float>(row_taps[k]), &sums[first + k * channels]};
       });
-      auto* const results = reinterpret_cast<sample_of<Result>*>(&target(left, y, image)) + first;
-      for (int i = 0; i < min(count - first, int{run}); ++i) results[i] = finish(totals[i]);
+      if (first + run <= count) {  // A count that is known spares the loop's tail.
+        for (int i = 0; i < run; ++i) results[i] = finish(totals[i]);
+      } else {
+        for (int i = 0; i < count - first; ++i) results[i] = finish(totals[i]);
+      }
     }
   }
 
@@ -101,6 +106,7 @@ struct filter_segments {
     const int top = y - taps / 2;
     const int begin = border == border_rule::zero ? max(-top, 0) : 0;
     const int end = border == border_rule::zero ? min(source.height() - top, taps) : taps;
+    prefetch(reinterpret_cast<const sample*>(source.row(min(top + taps, source.height() - 1), image)) + first, Count);
     return weighted_sums<Count>(end - begin, [&](int k) {
       const auto* const row = source.row(index_inside(border, top + begin + k, source.height()), image);
       return weighted_run<Tap, sample>{column_taps[begin + k], reinterpret_cast<const sample*>(row) + first};

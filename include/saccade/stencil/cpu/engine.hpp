@@ -86,9 +86,9 @@ class row_producer<Pass, Pixel, true> {
 
   void produce(const Pass& pass, int y, const auto& output) const {
     // A strip's rows are too short for the processor to see them coming.
-    const Pixel* const ahead = source_.row(min(y + 2, source_.height() - 1), area_.image);
-    constexpr int line = max(64 / static_cast<int>(sizeof(Pixel)), 1);
-    for (int x = max(area_.left, 0); x < min(area_.right, source_.width()); x += line) prefetch(ahead[x]);
+    const int left = max(area_.left, 0);
+    prefetch(source_.row(min(y + 2, source_.height() - 1), area_.image) + left,
+             min(area_.right, source_.width()) - left);
     area_.run(pass.stage, source_row<Pixel>{source_.row(y, area_.image)}, output, y, source_.width());
   }
 

@@ -17,7 +17,10 @@ class row_writer<image_view<T, host_space>, T> {
  public:
   row_writer(image_view<T, host_space> target, int image) : target_(target.images(image)) {}
   pixel_sink<T> begin_row(int /*left*/, int y) const { return {target_.row(y), 0}; }
-  static void end_row(int /*left*/, int /*right*/, int /*y*/) {}
+  void end_row(int left, int right, int y) const {
+    const bool skips_to_next = right - left < target_.width() && y + 1 < target_.height();
+    if (skips_to_next) prefetch(&target_(left, y + 1), right - left);
+  }
 
  private:
   image_view<T, host_space> target_;

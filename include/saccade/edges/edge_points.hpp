@@ -13,16 +13,13 @@ struct edge_point {
   using planes = saccade::planes<&edge_point::position, &edge_point::normal>;
 };
 
-/// Locates the edge through `pixel`, at the peak of the gradient's length along the nearer axis. Blur pulls that peak
-/// toward the inside of a bend, by half its variance times the curvature; both are measured, and the pull is undone.
-/// The point moves at most one pixel along the axis, and half a pixel for the bend.
-template <class Pixel, class Space>
-SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& source, pixel_index pixel, int image = 0) {
-  const auto slope_at = [&](pixel_index place) {
-    const auto slope = evaluate(sobel<>{}, source, clamp(place.x, 0, source.width() - 1),
-                                clamp(place.y, 0, source.height() - 1), image);
-    return vec2f{static_cast<float>(slope.x), static_cast<float>(slope.y)};
-  };
+namespace detail {
+
+/// How far from its pixel `locate_by` reads.
+inline constexpr int locating_reach = 3;
+
+/// `slope_at` gives the gradient at a pixel of an image of this `size`, or at one beside it.
+SACCADE_HOST_DEVICE edge_point locate_by(const auto& slope_at, extent size, pixel_index pixel) {
   const vec2f own = slope_at(pixel);
   const float own_length = norm(own);
   if (!(own_length > 0) || std::isinf(own_length)) return {pixel.as<float>(), {}};
@@ -41,7 +38,7 @@ SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& sourc
   const float peak = std::sqrt(norm(at(0)));
   const float rise = peak - std::sqrt(length(at(-1)));
   const float fall = peak - std::sqrt(length(at(1)));
-  const auto is_inside = [&](pixel_index place) { return source.extent().contains(place.x, place.y); };
+  const auto is_inside = [&](pixel_index place) { return size.contains(place.x, place.y); };
   if (!(rise + fall > 0) || !is_inside(summit - step) || !is_inside(summit + step)) return {pixel.as<float>(), normal};
   const float shift = clamp(static_cast<float>(climb) + 0.5F * (rise - fall) / (rise + fall), -1.0F, 1.0F);
 
@@ -53,6 +50,44 @@ SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& sourc
   const float variance = peak / (2 * (rise + fall)) * square(dot(normal, step.as<float>()));
   const float pull = std::isfinite(curvature) ? clamp(variance * curvature / 2, -0.5F, 0.5F) : 0;
   return {pixel.as<float>() + shift * step.as<float>() + pull * normal, normal};
+}
+
+/// A window that lies inside its image, and so needs no border.
+template <class Pixel>
+struct inner_window {
+  const Pixel* centre;
+  std::int64_t pitch;
+
+  SACCADE_HOST_DEVICE inner_window moved(pixel_index by) const {
+    return {reinterpret_cast<const Pixel*>(reinterpret_cast<const char*>(centre) + by.y * pitch) + by.x, pitch};
+  }
+  SACCADE_HOST_DEVICE Pixel operator()(int dx, int dy) const { return *moved({dx, dy}).centre; }
+};
+
+}  // namespace detail
+
+/// Locates the edge through `pixel`, at the peak of the gradient's length along the nearer axis. Blur pulls that peak
+/// toward the inside of a bend, by half its variance times the curvature; both are measured, and the pull is undone.
+/// The point moves at most one pixel along the axis, and half a pixel for the bend.
+template <class Pixel, class Space>
+SACCADE_HOST_DEVICE edge_point locate_edge(const image_view<Pixel, Space>& source, pixel_index pixel, int image = 0) {
+  const auto real = [](auto slope) { return vec2f{static_cast<float>(slope.x), static_cast<float>(slope.y)}; };
+  constexpr int reach = detail::locating_reach;
+  if (extent{source.width() - 2 * reach, source.height() - 2 * reach}.contains(pixel.x - reach, pixel.y - reach)) {
+    const detail::inner_window<std::remove_const_t<Pixel>> around{&source(pixel.x, pixel.y, image), source.pitch()};
+    const auto slope_at = [&](pixel_index place) {
+      const auto row = [&](int /*dx*/, int dy) {
+        return detail::gradient_rows<3>{}(around.moved(place - pixel + pixel_index{0, dy}));
+      };
+      return real(detail::gradient_columns<3>{}(row));
+    };
+    return detail::locate_by(slope_at, source.extent(), pixel);
+  }
+  const auto slope_at = [&](pixel_index place) {
+    return real(evaluate(sobel<>{}, source, clamp(place.x, 0, source.width() - 1),
+                         clamp(place.y, 0, source.height() - 1), image));
+  };
+  return detail::locate_by(slope_at, source.extent(), pixel);
 }
 
 namespace detail {

@@ -10,33 +10,6 @@
 #endif
 
 namespace saccade {
-namespace detail {
-
-struct everywhere {};
-
-#ifdef __CUDACC__
-template <class Mask>
-__device__ void probe_mask(const Mask& mask) {
-  // An error here: mark the mask's `word` SACCADE_HOST_DEVICE.
-  if (false) mask.word(0, 0, 0);  // NOLINT(readability-simplify-boolean-expr)
-}
-#endif
-
-template <class Space, class Mask>
-struct keep_within {
-  mask_view<Space> candidates;
-  Mask allowed;
-
-  SACCADE_HOST_DEVICE void operator()(int column, int y, int image) const {
-#ifdef __CUDA_ARCH__
-    if constexpr (std::same_as<Space, device_space>) probe_mask(allowed);
-#endif
-    std::uint64_t& word = candidates.words()(column, y, image);
-    if (word != 0) word &= allowed.word(column, y, image);
-  }
-};
-
-}  // namespace detail
 
 /// Runs a chain that ends in a `double_threshold` straight into bit planes, and then hysteresis on those.
 /// `canny` is this with `fuse(sobel{}, suppress_non_maxima{}, double_threshold{low, high})`.
@@ -50,11 +23,11 @@ class edge_tracer {
         largest_(largest),
         candidates_(backend, largest.extent, largest.batch),
         strong_(backend, largest.extent, largest.batch),
-        hysteresis_(backend, {largest.extent, largest.batch}) {}
+        follow_(backend, {largest.extent, largest.batch}) {}
 
   /// Enqueues the work. `edges` is a bit mask or an 8-bit image, and may overlap `source`.
-  /// Edges are traced only `within` a mask, if one is given, or anything that has a mask view's `word`.
-  /// Throws if the sizes differ, or exceed the shape.
+  /// Edges are traced only `within` a mask, if one is given, or anything that has a mask view's `word` and does not
+  /// read the edges. Throws if the sizes differ, or exceed the shape.
   template <stage Chain, in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
     detail::require_same_size("the image of edges", edges.view(), source);
@@ -86,14 +59,8 @@ class edge_tracer {
     detail::require_fits("the image of edges", target, shape<edge>{largest_.extent, largest_.batch});
     if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), target);
     if (target.extent().area() * target.batch() == 0) return;
-    const auto candidates = detail::part_for(candidates_, target);
-    const auto strong = detail::part_for(strong_, target);
-    const grid words{candidates.words().width(), target.height(), target.batch()};
-    if constexpr (!std::same_as<Mask, detail::everywhere>) {
-      using allowed = std::conditional_t<viewable<const Mask>, const_mask_view<space>, Mask>;
-      backend_.for_each(words, detail::keep_within<space, allowed>{candidates, within});
-    }
-    hysteresis_(candidates, strong, target);
+    const std::conditional_t<viewable<const Mask>, const_mask_view<space>, Mask> allowed = within;
+    follow_(detail::part_for(candidates_, target), detail::part_for(strong_, target), target, allowed);
   }
 
  private:
@@ -101,7 +68,7 @@ class edge_tracer {
   shape<Pixel> largest_;
   bit_mask<Backend> candidates_;
   bit_mask<Backend> strong_;
-  hysteresis<Backend> hysteresis_;
+  detail::contour_follower<Backend> follow_;
 };
 
 }  // namespace saccade

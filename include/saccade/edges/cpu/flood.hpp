@@ -96,6 +96,19 @@ class contour_follower<Backend, host_space> {
         is_waiting_(backend, {words_in(largest.extent), largest.batch}),
         stack_(backend, {words_in(largest.extent), largest.batch}) {}
 
+  /// Only the candidates `within` a mask count, and the others are cleared.
+  void operator()(mask_view<host_space> candidates, const_mask_view<host_space> strong, const auto& edges,
+                  const auto& within) {
+    if constexpr (!std::same_as<decltype(within), const everywhere&>) {
+      backend_.for_each({candidates.words().width(), candidates.height(), candidates.batch()},
+                        [&](int column, int y, int image) {
+                          std::uint64_t& word = candidates.words()(column, y, image);
+                          if (word != 0) word &= within.word(column, y, image);
+                        });
+    }
+    (*this)(candidates, strong, edges);
+  }
+
   void operator()(const_mask_view<host_space> candidates, const_mask_view<host_space> strong, const auto& edges) {
     const auto reached = part_for(reached_, candidates).words();
     const int height = candidates.height();

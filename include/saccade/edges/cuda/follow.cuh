@@ -13,14 +13,19 @@ __device__ inline tile tile_of_block() {
   return {static_cast<int>(blockIdx.x), static_cast<int>(blockIdx.y), static_cast<int>(blockIdx.z)};
 }
 
+template <class Mask>
+__device__ std::uint64_t word_of(const Mask& mask, int column, int y, int image) {
+  return mask.word(column, y, image);  // An error here: mark the mask's `word` SACCADE_HOST_DEVICE.
+}
+
 inline namespace SACCADE_DETAIL_TARGET {
 
 /// A block takes a tile, and in the end each thread a pixel of its rim and 16 of its edges. It reads no other tile's
-/// pixels, so the edges may replace either mask.
-template <int Threads, class Target>
+/// pixels, so the edges may replace any of the masks.
+template <int Threads, class Target, class Mask>
 __global__ void __launch_bounds__(Threads)
     settle_tiles(const const_mask_view<device_space> candidates, const const_mask_view<device_space> strong,
-                 const tile_records records, const Target edges) {
+                 const Mask within, const tile_records records, const Target edges) {
   static_assert(Threads == rim::size && 16 * Threads == tile_width * tile_height);
   using team = block_team<Threads>;
   using labels_type = tile_labels<Threads>;
@@ -34,10 +39,10 @@ __global__ void __launch_bounds__(Threads)
   await_earlier_kernels();
 
   labels.number_runs([&](int y) {
-    const auto word = [&](const auto& mask) {
-      return y < rows ? mask.words()(place.column, place.top() + y, place.image) : 0;
-    };
-    return vector2<std::uint64_t>{word(candidates), word(strong)};
+    if (y >= rows) return vector2<std::uint64_t>{};
+    const auto word = [&](const auto& mask) { return mask.words()(place.column, place.top() + y, place.image); };
+    return vector2<std::uint64_t>{word(candidates) & word_of(within, place.column, place.top() + y, place.image),
+                                  word(strong)};
   });
   labels.join_runs();
   labels.settle_runs([&](open_run run) { records.open_runs_of(place)[atomicAdd(&open_count, 1)] = run; });
@@ -118,8 +123,10 @@ class contour_follower<Backend, device_space> {
         open_counts_(backend, records::tiles_in(largest.extent).area() * largest.batch),
         open_runs_(backend, records::most_runs_in(largest.extent) * largest.batch) {}
 
-  template <class Target>
-  void operator()(const_mask_view<device_space> candidates, const_mask_view<device_space> strong, const Target& edges) {
+  /// Only the candidates `within` a mask count.
+  template <class Target, class Mask = everywhere>
+  void operator()(const_mask_view<device_space> candidates, const_mask_view<device_space> strong, const Target& edges,
+                  const Mask& within = {}) {
     constexpr int threads = 256;
     constexpr int two_sides = cuda::rim::bottom;
     const extent tiles = records::tiles_in(candidates.extent());
@@ -130,7 +137,8 @@ class contour_follower<Backend, device_space> {
     const grid blocks{tiles.width, tiles.height, candidates.batch()};
     const Backend& backend = parents_.backend();
 
-    launch(backend, cuda::settle_tiles<threads, Target>, blocks, {threads}, candidates, strong, scratch, edges);
+    launch(backend, cuda::settle_tiles<threads, Target, Mask>, blocks, {threads}, candidates, strong, within, scratch,
+           edges);
     if (tiles.area() == 1) return;
     launch(backend, cuda::join_tiles<two_sides>, blocks, {two_sides}, scratch);
 

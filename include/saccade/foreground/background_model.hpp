@@ -102,12 +102,17 @@ struct learn_background {
   const_mask_view<Space> foreground;
   image_view<std::uint16_t, Space> background;
   const camera_background* cameras;
-  int rate;  ///< Out of `whole`.
+  int rate;    ///< Out of `whole`.
+  int stride;  ///< The rows of tasks. On the GPU each goes on to further rows.
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     const bool is_first = cameras[image].is_first;
     if (rate == 0 && !is_first) return;
-    const int x = index * run;
+    if constexpr (std::same_as<Space, host_space>) return blend(index * run, y, image, is_first);
+    for (; y < frames.height(); y += stride) blend(index * run, y, image, is_first);
+  }
+
+  SACCADE_HOST_DEVICE void blend(int x, int y, int image, bool is_first) const {
     const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
     const int open_rate = is_first ? int{whole} : rate;
     const int covered_rate = divide_up(rate, 16);
@@ -164,8 +169,13 @@ class background_model {
     detail::require_fits("the frame", frames, background_.shape());
     detail::require_same_size("the foreground", foreground, frames);
     const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
-    on.for_each({detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()},
-                task{frames, foreground, background_, cameras_.data(), rate});
+    grid tasks{detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()};
+    if constexpr (!std::same_as<space, host_space>) {
+      // Half a GPU's threads keep its memory busy, and leave room for another stream's kernels.
+      const std::int64_t rounds = detail::divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
+      tasks.y = detail::divide_up(tasks.y, max(static_cast<int>(rounds), 1));
+    }
+    on.for_each(tasks, task{frames, foreground, background_, cameras_.data(), rate, tasks.y});
   }
 
   /// The same for a crop of each frame, at `origins`, but learns nothing. With no background yet, all is foreground.

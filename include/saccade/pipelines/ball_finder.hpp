@@ -14,15 +14,17 @@ template <class Space>
 struct near_foreground {
   static constexpr int reach = 2;
   const_mask_view<Space> foreground;
-  const rectangle* boxes;
-  int first_row = 0;  ///< The crops' row that is this mask's row 0.
+  crop_layout layout;
+  int first_crop = 0;  ///< The crop that is this mask's image 0,
+  int first_row = 0;   ///< and the row that is its row 0.
 
-  SACCADE_HOST_DEVICE std::uint64_t word(int column, int row, int crop) const {
-    const rectangle box = boxes[crop];
+  SACCADE_HOST_DEVICE std::uint64_t word(int column, int row, int image) const {
+    const int crop = first_crop + image;
+    const rectangle box = layout.box(crop);
     const int y = first_row + row;
     const std::uint64_t in_box = low_bits(box.x + box.width - 64 * column) & ~low_bits(box.x - 64 * column);
-    if (in_box == 0 || y < box.y || y >= box.y + box.height) return 0;
-    return in_box & foreground.template dilated_word<reach>(column, y, crop);
+    const std::uint64_t near = foreground.template dilated_word<reach>(column, y, crop);
+    return y >= box.y && y < box.y + box.height ? in_box & near : 0;
   }
 };
 
@@ -109,14 +111,14 @@ class ball_finder {
       const auto words = edges.words();
       std::memset(words.data(), 0, static_cast<std::size_t>(words.image_pitch() * words.batch()));
       for (int crop = 0; crop < crops.batch(); ++crop) {
-        const rectangle rows = rows_that_matter(foreground.images(crop), layout.boxes[crop], chain_radius);
+        const rectangle rows = rows_that_matter(foreground.images(crop), layout.box(crop), chain_radius);
         if (rows.empty()) continue;
         classify(backend_, crops.images(crop).region(rows), blurred.images(crop).region(rows));
         trace_.follow(mask_view<space>{words.images(crop).region({0, rows.y, words.width(), rows.height}), rows.width},
-                      near_foreground<space>{foreground.images(crop), layout.boxes + crop, rows.y});
+                      near_foreground<space>{foreground, layout, crop, rows.y});
       }
     } else {
-      trace_.follow(edges, near_foreground<space>{foreground, layout.boxes});
+      trace_.follow(edges, near_foreground<space>{foreground, layout});
     }
     locate_(blurred, edges, points);
     const list_view<circle, space> peaks{peaks_.view().data(), peaks_.view().counts(), peaks_.capacity(),

@@ -3,6 +3,7 @@
 
 #include "saccade/circles/circle_model.hpp"
 #include "saccade/circles/ransac.hpp"
+#include "saccade/foreground/crops.hpp"
 #include "saccade/pipelines/sphere_chart.hpp"
 #include "saccade/stereo.hpp"
 
@@ -16,11 +17,23 @@ struct sighting {
   bool crowded = false;  ///< The list of edge points overflowed.
 };
 
+/// The most that are searched in a whole frame.
+inline constexpr int crops_per_camera = 8;
+
 /// Where a batch's crops lie, the left camera's first.
 struct crop_layout {
-  pixel_index* origins;
-  rectangle* boxes;  ///< The part of each crop to search.
+  const pixel_index* origins;
+  const rectangle* boxes;  ///< Null for ready-made crops.
   int per_camera;
+  extent size;
+  extent frame;
+
+  /// The part of a crop to search. Of a ready-made one that is all, unless its place lies outside the frame.
+  SACCADE_HOST_DEVICE rectangle box(int crop) const {
+    if (boxes != nullptr) return boxes[crop];
+    const bool is_inside = keep_inside(origins[crop], size, frame) == origins[crop];
+    return is_inside ? rectangle{0, 0, size.width, size.height} : rectangle{};
+  }
 };
 
 /// A team takes a crop. It moves the points to a chart, finds a circle there, and tests whether that is a ball.
@@ -49,7 +62,7 @@ struct fit_balls {
   SACCADE_HOST_DEVICE sighting find(const auto& team, int crop, scratch& memory) const {
     const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
     const vec2 origin = layout.origins[crop].as<double>();
-    const sphere_chart chart{grids[crop / layout.per_camera], origin + layout.boxes[crop].centre()};
+    const sphere_chart chart{grids[crop / layout.per_camera], origin + layout.box(crop).centre()};
     edge_point* const data = points.data(crop);
     const int count = points.size(crop);
     for (const int k : team.share(count)) data[k] = chart(data[k], origin);

@@ -33,8 +33,6 @@ struct ball_report {
 
 namespace detail {
 
-inline constexpr int crops_per_camera = 8;
-
 struct ray_meeting {
   vec3 position;
   double reprojection_error;  ///< In pixels. NaN if the rays diverge.
@@ -63,7 +61,6 @@ struct tracker_state {
   int flight = 0;
   observation measured{};  ///< A copy of the report's, which may lie in host memory.
   bool begins_flight = false;
-  double crop_time = 0;
 };
 
 /// One team. Its threads each try a pairing of a left and a right sighting, and then one of them updates the tracks.
@@ -86,10 +83,11 @@ struct report_ball {
   ball_report* report;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& memory) const {
-    const double stamp = *time;
     team_copy(team, *state, memory.state);
+    const double stamp = *time;
     bool crowded = false;
     bool is_sighted = false;
+    std::uint64_t paired = 0;
     for (const int k : team.share(regions.batch())) crowded |= regions.found(k) > regions.capacity();
     for (const int k : team.share(square(per_camera))) {
       const sighting left = sightings[k / per_camera];
@@ -97,11 +95,13 @@ struct report_ball {
       crowded |= left.crowded || right.crowded;
       is_sighted |= left.quality > 0 || right.quality > 0;
       memory.balls[k] = pair(left, right);
+      paired |= std::uint64_t{memory.balls[k].quality > 0} << k;
     }
+    paired = team_sum(team, paired);
     crowded = team.any(crowded);
     is_sighted = team.any(is_sighted);
     if (team.leads()) {
-      ball_report result = follow(memory, stamp);
+      ball_report result = follow(memory, paired, stamp);
       result.crowded = crowded;
       if (is_sighted && result.status == ball_status::no_ball) result.status = ball_status::one_camera;
       memory.state.measured = result.measured;
@@ -134,11 +134,10 @@ struct report_ball {
             {left.in_image, right.in_image}};
   }
 
-  SACCADE_HOST_DEVICE ball_report follow(scratch& memory, double stamp) const {
+  /// `paired` has a bit for each pairing that is a ball.
+  SACCADE_HOST_DEVICE ball_report follow(scratch& memory, std::uint64_t paired, double stamp) const {
     int count = 0;
-    for (int k = 0; k < square(per_camera); ++k) {
-      if (memory.balls[k].quality > 0) memory.balls[count++] = memory.balls[k];
-    }
+    for_each_bit(paired, [&](int k) { memory.balls[count++] = memory.balls[k]; });
     track_set& tracks = memory.state.tracks;
     const bool in_order = tracks.accepts(stamp, frame_period);
     const double now = in_order ? tracks.update(memory.balls.begin(), count, stamp, frame_period, ballistics) : stamp;

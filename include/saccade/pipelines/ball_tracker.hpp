@@ -59,6 +59,7 @@ class ball_tracker {
         regions_(backend_, 4096, 2),
         origins_(backend_, crop_count),
         boxes_(backend_, crop_count),
+        placement_(backend_, {}),
         crops_(backend_, {crop_for(frame, options.ball), crop_count}),
         crop_foreground_(backend_, crops_.extent(), crop_count),
         find_(backend_, {either_crop(), crop_count}, rig, frame, options.ball),
@@ -72,37 +73,56 @@ class ball_tracker {
     time.require_live(backend_, "the time");
     detail::require_same_size("the pair of frames", frames, foreground_);
     ball_report* const answer = detail::only_element(report);
-    const detail::crop_layout layout{origins_.data(), boxes_.data(), detail::crops_per_camera};
+    const detail::crop_layout layout{origins_.data(), boxes_.data(), detail::crops_per_camera, crops_.extent(),
+                                     frames.extent()};
 
     background_.subtract(frames, foreground_);
     label_(foreground_, regions_);
     backend_.for_each_team(
         2, detail::plan_crops<space>{regions_, &state_.data()->tracks, rig_, time, options_.frame_period,
-                                     options_.ball.max_radius, frames.extent(), crops_.extent(), layout});
+                                     options_.ball.max_radius, frames.extent(), crops_.extent(), origins_.data(),
+                                     boxes_.data()});
     extract_crops(backend_, frames, origins_, crops_);
     extract_crops(backend_, foreground_, origins_, crop_foreground_);
     find_.prepare(backend_, crops_);
     find_(crops_, crop_foreground_, layout, sightings_.data());
-    // What follows keeps only a few of the GPU's processors busy, so the background learns beside it.
+    // What follows keeps only a few of the GPU's processors busy, so the background learns beside it. It is enqueued
+    // last, or it would take them all first.
     beside_.wait_for(backend_);
-    background_.learn(beside_, frames, foreground_);
     follow(time, layout, regions_, answer);
+    background_.learn(beside_, frames, foreground_);
     backend_.wait_for(beside_);
   }
 
   /// Takes ready-made crops, one ball in each. Without `set_background`, every edge in them counts. Throws if they are
   /// larger than `largest_crop`, or if the placement is given by value and leaves the frame or a capture is under way.
   void operator()(pair_view crops, const crop_placement& placement, span<ball_report, space> report) {
-    for (const pixel_index origin : {placement.left, placement.right}) {
+    for (const pixel_index origin : placement.origins) {
       detail::require_between("a crop's x", origin.x, 0, foreground_.extent().width - crops.width());
       detail::require_between("a crop's y", origin.y, 0, foreground_.extent().height - crops.height());
     }
-    track_crops(crops, placement, report);
+    detail::require_not_capturing(backend_, "the crops' placement");
+    placement_.set(placement);
+    (*this)(crops, placement_, report);
   }
   /// The same with the placement in the backend's memory. A crop that it puts outside the frame shows no ball.
   void operator()(pair_view crops, const parameter<crop_placement, Backend>& placement,
                   span<ball_report, space> report) {
-    track_crops(crops, placement, report);
+    detail::require_equal("the number of crops", crops.batch(), 2);
+    detail::require_fits("the crops", crops, shape<std::uint8_t>{options_.largest_crop, 2});
+    detail::require_fits("the crops", crops, foreground_.shape());
+    ball_report* const answer = detail::only_element(report);
+    const crop_placement* const stored = placement.data();
+    const detail::crop_layout layout{stored->origins.begin(), nullptr, 1, crops.extent(), foreground_.extent()};
+    const auto foreground = detail::part_for(foreground_, crops);
+    const span<const double, space> time(&stored->time, 1);
+
+    beside_.wait_for(backend_);
+    find_.prepare(beside_, crops);
+    background_(crops, {layout.origins, 2}, foreground);
+    backend_.wait_for(beside_);
+    find_(crops, foreground, layout, sightings_.data());
+    follow(time, layout, {}, answer);
   }
 
   /// Takes whole frames of the empty scene, in place of the background so far.
@@ -146,26 +166,6 @@ class ball_tracker {
     return {max(crops_.width(), options_.largest_crop.width), max(crops_.height(), options_.largest_crop.height)};
   }
 
-  void track_crops(pair_view crops, per_frame<crop_placement, space> placement, span<ball_report, space> report) {
-    placement.require_live(backend_, "the crops' placement");
-    detail::require_equal("the number of crops", crops.batch(), 2);
-    detail::require_fits("the crops", crops, shape<std::uint8_t>{options_.largest_crop, 2});
-    detail::require_fits("the crops", crops, foreground_.shape());
-    ball_report* const answer = detail::only_element(report);
-    const detail::crop_layout layout{origins_.data(), boxes_.data(), 1};
-    const auto foreground = detail::part_for(foreground_, crops);
-    const span<double, space> time(&state_.data()->crop_time, 1);
-
-    beside_.wait_for(backend_);
-    find_.prepare(beside_, crops);
-    backend_.for_each({2},
-                      detail::adopt_crops<space>{placement, foreground_.extent(), crops.extent(), layout, time.data()});
-    background_(crops, {origins_.data(), 2}, foreground);
-    backend_.wait_for(beside_);
-    find_(crops, foreground, layout, sightings_.data());
-    follow(time, layout, {}, answer);
-  }
-
   void follow(per_frame<double, space> time, const detail::crop_layout& layout, list_view<const region, space> regions,
               ball_report* report) {
     backend_.for_each_team(1, detail::report_ball<space>{rig_,
@@ -194,6 +194,7 @@ class ball_tracker {
   list<region, Backend> regions_;
   buffer<pixel_index, Backend> origins_;
   buffer<rectangle, Backend> boxes_;
+  parameter<crop_placement, Backend> placement_;
   image<std::uint8_t, Backend> crops_;
   bit_mask<Backend> crop_foreground_;
   detail::ball_finder<Backend> find_;

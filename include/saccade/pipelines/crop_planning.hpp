@@ -12,8 +12,7 @@ namespace saccade {
 /// When a pair of ready-made crops was taken, and where each one's top-left pixel lies in its camera's frame.
 struct crop_placement {
   double time = missing;
-  pixel_index left{};
-  pixel_index right{};
+  array<pixel_index, 2> origins{};  ///< The left one first.
 };
 
 namespace detail {
@@ -31,25 +30,34 @@ struct plan_crops {
   double max_radius;
   extent frame;
   extent crop;
-  crop_layout layout;
+  pixel_index* origins;
+  rectangle* boxes;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int camera) const {
-    const int first = camera * layout.per_camera;
-    if (team.leads()) place_ahead(first, camera);
-    std::uint64_t previous = 0;
-    for (int slot = first + 1; slot < first + layout.per_camera; ++slot) {
-      std::uint64_t next = ranked::none;
-      for (const int k : team.share(regions.size(camera))) {
-        const std::uint64_t key = ranked::key(1 / promise_of(regions.data(camera)[k]), k);
-        if (key > previous) next = min(next, key);
+    array<std::uint64_t, crops_per_camera> chosen{};
+    for (int slot = 1; slot < crops_per_camera; ++slot) chosen[slot] = next_region(team, camera, chosen[slot - 1]);
+    for (const int slot : team.share(crops_per_camera)) {
+      const int index = camera * crops_per_camera + slot;
+      if (slot == 0) {
+        place_ahead(index, camera);
+        continue;
       }
-      previous = team_min(team, next);
-      if (!team.leads()) continue;
       // The foreground may be only a crescent of the ball, so the search reaches beyond it.
       const rectangle box =
-          previous == ranked::none ? rectangle{} : regions.data(camera)[ranked::index(previous)].box();
-      place(slot, box.centre(), box.empty() ? 0 : max(box.width, box.height) + 4);
+          chosen[slot] == ranked::none ? rectangle{} : regions.data(camera)[ranked::index(chosen[slot])].box();
+      place(index, box.centre(), box.empty() ? 0 : max(box.width, box.height) + 4);
     }
+  }
+
+  /// The key of the most promising region after the one with the key `previous`.
+  SACCADE_HOST_DEVICE std::uint64_t next_region(const auto& team, int camera, std::uint64_t previous) const {
+    std::uint64_t next = ranked::none;
+    if (previous == ranked::none) return next;
+    for (const int k : team.share(regions.size(camera))) {
+      const std::uint64_t key = ranked::key(1 / promise_of(regions.data(camera)[k]), k);
+      if (key > previous) next = min(next, key);
+    }
+    return team_min(team, next);
   }
 
   SACCADE_HOST_DEVICE float promise_of(const region& blob) const {
@@ -78,27 +86,8 @@ struct plan_crops {
     };
     const pixel_index begin = reach > 0 ? corner(-reach) : pixel_index{};
     const pixel_index end = reach > 0 ? corner(reach + 1) : pixel_index{};
-    layout.origins[slot] = origin;
-    layout.boxes[slot] = {begin.x, begin.y, end.x - begin.x, end.y - begin.y};
-  }
-};
-
-/// Ready-made crops are searched whole, unless their place lies outside the frame.
-template <class Space>
-struct adopt_crops {
-  per_frame<crop_placement, Space> placement;
-  extent frame;
-  extent crop;
-  crop_layout layout;
-  double* time;
-
-  SACCADE_HOST_DEVICE void operator()(int camera, int /*y*/, int /*z*/) const {
-    const crop_placement given = *placement;
-    const pixel_index origin = camera == 0 ? given.left : given.right;
-    layout.origins[camera] = origin;
-    layout.boxes[camera] =
-        keep_inside(origin, crop, frame) == origin ? rectangle{0, 0, crop.width, crop.height} : rectangle{};
-    if (camera == 0) *time = given.time;
+    origins[slot] = origin;
+    boxes[slot] = {begin.x, begin.y, end.x - begin.x, end.y - begin.y};
   }
 };
 

@@ -12,22 +12,29 @@ namespace detail {
 /// Reads a pair's stamp, and `bytes` of its pixels, straight from pinned memory.
 template <class Stamp>
 struct pull_pair {
+  static constexpr int team_size = 64;  // Small, so that many processors have reads under way.
   struct alignas(16) chunk {
     array<std::uint8_t, 16> bytes;
   };
   const std::uint8_t* source;
   std::uint8_t* target;
-  int bytes;
+  std::int64_t bytes;
   const Stamp* stamp;
   Stamp* stamp_target;
 
-  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
-    if (index < bytes / 16) {
-      reinterpret_cast<chunk*>(target)[index] = reinterpret_cast<const chunk*>(source)[index];
+  int teams() const { return 1 + static_cast<int>(divide_up<std::int64_t>(bytes / 16, team_size)); }
+
+  /// The first team takes the stamp, and what fills no chunk.
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    if (index == 0) {
+      if (team.leads()) *stamp_target = *stamp;
+      for (const int k : team.share(static_cast<int>(bytes % 16))) target[bytes - 1 - k] = source[bytes - 1 - k];
       return;
     }
-    *stamp_target = *stamp;
-    for (int k = 16 * index; k < bytes; ++k) target[k] = source[k];
+    for (const int k : team.share(team_size)) {
+      const std::int64_t place = std::int64_t{index - 1} * team_size + k;
+      if (place < bytes / 16) reinterpret_cast<chunk*>(target)[place] = reinterpret_cast<const chunk*>(source)[place];
+    }
   }
 };
 
@@ -45,7 +52,7 @@ class tracker_feed {
   /// Throws unless the depth is from 1 to 16. Images of a size that the tracker refuses throw here or in `submit`.
   tracker_feed(ball_tracker<Backend>& tracker, extent size, int depth = 1) : backend_(tracker.backend()) {
     detail::require_between("the depth", depth, 1, 16);
-    for (int k = 0; k < depth; ++k) free_.emplace_back(tracker, depth > 1 ? backend_.fork() : backend_, size);
+    for (int k = 0; k < depth; ++k) free_.emplace_back(tracker, size, depth > 1);
   }
   tracker_feed(tracker_feed&&) noexcept = default;
   tracker_feed& operator=(tracker_feed&&) = delete;
@@ -68,7 +75,7 @@ class tracker_feed {
   void submit(const Stamp& stamp) {
     slot& pair = next();
     *pair.given.data() = stamp;
-    if (!is_on_host && !pair.is_pulled()) {
+    if (!is_on_host && !pair.is_pulled) {
       saccade::copy(pair.lane, pair.captured, pair.pixels);
       backend_.wait_for(pair.lane);
     }
@@ -93,8 +100,10 @@ class tracker_feed {
   }
 
  private:
-  /// Kernels read and write pinned memory themselves where they can: a copy engine takes longer to start.
+  /// Kernels read and write pinned memory themselves where they can: a copy engine takes longer to start, and is slow
+  /// to read what is still in the CPU's caches. It serves only for large images that can arrive during other work.
   struct slot {
+    bool is_pulled;
     Backend lane;
     image<std::uint8_t> captured;
     image<std::uint8_t, Backend> pixels;
@@ -103,8 +112,9 @@ class tracker_feed {
     buffer<ball_report, cpu_backend> report;
     decltype(lane.capture(std::function<void()>{})) graph;
 
-    slot(ball_tracker<Backend>& tracker, const Backend& own_lane, extent size)
-        : lane(own_lane),
+    slot(ball_tracker<Backend>& tracker, extent size, bool overlaps)
+        : is_pulled(!is_on_host && (!overlaps || size.area() <= 512 * 512)),
+          lane(overlaps ? tracker.backend().fork() : tracker.backend()),
           captured(make_pinned_image<std::uint8_t>(lane, size, 2)),
           pixels(lane, {size, is_on_host ? 0 : 2}),
           given(make_pinned_buffer<Stamp>(lane, 1)),
@@ -114,13 +124,10 @@ class tracker_feed {
     slot(const slot&) = delete;
     slot& operator=(const slot&) = delete;
 
-    bool is_pulled() const { return !is_on_host && captured.extent().area() <= 512 * 512; }
-
     void enqueue(ball_tracker<Backend>& tracker) {
-      const int bytes = is_pulled() ? static_cast<int>(2 * captured.extent().area()) : 0;
-      tracker.backend().for_each(
-          {bytes / 16 + 1},
-          detail::pull_pair<Stamp>{captured.view().data(), pixels.view().data(), bytes, given.data(), stamp.data()});
+      const detail::pull_pair<Stamp> pull{captured.view().data(), pixels.view().data(),
+                                          is_pulled ? 2 * captured.extent().area() : 0, given.data(), stamp.data()};
+      tracker.backend().for_each_team(pull.teams(), pull);
       if constexpr (is_on_host) {
         tracker(captured, stamp, report);
       } else {

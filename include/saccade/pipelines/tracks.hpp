@@ -172,9 +172,16 @@ class track_set {
     for (int k = 0; k < count; ++k) {
       for (int camera = 0; camera < 2; ++camera) {
         const circle& used = ball.in_image[camera];
-        if (norm(balls[k].in_image[camera].centre - used.centre) < used.radius) balls[k].quality = 0;
+        const vec2 apart = balls[k].in_image[camera].centre - used.centre;
+        if (dot(apart, apart) < square(used.radius)) balls[k].quality = 0;
       }
     }
+  }
+
+  SACCADE_HOST_DEVICE bool is_superseded(const track& lost, vec3 gravity) const {
+    bool found = false;
+    for (const track& other : tracks_) found = found || other.succeeds(lost, gravity);
+    return found;
   }
 
   SACCADE_HOST_DEVICE void choose_leader(vec3 gravity) {
@@ -182,9 +189,7 @@ class track_set {
     for (int k = 0; k < tracks_.size(); ++k) {
       const track& each = tracks_[k];
       if (each.id == 0 || (each.missed > 0 && !each.established())) continue;
-      bool superseded = false;
-      for (const track& other : tracks_) superseded = superseded || other.succeeds(each, gravity);
-      if (superseded) continue;
+      if (each.missed > 0 && is_superseded(each, gravity)) continue;
       if (leader_ < 0 || each.merit(gravity) > tracks_[leader_].merit(gravity)) leader_ = k;
     }
   }

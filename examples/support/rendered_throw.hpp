@@ -55,7 +55,7 @@ class paper_experiment {
         const saccade::vec2 aside{random.uniform(-30, 30), random.uniform(-30, 30)};
         return saccade::crop_origin(rig_.project(camera, ball.position) + aside, crop, frame);
       };
-      const saccade::crop_placement placement{ball.time, {origin(0), origin(1)}};
+      const saccade::crop_placement placement{ball.time, origin(0), origin(1)};
       room_.render_crops(picture, placement.origins, crops_.images());
       return placement;
     });

@@ -196,9 +196,10 @@ TEST_CASE("the tracker names a wrong argument, and reports a wrong time", "[pipe
   auto report = sc::make_result<sc::ball_report>(backend);
   const auto crops = sc::make_image<std::uint8_t>(backend, {300, 300}, 2);
   CHECK_THROWS_WITH(rig.tracker(crops, 1.0, report), mentions("300x300"));
-  const sc::pixel_index corner{};
-  CHECK_THROWS_WITH(rig.tracker(crops, {1.0, {corner, {800, 0}}}, report), mentions("x is 800"));
-  rig.tracker(crops, {-1.0, {corner, corner}}, report);
+  CHECK_THROWS_WITH(rig.tracker(crops, {1.0, {0, 0}, {800, 0}}, report), mentions("x is 800"));
+  const auto too_wide = sc::make_image<std::uint8_t>(backend, {1100, 300}, 2);
+  CHECK_THROWS_WITH(rig.tracker(too_wide, {1.0, {0, 0}, {0, 0}}, report), mentions("1100x300"));
+  rig.tracker(crops, {-1.0, {0, 0}, {0, 0}}, report);
   CHECK(report.to_host().status == sc::ball_status::bad_time);
 }
 
@@ -211,8 +212,8 @@ TEST_CASE("crops of an odd size show their ball, unless a stored placement leave
   rig_under_test rig;
   sc::tracker_feed<sc::crop_placement, test_backend> feed{rig.tracker, crop};
   room().render_crops({.spheres = {{ball}}, .frame = 1}, {origin(0), origin(1)}, feed.images());
-  CHECK(feed.track({1.0, {origin(0), {1000, 0}}}).status == sc::ball_status::one_camera);
-  CHECK(error_of(feed.track({2.0, {origin(0), origin(1)}}), {2.0, ball}) < 0.01);
+  CHECK(feed.track({1.0, origin(0), {1000, 0}}).status == sc::ball_status::one_camera);
+  CHECK(error_of(feed.track({2.0, origin(0), origin(1)}), {2.0, ball}) < 0.01);
 }
 
 TEST_CASE("a real throw is tracked and caught, although two of its frames are lost", "[data]") {

@@ -175,10 +175,11 @@ class ransac_rounds {
  private:
   SACCADE_HOST_DEVICE outcome judge(const auto& team) const {
     std::uint64_t best = ranked::none;
-    int tally = 0;  // One sum counts both.
+    int tally = 0;  // One sum counts both, in 28 bits at most.
     for (const int k : team.share(size)) {
       const contender& own = contenders_[k];
       if (!(own.score >= 0)) continue;
+      // The inverted bits of a score, without the sign of a zero, are the less the higher it is.
       best = min(best, std::uint64_t{~bit_cast<unsigned>(std::fabs(own.score))} << 32 | static_cast<unsigned>(k));
       tally += (own.attempt + 1) * 2 * size + 1;
     }

@@ -1,5 +1,5 @@
 // Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce`, `any`,
-// `sum_each` and `scan`.
+// `sum_each`, `scan`, `team_sum` and `team_min`.
 #pragma once
 
 #include "saccade/core/cpu/vectorise.hpp"
@@ -43,7 +43,8 @@ struct solo_team {
   SACCADE_HOST_DEVICE static void sync() {}
   /// Adds to a number that the team shares.
   SACCADE_HOST_DEVICE static void add(int& total, int value) { total += value; }
-  /// Combines the threads' values, and gives each thread the result.
+  /// Combines the threads' values, and gives each thread the result. `combine` must be associative and have no side
+  /// effects: a GPU also calls it on pairs whose result it drops.
   template <class T, class Combine>
   SACCADE_HOST_DEVICE static T reduce(const T& value, Combine /*combine*/) {
     return value;

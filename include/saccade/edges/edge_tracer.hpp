@@ -48,7 +48,7 @@ class edge_tracer {
         detail::bit_planes<2, space>{{detail::part_for(candidates_, source), detail::part_for(strong_, source)}});
   }
 
-  /// The second half, for edges of that source's size.
+  /// The second half, for edges of that source's size. With a mask, it uses up what `classify` has found.
   template <in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void follow(Edges&& edges, const Mask& within = {}) {
     using edge = typename detail::view_of<Edges>::value_type;

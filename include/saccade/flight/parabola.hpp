@@ -26,6 +26,7 @@ struct parabola {
     // This form of the roots keeps its digits as the bend goes to 0.
     const double q = -(climb + std::copysign(std::sqrt(square(climb) - 4 * bend * height), climb)) / 2;
     const auto if_ahead = [](double root) { return root >= 0 && std::isfinite(root) ? root : missing; };
+    // A GPU takes long to divide by 0.
     return time + std::fmin(if_ahead(height / q), bend != 0 ? if_ahead(q / bend) : missing);
   }
 };

@@ -171,7 +171,7 @@ class background_model {
     const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
     grid tasks{detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()};
     if constexpr (!std::same_as<space, host_space>) {
-      // Half a GPU's threads keep its memory busy, and leave room for another stream's kernels.
+      // So many threads keep a GPU's memory busy, and on most leave room for another stream's kernels.
       const std::int64_t rounds = detail::divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
       tasks.y = detail::divide_up(tasks.y, max(static_cast<int>(rounds), 1));
     }

@@ -67,6 +67,7 @@ struct tracker_state {
 template <class Space>
 struct report_ball {
   static constexpr int team_size = crops_per_camera * crops_per_camera;
+  static_assert(team_size <= 64, "a word has a bit for each pairing");
   struct scratch {
     array<stereo_ball, team_size> balls;
     tracker_state state;  ///< One thread reads it bit by bit, which takes long in the GPU's main memory.

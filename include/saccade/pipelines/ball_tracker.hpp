@@ -97,6 +97,7 @@ class ball_tracker {
   /// Takes ready-made crops, one ball in each. Without `set_background`, every edge in them counts. Throws if they are
   /// larger than `largest_crop`, or if the placement is given by value and leaves the frame or a capture is under way.
   void operator()(pair_view crops, const crop_placement& placement, span<ball_report, space> report) {
+    require_crops(crops);
     for (const pixel_index origin : placement.origins) {
       detail::require_between("a crop's x", origin.x, 0, foreground_.extent().width - crops.width());
       detail::require_between("a crop's y", origin.y, 0, foreground_.extent().height - crops.height());
@@ -108,9 +109,7 @@ class ball_tracker {
   /// The same with the placement in the backend's memory. A crop that it puts outside the frame shows no ball.
   void operator()(pair_view crops, const parameter<crop_placement, Backend>& placement,
                   span<ball_report, space> report) {
-    detail::require_equal("the number of crops", crops.batch(), 2);
-    detail::require_fits("the crops", crops, shape<std::uint8_t>{options_.largest_crop, 2});
-    detail::require_fits("the crops", crops, foreground_.shape());
+    require_crops(crops);
     ball_report* const answer = detail::only_element(report);
     const crop_placement* const stored = placement.data();
     const detail::crop_layout layout{stored->origins.begin(), nullptr, 1, crops.extent(), foreground_.extent()};
@@ -164,6 +163,12 @@ class ball_tracker {
 
   extent either_crop() const {
     return {max(crops_.width(), options_.largest_crop.width), max(crops_.height(), options_.largest_crop.height)};
+  }
+
+  void require_crops(pair_view crops) const {
+    detail::require_equal("the number of crops", crops.batch(), 2);
+    detail::require_fits("the crops", crops, shape<std::uint8_t>{options_.largest_crop, 2});
+    detail::require_fits("the crops", crops, foreground_.shape());
   }
 
   void follow(per_frame<double, space> time, const detail::crop_layout& layout, list_view<const region, space> regions,

@@ -13,6 +13,10 @@ namespace saccade {
 struct crop_placement {
   double time = missing;
   array<pixel_index, 2> origins{};  ///< The left one first.
+
+  crop_placement() = default;
+  SACCADE_HOST_DEVICE crop_placement(double when, pixel_index left, pixel_index right)
+      : time(when), origins{{left, right}} {}
 };
 
 namespace detail {

@@ -40,7 +40,7 @@ struct pull_pair {
 
 }  // namespace detail
 
-/// Keeps up to `depth` pairs in flight, each as one graph, so that a pair's upload overlaps the work on the one before.
+/// Keeps up to `depth` pairs in flight, each as one graph, so that large images arrive during the work on earlier ones.
 /// `Stamp` is `double`, the time, for whole frames, and `crop_placement` for ready-made crops. The tracker must outlive
 /// it, and it must be made anew after its database's `reserve`.
 template <class Stamp, backend Backend>

@@ -1,4 +1,4 @@
-// A thread block as a team. `solo_team` documents the members.
+// A thread block as a team. `solo_team` documents the members that every team has.
 #pragma once
 
 #include <cub/warp/warp_scan.cuh>
@@ -86,8 +86,8 @@ struct block_team {
     };
     const scan_result<T> lanes = within_warp(value);
     const scan_result<T> whole = within_warp(from_each_warp(lanes.total, T{}));
-    return {cub::ShuffleIndex<detail::cuda::warp_size>(whole.before, warp(), detail::cuda::all_lanes) + lanes.before,
-            whole.total};
+    const T before_warp = cub::ShuffleIndex<detail::cuda::warp_size>(whole.before, warp(), detail::cuda::all_lanes);
+    return {static_cast<T>(before_warp + lanes.before), whole.total};
   }
 
  private:

@@ -1,4 +1,4 @@
-// Values that pass between the lanes of a warp.
+// Values that pass between the lanes of a warp. All lanes must make the same calls.
 #pragma once
 
 #include "saccade/core/vector.hpp"
@@ -17,7 +17,7 @@ __device__ auto make_array(const auto& compute) {
   return values;
 }
 
-/// The value of the lane that lies `offset` lanes on, or the caller's own if there is none. All lanes must call it.
+/// The value of the lane that lies `offset` lanes on, or the caller's own if there is none.
 template <class T>
 __device__ T from_lane(int offset, const T& value) {
   if (offset == 0) return value;
@@ -39,7 +39,7 @@ __device__ T from_lane(int offset, const T& value) {
   }
 }
 
-/// Gives lane 0 the first `Count` lanes' values, combined in order. All lanes must call this and the following.
+/// Gives lane 0 the first `Count` lanes' values, combined in order.
 template <int Count, class T>
 __device__ T fold_lanes(T value, const auto& combine) {
   SACCADE_UNROLL
@@ -51,6 +51,7 @@ __device__ T fold_lanes(T value, const auto& combine) {
   return value;
 }
 
+/// Gives every lane the sum.
 __device__ inline int warp_sum(int value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(all_lanes, value);
@@ -60,8 +61,10 @@ __device__ inline int warp_sum(int value) {
 #endif
 }
 
+/// Gives every lane the least.
 template <std::integral T>
 __device__ T warp_min(T value) {
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8);
 #if __CUDA_ARCH__ >= 800
   if constexpr (sizeof(T) == 4) {
     return __reduce_min_sync(all_lanes, value);

@@ -179,7 +179,7 @@ class ransac_rounds {
     for (const int k : team.share(size)) {
       const contender& own = contenders_[k];
       if (!(own.score >= 0)) continue;
-      // The inverted bits of a score, without the sign of a zero, are the less the higher it is.
+      // Inverting its bits makes the highest score the least key. A zero must lose its sign first.
       best = min(best, std::uint64_t{~bit_cast<unsigned>(std::fabs(own.score))} << 32 | static_cast<unsigned>(k));
       tally += (own.attempt + 1) * 2 * size + 1;
     }

@@ -172,7 +172,7 @@ class background_model {
     grid tasks{detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()};
     if constexpr (!std::same_as<space, host_space>) {
       // So many threads keep a GPU's memory busy, and on most leave room for another stream's kernels.
-      const std::int64_t rounds = detail::divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
+      const auto rounds = detail::divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
       tasks.y = detail::divide_up(tasks.y, max(static_cast<int>(rounds), 1));
     }
     on.for_each(tasks, task{frames, foreground, background_, cameras_.data(), rate, tasks.y});

@@ -154,8 +154,7 @@ struct find_vote_peaks {
     SACCADE_UNROLL
     for (int k = 0; k < 9; ++k) {
       const vote_cell other = own[(k / 3 - 1) * width + k % 3 - 1];
-      // Counts stay below 2¹⁵, so a half's top bit tells whether it exceeds the other's, or from the middle on reaches
-      // it.
+      // Counts stay below 2¹⁵, so a half's top bit tells how it compares with the other's.
       halves &= *own + (k < 4 ? 0x7fff7fff : 0x80008000) - other;
       total += other;
     }

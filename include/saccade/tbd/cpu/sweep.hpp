@@ -115,10 +115,8 @@ class tile_sweeper {
   /// The rows are too short for the processor to see them coming.
   void prefetch_row(pixel_index from, int frame, int count) const {
     if (from.y < 0 || from.y >= job_.frames.height()) return;
-    for (int x = from.x; x < from.x + count; x += 16) {
-      __builtin_prefetch(&job_.frames.signal(x, from.y, frame));
-      if (Job::weighted && job_.frames.has_weights()) __builtin_prefetch(&job_.frames.weight(x, from.y, frame));
-    }
+    prefetch(&job_.frames.signal(from.x, from.y, frame), count);
+    if (Job::weighted && job_.frames.has_weights()) prefetch(&job_.frames.weight(from.x, from.y, frame), count);
   }
 
   void copy_row(pixel_index from, int frame, int to, int count) {

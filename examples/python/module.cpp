@@ -26,17 +26,19 @@ class edge_finder {
   }
 
  private:
+  using input = examples::borrowed_images<const std::uint8_t, Backend>;
+  using output = examples::borrowed_images<std::uint8_t, Backend>;
+
   void find_into(const py::object& frames, const py::object& edges) {
-    const examples::borrowed_tensor source{backend_, frames};
-    const examples::borrowed_tensor target{backend_, edges};
-    pipeline_(sc::tensor_view<const std::uint8_t>(backend_, source), sc::tensor_view<std::uint8_t>(backend_, target));
+    const input source{backend_, frames};
+    const output target{backend_, edges};
+    pipeline_(source.view(), target.view());
   }
 
   auto find(const py::object& frames) {
-    const examples::borrowed_tensor source{backend_, frames};
-    const auto pixels = sc::tensor_view<const std::uint8_t>(backend_, source);
-    sc::image edges{backend_, pixels.shape()};
-    pipeline_(pixels, edges.view());
+    const input source{backend_, frames};
+    sc::image edges{backend_, source.view().shape()};
+    pipeline_(source.view(), edges.view());
     return examples::lent_images{std::move(edges)};
   }
 

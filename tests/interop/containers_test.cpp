@@ -12,6 +12,9 @@
 #if __has_include(<cuda/std/mdspan>)
 #include <cuda/std/mdspan>
 #endif
+#if __has_include(<cuda/mdspan>)
+#include <cuda/mdspan>
+#endif
 #ifdef __CUDACC__
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
@@ -112,6 +115,30 @@ TEST_CASE("A tensor that does not suit says why", "[interop]") {
       mentions("misaligned"));
 }
 
+TEST_CASE("A versioned tensor owns its images, and its version and flags are heeded", "[interop]") {
+  const grey_image source = random_image({70, 50}, 1);
+  counting_resource memory;
+  const test_backend backend = backend_using(memory);
+  sc::versioned_tensor* const tensor = sc::to_versioned_dlpack(sc::upload(backend, source));
+  CHECK(tensor->version.major == 1);
+  CHECK(tensor->flags == 0);
+  CHECK(differences(sc::upload(test_backend{}, sc::tensor_view<std::uint8_t>(backend, *tensor)).to_host(), source) ==
+        0);
+
+  tensor->flags = sc::dlpack_read_only;
+  CHECK(sc::tensor_view<const std::uint8_t>(backend, *tensor).data() == tensor->dl_tensor.data);
+  CHECK_THROWS_WITH(sc::tensor_view<std::uint8_t>(backend, *tensor), mentions("read-only"));
+  described row{tensor->dl_tensor.data, {70}};
+  tensor->dl_tensor = row.tensor();
+  CHECK(sc::tensor_span<const std::uint8_t>(backend, *tensor).size() == 70);
+  CHECK_THROWS_WITH(sc::tensor_span<std::uint8_t>(backend, *tensor), mentions("read-only"));
+
+  tensor->version.major = 2;
+  CHECK_THROWS_WITH(sc::tensor_view<const std::uint8_t>(backend, *tensor), mentions("major version"));
+  tensor->deleter(tensor);
+  CHECK(memory.outstanding == 0);
+}
+
 TEST_CASE("All memory comes from the user's resource, and goes back, also by way of a tensor", "[interop]") {
   const grey_image source = random_image({70, 50}, 1);
   const grey_image expected = edges_in(test_backend{}, sc::upload(test_backend{}, source));
@@ -171,6 +198,52 @@ TEST_CASE("An mdspan is viewed in place", "[interop]") {
   CHECK(sc::upload(test_backend{}, sc::device_view(on_gpu)).to_host()(3, 2) == 23);
   CHECK_THROWS_WITH(sc::host_view(on_gpu), mentions("use device_view"));
   CHECK_THROWS_WITH(sc::device_view(stack), mentions("use host_view"));
+#endif
+}
+
+namespace {
+
+using plain_accessor = cuda::std::default_accessor<float>;
+
+struct doubling_accessor : plain_accessor {
+  using reference = float;
+  SACCADE_HOST_DEVICE static float access(const float* data, std::size_t k) { return 2 * data[k]; }
+};
+
+struct shifting_accessor : plain_accessor {
+  std::size_t shift = 1;
+  SACCADE_HOST_DEVICE float& access(float* data, std::size_t k) const { return data[k + shift]; }
+};
+
+struct skipping_accessor : plain_accessor {
+  using offset_policy = skipping_accessor;
+  SACCADE_HOST_DEVICE static float& access(float* data, std::size_t k) { return data[2 * k]; }
+  SACCADE_HOST_DEVICE static float* offset(float* data, std::size_t k) { return data + 2 * k; }
+};
+
+template <class Accessor>
+using accessed_by = cuda::std::mdspan<float, cuda::std::extents<int, 2, 3>, cuda::std::layout_right, Accessor>;
+
+}  // namespace
+
+TEST_CASE("An mdspan is viewed only if its accessor does no more than index a pointer", "[interop]") {
+  alignas(16) std::array<float, 12> numbers{0, 1, 2, 3, 4, 5};
+  // None of these gives the 1 that a view would.
+  CHECK(doubling_accessor::access(numbers.data(), 1) == 2);
+  CHECK(shifting_accessor{}.access(numbers.data(), 1) == 2);
+  CHECK(skipping_accessor::access(numbers.data(), 1) == 2);
+  STATIC_REQUIRE_FALSE(sc::detail::only_indexes<doubling_accessor>);
+  STATIC_REQUIRE_FALSE(sc::detail::only_indexes<shifting_accessor>);
+  CHECK_THROWS_WITH(sc::host_view(accessed_by<skipping_accessor>{numbers.data()}), mentions("accessor"));
+  CHECK(sc::host_view(accessed_by<plain_accessor>{numbers.data()})(2, 1) == 5);
+#if CCCL_VERSION >= 3000000
+  CHECK(sc::host_view(accessed_by<cuda::std::aligned_accessor<float, 16>>{numbers.data()})(2, 1) == 5);
+  CHECK(sc::host_view(accessed_by<cuda::restrict_accessor<plain_accessor>>{numbers.data()})(2, 1) == 5);
+#endif
+#if CCCL_VERSION >= 3001000
+  CHECK(sc::host_view(accessed_by<cuda::host_accessor<plain_accessor>>{numbers.data()})(2, 1) == 5);
+  STATIC_REQUIRE(sc::detail::only_indexes<cuda::device_accessor<plain_accessor>>);
+  STATIC_REQUIRE(sc::detail::only_indexes<cuda::managed_accessor<plain_accessor>>);
 #endif
 }
 #endif

@@ -9,6 +9,31 @@
 #include "saccade/interop/strided.hpp"
 
 namespace saccade {
+
+/// DLPack 1's `DLManagedTensorVersioned`. An older `dlpack.h` lacks it, and then this has the same layout.
+#ifdef DLPACK_MAJOR_VERSION
+using versioned_tensor = DLManagedTensorVersioned;
+#else
+struct versioned_tensor {
+  struct {
+    std::uint32_t major;
+    std::uint32_t minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(versioned_tensor*);
+  std::uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
+/// The major version that is read and written. Another would lay a tensor out differently.
+inline constexpr std::uint32_t dlpack_major_version = 1;
+
+/// Among a `versioned_tensor`'s flags: its elements must not be written.
+inline constexpr std::uint64_t dlpack_read_only = 1;
+/// Among a `versioned_tensor`'s flags: it is a copy, so what is written to it does not reach the original.
+inline constexpr std::uint64_t dlpack_copied = 2;
+
 namespace detail {
 
 inline std::string describe(DLDataType type) {
@@ -54,6 +79,17 @@ inline strided_layout layout_of(const DLTensor& tensor) {
   return strided_layout{std::move(axes)};
 }
 
+/// What a versioned tensor describes, once it is known that it may be viewed as `Element`s.
+template <class Element>
+const DLTensor& contents_of(const versioned_tensor& tensor) {
+  if (tensor.version.major != dlpack_major_version) {
+    reject("the tensor's major version of DLPack", describe(tensor.version.major), describe(dlpack_major_version));
+  }
+  if (!std::is_const_v<Element> && (tensor.flags & dlpack_read_only) != 0)
+    reject("the tensor", "read-only", "writable");
+  return tensor.dl_tensor;
+}
+
 }  // namespace detail
 
 /// Where the backend's memory is.
@@ -82,26 +118,58 @@ span<T, space_of<Backend>> tensor_span(const Backend& backend, const DLTensor& t
   return detail::layout_of(tensor).span_at<space_of<Backend>>(elements);
 }
 
-/// Gives the images to a tensor of (batch, height, width), and then channels for a `colour`. Its receiver must call its
-/// `deleter`, and must order its own work after the backend's.
+/// These also throw if the major version is unknown, or if the tensor is read-only and the elements are not const.
 template <class Pixel, backend Backend>
-DLManagedTensor* to_dlpack(image<Pixel, Backend>&& images) {
-  using sample = detail::sample_of<Pixel>;
+image_view<Pixel, space_of<Backend>> tensor_view(const Backend& backend, const versioned_tensor& tensor) {
+  return tensor_view<Pixel>(backend, detail::contents_of<Pixel>(tensor));
+}
+template <class T, backend Backend>
+span<T, space_of<Backend>> tensor_span(const Backend& backend, const versioned_tensor& tensor) {
+  return tensor_span<T>(backend, detail::contents_of<T>(tensor));
+}
+
+namespace detail {
+
+/// A managed tensor of either kind that owns the images.
+template <class Managed, class Pixel, backend Backend>
+Managed* tensor_owning(image<Pixel, Backend>&& images) {
+  using sample = sample_of<Pixel>;
   static_assert(std::is_arithmetic_v<sample> && !std::same_as<sample, bool>,
                 "saccade: a tensor's elements are numbers");
   struct owner {
     image<Pixel, Backend> images;
-    std::array<std::int64_t, 4> shape{images.batch(), images.height(), images.width(),
-                                      detail::pixel_traits<Pixel>::channels};
+    std::array<std::int64_t, 4> shape{images.batch(), images.height(), images.width(), pixel_traits<Pixel>::channels};
     std::array<std::int64_t, 4> strides{shape[1] * shape[2] * shape[3], shape[2] * shape[3], shape[3], 1};
-    DLManagedTensor managed{};
+    Managed managed{};
   };
   auto* const own = new owner{std::move(images)};
-  own->managed = {{own->images.data(), dlpack_device(own->images.backend()), detail::is_colour<Pixel> ? 4 : 3,
-                   detail::dlpack_type<sample>, own->shape.data(), own->strides.data(), 0},
-                  own,
-                  [](DLManagedTensor* self) { delete static_cast<owner*>(self->manager_ctx); }};
+  own->managed.dl_tensor = {.data = own->images.data(),
+                            .device = dlpack_device(own->images.backend()),
+                            .ndim = is_colour<Pixel> ? 4 : 3,
+                            .dtype = dlpack_type<sample>,
+                            .shape = own->shape.data(),
+                            .strides = own->strides.data(),
+                            .byte_offset = 0};
+  own->managed.manager_ctx = own;
+  own->managed.deleter = [](Managed* self) { delete static_cast<owner*>(self->manager_ctx); };
   return &own->managed;
+}
+
+}  // namespace detail
+
+/// Gives the images to a writable tensor of (batch, height, width), and then channels for a `colour`. Its receiver must
+/// call its `deleter`, and must order its own work after the backend's.
+template <class Pixel, backend Backend>
+versioned_tensor* to_versioned_dlpack(image<Pixel, Backend>&& images) {
+  auto* const tensor = detail::tensor_owning<versioned_tensor>(std::move(images));
+  tensor->version = {dlpack_major_version, 0};
+  return tensor;
+}
+
+/// The same for a receiver from before DLPack 1.
+template <class Pixel, backend Backend>
+DLManagedTensor* to_dlpack(image<Pixel, Backend>&& images) {
+  return detail::tensor_owning<DLManagedTensor>(std::move(images));
 }
 
 }  // namespace saccade

@@ -15,8 +15,19 @@ concept is_mdspan = requires(const T& array) {
   array.is_strided();
 };
 
+/// A view reads memory itself. An accessor that computes its elements, or that has settings, would be left out.
+template <class Accessor>
+concept only_indexes =
+    std::is_empty_v<Accessor> && std::same_as<typename Accessor::reference, typename Accessor::element_type&>;
+
 template <is_mdspan Array>
 strided_layout layout_of(const Array& array) {
+  static_assert(
+      only_indexes<typename Array::accessor_type>,
+      "saccade: the mdspan's accessor does more than index a pointer, so copy its elements into a plain array");
+  if (array.size() > 1 && array.accessor().offset(array.data_handle(), 1) != array.data_handle() + 1) {
+    reject("the mdspan's accessor", "one with steps of its own", "one that only indexes a pointer");
+  }
   if (!array.is_strided()) reject("the mdspan's layout", "not strided", "strided");
   std::vector<strided_axis> axes;
   for (std::size_t k = 0; k < Array::rank(); ++k) {
@@ -62,7 +73,7 @@ auto view_of_mdspan(const Array& array) {
 inline namespace SACCADE_DETAIL_TARGET {
 
 /// Views an mdspan of ([batch,] height, width). Name a `colour` as the `Pixel` if a last axis holds its channels.
-/// Throws if the shape, the strides or the memory do not suit.
+/// Throws if the shape, the strides or the memory do not suit. Its accessor must do no more than index a pointer.
 template <class Pixel = void, detail::is_mdspan Array>
 auto host_view(const Array& array) {
   return detail::view_of_mdspan<Pixel, host_space>(array);

@@ -1,77 +1,107 @@
-// Stereo calibrations of OpenCV, ROS, Kalibr and Bouguet's toolbox. Link with saccade::calibration.
+// Camera calibrations of OpenCV, ROS, Kalibr, anipose and MATLAB. Link with saccade::calibration.
 #pragma once
 
 #include "saccade/io/calibration/camera.hpp"
 #include "saccade/io/calibration/files.hpp"
+#include "saccade/io/calibration/frames.hpp"
 #include "saccade/io/calibration/pose.hpp"
 #include "saccade/stereo/rig.hpp"
 
 namespace saccade::io {
+
+struct calibrated_camera : placed_camera {
+  std::string name;
+  extent size;  ///< Of the frames that it is for, after binning and region; 0x0 if the files do not say.
+};
+
 namespace detail {
 
-/// In the files' unit. Adds the names of any parts that are missing to `lacking`.
-inline stereo_rig rig_in(const calibration_set& set, std::vector<std::string>& lacking) {
+/// The places of the left camera and the right one. Throws if there are others that could as well be meant.
+inline std::vector<int> pair_in(const calibration_set& set) {
   using enum camera_label;
-  const stereo_rig rig{camera_in(set, left, lacking), camera_in(set, right, lacking), pose_in(set, lacking)};
-  // Kalibr numbers the cameras in the order in which it was given their topics.
-  const auto topic_says = [&](camera_label side, camera_label label) {
-    const std::vector names = set.all(calibration_role::camera_name, side);
-    return !names.empty() && names[0]->label >= zero && label_within(names[0]->text) == label;
-  };
-  if (topic_says(left, right) && topic_says(right, left)) return {rig.right, rig.left, rig.right_from_left.inverse()};
-  return rig;
-}
-
-/// Throws unless the rig is valid. `names` are its files.
-inline stereo_rig in_metres(stereo_rig rig, double metres_per_unit, const std::string& names) {
-  rig.right_from_left.translation = metres_per_unit * rig.right_from_left.translation;
-  try {
-    rig.validate();
-  } catch (const std::invalid_argument& error) {
-    const std::string cause = error.what();
-    throw file_error(names, cause.substr(cause.find(' ') + 1));  // Without "saccade:".
+  const auto has_sides = [](const auto& labels) { return contains(labels, left) && contains(labels, right); };
+  if (set.places.size() < 2 || has_sides(set.in_keys) || has_sides(set.in_files)) return {0, 1};
+  std::map<camera_label, std::vector<int>> named;
+  std::string names;
+  for (const int place : set.places) {
+    named[label_within(set.name_of(place))].push_back(place);
+    names += excerpt(set.name_of(place)) + ", ";
   }
-  return rig;
+  // Kalibr and anipose number their cameras in the order in which they were given them.
+  const bool names_count = set.places.size() > 2 || !set.in_keys.empty();
+  if (names_count && named[left].size() == 1 && named[right].size() == 1) return {named[left][0], named[right][0]};
+  if (set.places.size() == 2) return {set.places.begin(), set.places.end()};
+  if (!set.in_keys.empty() && pose_of_pair(set)) return {0, 1};
+  throw incomplete_calibration(
+      set.paths, "there are more than two cameras: " + names + "so name one left and one right, or use read_cameras");
 }
 
-/// ROS and Kalibr write metres, unless they were given the size of the target in another unit.
-inline void require_plausible_unit(const stereo_rig& rig, double metres_per_unit, const std::string& names) {
-  const double baseline = norm(rig.right_from_left.translation);
-  if (metres_per_unit == 1 || baseline * metres_per_unit >= 0.01) return;
-  throw file_error(names, "ROS and Kalibr write metres, and a unit of " + format_number(metres_per_unit) +
-                              " m would put the cameras less than 1 cm apart");
+/// The pair in the left camera's frame, or every camera in the world's.
+inline std::vector<calibrated_camera> cameras_in(const calibration_set& set, double metres_per_unit,
+                                                 bool only_pair) try {
+  const auto places =
+      only_pair || set.places.size() == 2 ? pair_in(set) : std::vector(set.places.begin(), set.places.end());
+  stated_pose first = only_pair ? std::nullopt : from_world(set, places[0]);
+  if (!first && places.size() == 1) first = pose_of_pair(set);
+  std::vector<calibrated_camera> cameras;
+  for (const int place : places) {
+    pinhole_camera camera = ideal_camera_in(set, place);
+    camera.distortion = distortion_in(set, place);
+    const extent size = fit_to_frames(set, place, camera);
+    rigid_transform pose = pose_between(set, places[0], place);
+    if (place != places[0]) require_baseline(set, norm(pose.translation), metres_per_unit);
+    if (first) pose = pose * *first;
+    pose.translation = metres_per_unit * pose.translation;
+    camera.validate();
+    pose.validate();
+    cameras.push_back({{camera, pose}, set.name_of(place), size});
+  }
+  return cameras;
+} catch (const std::invalid_argument& error) {
+  throw file_error(set.paths, std::string(error.what()).substr(std::size("saccade:")));
+}
+
+inline std::vector<calibrated_camera> cameras_in(const std::vector<std::filesystem::path>& paths,
+                                                 double metres_per_unit, bool only_pair) {
+  using enum calibration_kind;
+  saccade::detail::require_at_least("the number of calibration files", paths.size(), 1);
+  saccade::detail::require_positive("metres_per_unit", metres_per_unit);
+  std::vector<calibration_file> files;
+  std::ranges::transform(paths, std::back_inserter(files), read_calibration_file);
+  // If no kind is whole, they may be together, as ROS's single cameras are with OpenCV's R and T.
+  for (const calibration_kind kind : {kalibr, ros, opencv, bouguet, any}) {
+    const calibration_set set{files, kind};
+    try {
+      if (set.places.size() >= (kind == any ? 1 : 2)) return cameras_in(set, metres_per_unit, only_pair);
+    } catch (const incomplete_calibration&) {
+      if (kind == any) throw;
+    }
+  }
+  throw file_error(paths[0], std::string(kinds_that_are_read) + opencv_advice);
 }
 
 }  // namespace detail
 
-/// The rig, in metres, that the files describe together: OpenCV's YAML or XML, ROS's camera_info, a Kalibr camchain, or
-/// the MAT-file of Bouguet's toolbox. Files that hold no calibration are passed over, and of several whole calibrations
-/// Kalibr's is taken first, then ROS's, OpenCV's and Bouguet's. Throws file_error if a part is missing, invalid or
-/// contradicted, or the camera's model is not supported.
-inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1) {
-  using enum detail::calibration_kind;
-  saccade::detail::require_at_least("the number of calibration files", files.size(), 1);
-  saccade::detail::require_positive("metres_per_unit", metres_per_unit);
-  const std::vector<detail::calibration_file> found = detail::read_calibration_files(files);
-  for (const detail::calibration_kind kind : {kalibr, ros, opencv, bouguet}) {
-    std::vector<detail::calibration_file> of_kind = found;
-    std::erase_if(of_kind, [&](const auto& file) { return file.kind() != kind; });
-    const detail::calibration_set set{std::move(of_kind)};
-    std::vector<std::string> lacking;
-    const stereo_rig rig = detail::rig_in(set, lacking);
-    if (!lacking.empty()) continue;
-    if (kind == kalibr || kind == ros) detail::require_plausible_unit(rig, metres_per_unit, set.names());
-    return detail::in_metres(rig, metres_per_unit, set.names());
-  }
+/// Every camera that the files describe together, in metres; a pair is left, then right. They stand in the files' world
+/// frame if there is one, and otherwise in the first camera's. Files that hold no calibration are passed over. Throws
+/// file_error if a part is missing, invalid, ambiguous or contradicted, or a camera's model is not supported.
+inline std::vector<calibrated_camera> read_cameras(const std::vector<std::filesystem::path>& files,
+                                                   double metres_per_unit = 1) {
+  return detail::cameras_in(files, metres_per_unit, false);
+}
 
-  // No kind is whole, but they may be together, as ROS's single cameras are with OpenCV's R and T.
-  const detail::calibration_set set{found};
-  std::vector<std::string> lacking;
-  const stereo_rig rig = detail::rig_in(set, lacking);
-  if (lacking.empty()) return detail::in_metres(rig, metres_per_unit, set.names());
-  std::string list;
-  for (const std::string& part : lacking) list += (list.empty() ? "no " : ", no ") + part;
-  throw file_error(set.names(), "the calibration has " + list);
+/// The rig that the files describe, read likewise. Of more than two cameras, it has those named left and right.
+inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1) {
+  const std::vector pair = detail::cameras_in(files, metres_per_unit, true);
+  return {pair[0].camera, pair[1].camera, pair[1].from_world};
+}
+
+/// Also throws if the calibration states another size than that of `frames`, or its principal point shows one.
+inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit,
+                                   extent frames) {
+  const std::vector pair = detail::cameras_in(files, metres_per_unit, true);
+  for (const calibrated_camera& one : pair) detail::require_fit(files[0], one.camera, one.size, frames);
+  return {pair[0].camera, pair[1].camera, pair[1].from_world};
 }
 
 inline stereo_rig read_calibration(const std::filesystem::path& file, double metres_per_unit = 1) {

@@ -1,7 +1,6 @@
 // What the names of a calibration's keys and files mean. Internal.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "saccade/io/text.hpp"
@@ -21,8 +20,16 @@ inline std::vector<std::string_view> words_of(std::string_view text, std::string
 
 inline bool is_one_of(std::string_view word, std::string_view words) { return contains(words_of(words), word); }
 
-/// How a name points to a camera.
-enum class camera_label : std::uint8_t { none, left, right, zero, one, two };
+/// How a name points to a camera: by a number from 0 on, or as one of these.
+enum class camera_label : std::int16_t { none = -1, left = -2, right = -3 };
+inline constexpr int no_place = -1;
+inline bool is_side(camera_label label) { return label == camera_label::left || label == camera_label::right; }
+
+/// A camera's place in the calibration, from 0 on. Numbers start at 1 unless there is a 0 among `all`.
+inline int place_of(camera_label label, const std::vector<camera_label>& all) {
+  if (is_side(label)) return label == camera_label::left ? 0 : 1;
+  return static_cast<int>(label) - (label == camera_label::none || contains(all, camera_label{0}) ? 0 : 1);
+}
 
 /// The label that all of a folded word spells: "left", "r", "cam0", "rightcamera".
 inline camera_label label_of(std::string_view word) {
@@ -33,12 +40,12 @@ inline camera_label label_of(std::string_view word) {
   }
   if (word == "left" || word == "l") return left;
   if (word == "right" || word == "r") return right;
-  if (word == "0") return zero;
-  if (word == "1") return one;
-  return word == "2" ? two : none;
+  const bool is_number = !word.empty() && word.size() <= 3 && word.find_first_not_of(digits) == std::string::npos;
+  return is_number ? static_cast<camera_label>(std::stoi(std::string(word))) : none;
 }
 
-/// The label within the name of a file or a topic: "calib_left_final", "intrinsicsR", "cam0".
+/// The label within the name of a file or a topic: "calib_left_final", "intrinsicsR", "cam0". Its number is 0, 1 or 2,
+/// since names also hold dates and sizes.
 inline camera_label label_within(std::string_view name) {
   using enum camera_label;
   const bool says_left = folded(name).find("left") != std::string::npos;
@@ -52,108 +59,54 @@ inline camera_label label_within(std::string_view name) {
   spaced = folded(spaced);
   camera_label label = none;
   for (const std::string_view word : words_of(spaced, " _-./")) {
-    if (label_of(word) != none && label != left && label != right) label = label_of(word);
+    if (!is_side(label) && (is_side(label_of(word)) || is_one_of(word, "0 1 2"))) label = label_of(word);
   }
   return says_left ? none : label;
 }
 
-/// Left, right or none. Numbered cameras are 1 and 2, unless there is a camera 0.
-inline camera_label side_of(camera_label label, bool from_zero) {
-  using enum camera_label;
-  if (label == (from_zero ? zero : one)) return left;
-  if (label == (from_zero ? one : two)) return right;
-  return label == left || label == right ? label : none;
+/// The label with which a folded name spells `key`, as "mtxl" spells "mtx"; none if it does not.
+inline camera_label label_beside(std::string_view key, std::string_view name) {
+  const camera_label after = name.starts_with(key) ? label_of(name.substr(key.size())) : camera_label::none;
+  if (after != camera_label::none || !name.ends_with(key)) return after;
+  return label_of(name.substr(0, name.size() - key.size()));
 }
 
-enum class calibration_role : std::uint8_t {
-  camera_matrix,
-  distortion,
-  focal_length,
-  principal_point,
-  rectification,
-  projection,
-  camera_from_previous,
-  camera_from_body,
-  body_from_camera,
-  rotation,
-  rotation_vector,
-  translation,
-  // Those from here on are one word or number.
-  relative_skew,
-  model,
-  is_fisheye,
-  mirror,
-  camera_name,
-};
-
-/// A role's keys, in lower case and without punctuation or a camera's label.
-struct role_keys {
-  calibration_role role;
+/// What a part is for. Its keys are in lower case, and without punctuation or a camera's label.
+struct calibration_role {
   std::string_view keys;
+  bool is_scalar = false;          ///< If not, a lone number is something else: "k1: -0.3" is not the matrix K1.
+  std::string_view needs_label{};  ///< A key that counts only with one: R1 is a rectification, and R is not.
 };
 
-inline constexpr role_keys calibration_keys[] = {
-    {calibration_role::rotation, "r rot rotation rotationmatrix rotmatrix rmat"},
-    {calibration_role::rotation_vector, "om rotationvector"},
-    {calibration_role::translation, "t trans translation translationvector translationmatrix transvector"},
-    {calibration_role::camera_matrix,
-     "m k cm mtx matrix cameramatrix cameramat cammatrix intrinsic intrinsics intrinsicmatrix cameraintrinsics"},
-    {calibration_role::distortion,
-     "d dc kc dist distcoef distcoefs distcoeff distcoeffs distcoefficients distortion distortioncoeff "
-     "distortioncoeffs distortioncoefficients distortionmatrix cameradistortion"},
-    {calibration_role::focal_length, "fc"},
-    {calibration_role::principal_point, "cc"},
-    {calibration_role::relative_skew, "alphac"},
-    {calibration_role::rectification, "r rect rectification rectificationmatrix"},
-    {calibration_role::projection, "p proj projection projectionmatrix"},
-    {calibration_role::camera_from_previous, "tcncnm1"},
-    {calibration_role::camera_from_body, "tcamimu"},
-    {calibration_role::body_from_camera, "timucam tbs"},
-    {calibration_role::model, "distortionmodel distmodel distortiontype lensmodel cameramodel modeltype"},
-    {calibration_role::is_fisheye, "fisheye fisheyemodel isfisheye usefisheye"},
-    {calibration_role::mirror, "xi"},
-    {calibration_role::camera_name, "cameraname rostopic frameid"},
-};
+namespace role {
+inline constexpr calibration_role camera_matrix{
+    "m k cm mtx matrix cameramatrix cameramat cammatrix intrinsic intrinsics intrinsicmatrix cameraintrinsics"};
+inline constexpr calibration_role distortion{
+    "d dc kc dist distcoef distcoefs distcoeff distcoeffs distcoefficients distortion distortions distortioncoeff "
+    "distortioncoeffs distortioncoefficients distortionmatrix cameradistortion"};
+inline constexpr calibration_role focal_length{"fc"};
+inline constexpr calibration_role principal_point{"cc"};
+inline constexpr calibration_role relative_skew{"alphac", true};
+inline constexpr calibration_role model{"distortionmodel distmodel distortiontype lensmodel cameramodel modeltype xi",
+                                        true};
+inline constexpr calibration_role is_fisheye{"fisheye fisheyemodel isfisheye usefisheye", true};
+inline constexpr calibration_role camera_name{"cameraname rostopic frameid name", true, "name"};
 
-struct key_meaning {
-  calibration_role role;
-  camera_label label;
-};
+inline constexpr calibration_role width{"width imagewidth imgwidth framewidth nx", true};
+inline constexpr calibration_role height{"height imageheight imgheight frameheight ny", true};
+inline constexpr calibration_role size{"resolution size"};
+inline constexpr calibration_role size_in_any_order{"imagesize imgsize imsize framesize imageshape imgshape"};
 
-/// The roles of the pair of cameras have no label: R is the rotation between them, and R1 rectifies the left one.
-inline bool is_of_pair(calibration_role role) {
-  return role >= calibration_role::rotation && role <= calibration_role::translation;
-}
-
-/// What a name is, if it is `stem` alone or with a label before or after it.
-inline std::optional<camera_label> label_beside(std::string_view stem, std::string_view name) {
-  if (name == stem) return camera_label::none;
-  camera_label label = camera_label::none;
-  if (name.starts_with(stem)) label = label_of(name.substr(stem.size()));
-  if (name.ends_with(stem) && label == camera_label::none) label = label_of(name.substr(0, name.size() - stem.size()));
-  return label == camera_label::none ? std::nullopt : std::optional{label};
-}
-
-/// What a key such as "M1", "dist_coeffs_left" or "cam0.intrinsics" holds; nothing if it is of no use.
-inline std::optional<key_meaning> meaning_of(std::string_view key) {
-  const std::string plain = folded(key, "_- ");
-  const std::vector<std::string_view> levels = words_of(plain, ".");
-  if (levels.empty()) return std::nullopt;
-  const std::string_view group = levels.size() > 1 ? levels[levels.size() - 2] : "stereo";
-  const camera_label outer = label_of(group);
-  if (outer == camera_label::none &&
-      !is_one_of(group, "stereo calibration stereocalibration intrinsics extrinsics header")) {
-    return std::nullopt;
-  }
-  for (const auto& [role, keys] : calibration_keys) {
-    for (const std::string_view stem : words_of(keys)) {
-      const std::optional<camera_label> inner = label_beside(stem, levels.back());
-      if (!inner) continue;
-      const camera_label label = outer == camera_label::none ? *inner : outer;
-      if (!is_of_pair(role) || label == camera_label::none) return key_meaning{role, label};
-    }
-  }
-  return std::nullopt;
-}
-
+inline constexpr calibration_role rotation{"r rot rotation rotationmatrix rotmatrix rmat rotationofcamera2"};
+inline constexpr calibration_role rotation_vector{"om rotationvector"};
+inline constexpr calibration_role translation{
+    "t trans translation translationvector translationmatrix transvector translationofcamera2"};
+inline constexpr calibration_role world_rotation{"rvec rotation", false, "rotation"};
+inline constexpr calibration_role world_translation{"tvec translation", false, "translation"};
+inline constexpr calibration_role rectification{"rect rectification rectificationmatrix r", false, "r"};
+inline constexpr calibration_role projection{"p proj projection projectionmatrix"};
+inline constexpr calibration_role from_previous{"tcncnm1"};
+inline constexpr calibration_role from_body{"tcamimu"};
+inline constexpr calibration_role to_body{"timucam tbs"};
+}  // namespace role
 }  // namespace saccade::io::detail

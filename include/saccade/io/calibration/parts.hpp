@@ -1,115 +1,97 @@
-// The entries of a file that belong to a calibration. Internal.
+// The entries of one file, whatever its syntax, as parts of a calibration. Internal.
 #pragma once
 
-#include "saccade/io/calibration/document.hpp"
 #include "saccade/io/calibration/names.hpp"
+#include "saccade/io/errors.hpp"
 
 namespace saccade::io::detail {
 
-struct calibration_part : key_meaning {
+struct calibration_part {
   std::filesystem::path path;
-  std::string key;
-  std::string text;
-  std::optional<double> stated_count;  ///< Rows times columns.
+  std::string key;   ///< With dots between its levels.
+  std::string name;  ///< Its last level, folded.
+  camera_label label;
+  std::string text;     ///< With spaces between the elements of a list or a matrix, row after row.
+  double stated_count;  ///< Rows times columns, or 0.
 
   [[noreturn]] void fail(const std::string& cause) const { throw file_error(path, key + " " + cause); }
 
-  /// The text in lower case and without punctuation.
-  std::string word() const { return folded(text, "_- \"\t\r\n"); }
-
-  /// By rows.
-  std::vector<double> numbers() const {
+  /// If any `counts` are given, there must be as many numbers as one of them.
+  std::vector<double> numbers(std::initializer_list<std::size_t> counts = {}) const {
     std::vector<double> values;
-    for (std::string_view word : words_of(text)) {
-      if (word.ends_with(',')) word.remove_suffix(1);
-      const std::optional<double> value = parse_number(word);  // The parsers' own reading follows the locale.
+    for (const std::string_view word : words_of(text)) {
+      const std::optional<double> value = parse_number(word.substr(0, word.find_last_not_of(',') + 1));
       if (!value || !std::isfinite(*value)) fail("has " + excerpt(word) + ", which is not one finite number");
       values.push_back(*value);
     }
-    if (stated_count && *stated_count != static_cast<double>(values.size())) {
-      fail_count(values.size(), "rows times cols, " + format_number(*stated_count));
-    }
-    return values;
-  }
-
-  /// The numbers, of which there must be one of `counts`.
-  std::vector<double> numbers(std::initializer_list<std::size_t> counts) const {
-    std::vector<double> values = numbers();
-    if (contains(counts, values.size())) return values;
+    const std::string fault = "has " + std::to_string(values.size()) + " numbers, but must have ";
+    if (stated_count != 0 && stated_count != static_cast<double>(values.size())) fail(fault + "rows times cols");
     std::string expected;
     for (const std::size_t count : counts) expected += (expected.empty() ? "" : " or ") + std::to_string(count);
-    fail_count(values.size(), expected);
-  }
-
-  /// Whether the numbers are the same, to the precision of a `float`.
-  bool agrees_with(const calibration_part& other) const {
-    return std::ranges::equal(numbers(), other.numbers(),
-                              [](double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(a) + 1e-12; });
-  }
-
- private:
-  [[noreturn]] void fail_count(std::size_t count, const std::string& expected) const {
-    fail("has " + std::to_string(count) + " numbers, but must have " + expected);
+    if (!expected.empty() && !contains(counts, values.size())) fail(fault + expected);
+    return values;
   }
 };
 
 /// Where a folder holds several calibrations, the earlier kind wins.
-enum class calibration_kind : std::uint8_t { kalibr, ros, opencv, bouguet };
+enum class calibration_kind : std::uint8_t { kalibr, ros, opencv, bouguet, any };
 
 struct calibration_file {
   std::filesystem::path path;
   std::vector<calibration_part> parts{};
-  camera_label side = camera_label::none;  ///< Of the parts whose keys have no label.
+  bool is_of_one_camera = false;  ///< Whether it holds one without saying which.
+  int place = no_place;           ///< Of that camera.
+  std::size_t unfolded_bytes = 0;
 
-  const calibration_part* find(calibration_role role, camera_label label = camera_label::none) const {
-    const auto part = std::ranges::find_if(parts, [&](const auto& p) { return p.role == role && p.label == label; });
-    return part == parts.end() ? nullptr : &*part;
-  }
-  bool has(calibration_role role) const {
-    return std::ranges::find(parts, role, &calibration_part::role) != parts.end();
+  [[noreturn]] void fail(const std::string& cause) const { throw file_error(path, cause); }
+
+  /// Counts a node of the file's tree. YAML's aliases can make a short file endless.
+  void admit(std::size_t bytes, int depth) {
+    unfolded_bytes += bytes + 16;
+    if (depth > 32) fail("is nested too deeply for a calibration");
+    if (unfolded_bytes > 1 << 23 || parts.size() > 10000) fail("has too many values for a calibration");
   }
 
-  /// Whether it describes a camera without saying which.
-  bool is_of_one_camera() const {
-    using enum calibration_role;
-    return find(camera_matrix) != nullptr || find(distortion) != nullptr || find(focal_length) != nullptr;
+  /// Keeps an entry unless it is in a group that is about something else.
+  void add(std::string key, const std::string& text, double rows_times_columns = 0) {
+    key.erase(0, key.find_first_not_of('.'));
+    const bool is_matrix = folded(key).ends_with(".data");
+    if (is_matrix) key.resize(key.size() - 5);
+    std::string plain = "stereo." + folded(key, "_- ");
+    if (const std::size_t region = plain.rfind("roi."); region != std::string::npos) plain.erase(region + 3, 1);
+    const std::vector<std::string_view> levels = words_of(plain, ".");
+    const std::string_view group = levels.size() > 1 ? levels[levels.size() - 2] : "";
+    const bool is_general = is_one_of(group, "stereo calibration stereocalibration intrinsics extrinsics header");
+    if (!is_general && label_of(group) == camera_label::none) return;
+    parts.push_back({path, key, std::string(levels.back()), label_of(group),
+                     text.substr(0, text.find_last_not_of(' ') + 1), is_matrix ? rows_times_columns : 0});
+  }
+
+  /// The parts in a role, with the labels that their keys give them.
+  std::vector<calibration_part> all(const calibration_role& role) const {
+    std::vector<calibration_part> found;
+    for (const std::string_view key : words_of(role.keys)) {
+      for (const calibration_part& part : parts) {
+        const camera_label own = label_beside(key, part.name);
+        const camera_label label = part.label == camera_label::none ? own : part.label;
+        if (own == camera_label::none && (part.name != key || (label == own && key == role.needs_label))) continue;
+        if (role.is_scalar || !parse_number(part.text)) found.emplace_back(part).label = label;
+      }
+    }
+    return found;
+  }
+
+  bool has(const auto&... roles) const { return (!all(roles).empty() || ...); }
+  /// Whether one of the roles has a part whose key names no camera.
+  bool has_bare(const auto&... roles) const {
+    return ((std::ranges::count(all(roles), camera_label::none, &calibration_part::label) > 0) || ...);
   }
 
   calibration_kind kind() const {
-    using enum calibration_role;
-    if (has(camera_from_previous) || has(camera_from_body) || has(body_from_camera)) return calibration_kind::kalibr;
-    if (find(projection) != nullptr) return calibration_kind::ros;
-    return has(focal_length) ? calibration_kind::bouguet : calibration_kind::opencv;
+    if (has(role::from_previous, role::from_body, role::to_body)) return calibration_kind::kalibr;
+    if (has_bare(role::projection)) return calibration_kind::ros;
+    return has(role::focal_length) ? calibration_kind::bouguet : calibration_kind::opencv;
   }
 };
-
-/// Throws if the document has no part of a calibration.
-inline calibration_file parts_of(const calibration_document& document) {
-  const auto number_at = [&](const std::string& key) {
-    const auto entry = document.entries.find(key);
-    const std::vector words = words_of(entry == document.entries.end() ? "" : std::string_view{entry->second});
-    return words.size() == 1 ? parse_number(words[0]) : std::nullopt;
-  };
-  calibration_file file{document.path};
-  for (const auto& [full_key, text] : document.entries) {
-    const std::string key = full_key.substr(0, full_key.size() - (folded(full_key).ends_with(".data") ? 5 : 0));
-    const std::optional<key_meaning> meaning = meaning_of(key);
-    // A lone "k1: -0.3" is not the matrix K1.
-    if (!meaning || (meaning->role < calibration_role::relative_skew && number_at(key))) continue;
-    const auto rows = number_at(key + ".rows");
-    const auto columns = number_at(key + ".cols");
-    file.parts.push_back(
-        {*meaning, file.path, key, text, rows && columns ? *rows * *columns : std::optional<double>{}});
-    if (file.parts.size() > 1000) throw file_error(file.path, "has too many matrices for a calibration");
-  }
-  if (file.parts.empty())
-    throw file_error(file.path, "holds no calibration of OpenCV, ROS, Kalibr or Bouguet's toolbox");
-  if (file.kind() == calibration_kind::ros && !file.has(calibration_role::rectification)) {
-    for (calibration_part& part : file.parts) {  // A CameraInfo message calls its rectification R.
-      if (part.role == calibration_role::rotation) part.role = calibration_role::rectification;
-    }
-  }
-  return file;
-}
 
 }  // namespace saccade::io::detail

@@ -1,74 +1,43 @@
-// Calibration files in YAML, through yaml-cpp. Internal.
+// Calibration files in YAML or JSON, through yaml-cpp. Internal.
 #pragma once
 
-#include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
-#include <sstream>
-
-#include "saccade/io/calibration/document.hpp"
+#include "saccade/io/calibration/storage.hpp"
 
 namespace saccade::io::detail {
 
-/// Throws at a document that starts where the last one did. YAML::LoadAll would never get past such a stray comma.
-struct yaml_progress_check : YAML::EventHandler {
-  int last_start = -1;
-
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    if (mark.pos == last_start) throw YAML::ParserException(mark, "unexpected character");
-    last_start = mark.pos;
+/// Adds the named values in `node` to the file, and returns the rest as text. Throws, as for a fault of syntax, at what
+/// only cv::FileStorage understands: base64, and a list straight after its colon.
+inline std::string add_yaml(calibration_file& file, const YAML::Node& node, const std::string& key, int depth) {
+  file.admit(key.size() + node.Scalar().size(), depth);
+  const bool is_base64 = key.ends_with(".data") && (node.Tag().ends_with(":binary") || node.Scalar().starts_with('$'));
+  if (is_base64 || key.find(":[") != std::string::npos) throw YAML::ParserException(node.Mark(), "not plain YAML");
+  std::string text = node.IsNull() ? "null" : node.Scalar();
+  const auto length = [&](const char* name) { return node.IsMap() && node[name] ? node[name].as<double>(0) : 0; };
+  const double count = length("rows") * length("cols");
+  for (const auto& child : node) {
+    const std::string name = key + '.' + (node.IsMap() ? child.first.Scalar() : "[]");
+    const std::string value = add_yaml(file, node.IsMap() ? child.second : YAML::Node(child), name, depth + 1);
+    if (node.IsSequence()) text += value + ' ';
+    if (node.IsMap() && !child.second.IsMap()) file.add(name, value, count);
   }
-  // NOLINTBEGIN(readability-named-parameter)
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnMapEnd() override {}
-  // NOLINTEND(readability-named-parameter)
-};
-
-/// cv::FileStorage starts a new document each time it appends to a file.
-inline std::vector<YAML::Node> yaml_documents(const std::string& bytes) {
-  std::istringstream stream{bytes};
-  YAML::Parser parser{stream};
-  yaml_progress_check check;
-  while (parser.HandleNextDocument(check)) {
-  }
-  return YAML::LoadAll(bytes);
+  return node.IsMap() ? "{...}" : text;
 }
 
-inline std::string yaml_text(calibration_document& document, const YAML::Node& node, int depth) {
-  document.admit(node.Scalar().size(), depth);
-  if (node.IsScalar()) return node.Scalar();
-  if (!node.IsSequence()) return node.IsMap() ? "{...}" : "null";
-  std::string text;
-  for (const YAML::Node& element : node) text += yaml_text(document, element, depth + 1) + ' ';
-  return text;
-}
-
-inline void add_yaml(calibration_document& document, const YAML::Node& node, const std::string& key, int depth) {
-  document.admit(key.size(), depth);
-  if (!node.IsMap()) {
-    document.entries.emplace(key, yaml_text(document, node, depth));
-    return;
-  }
-  for (const auto& entry : node) add_yaml(document, entry.second, nested_key(key, entry.first.Scalar()), depth + 1);
-}
-
-inline calibration_document read_yaml(const std::filesystem::path& path, const std::string& bytes) {
-  calibration_document document{path};
+/// One document after another, as appending and rostopic leave them. YAML::LoadAll never gets past a stray comma.
+inline void read_yaml(calibration_file& file, const std::string& bytes) {
+  std::size_t start = 0;
   try {
-    for (const YAML::Node& root : yaml_documents(bytes)) add_yaml(document, root, "", 0);
-  } catch (const YAML::DeepRecursion& error) {
-    document.admit(0, error.depth());
+    for (std::size_t end = 0; start < bytes.size(); start = end) {
+      end = bytes.find("\n---", start + 1);
+      add_yaml(file, YAML::Load(bytes.substr(start, end - start)), "", 0);
+    }
   } catch (const YAML::Exception& error) {
-    throw file_error(path, "cannot be read as YAML: line " + std::to_string(error.mark.line + 1) + ": " + error.msg);
+    if (read_storage(file, bytes)) return;
+    const auto line = std::ranges::count(bytes.substr(0, start), '\n') + error.mark.line + 1;
+    file.fail("cannot be read as YAML: line " + std::to_string(line) + ": " + error.msg + opencv_advice);
   }
-  return document;
 }
 
 }  // namespace saccade::io::detail

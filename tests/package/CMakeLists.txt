@@ -9,6 +9,15 @@ macro(read_settings into)
   set(${into} "${CMAKE_BUILD_TYPE}|${CMAKE_CXX_FLAGS}|${CMAKE_CXX_FLAGS_RELEASE}|${CMAKE_CXX_STANDARD}|${options}|${languages}")
 endmacro()
 
+set(VERSION 0.1 CACHE STRING "The version of saccade to ask for")
+set(COMPONENTS io fits calibration CACHE STRING "Its components")
+function(find_saccade)
+  find_package(saccade ${VERSION} REQUIRED ${COMPONENTS})
+endfunction()
+
+# The user may have copies of what saccade's optional headers use, added before it or after it.
+add_library(cfitsio INTERFACE)
+
 read_settings(before)
 if(SACCADE_URL)
   include(FetchContent)
@@ -17,7 +26,8 @@ if(SACCADE_URL)
 elseif(SACCADE_FOLDER)
   add_subdirectory("${SACCADE_FOLDER}" saccade)
 else()
-  find_package(saccade 0.1 REQUIRED COMPONENTS io fits calibration)
+  find_saccade()
+  find_saccade() # As another part of the project would.
 endif()
 read_settings(after)
 if(saccade_SOURCE_DIR)
@@ -28,9 +38,16 @@ if(targets OR folders OR NOT before STREQUAL after)
   message(FATAL_ERROR "saccade added '${targets}${folders}', and made ${after} of ${before}")
 endif()
 
-# The user may have copies of what saccade's optional headers use.
 add_library(yaml-cpp INTERFACE)
-add_library(pugixml INTERFACE)
+add_library(opencv_core INTERFACE)
+
+# FILES_OBJECT is files.cpp from an earlier build, which then is only linked.
+if(TARGET saccade::fits AND TARGET saccade::calibration)
+  set(FILES_OBJECT consumer/files.cpp CACHE STRING "")
+  add_executable(files EXCLUDE_FROM_ALL "${FILES_OBJECT}")
+  set_target_properties(files PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(files PRIVATE saccade::fits saccade::calibration)
+endif()
 
 add_executable(track_throw consumer/track_throw.cpp)
 target_include_directories(track_throw PRIVATE consumer)

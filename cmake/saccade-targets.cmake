@@ -139,7 +139,7 @@ function(saccade_define_file_targets)
   saccade_find(yaml PACKAGES yaml-cpp TARGETS yaml-cpp::yaml-cpp yaml-cpp MODULE yaml-cpp HEADER yaml-cpp/yaml.h LIBRARY yaml-cpp)
   saccade_find(matio PACKAGES matio TARGETS matio::matio MATIO::matio MODULE matio HEADER matio.h LIBRARY matio)
   saccade_find(toml PACKAGES tomlplusplus TARGETS tomlplusplus::tomlplusplus MODULE tomlplusplus HEADER toml++/toml.h)
-  saccade_define_if_found(calibration saccade::io saccade::with_yaml saccade::with_matio saccade::with_toml)
+  saccade_define_if_found(calibration saccade::io saccade::with_yaml saccade::with_matio saccade::with_toml saccade::with_zlib)
 endfunction()
 
 function(saccade_report_opencv)

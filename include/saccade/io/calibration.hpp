@@ -3,7 +3,6 @@
 
 #include "saccade/io/calibration/camera.hpp"
 #include "saccade/io/calibration/files.hpp"
-#include "saccade/io/calibration/frames.hpp"
 #include "saccade/io/calibration/pose.hpp"
 #include "saccade/stereo/rig.hpp"
 
@@ -36,11 +35,10 @@ inline std::vector<int> pair_in(const calibration_set& set) {
       set.paths, "there are more than two cameras: " + names + "so name one left and one right, or use read_cameras");
 }
 
-/// The pair in the left camera's frame, or every camera in the world's.
-inline std::vector<calibrated_camera> cameras_in(const calibration_set& set, double metres_per_unit,
-                                                 bool only_pair) try {
-  const auto places =
-      only_pair || set.places.size() == 2 ? pair_in(set) : std::vector(set.places.begin(), set.places.end());
+/// The pair in the left camera's frame, or every camera in the world's. `unit` is that of the files, in metres.
+inline std::vector<calibrated_camera> cameras_in(const calibration_set& set, double unit, bool only_pair) try {
+  std::vector places(set.places.begin(), set.places.end());
+  if (only_pair || places.size() == 2) places = pair_in(set);
   stated_pose first = only_pair ? std::nullopt : from_world(set, places[0]);
   if (!first && places.size() == 1) first = pose_of_pair(set);
   std::vector<calibrated_camera> cameras;
@@ -49,9 +47,9 @@ inline std::vector<calibrated_camera> cameras_in(const calibration_set& set, dou
     camera.distortion = distortion_in(set, place);
     const extent size = fit_to_frames(set, place, camera);
     rigid_transform pose = pose_between(set, places[0], place);
-    if (place != places[0]) require_baseline(set, norm(pose.translation), metres_per_unit);
+    if (place != places[0]) require_baseline(set, norm(pose.translation), unit);
     if (first) pose = pose * *first;
-    pose.translation = metres_per_unit * pose.translation;
+    pose.translation = unit * pose.translation;
     camera.validate();
     pose.validate();
     cameras.push_back({{camera, pose}, set.name_of(place), size});
@@ -61,23 +59,26 @@ inline std::vector<calibrated_camera> cameras_in(const calibration_set& set, dou
   throw file_error(set.paths, std::string(error.what()).substr(std::size("saccade:")));
 }
 
-inline std::vector<calibrated_camera> cameras_in(const std::vector<std::filesystem::path>& paths,
-                                                 double metres_per_unit, bool only_pair) {
+inline std::vector<calibrated_camera> cameras_in(const std::vector<std::filesystem::path>& paths, double unit,
+                                                 bool only_pair) {
   using enum calibration_kind;
   saccade::detail::require_at_least("the number of calibration files", paths.size(), 1);
-  saccade::detail::require_positive("metres_per_unit", metres_per_unit);
+  saccade::detail::require_positive("metres_per_unit", unit);
   std::vector<calibration_file> files;
   std::ranges::transform(paths, std::back_inserter(files), read_calibration_file);
   // If no kind is whole, they may be together, as ROS's single cameras are with OpenCV's R and T.
   for (const calibration_kind kind : {kalibr, ros, opencv, bouguet, any}) {
     const calibration_set set{files, kind};
     try {
-      if (set.places.size() >= (kind == any ? 1 : 2)) return cameras_in(set, metres_per_unit, only_pair);
+      if (set.places.size() >= (kind == any ? 1 : 2)) return cameras_in(set, unit, only_pair);
     } catch (const incomplete_calibration&) {
       if (kind == any) throw;
     }
   }
-  throw file_error(paths[0], std::string(kinds_that_are_read) + opencv_advice);
+  const std::string forms =
+      "OpenCV's YAML, XML or JSON, NumPy's .npz, ROS's camera_info, a Kalibr camchain, anipose's TOML, or a MAT-file "
+      "from Bouguet's toolbox or from MATLAB's stereoParametersToOpenCV";
+  throw file_error(paths[0], "holds no camera in a form that is read: " + forms + opencv_advice);
 }
 
 }  // namespace detail
@@ -90,15 +91,10 @@ inline std::vector<calibrated_camera> read_cameras(const std::vector<std::filesy
   return detail::cameras_in(files, metres_per_unit, false);
 }
 
-/// The rig that the files describe, read likewise. Of more than two cameras, it has those named left and right.
-inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1) {
-  const std::vector pair = detail::cameras_in(files, metres_per_unit, true);
-  return {pair[0].camera, pair[1].camera, pair[1].from_world};
-}
-
-/// Also throws if the calibration states another size than that of `frames`, or its principal point shows one.
-inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit,
-                                   extent frames) {
+/// The rig that the files describe, read likewise. Of more than two cameras, it has those named left and right. Given
+/// the size of the `frames`, it also throws if the calibration states another, or its principal point shows one.
+inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1,
+                                   extent frames = {}) {
   const std::vector pair = detail::cameras_in(files, metres_per_unit, true);
   for (const calibrated_camera& one : pair) detail::require_fit(files[0], one.camera, one.size, frames);
   return {pair[0].camera, pair[1].camera, pair[1].from_world};

@@ -21,7 +21,7 @@ inline std::vector<std::string_view> words_of(std::string_view text, std::string
 inline bool is_one_of(std::string_view word, std::string_view words) { return contains(words_of(words), word); }
 
 /// How a name points to a camera: by a number from 0 on, or as one of these.
-enum class camera_label : std::int16_t { none = -1, left = -2, right = -3 };
+enum class camera_label : std::int16_t { none = -1, left = -2, right = -3 };  // NOLINT(performance-enum-size)
 inline constexpr int no_place = -1;
 inline bool is_side(camera_label label) { return label == camera_label::left || label == camera_label::right; }
 

@@ -82,7 +82,7 @@ struct calibration_file {
   }
 
   bool has(const auto&... roles) const { return (!all(roles).empty() || ...); }
-  /// Whether one of the roles has a part whose key names no camera.
+  /// Likewise, under a key that names no camera.
   bool has_bare(const auto&... roles) const {
     return ((std::ranges::count(all(roles), camera_label::none, &calibration_part::label) > 0) || ...);
   }

@@ -14,15 +14,13 @@ inline matrix3 leading_block(const std::vector<double>& m, std::size_t columns) 
   return {row(0), row(1), row(2)};
 }
 
-/// From a matrix or a rotation vector.
 inline matrix3 rotation_from(const calibration_part& part) {
   if (part.key.ends_with("RotationOfCamera2")) part.fail("is MATLAB's own, transposed: use stereoParametersToOpenCV");
   const std::vector<double> r = part.numbers({9, 3});
   return r.size() == 3 ? rotation_about({r[0], r[1], r[2]}) : leading_block(r, 3);
 }
 
-inline stated_pose pose_from(const std::optional<calibration_part>& turn,
-                             const std::optional<calibration_part>& shift) {
+inline stated_pose pose_from(std::optional<calibration_part> turn, std::optional<calibration_part> shift) {
   if (!turn || !shift) return std::nullopt;
   const std::vector<double> t = shift->numbers({3});
   return rigid_transform{rotation_from(*turn), {t[0], t[1], t[2]}};

@@ -1,25 +1,24 @@
-// Calibration files in MATLAB's binary format, through matio. Internal.
+// Calibration files of named arrays: MATLAB's through matio, and NumPy's through libzip. Internal.
 #pragma once
 
 #include <matio.h>
 
 #include "saccade/io/calibration/parts.hpp"
-#include "saccade/io/posix.hpp"
+#include "saccade/io/npz.hpp"
 
 namespace saccade::io::detail {
 
+inline std::string element_text(double number) { return saccade::detail::describe(number) + ' '; }
+
 /// The numbers of a real matrix, by rows.
 inline std::string mat_text(const calibration_file& file, mat_t* mat, matvar_t& matrix) {
-  const std::size_t rows = matrix.dims[0];
-  const std::size_t columns = matrix.dims[1];
+  const auto [rows, columns] = std::pair{matrix.dims[0], matrix.dims[1]};
   std::vector<double> values(rows * columns, NAN);  // matio may leave what it could not read, and report nothing.
   matrix.class_type = MAT_C_DOUBLE;                 // It converts what is stored to this.
   const int fault = Mat_VarReadDataLinear(mat, &matrix, values.data(), 0, 1, static_cast<int>(values.size()));
   if (fault != 0) file.fail("is damaged at the variable " + excerpt(matrix.name));
   std::string text;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    text += saccade::detail::describe(values[i % columns * rows + i / columns]) + ' ';
-  }
+  for (std::size_t i = 0; i < values.size(); ++i) text += element_text(values[i % columns * rows + i / columns]);
   return text;
 }
 
@@ -52,6 +51,18 @@ inline void read_mat(calibration_file& file) {
   }
   if (Mat_GetVersion(mat.get()) == MAT_FT_MAT5) require_whole_variables(file.path);
   for (const auto& matrix : matrices) file.add(matrix->name, mat_text(file, mat.get(), *matrix));
+}
+
+inline void read_numpy(calibration_file& file) {
+  for (auto& [name, array] : arrays_in(file.path)) {
+    double count = 1;
+    for (const std::int64_t length : array.lengths()) count *= static_cast<double>(length);
+    if (!array.holds_numbers() || !(count <= 16)) continue;  // No larger array is unpacked.
+    array.require_numbers();
+    std::string text;
+    for (const double number : array.take(static_cast<std::int64_t>(count))) text += element_text(number);
+    file.add(name, text);
+  }
 }
 
 }  // namespace saccade::io::detail

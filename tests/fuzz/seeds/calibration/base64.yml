@@ -1,0 +1,43 @@
+%YAML 1.2
+---
+K1: !!opencv-matrix
+   rows: 3
+   cols: 3
+   dt: d
+   data: !!binary |
+      MWQgICAgICAgICAgICAgICAgICAgICAgAAAAAAAAiUAAAAAAAAAAAAAAAAAAAHRA
+      AAAAAAAAAAAAAAAAAACJQAAAAAAAAG5AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPA/
+D1: !!opencv-matrix
+   rows: 1
+   cols: 5
+   dt: d
+   data: !!binary |
+      MWQgICAgICAgICAgICAgICAgICAgICAgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+      AAAAAAAAAAAAAAAAAAAAAA==
+K2: !!opencv-matrix
+   rows: 3
+   cols: 3
+   dt: d
+   data: !!binary |
+      MWQgICAgICAgICAgICAgICAgICAgICAgAAAAAAAAiUAAAAAAAAAAAAAAAAAAAHRA
+      AAAAAAAAAAAAAAAAAACJQAAAAAAAAG5AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPA/
+D2: !!opencv-matrix
+   rows: 1
+   cols: 5
+   dt: d
+   data: !!binary |
+      MWQgICAgICAgICAgICAgICAgICAgICAgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+      AAAAAAAAAAAAAAAAAAAAAA==
+R: !!opencv-matrix
+   rows: 3
+   cols: 3
+   dt: d
+   data: !!binary |
+      MWQgICAgICAgICAgICAgICAgICAgICAgAAAAAAAA8D8AAAAAAAAAAAAAAAAAAAAA
+      AAAAAAAAAAAAAAAAAADwPwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPA/
+T: !!opencv-matrix
+   rows: 1
+   cols: 3
+   dt: d
+   data: !!binary |
+      MWQgICAgICAgICAgICAgICAgICAgICAgmpmZmZmZub8AAAAAAAAAAAAAAAAAAAAA

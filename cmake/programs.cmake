@@ -1,7 +1,7 @@
 # How the project's own examples, tests and benchmarks are built. None of this reaches the library's users.
 
 if(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
-  message(FATAL_ERROR "The examples, tests and benchmarks need stb, CFITSIO, yaml-cpp, pugixml, matio and KISS FFT. Run ./dev build to install them.")
+  message(FATAL_ERROR "The examples, tests and benchmarks need libpng, libzip, CFITSIO, yaml-cpp, toml++ and matio. Run ./dev build to install them.")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -105,7 +105,7 @@ find_path(SACCADE_OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 o
 find_library(SACCADE_OPENCV_CORE opencv_core)
 find_library(SACCADE_OPENCV_IMGPROC opencv_imgproc)
 function(saccade_use_opencv name)
-  if(SACCADE_OPENCV_INCLUDE_DIR AND SACCADE_OPENCV_CORE AND SACCADE_OPENCV_IMGPROC)
+  if(SACCADE_OPENCV AND SACCADE_OPENCV_INCLUDE_DIR AND SACCADE_OPENCV_CORE AND SACCADE_OPENCV_IMGPROC)
     target_include_directories(${name} SYSTEM PRIVATE "${SACCADE_OPENCV_INCLUDE_DIR}")
     target_link_libraries(${name} PRIVATE "${SACCADE_OPENCV_IMGPROC}" "${SACCADE_OPENCV_CORE}")
     target_compile_definitions(${name} PRIVATE SACCADE_HAS_OPENCV)

@@ -2,7 +2,7 @@
 #include <span>
 
 #include "saccade/circles/circle_detector.hpp"
-#include "saccade/io/images.hpp"
+#include "support/frame_files.hpp"
 #include "support/program.hpp"
 
 namespace sc = saccade;
@@ -38,7 +38,8 @@ class circles_program {
   static constexpr const char* description = "Lists the circles of an image as x,y,radius,score, the best first.";
 
   void add_flags(CLI::App& flags) {
-    flags.add_option("image", input_, "PNG, JPEG, BMP, PGM or PPM; colour is turned to grey")->required();
+    flags.add_option("image", input_, examples::picture_formats)->required();
+    examples::add_extension(flags, extension_);
     examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, in pixels")->required();
     examples::add_circle_method(flags, "--method", options_.method);
     flags.add_option("-o,--output", output_, "A PNG with the circles drawn in")->check(examples::named_like(".png"));
@@ -50,23 +51,34 @@ class circles_program {
   void run(const auto& backend) {
     options_.min_radius = radius_[0];
     options_.max_radius = radius_[1];
-    const auto grey = sc::io::read_grey_image(input_);
-    const auto frame = sc::upload(backend, grey);
-    sc::circle_detector detect{backend, frame.shape(), options_};
-    auto list = sc::make_list<sc::circle>(backend, detect.capacity());
-    detect(frame, list);
-    const auto circles = list.to_host();
-    if (detect.statistics().to_host()[0].overflowed)
-      std::cerr << "warning: too many candidates, so circles may be wrong; raise --min-slope\n";
+    examples::require_safe_output(output_, {input_});
+    const auto picture = examples::picture::read(input_, extension_);
+    options_.scale = picture.depth.scale;
+    const auto grey = picture.in_8_bits();
+    const auto circles =
+        picture.depth.is_finer_than_8_bits ? search(backend, picture.frame.grey()) : search(backend, grey);
 
     if (!output_.empty()) sc::io::write_png(output_, overlay(grey, circles));
     std::cout << "x,y,radius,score\n";
     for (const sc::circle& circle : circles)
       std::cout << examples::csv_row({circle.centre.x, circle.centre.y, circle.radius, circle.score});
+    picture.describe();
   }
 
  private:
-  std::string input_, output_;
+  std::vector<sc::circle> search(const auto& backend, const auto& pixels) const {
+    const auto frame = sc::upload(backend, pixels);
+    sc::circle_detector detect{backend, frame.shape(), options_};
+    auto list = sc::make_list<sc::circle>(backend, detect.capacity());
+    detect(frame, list);
+    if (detect.statistics().to_host()[0].overflowed) {
+      throw sc::io::file_error(
+          input_, "has more candidates than there is room for, so circles would be lost: raise --min-slope");
+    }
+    return list.to_host();
+  }
+
+  std::string input_, extension_, output_;
   std::vector<double> radius_;
   sc::circle_options options_;
 };

@@ -1,7 +1,7 @@
 // Canny's edges of an image file.
 #include "saccade/edges.hpp"
 
-#include "saccade/io/images.hpp"
+#include "support/frame_files.hpp"
 #include "support/program.hpp"
 
 namespace sc = saccade;
@@ -14,7 +14,8 @@ class edges_program {
 
   void add_flags(CLI::App& flags) {
     flags.option_defaults()->always_capture_default();
-    flags.add_option("image", input_, "PNG, JPEG, BMP, PGM or PPM; colour is turned to grey")->required();
+    flags.add_option("image", input_, examples::picture_formats)->required();
+    examples::add_extension(flags, extension_);
     flags.add_option("-o,--output", output_, "The PNG to write")->required()->check(examples::named_like(".png"));
     flags.add_option("--low", options_.low, "Gradients above this are edges if they connect to a strong one");
     flags.add_option("--high", options_.high, "Gradients above this are strong");
@@ -24,14 +25,17 @@ class edges_program {
   }
 
   void run(const auto& backend) const {
-    auto image = sc::upload(backend, sc::io::read_grey_image(input_));
+    examples::require_safe_output(output_, {input_});
+    const auto picture = examples::picture::read(input_, extension_);
+    auto image = sc::upload(backend, picture.in_8_bits());
     sc::canny canny{backend, image.shape(), options_};
     canny(image, image);
     sc::io::write_png(output_, image.to_host());
+    picture.describe();
   }
 
  private:
-  std::string input_, output_;
+  std::string input_, extension_, output_;
   sc::canny_options options_;
 };
 

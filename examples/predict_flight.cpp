@@ -29,29 +29,62 @@ class predict_flight {
     flags.add_option("--method", method_, "auto picks the one that predicts the database's own flights best")
         ->check(CLI::IsMember(method_names));
     examples::add_numbers(flags, "--gravity", gravity_, 3, ',', "X,Y,Z in m/s² (default 0,0,-9.81)");
+    flags
+        .add_option("--columns", table_.columns, "T,X,Y,Z: their names, or numbers from 1, in a file that is ambiguous")
+        ->delimiter(',')
+        ->expected(4);
+    examples::add_unit(flags, table_.metres_per_unit, "Of lengths in files that state none (default m)");
   }
 
   void run(const auto& backend) {
     if (std::isnan(fraction_)) throw CLI::ValidationError("--evaluate", "nan is not a share");
-    flights_ = sc::io::read_trajectories(database_);
+    flights_ = read(database_, query_);
     auto database = examples::store_flights(backend, database_, flights_);
+    // The methods that only replay stored flights do not care which way is up.
+    const sc::predictor_options options = options_for(method_);
+    examples::require_usable(database_, flights_,
+                             options.method < sc::prediction_method::physics ? sc::vec3{} : options.motion.gravity);
+    const sc::flight_model model = examples::blaming(database_, "", [&] { return sc::learn_model(database, options); });
     if (query_.empty()) {
-      evaluate(database);
+      evaluate(database, model);
     } else {
-      predict(database);
+      predict(database, model);
     }
   }
 
  private:
+  /// --columns is for the file that needs it. If neither does, it is for both.
+  std::vector<sc::trajectory> read(const std::string& path, const std::string& other) const {
+    sc::io::table_options options = table_;
+    if (!options.columns.empty() && !other.empty() && is_plain(path) && !is_plain(other)) options.columns.clear();
+    try {
+      return sc::io::read_trajectories(path, options);
+    } catch (const sc::io::file_error& error) {
+      const std::string message = error.what();
+      const bool is_about_columns =
+          message.find("the header") != std::string::npos && message.find("column") != std::string::npos;
+      throw std::runtime_error(message + (is_about_columns ? "; --columns T,X,Y,Z names or numbers them" : ""));
+    }
+  }
+
+  static bool is_plain(const std::string& path) {
+    const std::string text = sc::io::read_file(path);
+    const char* const any = sc::io::any_unit;
+    try {
+      return sc::io::csv_reader{path, text, {{"t", any}, {"x", any}, {"y", any}, {"z", any}}}.has(0);
+    } catch (const sc::io::file_error&) {
+      return false;
+    }
+  }
+
   sc::predictor_options options_for(const std::string& method) const {
     const auto index = std::ranges::find(method_names, method.empty() ? "auto" : method) - method_names.begin();
     return {.method = static_cast<sc::prediction_method>(index),
             .motion = {.gravity = {gravity_[0], gravity_[1], gravity_[2]}}};
   }
 
-  void evaluate(const auto& database) const {
+  void evaluate(const auto& database, const sc::flight_model& model) const {
     const auto questions = sc::questions_about(flights_, fraction_);
-    const sc::flight_model model = sc::learn_model(database, options_for(method_));
     std::string table = "method,median_mm,p90_mm\n";
     for (const std::string& method : method_names) {
       if (!method_.empty() && method != method_) continue;
@@ -71,12 +104,13 @@ class predict_flight {
     std::cout << table;
   }
 
-  void predict(const auto& database) const {
-    const auto queries = sc::io::read_trajectories(query_);
+  void predict(const auto& database, const sc::flight_model& model) const {
+    const auto queries = read(query_, database_);
     if (queries.size() != 1) {
       throw sc::io::file_error(query_, "holds " + std::to_string(queries.size()) + " flights, but a query is one");
     }
-    sc::flight_predictor predictor{database, options_for(method_)};
+    examples::require_usable(query_, queries, model.motion.gravity);
+    sc::basic_flight_predictor predictor{database, options_for(method_), model};
     for (const sc::observation& sample : queries.front()) predictor.observe(sample);
     auto answer = sc::make_result<sc::prediction>(database.backend());
     predictor.position_at(time_, answer);
@@ -101,6 +135,7 @@ class predict_flight {
   }
 
   std::string database_, query_, method_;
+  sc::io::table_options table_;
   double fraction_ = 0;
   double time_ = 0;
   std::vector<double> gravity_{0, 0, -9.81};

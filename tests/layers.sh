@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../include/saccade"
 declare -A may_use=(
   [core]=version [stencil]='' [regions]='' [stereo]='' [flight]='' [particles]='' [interop]=''
   [edges]='stencil regions' [foreground]='stencil' [circles]='edges stencil regions'
-  [tbd]='stencil regions particles' [io]='stereo flight'
+  [tbd]='stencil regions particles' [io]='stencil stereo flight'
   [pipelines]='stencil regions edges foreground circles stereo flight particles tbd'
 )
 
@@ -18,7 +18,7 @@ faults() {
     grep -rn '#include "' "$module"* | grep -vE "\"saccade/($(echo core "$module" ${may_use[$module]} | tr ' ' '|'))[/.]"
     [[ $module == io || $module == interop ]] && continue
     grep -rnE '#include <.*[./]' "$module"* --include='*.hpp' | grep -vE '<(omp|[a-z]mmintrin)\.h>'
-    grep -rnE '#include <.*[./]' "$module"* --include='*.cuh' | grep -vE '<(cuda_|cub/|thrust/)'
+    grep -rnE '#include <.*[./]' "$module"* --include='*.cuh' | grep -vE '<(cuda[_.]|cub/|thrust/)'
   done
 }
 

@@ -1,42 +1,73 @@
-// A stereo clip in two folders of images.
+// A stereo clip, from a video, a stack or a folder of images for each camera.
 #pragma once
 
-#include "saccade/io/file.hpp"
-#include "saccade/io/images.hpp"
+#include "support/frame_files.hpp"
 
 namespace examples {
 
 class stereo_clip {
  public:
-  /// Throws unless both folders hold the same number of images, and any name that both hold is in the same place.
+  /// Throws unless both cameras have the same frames.
   stereo_clip(const std::filesystem::path& left, const std::filesystem::path& right)
-      : files_{saccade::io::list_frames(left), saccade::io::list_frames(right)},
-        extent_(saccade::io::read_grey_image(files_[0].front()).extent()) {
-    if (files_[0].size() != files_[1].size()) {
-      throw saccade::io::file_error(right, "holds " + std::to_string(files_[1].size()) + " images, but " +
-                                               left.string() + " holds " + std::to_string(files_[0].size()));
+      : sources_{open(left), open(right)} {
+    const auto& [first, second] = sources_;
+    if (first.size() != second.size()) {
+      throw saccade::io::file_error(right, "holds " + std::to_string(second.size()) + " images, but " + left.string() +
+                                               " holds " + std::to_string(first.size()));
     }
-    for (std::size_t k = 0; k < size(); ++k) {
-      const std::filesystem::path name = files_[0][k].filename();
-      if (name == files_[1][k].filename() || !std::filesystem::exists(right / name)) continue;
-      throw saccade::io::file_error(files_[0][k], "would be paired with " + files_[1][k].string() +
-                                                      " and not with its namesake: a frame is missing on one side");
+    for (int k = 0; k < size(); ++k) {
+      const std::filesystem::path name = first.file_of(k).filename();
+      const bool has_other_namesake =
+          first.files().size() > 1 && name != second.file_of(k).filename() && std::filesystem::exists(right / name);
+      if (!has_other_namesake && std::fabs(number_in(first, k) - number_in(second, k)) < 0.5) continue;
+      throw saccade::io::file_error(
+          first.file_of(k), "would be paired with " + second.file_of(k).string() + " at frame " + std::to_string(k) +
+                                ", although their times differ: a frame is missing on one side");
     }
+    read_pair();
+    extent_ = pair_[0].extent();
   }
 
-  std::size_t size() const { return files_[0].size(); }
+  int size() const { return sources_[0].size(); }
   saccade::extent extent() const { return extent_; }
+  /// The frames a second that the files state, or NaN.
+  double rate() const { return 1 / sources_[0].interval(); }
+  /// A pair's place in the recording, which counts missing frames too.
+  double number(int index) const { return number_in(sources_[0], index); }
 
-  /// Reads a pair into a batch of two. Throws if an image is damaged, or not of the first one's size.
-  void read(std::size_t index, saccade::image_view<std::uint8_t, saccade::host_space> pair) const {
-    for (const int camera : {0, 1}) {
-      const std::filesystem::path& file = files_[camera][index];
-      const auto image = saccade::io::read_grey_image(file);
-      if (image.extent() != extent_) {
-        throw saccade::io::file_error(file, "is " + size_text(image.extent()) + " pixels, but " +
-                                                files_[0].front().string() + " is " + size_text(extent_));
+  std::vector<std::filesystem::path> files() const {
+    std::vector<std::filesystem::path> all = sources_[0].files();
+    all.insert(all.end(), sources_[1].files().begin(), sources_[1].files().end());
+    return all;
+  }
+
+  /// Puts the next pair into a batch of two. Throws if an image is damaged, or not of the first one's size.
+  void next(saccade::image_view<std::uint8_t, saccade::host_space> target) {
+    if (pair_.empty()) read_pair();
+    for (const int camera : {0, 1})
+      saccade::copy(saccade::cpu_backend{}, pair_[static_cast<std::size_t>(camera)], target.images(camera));
+    pair_.clear();
+  }
+
+ private:
+  static saccade::io::frame_source open(const std::filesystem::path& path) {
+    return decode([&] { return saccade::io::frame_source{{path}}; });
+  }
+
+  static double number_in(const saccade::io::frame_source& source, int index) {
+    return source.numbers()[static_cast<std::size_t>(index)];
+  }
+
+  void read_pair() {
+    const held_messages held;
+    for (saccade::io::frame_source& source : sources_) {
+      const saccade::io::frame picture = source.next().value();
+      if (!pair_.empty() && picture.extent() != pair_[0].extent()) {
+        throw saccade::io::file_error(
+            picture.file,
+            "is " + size_text(picture.extent()) + ", but the left camera's frames are " + size_text(pair_[0].extent()));
       }
-      saccade::copy(saccade::cpu_backend{}, image, pair.images(camera));
+      pair_.push_back(picture.grey(source.depth_of(picture).scale));
     }
   }
 
@@ -44,8 +75,8 @@ class stereo_clip {
     return std::to_string(size.width) + "x" + std::to_string(size.height);
   }
 
- private:
-  saccade::array<std::vector<std::filesystem::path>, 2> files_;
+  std::array<saccade::io::frame_source, 2> sources_;
+  std::vector<saccade::image<std::uint8_t>> pair_;  ///< Read, and not yet given out.
   saccade::extent extent_;
 };
 

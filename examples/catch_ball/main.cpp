@@ -5,6 +5,7 @@
 
 #include "catch_ball/clip.hpp"
 #include "catch_ball/demonstration.hpp"
+#include "catch_ball/plausibility.hpp"
 #include "saccade/io.hpp"
 #include "saccade/io/calibration.hpp"
 #include "support/flight_plot.hpp"
@@ -24,17 +25,18 @@ class catch_ball {
       "Prints frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z in seconds and metres, in the left camera's frame.";
 
   void add_flags(CLI::App& flags) {
-    CLI::Option* const left = flags.add_option("--left", left_, "Folder of left images; the first shows no ball");
+    CLI::Option* const left = flags.add_option(
+        "--left", left_, "The left camera's video, stack or folder of images; the first frame shows no ball");
     for (CLI::Option* const needed :
-         {flags.add_option("--right", right_, "Folder of right images"),
-          flags.add_option("--calibration", calibration_, "The files of OpenCV, ROS, Kalibr or Bouguet's toolbox"),
-          flags.add_option("--fps", fps_, "Frames a second")->check(CLI::Range(1e-3, 1e6)),
+         {flags.add_option("--right", right_, "The right camera's"),
+          flags.add_option("--calibration", calibration_, "The files of OpenCV, NumPy, MATLAB, ROS, Kalibr or anipose"),
           examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, the ball's radius in pixels")}) {
       left->needs(needed->needs(left));
     }
     for (CLI::Option* const optional :
-         {flags.add_option("--unit", unit_, "The calibration's unit of length (default m)")
-              ->transform(CLI::IsMember(metres_per_unit_, CLI::ignore_case)),
+         {flags.add_option("--fps", fps_, "Frames a second; by default the rate that a video states")
+              ->check(CLI::Range(1e-3, 1e6)),
+          examples::add_unit(flags, metres_per_unit_, "The calibration's unit of length (default m)"),
           examples::add_numbers(flags, "--gravity", gravity_, 3, ',', "X,Y,Z in m/s² (default 0,9.81,0)"),
           examples::add_numbers(flags, "--plane", plane_, 4, ',', "NX,NY,NZ,D: the catch plane n·p = d"),
           flags.add_option("--database", database_, "CSV of earlier flights to predict from"),
@@ -48,15 +50,19 @@ class catch_ball {
 
   void run(const auto& backend) {
     if (left_.empty() && plot_.empty()) plot_ = "catch_ball.svg";
-    if (!plot_.empty()) sc::io::require_writable(plot_);
+    examples::require_safe_output(plot_, {database_, record_});
     if (left_.empty()) {
       const auto [reports, true_catch] = examples::demonstrate(backend, method_);
       draw(reports, {.catch_plane = examples::catch_plane}, true_catch);
       return print(reports);
     }
+    examples::stereo_clip clip{left_, right_};
+    if (fps_ == 0) fps_ = clip.rate();
+    if (std::isnan(fps_)) throw CLI::ValidationError("--fps", "it is required, since the frames state no times");
     const sc::tracker_options options = tracker_options();
-    if (!record_.empty()) require_recordable();
-    const report_list reports = track(backend, options);
+    require_safe_outputs(clip);
+    const report_list reports = track(backend, clip, options);
+    examples::require_plausible(reports, options.gravity);
     draw(reports, options, std::nullopt);
     if (!record_.empty()) record(reports);
     print(reports);
@@ -93,40 +99,33 @@ class catch_ball {
     return options;
   }
 
-  sc::stereo_rig read_rig(sc::extent frame) const {
-    const auto rig = sc::io::read_calibration({calibration_.begin(), calibration_.end()}, metres_per_unit_.at(unit_));
-    for (const int camera : {0, 1}) {
-      const sc::vec2 centre = rig.camera(camera).principal_point;
-      if (centre.x >= 0 && centre.y >= 0 && centre.x < frame.width && centre.y < frame.height) continue;
-      throw sc::io::file_error(calibration_.front(),
-                               "is for other images: its principal point lies outside frames of " +
-                                   examples::stereo_clip::size_text(frame) + " pixels");
-    }
-    return rig;
-  }
-
   template <class Backend>
-  report_list track(const Backend& backend, const sc::tracker_options& options) const {
-    const examples::stereo_clip clip{left_, right_};
+  report_list track(const Backend& backend, examples::stereo_clip& clip, const sc::tracker_options& options) const {
+    const sc::stereo_rig rig =
+        sc::io::read_calibration({calibration_.begin(), calibration_.end()}, metres_per_unit_, clip.extent());
     // A database that this run is about to begin is empty, not missing.
-    const bool has_flights = !database_.empty() && (database_ != record_ || std::filesystem::exists(database_));
-    auto throws = examples::store_flights(
-        backend, database_, has_flights ? sc::io::read_trajectories(database_) : std::vector<sc::trajectory>{});
-    sc::ball_tracker tracker{throws, read_rig(clip.extent()), clip.extent(), options};
+    const bool has_flights = !database_.empty() && (record_.empty() || std::filesystem::exists(database_) ||
+                                                    !sc::io::is_same_file(database_, record_));
+    const auto flights = has_flights ? sc::io::read_trajectories(database_) : std::vector<sc::trajectory>{};
+    examples::require_usable(database_, flights, options.gravity);
+    auto throws = examples::store_flights(backend, database_, flights);
+    sc::ball_tracker tracker{throws, rig, clip.extent(), options};
     sc::tracker_feed<double, Backend> live{tracker, clip.extent()};
 
     report_list reports;
-    for (std::size_t frame = 0; frame < clip.size(); ++frame) {
+    for (int frame = 0; frame < clip.size(); ++frame) {
       if (isatty(STDERR_FILENO) != 0) std::cerr << "pair " << frame << " of " << clip.size() << '\r';
-      clip.read(frame, live.images());
-      reports.push_back(live.track(static_cast<double>(frame) / fps_));
+      clip.next(live.images());
+      reports.push_back(live.track(clip.number(frame) / fps_));
     }
     return reports;
   }
 
-  void require_recordable() const {
-    sc::io::require_writable(record_);
-    if (std::filesystem::exists(record_)) sc::io::append_trajectory(record_, {});
+  void require_safe_outputs(const examples::stereo_clip& clip) const {
+    std::vector<std::filesystem::path> inputs = clip.files();
+    inputs.insert(inputs.end(), calibration_.begin(), calibration_.end());
+    for (const std::string& output : {plot_, record_}) examples::require_safe_output(output, inputs);
+    if (!record_.empty() && std::filesystem::exists(record_)) sc::io::append_trajectory(record_, {});
   }
 
   /// Stores each ball that flew long and far enough to be matched against, with its time counted from 0.
@@ -170,9 +169,8 @@ class catch_ball {
     }
   }
 
-  std::map<std::string, double> metres_per_unit_{{"m", 1}, {"mm", 0.001}, {"inch", 0.0254}};
+  double metres_per_unit_ = 1;
   std::string left_, right_, database_, record_, plot_;
-  std::string unit_ = "m";
   std::vector<std::string> calibration_;
   std::vector<double> radius_, gravity_, plane_;
   sc::circle_method method_ = sc::circle_method::automatic;

@@ -65,9 +65,9 @@ class find_movers_program {
 
   void run(const auto& backend) {
     if (files_.empty() && sheet_path_.empty()) sheet_path_ = "find_movers.png";
-    if (!sheet_path_.empty()) sc::io::require_writable(sheet_path_);
-    if (!csv_path_.empty()) sc::io::require_writable(csv_path_);
-    if (!files_.empty()) return examples::print_movers(search(backend, files_.read(method_)));
+    examples::require_safe_output(sheet_path_, {});
+    examples::require_safe_output(csv_path_, {sheet_path_});
+    if (!files_.empty()) return examples::print_movers(search(backend, files_.read(method_, {sheet_path_, csv_path_})));
     const examples::generated_sky sky;
     options_.max_speed = examples::generated_sky::max_speed;
     const std::vector<sc::mover> movers = search(backend, sky.render());

@@ -1,7 +1,7 @@
 // A picture of the candidates: for each, a raw frame around it beside its stack.
 #pragma once
 
-#include <stb/stb_easy_font.h>
+#include <stb_easy_font.h>
 
 #include <iomanip>
 #include <sstream>

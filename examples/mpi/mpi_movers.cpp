@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   choose_device();
   const int status = examples::run_program<mpi_movers_program>("mpi_movers", argc, argv);
-  // A rank that fails leaves at once, and mpirun then ends the others, which would wait for it.
-  if (status == 0) MPI_Finalize();
+  if (status != 0) MPI_Abort(MPI_COMM_WORLD, status);  // The other ranks would wait for this one.
+  MPI_Finalize();
   return status;
 }

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <initializer_list>
 #include <iostream>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "saccade/circles/circle.hpp"
 #include "saccade/core.hpp"
 #include "saccade/io/csv.hpp"
+#include "saccade/io/file.hpp"
 
 namespace examples {
 
@@ -41,7 +43,28 @@ inline void add_circle_method(CLI::App& flags, const std::string& name, saccade:
       ->check(CLI::IsMember({"auto", "hough", "ransac"}));
 }
 
-/// Refuses to write one format under another's name, which also keeps a slip from overwriting an input.
+/// Adds --unit, which sets the metres in a unit of length.
+inline CLI::Option* add_unit(CLI::App& flags, double& metres_per_unit, const std::string& help) {
+  static const std::map<std::string, double> units{
+      {"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"inch", 0.0254}, {"ft", 0.3048}};
+  const auto choose = [&metres_per_unit](const std::string& name) { metres_per_unit = units.at(name); };
+  return flags.add_option_function<std::string>("--unit", choose, help)
+      ->transform(CLI::IsMember(units, CLI::ignore_case));
+}
+
+inline CLI::Option* add_extension(CLI::App& flags, std::string& extension) {
+  return flags.add_option("--extension", extension,
+                          "The FITS extension to read, by number or name, or the array of a .npz");
+}
+
+/// Throws, before any work is done, if an output cannot be written or would replace one of the `others`.
+inline void require_safe_output(const std::string& output, const std::vector<std::filesystem::path>& others) {
+  if (output.empty()) return;
+  saccade::io::require_writable(output);
+  saccade::io::require_distinct(output, others);
+}
+
+/// Refuses to write one format under another's name.
 inline CLI::Validator named_like(const std::string& extension) {
   const auto check = [extension](const std::string& path) {
     const std::string given = CLI::detail::to_lower(std::filesystem::path{path}.extension().string());

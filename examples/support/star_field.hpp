@@ -1,6 +1,7 @@
 // Generated telescope frames: stars, noise, cosmic rays and sources that move.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "saccade/core.hpp"

@@ -8,6 +8,7 @@
 #include "saccade/core/copy.hpp"
 #include "saccade/core/image.hpp"
 #include "saccade/core/list.hpp"
+#include "saccade/core/losses.hpp"
 #include "saccade/core/parameter.hpp"
 #include "saccade/core/random.hpp"
 #include "saccade/core/shard.hpp"

@@ -4,6 +4,7 @@
 #include "saccade/core.hpp"
 #include "saccade/flight/ballistic_fit.hpp"
 #include "saccade/flight/database.hpp"
+#include "saccade/flight/fall.hpp"
 #include "saccade/flight/kalman.hpp"
 #include "saccade/flight/matcher.hpp"
 #include "saccade/flight/merge_matches.hpp"

@@ -1,5 +1,5 @@
-// Images, arrays and flights in files. Optional: it needs POSIX and stb's headers.
-// io/calibration.hpp, io/fits.hpp and io/frames.hpp need more libraries, and are included by name.
+// Images, arrays and flights in files. Optional: it needs POSIX and libpng, and OpenCV to decode images.
+// io/calibration.hpp, io/fits.hpp, io/frame_source.hpp and io/frames.hpp need more libraries, and are included by name.
 #pragma once
 
 #include "saccade/io/csv.hpp"

@@ -225,7 +225,7 @@ TEST_CASE("one set of defaults finds the circles of real pictures", "[data]") {
   std::size_t total = 0;
   for (auto& [file, open] : labels) {
     if (!file.starts_with(prefix)) continue;
-    const auto found = circles_in(sc::io::read_grey_image(folder / file), {least, most, method});
+    const auto found = circles_in(sc::io::read_grey_image(readable(folder / file)), {least, most, method});
     ++images;
     total += found.size() + open.size();
     for (const sc::circle& circle : found) {

@@ -297,7 +297,8 @@ TEST_CASE("canny equals OpenCV from Scharr's gradients, and from any that are gi
 }
 
 TEST_CASE("canny equals OpenCV on photographs and on the serpentine", "[data]") {
-  const auto source = sc::io::read_grey_image(data_directory() / "edges" / GENERATE("mosaic_4k.png", "serpentine.png"));
+  const auto source =
+      sc::io::read_grey_image(readable(data_directory() / "edges" / GENERATE("mosaic_4k.png", "serpentine.png")));
   const auto options = GENERATE(sc::canny_options{}, sc::canny_options{.low = 20, .high = 60, .sigma = 1.4});
   const auto expected = opencv_canny(source, options);
   CHECK(count_set(expected) > 10000);

@@ -201,7 +201,7 @@ TEST_CASE("the database grows while in use, and new flights join at the next res
 
   database.upload(sampled(lob(51), 70));
   CHECK_THROWS_WITH(database.upload(novel), mentions("flight capacity is 4"));
-  run(backend, [&] { database.add(predictor.flight()); });
+  CHECK_THROWS_AS((database.add(predictor.flight()), backend.synchronize()), sc::capacity_error);
   CHECK(database.size().to_host().refused == 1);
   database.reserve(100, 50000);
   const auto so_far = ask(backend, predictor, {novel.begin() + 30, novel.end()}).match;
@@ -219,7 +219,8 @@ TEST_CASE("the database grows while in use, and new flights join at the next res
 
 TEST_CASE("wrong arguments to the predictor are named", "[flight]") {
   const test_backend backend;
-  CHECK_THROWS_WITH(sc::trajectory_database(backend, {{{0, {}}, {1e9, {}}}}, {.step = time_step}), mentions("index 0"));
+  CHECK_THROWS_WITH(sc::trajectory_database(backend, {{{0, {}}, {1e9, {1, 1, 1}}}}, {.step = time_step}),
+                    mentions("index 0"));
   sc::trajectory_database database{backend};
   CHECK_THROWS_WITH(sc::flight_predictor(database, {.overhang = 0.7}), mentions("overhang is 0.7"));
   sc::flight_predictor predictor{database};

@@ -125,3 +125,19 @@ TEST_CASE("crops of images and masks equal the regions, and are kept inside the 
   CHECK_THROWS_WITH(sc::extract_crops(backend, crops, origins, sc::make_image<std::uint8_t>(backend, scene_size, 4)),
                     mentions("width is 200"));
 }
+
+TEST_CASE("the first frame that is learned becomes the background, however many were subtracted before",
+          "[foreground]") {
+  const test_backend backend;
+  const auto frame = sc::upload(backend, draw(scene_size, [](int, int) { return 120; }));
+  sc::background_model model{backend, frame.shape()};
+  auto mask = sc::make_mask(backend, scene_size);
+  for (int count = 1; count <= 12; ++count) {
+    run(backend, [&] {
+      model.subtract(frame, mask);
+      if (count % 5 == 0) model.learn(backend, frame, mask);
+    });
+    CHECK(count_set(mask.to_host()) == 0);
+  }
+  CHECK(model.background().to_host()(7, 7) == 120 * 256);
+}

@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 
 #include <map>
+#include <sstream>
 
 #include "saccade/io/calibration.hpp"
 #include "saccade/io/frame_times.hpp"
-#include "saccade/io/npy.hpp"
+#include "saccade/io/frames.hpp"
+#include "saccade/io/frames/endings.hpp"
 #include "saccade/io/trajectories.hpp"
 
 namespace {
@@ -36,13 +38,43 @@ void fuzz_npy(const path& file) {
   require(std::cmp_less(frames.extent().area() * frames.batch(), std::filesystem::file_size(file)));
 }
 
-void fuzz_calibration(const path& file) { io::read_calibration(file).validate(); }
+/// The same table with its columns numbered.
+void fuzz_columns(const path& file) { io::read_trajectories(file, {{"2", "3", "4", "5"}}); }
+
+/// The checks that a JPEG or a TIFF file is whole.
+void fuzz_endings(const path& file) {
+  const std::string bytes = io::read_file(file);
+  require(!io::detail::reaches_jpeg_end(bytes) || bytes.find("\xFF\xD9") != std::string::npos);
+  if (io::detail::is_tiff(bytes)) require(io::detail::count_tiff_pages(file) > 0);
+}
+
+/// Each line is a file's name, and also the value of a FITS keyword.
+void fuzz_stamps(const path& file) {
+  std::istringstream text{io::read_file(file)};
+  std::vector<path> lines{"a0"};
+  for (std::string line; std::getline(text, line);) lines.emplace_back(line.substr(0, 70));
+  require(std::ranges::is_sorted(io::detail::numbers_in_names(lines)));
+  const auto value_of = [&](std::string_view key) {
+    return lines[std::hash<std::string_view>{}(key) % lines.size()].string();
+  };
+  require(!std::isinf(io::detail::header_times{value_of}.middle()));
+}
+
+void fuzz_calibration(const path& file) {
+  for (const io::calibrated_camera& each : io::read_cameras({file})) each.camera.validate();
+  io::read_calibration(file).validate();
+}
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {  // NOLINT(readability-identifier-naming)
-  static const std::map<std::string, void (*)(const path&)> targets{
-      {"trajectories", fuzz_trajectories}, {"times", fuzz_times}, {"npy", fuzz_npy}, {"calibration", fuzz_calibration}};
+  static const std::map<std::string, void (*)(const path&)> targets{{"trajectories", fuzz_trajectories},
+                                                                    {"times", fuzz_times},
+                                                                    {"npy", fuzz_npy},
+                                                                    {"calibration", fuzz_calibration},
+                                                                    {"columns", fuzz_columns},
+                                                                    {"endings", fuzz_endings},
+                                                                    {"stamps", fuzz_stamps}};
   static const auto target = targets.at(std::getenv("SACCADE_FUZZ"));
   static const int file = memfd_create("input", 0);
   require(ftruncate(file, 0) == 0 && std::cmp_equal(pwrite(file, bytes, size, 0), size));

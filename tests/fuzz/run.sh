@@ -7,7 +7,8 @@ targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=($(ls tests/fuzz/seeds))
 mkdir -p build/fuzz
 clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude \
-  tests/fuzz/readers.cpp -lyaml-cpp -lpugixml -lmatio -o build/fuzz/readers
+  -DSACCADE_WITH_OPENCV -isystem /usr/include/opencv4 tests/fuzz/readers.cpp \
+  -lyaml-cpp -lmatio -lzip -lz -lcfitsio -lopencv_core -o build/fuzz/readers
 
 for target in "${targets[@]}"; do
   mkdir -p "build/fuzz/$target"

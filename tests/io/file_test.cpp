@@ -77,6 +77,21 @@ TEST_CASE("require_writable refuses what write_file would, and creates nothing",
   }
 }
 
+TEST_CASE("a file is known under any spelling of its path, whether it is there or not", "[io]") {
+  const scratch_directory scratch;
+  fs::create_directory(scratch / "sub");
+  fs::create_hard_link(scratch.file("here"), scratch / "hard");
+  for (const std::string name : {"here", "absent"}) {
+    fs::create_symlink(name, scratch / (name + "_link"));
+    for (const std::string& spelling : {"./" + name, "sub/../" + name, name + "_link"}) {
+      CHECK_THROWS_WITH(io::require_distinct(scratch / spelling, {scratch / "other", scratch / name}),
+                        mentions("would replace"));
+    }
+    CHECK_FALSE(io::is_same_file(scratch / name, scratch / "sub" / name));
+  }
+  CHECK(io::is_same_file(scratch / "hard", scratch / "here"));
+}
+
 TEST_CASE("list_frames gives the images in natural order", "[io]") {
   const scratch_directory scratch;
   for (const char* name : {"notes.txt", "._frame1.png", "Thumbs.db"}) scratch.file(name);

@@ -2,6 +2,7 @@
 
 #include "saccade/io/frame_times.hpp"
 #include "support/data.hpp"
+#include "support/formats.hpp"
 #include "support/scratch.hpp"
 
 namespace fs = std::filesystem;
@@ -18,33 +19,6 @@ std::string summary(const sc::image<float>& frames) {
     text += " " + io::format_number(frames.data()[index]);
   }
   return text;
-}
-
-std::string npy(const std::string& type, const std::string& shape, const std::string& data, char version = 1) {
-  const std::string header = "{'descr': '" + type + "', 'fortran_order': False, 'shape': (" + shape + "), }  \n";
-  return "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size()) + std::string(version == 1 ? 1 : 3, 0) +
-         header + data;
-}
-
-using cards = std::vector<std::pair<std::string, std::string>>;
-
-/// One header and its data. A primary one starts a FITS file, and others follow it.
-std::string fits_unit(bool primary, int bits, const std::vector<int>& lengths, std::string data, cards more = {}) {
-  cards all{{primary ? "SIMPLE" : "XTENSION", primary ? "T" : "'IMAGE   '"},
-            {"BITPIX", std::to_string(bits)},
-            {"NAXIS", std::to_string(lengths.size())}};
-  for (const int length : lengths) all.emplace_back("NAXIS" + std::to_string(all.size() - 2), std::to_string(length));
-  if (!primary) more.insert(more.begin(), {{"PCOUNT", "0"}, {"GCOUNT", "1"}});
-  all.insert(all.end(), more.begin(), more.end());
-  std::string header;
-  for (auto [key, value] : all) {
-    key.resize(8, ' ');
-    header += key.append("= ").append(value.starts_with('\'') ? 0 : 20 - value.size(), ' ').append(value);
-    header.resize((header.size() / 80 + 1) * 80, ' ');
-  }
-  header.append("END").resize(2880, ' ');
-  data.resize(data.empty() ? 0 : 2880);
-  return header + data;
 }
 
 /// Has CFITSIO write `bytes` again, compressed as `name` asks in its own syntax.
@@ -65,7 +39,7 @@ void compress(const scratch_directory& scratch, const std::string& bytes, const 
   REQUIRE(status == 0);
 }
 
-std::string pgm(char value) { return "P5 1 1 255\n"s + value; }
+std::string one_pixel(char value) { return npy("|u1", "1, 1", {value}); }
 
 }  // namespace
 
@@ -120,7 +94,7 @@ TEST_CASE("what is not a whole npy array of frames is refused", "[io]") {
   CHECK_THAT(refusal(scratch.path(), io::read_npy), mentions("directory"));
 }
 
-TEST_CASE("the first FITS image is read, scaled, however it is compressed or named", "[io]") {
+TEST_CASE("a FITS image is read, scaled, however it is compressed or named", "[io]") {
   const scratch_directory scratch;
   const auto read = [&](const std::string& bytes) { return summary(io::read_fits(scratch.file("a.fits", bytes))); };
   const cards scaling{{"BSCALE", "0.5"}, {"BZERO", "10"}, {"BLANK", "3"}};
@@ -129,7 +103,7 @@ TEST_CASE("the first FITS image is read, scaled, however it is compressed or nam
   CHECK(read(cube) == expected);
   CHECK(read(fits_unit(true, -32, {2, 1}, "\x7f\xc0\0\0\x3f\xc0\0\0"s)) == "2x1x1:  1.5");
   CHECK(read(fits_unit(true, 8, {}, "") + fits_unit(false, 8, {1}, "\1") + fits_unit(false, 8, {1, 1}, "\2") +
-             fits_unit(false, 8, {1, 1}, "\3")) == "1x1x1: 2");
+             fits_unit(false, 8, {1, 1}, "\3", {{"EXTNAME", "'ERR'"}})) == "1x1x1: 2");
 
   compress(scratch, cube, "tiles.fz[compress]");
   compress(scratch, cube, "whole.gz");
@@ -144,28 +118,18 @@ TEST_CASE("what is not a whole FITS image or cube is refused", "[io]") {
   const scratch_directory scratch;
   const auto refusal_of = [&](const std::string& bytes) { return refusal(scratch.file("a", bytes), io::read_fits); };
   CHECK_THAT(refusal_of(""), mentions("is empty"));
-  CHECK_THAT(refusal_of(pgm(1)), mentions("is not a FITS file"));
+  CHECK_THAT(refusal_of(one_pixel(1)), mentions("is not a FITS file"));
   CHECK_THAT(refusal_of(fits_unit(true, 8, {}, "")), mentions("holds no image"));
   CHECK_THAT(refusal_of(fits_unit(true, 8, {1, 1, 1, 2}, "ab")), mentions("4-D"));
   CHECK_THAT(refusal_of(fits_unit(true, 7, {1, 1}, "a")), mentions("BITPIX"));
-  CHECK_THAT(refusal_of(fits_unit(true, 8, {1, 1, 70000}, "a")), mentions("65535 frames"));
+  CHECK_THAT(refusal_of(fits_unit(true, 8, {1, 1, 70000}, std::string(70000, 0))), mentions("65535 frames"));
   CHECK_THAT(refusal_of(fits_unit(true, 8, {4096, 4096, 1024}, "a")), mentions("is truncated"));
   CHECK_THAT(refusal_of(fits_unit(true, 8, {1, 1}, "a").substr(0, 1000)), mentions("is truncated"));
 }
 
-TEST_CASE("an image read as floats keeps its depth", "[io]") {
-  const scratch_directory scratch;
-  const auto read = [&](const std::string& bytes) { return summary(io::read_float_image(scratch.file("a", bytes))); };
-  CHECK(read("P5 2 1 255\n\1\xff") == "2x1x1: 1 255");
-  CHECK(read("P5 2 1 65535\n\1\2\xff\xff") == "2x1x1: 258 65535");
-  CHECK(read("P6 2 1 65535\n\1\0\0\0\0\0\xff\xff\xff\xff\xff\xff"s) == "2x1x1: 77 65535");
-  CHECK(read("\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR\0\0\0\1\0\0\0\1\x10\0\0\0\0sums"
-             "\0\0\0\x0eIDAT\x78\1\1\3\0\xfc\xff\0\1\2sumssums\0\0\0\0IENDsums"s) == "1x1x1: 258");
-}
-
 TEST_CASE("frames of all formats join in natural order, or in the order given", "[io]") {
   const scratch_directory scratch;
-  const fs::path one = scratch.file("f1.pgm", pgm(1));
+  const fs::path one = scratch.file("f1.npy", one_pixel(1));
   const fs::path nine = scratch.file("f9.NPY", npy("|u1", "2, 1, 1", {8, 9}));
   const fs::path ten = scratch.file("f10.Fit", fits_unit(true, 8, {1, 1}, {10}));
   for (const char* name : {"times.csv", "._f2.fits", "notes.gz"}) scratch.file(name);
@@ -176,7 +140,7 @@ TEST_CASE("frames of all formats join in natural order, or in the order given", 
   CHECK(summary(io::read_frames({one, one})) == "1x1x2: 1 1");
 
   for (const char* name : {"night9", "night10"}) fs::create_directory(scratch / name);
-  const std::vector nights{scratch.file("night10/a.pgm", pgm(2)), scratch.file("night9/b.pgm", pgm(1))};
+  const std::vector nights{scratch.file("night10/a.npy", one_pixel(2)), scratch.file("night9/b.npy", one_pixel(1))};
   CHECK(summary(io::read_frames(nights)) == "1x1x2: 1 2");
   CHECK(summary(io::read_frames({scratch / "night10", scratch / "night9"})) == "1x1x2: 1 2");
 }
@@ -186,16 +150,155 @@ TEST_CASE("frames that do not make one batch are refused", "[io]") {
   const auto alone = [](const fs::path& path) { io::read_frames({path}); };
   CHECK_THROWS_AS(io::read_frames({}), std::invalid_argument);
   CHECK_THAT(refusal(scratch.path(), alone), mentions("holds no .npy"));
-  const fs::path first = scratch.file("a.pgm", pgm(1));
+  const fs::path first = scratch.file("a.npy", one_pixel(1));
   const auto second = [&](const fs::path& path) { io::read_frames({first, path}); };
-  CHECK_THAT(refusal(scratch.file("b.pgm", "P5 2 1 255\nab"), second), mentions("2x1") && mentions("a.pgm is 1x1"));
+  CHECK_THAT(refusal(scratch.file("b.npy", npy("|u1", "1, 2", "ab")), second),
+             mentions("2x1") && mentions("a.npy is 1x1"));
   CHECK_THAT(refusal(scratch.file("c.npy", npy("|u1", "65535, 1, 1", std::string(65535, 0))), second),
              mentions("65536 frames"));
   CHECK_THAT(refusal(scratch.file("d.npz", "PK\3\4"), second), mentions(".npz archive"));
-  CHECK_THAT(refusal(scratch.file("e.png", "no picture"), second), mentions("is not a complete PNG"));
+  CHECK_THAT(refusal(scratch.file("e.png", "no picture"), second),
+             mentions(has_opencv ? "is no PNG" : "without OpenCV"));
   CHECK_THAT(refusal(scratch / "f.fits", second), mentions("No such file"));
   scratch.file("a.fits.gz");
-  CHECK_THAT(refusal(scratch.path(), alone), mentions("a.pgm") && mentions("a.fits.gz") && mentions("twice"));
+  CHECK_THAT(refusal(scratch.path(), alone), mentions("a.npy") && mentions("a.fits.gz") && mentions("twice"));
+}
+
+TEST_CASE("a last axis of channels, and an archive's array, are read as frames", "[io]") {
+  const scratch_directory scratch;
+  const auto read = [&](const std::string& bytes) { return summary(io::read_npy(scratch.file("a.npy", bytes))); };
+  CHECK(read(npy("|u1", "2, 1, 2, 1", {1, 2, 3, 4})) == "2x1x2: 1 2 3 4");
+  CHECK(read(npy("|u1", "1, 1, 2, 3", "\xff\0\0\0\0\xff"s)) == "2x1x1: 76 29");
+  CHECK(io::read_npy(scratch.file("a.npy", npy("|u1", "5, 6, 3", std::string(90, 1)))).extent() == sc::extent{6, 5});
+
+  const auto archive = [&](const std::map<std::string, std::string>& members) {
+    zip_t* const zip = zip_open((scratch / "a.npz").c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    for (const auto& [name, bytes] : members)
+      zip_file_add(zip, name.c_str(), zip_source_buffer(zip, bytes.data(), bytes.size(), 0), 0);
+    zip_close(zip);
+    return scratch / "a.npz";
+  };
+  const std::string frames = npy("|u1", "2, 1, 1", {8, 9});
+  CHECK(summary(io::read_frames({archive({{"frames.npy", frames}, {"t.npy", npy("|u1", "2,", {0, 1})}})})) ==
+        "1x1x2: 8 9");
+  const fs::path two = archive({{"dark.npy", one_pixel(3)}, {"frames.npy", frames}});
+  CHECK_THROWS_WITH(io::read_frames({two}), mentions(R"("dark", "frames")"));
+  CHECK(io::frame_source{{two}, {.extension = "frames"}}.size() == 2);
+}
+
+TEST_CASE("FITS is read without its padding and from several gzip members, with odd floats as they are promised",
+          "[io]") {
+  const scratch_directory scratch;
+  const auto read = [&](const std::string& bytes) { return summary(io::read_fits(scratch.file("a.fits", bytes))); };
+  const std::string whole = fits_unit(true, 8, {2, 1}, {5, 6});
+  CHECK(read(whole.substr(0, 2882)) == "2x1x1: 5 6");
+  CHECK_THROWS_WITH(read(whole.substr(0, 2881)), mentions("is truncated"));
+  for (const std::string& part : {whole.substr(0, 2881), whole.substr(2881)}) {
+    gzFile member = gzopen((scratch / "two.gz").c_str(), "ab");
+    gzwrite(member, part.data(), static_cast<unsigned>(part.size()));
+    gzclose(member);
+  }
+  const std::string packed = io::read_file(scratch / "two.gz");
+  CHECK(read(packed) == "2x1x1: 5 6");
+  CHECK_THROWS_WITH(read(packed.substr(0, packed.size() - 10)), mentions("is truncated"));
+
+  const std::string floats = fits_unit(true, -32, {3, 1}, "\x7f\x80\0\0\x3f\xc0\0\0\0\0\0\1"s);
+  CHECK(read(floats) == "3x1x1:  1.5 1.401298464324817e-45");
+  compress(scratch, floats, "lossless.fz[compress GZIP; q 0]");
+  CHECK(summary(io::read_fits(scratch / "lossless.fz")).starts_with("3x1x1:  1.5"));
+  CHECK(read(fits_unit(true, -64, {1, 1}, "\x7f\0\0\0\0\0\0\0"s)) == "1x1x1: ");
+
+  compress(scratch, fits_unit(true, 32, {2, 1}, std::string(8, 1)), "ints.fz[compress GZIP]");
+  const std::string tiles = io::read_file(scratch / "ints.fz");
+  CHECK_THROWS_WITH(read(replaced(tiles, "ZBITPIX =                   32", "ZBITPIX =                   64")),
+                    mentions("64-bit integers"));
+  CHECK_THROWS_WITH(read(replaced(tiles, "'GZIP_1  '  ", "'NOCOMPRESS'")), mentions("NOCOMPRESS"));
+}
+
+TEST_CASE("a FITS header gives the middle of the exposure, however it spells it", "[io]") {
+  const scratch_directory scratch;
+  constexpr double expected = 1709330460;  // By `date -u -d 2024-03-01T22:01:00 +%s`.
+  for (const cards& header :
+       std::vector<cards>{{{"DATE-OBS", "'2024-03-01T22:01:00'"}},
+                          {{"DATE-OBS", "'2024-03-01T22:00:29.5'"}, {"EXPTIME", "61."}},
+                          {{"DATE-OBS", "'2024-03-01 22:00:30Z'"}, {"EXPOSURE", "6.0D1"}},
+                          {{"DATE-OBS", "'2024-03-01'"}, {"TIME-OBS", "'22:01:00'"}},
+                          {{"DATE-OBS", "'2024/03/01'"}, {"UT", "'22:01:00'"}},
+                          {{"DATE-OBS", "'2024-03-01'"}, {"MJD-OBS", "60370.917361111"}},
+                          {{"DATE-OBS", "'2024-03-01T21:00:00'"}, {"DATE-AVG", "'2024-03-01T22:01:00'"}},
+                          {{"DATE-BEG", "'2024-03-01T22:00:00'"}, {"DATE-END", "'2024-03-01T22:02:00'"}},
+                          {{"JD", "'2460371.417361111'"}}}) {
+    CAPTURE(header[0].second);
+    const io::frame_source source{{scratch.file("a.fits", fits_unit(true, 8, {1, 1}, "a", header)),
+                                   scratch.file("b.fits", fits_unit(true, 8, {1, 1}, "b", {{"MJD-AVG", "60371"}}))}};
+    REQUIRE(source.times().size() == 2);
+    CHECK(std::fabs(source.times()[0] - expected) < 1e-3);
+    CHECK(source.interval() == Approx(7140));
+  }
+  const io::frame_source partly{{scratch / "a.fits", scratch.file("c.fits", fits_unit(true, 8, {1, 1}, "c"))}};
+  CHECK(partly.times().empty());
+  CHECK_THAT(partly.doubt_about_times(), mentions("c.fits states no time"));
+}
+
+TEST_CASE("FITS extensions are frames, or are named if they are chips", "[io]") {
+  const scratch_directory scratch;
+  const auto file = [&](const std::string& name, const std::vector<cards>& headers) {
+    std::string bytes = fits_unit(true, 8, {}, "");
+    for (char value = 1; const cards& header : headers) bytes += fits_unit(false, 8, {1, 1}, {value++}, header);
+    return scratch.file(name, bytes);
+  };
+  const cards science{{"EXTNAME", "'SCI'"}};
+  CHECK(summary(io::read_frames({file("a.fits", {{}, {}, {}})})) == "1x1x3: 1 2 3");
+  CHECK(summary(io::read_frames({file("a.fits", {science, {{"EXTNAME", "'DQ'"}}, science})})) == "1x1x2: 1 3");
+  const fs::path timed =
+      file("t.fits", {{{"MJD-OBS", "60000"}}, {{"MJD-OBS", "60001"}}, {{"MJD-OBS", "60002"}}, {{"MJD-OBS", "60005"}}});
+  CHECK(io::frame_source{{timed}}.numbers() == std::vector<double>{0, 1, 2, 5});
+
+  const std::vector<cards> chips{{{"EXTNAME", "'EAST'"}}, {{"EXTNAME", "'WEST'"}}};
+  const std::vector mosaics{file("m1.fits", chips), file("m2.fits", chips)};
+  CHECK_THROWS_WITH(io::read_frames(mosaics), mentions("1 (EAST), 2 (WEST)"));
+  CHECK_THROWS_WITH(io::read_fits(mosaics[0]), mentions("1 (EAST), 2 (WEST)"));
+  CHECK_THROWS_WITH(io::read_frames({file("u1.fits", {{}, {}}), file("u2.fits", {{}, {}})}),
+                    mentions("extensions 1, 2"));
+  for (const char* name : {"2", "west"}) {
+    io::frame_source source{mosaics, {.extension = name}};
+    CHECK(summary(io::read_all(source)) == "1x1x2: 2 2");
+  }
+  CHECK_THROWS_WITH((io::frame_source{mosaics, {.extension = "3"}}), mentions("no image in the extension"));
+}
+
+TEST_CASE("FITS colour planes are one frame, and rows run as in the first frame", "[io]") {
+  const scratch_directory scratch;
+  const fs::path planes = scratch.file("a.fits", fits_unit(true, 8, {1, 1, 3}, {1, 2, 6}));
+  CHECK(summary(io::read_frames({planes})) == "1x1x3: 1 2 6");
+  CHECK(summary(io::read_frames({planes, planes})) == "1x1x2: 3 3");
+  CHECK(summary(io::read_fits(
+            scratch.file("b.fits", fits_unit(true, 8, {1, 1, 3}, {1, 2, 6}, {{"CTYPE3", "'RGB'"}})))) == "1x1x1: 3");
+
+  const auto rows = [&](const std::string& name, const cards& header) {
+    return scratch.file(name, fits_unit(true, 8, {1, 2}, {1, 2}, header));
+  };
+  const fs::path up = rows("up.fits", {{"ROWORDER", "'BOTTOM-UP'"}});
+  const fs::path down = rows("down.fits", {{"ROWORDER", "'TOP-DOWN'"}});
+  CHECK(summary(io::read_frames({up, down, up})) == "1x2x3: 1 2 2 1 1 2");
+  CHECK(summary(io::read_frames({down, down})) == "1x2x2: 1 2 1 2");
+  CHECK_THROWS_WITH(io::read_frames({down, rows("silent.fits", {})}), mentions("silent.fits: has no ROWORDER"));
+}
+
+TEST_CASE("the numbers in files' names give their places, unless they are no count", "[io]") {
+  const auto [names, numbers] = GENERATE(table<std::vector<std::string>, std::vector<double>>(
+      {{{"cam2_010", "cam2_011", "cam2_018"}, {0, 1, 8}},
+       {{"f8", "f9", "f11"}, {0, 1, 3}},
+       {{"0", "5", "10", "25"}, {0, 1, 2, 5}},
+       {{"1403636579763555584", "1403636579813555456", "1403636579863555584", "1403636579963555584"}, {0, 1, 2, 4}},
+       {{"s_220158", "s_220159", "s_220200"}, {0, 1, 2}},
+       {{"20240130", "20240131", "20240201"}, {0, 1, 2}},
+       {{"7", "20", "38", "44"}, {0, 1, 2, 3}},
+       {{"a1_1", "a1_2", "a2_5"}, {0, 1, 2}},
+       {{"a1", "b2", "c9"}, {0, 1, 2}}}));
+  const scratch_directory scratch;
+  for (const std::string& name : names) scratch.file(name + ".npy", one_pixel(1));
+  CHECK(io::frame_source{{scratch.path()}}.numbers() == numbers);
 }
 
 TEST_CASE("frame times are read in any unit, with or without shifts", "[io]") {
@@ -210,7 +313,10 @@ TEST_CASE("frame times are read in any unit, with or without shifts", "[io]") {
   CHECK(times == std::vector{1.0});
   CHECK(shifts == std::vector<sc::vec2>{{3.5, 2}});
 
-  const auto refusal_of = [&](const char* text) { return refusal(scratch.file("t.csv", text), io::read_frame_times); };
+  const auto refusal_of = [&](const char* text) {
+    return refusal(scratch.file("t.csv", text), [](const fs::path& path) { io::read_frame_times(path); });
+  };
+  CHECK(io::read_frame_times(scratch.file("t.csv", "Time (h)\n2\n"), 60).times == std::vector{120.0});
   CHECK_THAT(refusal_of("0\n1\n"), mentions("no column t"));
   CHECK_THAT(refusal_of("t\n"), mentions("no rows"));
   CHECK_THAT(refusal_of("t\n1\nNaN\n"), mentions("line 3: t is \"NaN\""));

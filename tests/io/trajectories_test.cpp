@@ -16,10 +16,10 @@ namespace {
 const sc::trajectory short_flight{{0, {1.5, -2, 3}}, {0.25, sc::missing_position()}};
 
 /// The flights of a table as "t x y z," for each sample, with a bar after each flight.
-std::string flights_in(const std::string& table) {
+std::string flights_in(const std::string& table, const io::table_options& options = {}) {
   const scratch_directory scratch;
   std::string text;
-  for (const sc::trajectory& flight : io::read_trajectories(scratch.file("flights.csv", table))) {
+  for (const sc::trajectory& flight : io::read_trajectories(scratch.file("flights.csv", table), options)) {
     for (const auto& [t, p, error] : flight) {
       for (const double value : {t, p.x, p.y}) text += io::format_number(value) + ' ';
       text += io::format_number(p.z) + ',';
@@ -61,12 +61,44 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
   CHECK(flights_in(table) == "0.5 1.25 -2 3,|");
 }
 
+TEST_CASE("a table's own names and units are taken, as motion capture and ROS write them", "[io]") {
+  const std::string table = GENERATE(
+      "time,x,y,z\n0.5,1.25,-2,3\n", "Timestamp,PosX,PosY,PosZ\n0.5,1.25,-2,3\n",
+      "t [ms],x (mm),y (mm),z (mm)\n500,1250,-2000,3000\n", "time_us;x_cm;y_cm;z_cm\n500000;125;-200;300\n",
+      "t,x,y,z\nms,mm,mm,mm\n500,1250,-2000,3000\n", "t,x,y,z\n\n[s],[cm],[cm],[cm]\n0.5,125,-200,300\n",
+      "Format Version,1.23,Length Units,Millimeters\n\n,Name,ball,ball,ball\nFrame,Time "
+      "(Seconds),X,Y,Z\n0,0.5,1250,-2000,3000\n",
+      "NO_OF_FRAMES\t1\nMARKER_NAMES\tball\nFrame\tTime\tball X\tball Y\tball Z\t\n1\t0.5\t1250\t-2000\t3000\n",
+      "%time,field.header.stamp,field.pose.position.x,field.pose.position.y,field.pose.position.z,"
+      "field.pose.orientation.x\n7,500000000,1.25,-2,3,0\n",
+      "%time,field.x,field.y,field.z\n500000000,1.25,-2,3\n");
+  CAPTURE(table);
+  CHECK(flights_in(table) == "0.5 1.25 -2 3,|");
+}
+
+TEST_CASE("columns can be named or numbered, and a unit given", "[io]") {
+  const std::string expected = "0.5 1.25 -2 3,|";
+  const std::string motive =
+      "Length Units,Centimeters\n,ID,1,1,1,2,2,2\nFrame,Time,X,Y,Z,X,Y,Z\n0,0.5,,,,125,-200,300\n";
+  CHECK(flights_in(motive, {{"2", "6", "7", "8"}}) == expected);
+  CHECK(flights_in(motive, {{"time", "6", "7", "8"}}) == expected);
+  CHECK(flights_in(motive, {{"2", "3", "4", "5"}}) == "0.5   ,|");
+  CHECK(flights_in("when,east,north,up\n0.5,1.25,-2,3\n", {{"When", "east", "north", "up"}}) == expected);
+  CHECK(flights_in("3000;1250;-2000;0,5\n", {{"4", "2", "3", "1"}, 0.001}) == expected);
+  CHECK(flights_in("a,b,c,d\nms,mm,mm,mm\n500,1250,-2000,3000\n", {{"1", "2", "3", "4"}}) == expected);
+  CHECK_THROWS_WITH(flights_in(motive, {{"2", "6", "7", "9"}}), mentions("no row with numbers"));
+  CHECK_THROWS_WITH(flights_in(motive, {{"2", "6", "6", "8"}}), mentions("cannot be both"));
+}
+
 TEST_CASE("a damaged or ambiguous table is refused with its line and the cause", "[io]") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
       {"", "is empty"},
       {{'t', 0, ',', 0}, "UTF-8"},
       {"title\nt,x,y\n0,1,2\n", "line 2: the header has no column z"},
-      {"t,x (mm),y,z\n0,1,2,3\n", "no column x (m)"},
+      {"t,x (mm),y,z\n0,1,2,3\n", "must all name their unit"},
+      {"t,x (px),y (px),z (px)\n0,1,2,3\n", "\"px\", which is no unit"},
+      {"t,x (m),y,z\ns,mm,mm,mm\n0,1,2,3\n", "x is in \"mm\", but must be in m"},
+      {"t,a x,a y,a z,b x,b y,b z\n0,1,2,3,4,5,6\n", "x twice, as number 2 and 5"},
       {"t,x,y,z,X\n", "column x twice"},
       {"t,x,y,z\n0,1,2,3\n1,1,2", "line 3: the row is truncated"},
       {"t,x,y,z\n0,1,2,3\n1,1,2,", "line 3: the last row looks truncated"},
@@ -82,7 +114,8 @@ TEST_CASE("a damaged or ambiguous table is refused with its line and the cause",
       {"throw,t,x,y,z\na,1,1,2,3\nb,0,1,2,3\n", "line 3: t goes back from 1 to 0"},
   }));
   const scratch_directory scratch;
-  CHECK_THAT(refusal(scratch.file("flights.csv", text), io::read_trajectories), mentions(cause));
+  CHECK_THAT(refusal(scratch.file("flights.csv", text), [](const auto& path) { io::read_trajectories(path); }),
+             mentions(cause));
 }
 
 TEST_CASE("append_trajectory creates a file that reads back exactly", "[io]") {
@@ -97,6 +130,7 @@ TEST_CASE("append_trajectory creates a file that reads back exactly", "[io]") {
 TEST_CASE("append_trajectory keeps the dialect and picks an unused label", "[io]") {
   CHECK(added_to("") == "flight,t,x,y,z\n0,0,1.5,-2,3\n0,0.25,,,\n");
   CHECK(added_to("Z;note;Y;X;T;Flight\r\n3,5;a;2;1;0;1") == "\r\n3;;-2;1,5;0;2\r\n;;;;0,25;2\r\n");
+  CHECK(added_to("flight,t (ms),x (mm),y (mm),z (mm)\n") == "0,0,1500,-2000,3000\n0,250,,,\n");
   CHECK(added_to("flight;t;x;y;z\nfirst;0.5;1;2;3\n") == "1;0;1.5;-2;3\n1;0.25;;;\n");
   CHECK(added_to("flight,t,x,y,z\n0,\"0,5\",1,2,3\n") == "1,0,\"1,5\",-2,3\n1,\"0,25\",,,\n");
 }

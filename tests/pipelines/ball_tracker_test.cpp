@@ -1,5 +1,5 @@
-#include "catch_ball/clip.hpp"
 #include "saccade/io/calibration.hpp"
+#include "saccade/io/images.hpp"
 #include "support/backend.hpp"
 #include "support/data.hpp"
 #include "support/rendered_throw.hpp"
@@ -219,23 +219,27 @@ TEST_CASE("crops of an odd size show their ball, unless a stored placement leave
 TEST_CASE("a real throw is tracked and caught, although two of its frames are lost", "[data]") {
   const test_backend backend;
   const auto folder = data_directory() / "stereo_throw";
-  const examples::stereo_clip clip{folder / "left", folder / "right"};
+  const sc::extent size{640, 480};
   const sc::plane target{{0, 0, 1}, 3.5};
   sc::trajectory_database throws{backend};
   sc::ball_tracker tracker{throws,
                            sc::io::read_calibration(folder / "stereo.yml", 0.0254),
-                           clip.extent(),
+                           size,
                            {.ball = {.min_radius = 4,
                                      .max_radius = 25,
                                      .method = GENERATE(sc::circle_method::ransac, sc::circle_method::hough)},
                             .catch_plane = target,
                             .frame_period = 1.0 / 60}};
-  sc::tracker_feed<double, test_backend> live{tracker, clip.extent()};
+  sc::tracker_feed<double, test_backend> live{tracker, size};
 
   std::vector<sc::ball_report> reports;
   sc::trajectory track;
-  for (std::size_t pair = 0; pair < clip.size(); ++pair) {
-    clip.read(pair, live.images());
+  for (std::size_t pair = 0; pair < 36; ++pair) {
+    const std::string name = std::to_string(1000 + pair).substr(1) + ".png";
+    for (const int camera : {0, 1}) {
+      const auto image = sc::io::read_grey_image(readable(folder / (camera == 0 ? "left" : "right") / name));
+      sc::copy(sc::cpu_backend{}, image, live.images().images(camera));
+    }
     reports.push_back(live.track(static_cast<double>(pair) / 60));
     const double true_time = static_cast<double>(pair + (pair >= 24 ? 1 : 0) + (pair >= 26 ? 1 : 0)) / 60;
     CHECK(reports.back().measured.time == Approx(true_time));

@@ -1,79 +1,6 @@
-// The example programs as a user runs them. They lie beside this program, and use the GPU if there is one.
-#include <sys/wait.h>
-
-#include <sstream>
-
-#include "saccade/io.hpp"
-#include "support/images.hpp"
-#include "support/scene.hpp"
-#include "support/scratch.hpp"
+// The example programs as a user runs them, on clean input.
+#include "programs/harness.hpp"
 #include "support/star_field.hpp"
-#include "support/throws.hpp"
-
-namespace sc = saccade;
-
-namespace {
-
-struct outcome {
-  int status;
-  std::string output;
-  std::string messages;
-
-  /// Cells as numbers; NaN where empty or text.
-  std::vector<double> row(int index) const {
-    std::istringstream lines{output};
-    std::string line;
-    for (int k = 0; k <= index + 1; ++k) std::getline(lines, line);
-    std::istringstream cells{line + ','};
-    std::vector<double> numbers;
-    for (std::string cell; std::getline(cells, cell, ',');) {
-      numbers.push_back(sc::io::parse_number(cell).value_or(sc::missing));
-    }
-    return numbers;
-  }
-
-  void check_refuses(const std::string& culprit, const std::string& cause) const {
-    CHECK((status == 1 || status == 2));
-    CHECK(output.empty());
-    CHECK(std::ranges::count(messages, '\n') == 1);
-    CHECK_THAT(messages, mentions(culprit));
-    CHECK_THAT(messages, mentions(cause));
-  }
-};
-
-outcome shell(const scratch_directory& folder, const std::string& command) {
-  const auto programs = std::filesystem::canonical("/proc/self/exe").parent_path();
-  const std::string line =
-      "cd '" + folder.path().string() + "' && '" + programs.string() + "'/" + command + " >output 2>messages";
-  const int status = std::system(line.c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, sc::io::read_file(folder / "output"),
-          sc::io::read_file(folder / "messages")};
-}
-
-/// Writes an empty pair and then the last 20 of a throw, and a calibration in millimetres. Returns the ball's
-/// positions.
-sc::trajectory write_clip(const scratch_directory& folder) {
-  constexpr sc::pinhole_camera camera{{250, 250}, {256, 256}};
-  const examples::scene room{{camera, camera, {.translation = {-0.92, 0, 0}}}, {512, 512}};
-  folder.file("rig.yml",
-              "%YAML:1.0\n---\nM1: [250, 0, 256, 0, 250, 256, 0, 0, 1]\nM2: [250, 0, 256, 0, 250, 256, 0, 0, 1]\n"
-              "D1: [0, 0, 0, 0]\nD2: [0, 0, 0, 0]\nR: [1, 0, 0, 0, 1, 0, 0, 0, 1]\nT: [-920, 0, 0]\n");
-  sc::trajectory truth = examples::simulate_throw(1);
-  truth.erase(truth.begin(), truth.end() - 21);
-  truth.front() = {};
-  auto pair = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {512, 512}, 2);
-  for (std::size_t frame = 0; frame < truth.size(); ++frame) {
-    room.render({.spheres = {{truth[frame].position}}, .frame = frame}, pair);
-    for (const int side : {0, 1}) {
-      const auto images = folder / (side == 0 ? "left" : "right");
-      std::filesystem::create_directory(images);
-      sc::io::write_png(images / ("frame" + std::to_string(frame) + ".png"), pair.view().images(side));
-    }
-  }
-  return truth;
-}
-
-}  // namespace
 
 TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[programs]") {
   const scratch_directory folder;
@@ -103,14 +30,14 @@ TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[p
   catch_ball("--radius 4").check_refuses("--radius", "2");
   catch_ball("--radius 4:20 --database none.csv").check_refuses("none.csv", "No such file");
   catch_ball("--radius 4:20 --database throws.csv -o throws.csv").check_refuses("throws.csv", ".svg");
-  std::filesystem::resize_file(folder / "right/frame7.png", 2000);
-  catch_ball(usual).check_refuses("right/frame7.png", "truncated");
-  sc::io::write_png(folder / "right/frame7.png", random_image({40, 30}, 1));
-  catch_ball(usual).check_refuses("right/frame7.png", "40x30");
-  std::filesystem::remove(folder / "right/frame7.png");
+  std::filesystem::resize_file(folder / "right/frame7" FRAME_FILE, 2000);
+  catch_ball(usual).check_refuses("right/frame7" FRAME_FILE, "truncated");
+  write_frame(folder / "right/frame7" FRAME_FILE, random_image({40, 30}, 1));
+  catch_ball(usual).check_refuses("right/frame7" FRAME_FILE, "40x30");
+  std::filesystem::remove(folder / "right/frame7" FRAME_FILE);
   catch_ball(usual).check_refuses("right", "20 images");
-  std::filesystem::copy_file(folder / "right/frame8.png", folder / "right/frame99.png");
-  catch_ball(usual).check_refuses("left/frame8.png", "missing on one side");
+  std::filesystem::copy_file(folder / "right/frame8" FRAME_FILE, folder / "right/frame99" FRAME_FILE);
+  catch_ball(usual).check_refuses("left/frame7" FRAME_FILE, "missing on one side");
   CHECK(sc::io::read_file(folder / "throws.csv") == database);
 }
 
@@ -124,30 +51,29 @@ TEST_CASE("catch_ball with no arguments renders a throw and draws it", "[program
 
 TEST_CASE("edges writes a PNG, or nothing", "[programs]") {
   const scratch_directory folder;
-  sc::io::write_png(folder / "step.png", draw({8, 8}, [](int x, int) { return x >= 4 ? 100 : 0; }));
-  CHECK(shell(folder, "edges step.png -o out.png --high 399 --l2").status == 0);
-  CHECK(differences(sc::io::read_grey_image(folder / "out.png"),
-                    draw({8, 8}, [](int x, int) { return x == 3 ? 255 : 0; })) == 0);
+  write_frame(folder / "step" FRAME_FILE, draw({8, 8}, [](int x, int) { return x >= 4 ? 100 : 0; }));
+  CHECK(shell(folder, "edges step" FRAME_FILE " -o out.png --high 399 --l2").status == 0);
+  CHECK(differences(read_png(folder / "out.png"), draw({8, 8}, [](int x, int) { return x == 3 ? 255 : 0; })) == 0);
   shell(folder, "edges none.png -o no.png").check_refuses("none.png", "No such file");
-  shell(folder, "edges step.png -o no.png --aperture 4").check_refuses("aperture", "4");
-  shell(folder, "edges step.png -o no.png --backend gpu").check_refuses("--backend", "gpu");
+  shell(folder, "edges step" FRAME_FILE " -o no.png --aperture 4").check_refuses("aperture", "4");
+  shell(folder, "edges step" FRAME_FILE " -o no.png --backend gpu").check_refuses("--backend", "gpu");
   CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
 }
 
 TEST_CASE("circles lists a disc, and draws it", "[programs]") {
   const scratch_directory folder;
-  sc::io::write_png(folder / "disc.png", disc_image({100, 80}, {40.25, 41.5}, 20));
-  const outcome found = shell(folder, std::string{"circles disc.png --radius 5:30 -o over.png --method "} +
+  write_frame(folder / "disc" FRAME_FILE, disc_image({100, 80}, {40.25, 41.5}, 20));
+  const outcome found = shell(folder, std::string{"circles disc" FRAME_FILE " --radius 5:30 -o over.png --method "} +
                                           GENERATE("auto", "hough", "ransac"));
   CHECK(found.output.starts_with("x,y,radius,score\n"));
   CHECK(std::ranges::count(found.output, '\n') == 2);
   CHECK(norm(sc::vec3{found.row(0)[0], found.row(0)[1], found.row(0)[2]} - sc::vec3{40.25, 41.5, 20}) < 0.1);
-  const auto overlay = sc::io::read_grey_image(folder / "over.png");
+  const auto overlay = read_png(folder / "over.png");
   CHECK(overlay(5, 5) == 50);
-  CHECK(differences(overlay, sc::io::read_grey_image(folder / "disc.png")) > 100);
+  CHECK(differences(overlay, disc_image({100, 80}, {40.25, 41.5}, 20)) > 100);
 
-  CHECK(shell(folder, "circles disc.png --radius 25:30").output == "x,y,radius,score\n");
-  shell(folder, "circles disc.png --radius 30:5 -o no.png").check_refuses("radius", "30");
+  CHECK(shell(folder, "circles disc" FRAME_FILE " --radius 25:30").output == "x,y,radius,score\n");
+  shell(folder, "circles disc" FRAME_FILE " --radius 30:5 -o no.png").check_refuses("radius", "30");
   shell(folder, "circles none.png --radius 5:30 -o no.png").check_refuses("none.png", "No such file");
   CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
 }
@@ -183,7 +109,8 @@ TEST_CASE("predict_flight evaluates a database and answers a query", "[programs]
 
   const auto answer = shell(folder, "predict_flight throws.csv --query query.csv --at 0.5 --method positions").row(0);
   CHECK(norm(sc::vec3{answer[1], answer[2], answer[3]} - flights[7][55].position) < 1e-5);
-  shell(folder, "predict_flight throws.csv --query throws.csv --at 1").check_refuses("throws.csv", "30 flights");
+  shell(folder, "predict_flight throws.csv --query throws.csv --at 1 --gravity 0,9.81,0")
+      .check_refuses("throws.csv", "30 flights");
 }
 
 TEST_CASE("find_movers finds its generated sources, and draws them", "[programs]") {
@@ -193,7 +120,7 @@ TEST_CASE("find_movers finds its generated sources, and draws them", "[programs]
   CHECK(result.output.starts_with("x,y,vx,vy,snr\n"));
   CHECK(std::ranges::count(result.output, '\n') == 5);
   CHECK_THAT(result.messages, mentions("100%") && !mentions("missed"));
-  CHECK(sc::io::read_grey_image(folder / "find_movers.png").width() > 400);
+  CHECK(read_png(folder / "find_movers.png").width() > 400);
 }
 
 TEST_CASE("find_movers reads images and their times, and takes the shifts out", "[programs]") {
@@ -208,11 +135,11 @@ TEST_CASE("find_movers reads images and their times, and takes the shifts out", 
   examples::add_source(sky, {{20.5, 22.25}, {6, -4}, 101.2, 0, examples::flux_for_snr(20)});
   examples::add_noise(sky, 1, 100, 4);
   for (int frame = 0; frame < 20; ++frame) {
-    sc::io::write_png(folder / ("f" + std::to_string(frame) + ".png"),
-                      draw({48, 40}, [&](int x, int y) { return sky.frames(x, y, frame); }));
+    write_frame(folder / ("f" + std::to_string(frame) + FRAME_FILE),
+                draw({48, 40}, [&](int x, int y) { return sky.frames(x, y, frame); }));
   }
   folder.file("times.csv", times);
-  const std::string search = "find_movers f*.png --psf 1 --max-speed 10 ";
+  const std::string search = "find_movers f*" FRAME_FILE " --psf 1 --max-speed 10 ";
   for (const char* method : {"stack", "recursive", "likelihood", "viterbi", "particles"}) {
     const outcome result =
         shell(folder, search + "--times times.csv -o sheet.png --paths paths.csv --method " + method);
@@ -226,9 +153,9 @@ TEST_CASE("find_movers reads images and their times, and takes the shifts out", 
 
   folder.file("short.csv", "t\n0\n1\n");
   shell(folder, search + "--times short.csv").check_refuses("short.csv", "2 times for 20 frames");
-  shell(folder, "find_movers f1.png --psf 1 --max-speed 1").check_refuses("f1.png", "3 frames");
-  shell(folder, "find_movers f*.png --psf 1").check_refuses("--max-speed", "requires");
-  shell(folder, "find_movers f*.png --psf 1 --max-speed 1e6").check_refuses("velocities", "lower the speed");
+  shell(folder, "find_movers f1" FRAME_FILE " --psf 1 --max-speed 1").check_refuses("f1" FRAME_FILE, "3 frames");
+  shell(folder, "find_movers f*" FRAME_FILE " --psf 1").check_refuses("--max-speed", "requires");
+  shell(folder, "find_movers f*" FRAME_FILE " --psf 1 --max-speed 1e6").check_refuses("velocities", "lower the speed");
 }
 
 TEST_CASE("plasma damps a wave and grows two streams as theory says", "[programs]") {

@@ -10,3 +10,11 @@ inline std::filesystem::path data_directory() {
   if (directory == nullptr) throw std::runtime_error("SACCADE_DATA_DIR is not set");
   return directory;
 }
+
+/// A build without OpenCV reads each image from a copy whose name ends in .npy as well.
+inline std::filesystem::path readable(std::filesystem::path image) {
+#ifndef SACCADE_WITH_OPENCV
+  image += ".npy";
+#endif
+  return image;
+}

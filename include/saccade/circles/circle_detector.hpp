@@ -18,27 +18,30 @@ struct circle_options {
   double min_score = 0;    ///< The least share of a rim that must show, if more than rules out chance.
   double min_slope = 2.5;  ///< Of an edge, in grey levels a pixel, if more than rules out the image's noise.
   std::uint64_t seed = 0;
+  grey_scale scale{};  ///< Of 16-bit and float images. By default each image's own is measured.
 
   void validate() const {
     detail::require_between("min_radius", min_radius, 2, max_circle_radius);
     detail::require_between("max_radius", max_radius, min_radius, max_circle_radius);
     detail::require_between("min_score", min_score, 0, 1);
     detail::require_between("min_slope", min_slope, 0, 255);
+    scale.validate();
   }
 };
 
-/// Finds the circles in 8-bit grey images, to a fraction of a pixel. Both backends give the same ones in the same
-/// order.
-template <backend Backend>
+/// Finds the circles in grey images of 8 or 16 bits or floats, to a fraction of a pixel. Both backends give the same
+/// ones in the same order.
+template <backend Backend, grey_pixel Pixel = std::uint8_t>
 class circle_detector {
   using space = space_of<Backend>;
 
  public:
   /// Throws if an option is invalid.
-  circle_detector(const Backend& backend, shape<std::uint8_t> largest, const circle_options& options = {})
+  circle_detector(const Backend& backend, shape<Pixel> largest, const circle_options& options = {})
       : backend_(backend),
         largest_(largest),
         options_(detail::validated(options)),
+        meter_(backend, largest.batch, options.scale),
         gradients_(backend, {staggered(largest.extent), largest.batch}),
         edges_(backend, largest.extent, largest.batch),
         claims_(backend, {staggered(largest.extent), largest.batch}),
@@ -56,7 +59,7 @@ class circle_detector {
 
   /// Enqueues the search. Each image gets a list, with the best circle first.
   /// Throws if the source exceeds the shape, or if there are not as many lists as images.
-  void operator()(image_view<const std::uint8_t, space> source, list_view<circle, space> circles) {
+  void operator()(image_view<const Pixel, space> source, list_view<circle, space> circles) {
     detail::require_fits("the source", source, largest_);
     detail::require_equal("the number of lists", circles.batch(), source.batch());
     const int batch = source.batch();
@@ -65,11 +68,13 @@ class circle_detector {
                                        capacity_};
     const detail::vote_pyramid<space> pyramid{levels_, votes_.data(), cells_};
 
-    const detail::begin_search<space> begin{source, table, pyramid, thresholds_.data(), options_.min_slope};
+    meter_(source);
+    const detail::begin_search<Pixel, space> begin{source,  meter_.scales(),    table,
+                                                   pyramid, thresholds_.data(), options_.min_slope};
     backend_.for_each_team(begin.per_image() * batch, begin);
     const auto gradients = detail::part_for(gradients_, source);
     const auto edges = detail::part_for(edges_, source);
-    saccade::apply(backend_, detail::rim_gradients{}, source, gradients);
+    saccade::apply(backend_, gradient_stages(), source, gradients);
     saccade::apply(backend_, detail::axis_maxima{thresholds_.data()}, gradients, edges);
 
     const detail::updater update{detail::concurrent_teams(backend_) == 1};
@@ -100,6 +105,14 @@ class circle_detector {
   const buffer<circle_statistics, Backend>& statistics() const { return statistics_; }
 
  private:
+  auto gradient_stages() const {
+    if constexpr (sizeof(Pixel) == 1) {
+      return detail::rim_gradients{};
+    } else {
+      return fuse(to_grey_levels<std::uint16_t>{meter_.scales()}, detail::rim_gradients{}, detail::in_unit_slopes{});
+    }
+  }
+
   template <class T>
   buffer<T, Backend> for_each_image(int count) const {
     return {backend_, std::int64_t{count} * largest_.batch};
@@ -134,8 +147,9 @@ class circle_detector {
   }
 
   Backend backend_;
-  shape<std::uint8_t> largest_;
+  shape<Pixel> largest_;
   circle_options options_;
+  grey_scale_meter<Pixel, Backend> meter_;
   image<gradient<std::int16_t>, Backend> gradients_;
   bit_mask<Backend> edges_;
   image<std::uint64_t, Backend> claims_;

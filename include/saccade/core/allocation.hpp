@@ -11,14 +11,14 @@ namespace saccade::detail {
 
 using allocation = std::shared_ptr<void>;
 
-/// `before_release()` waits for whatever may still use the memory. Throws what the resource throws.
+/// `release(give_back)` waits for whatever may still use the memory, and calls its argument. Throws what the resource
+/// throws.
 template <std::size_t Alignment>
-allocation allocate_from(std::pmr::memory_resource& resource, std::size_t bytes, auto before_release) {
+allocation allocate_from(std::pmr::memory_resource& resource, std::size_t bytes, auto release) {
   if (bytes == 0) return {};
   const auto take = [&](std::size_t size) {
-    return allocation{resource.allocate(size, Alignment), [&resource, size, before_release](void* address) {
-                        before_release();
-                        resource.deallocate(address, size, Alignment);
+    return allocation{resource.allocate(size, Alignment), [&resource, size, release](void* address) {
+                        release([&] { resource.deallocate(address, size, Alignment); });
                       }};
   };
   const auto shortfall = [](const allocation& block) {

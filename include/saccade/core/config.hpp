@@ -5,6 +5,12 @@
 #error "saccade needs C++20: compile with -std=c++20"
 #endif
 
+// NaN marks what is missing, and some roundings are written as sums. These flags let the compiler drop both.
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__)
+#error \
+    "saccade gives wrong results under -ffast-math, -Ofast and their parts, which assume no NaN and reorder sums: add -fno-fast-math"
+#endif
+
 #include "saccade/version.hpp"
 
 /// Marks a function that both backends may call. Every functor given to the GPU needs it.

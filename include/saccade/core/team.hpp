@@ -1,5 +1,6 @@
 // Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce`, `any`,
-// `sum_each`, `scan`, `team_sum` and `team_min`.
+// `sum_each`, `scan`, `team_sum` and `team_min`. Each of them is a barrier: no thread returns from it before all have
+// called it, and each then sees what the others wrote before.
 #pragma once
 
 #include "saccade/core/cpu/vectorise.hpp"

@@ -4,7 +4,7 @@
 #include "saccade/core/errors.hpp"
 #include "saccade/flight/gating.hpp"
 #include "saccade/flight/parabola.hpp"
-#include "saccade/flight/trajectory.hpp"
+#include "saccade/flight/placeholders.hpp"
 
 namespace saccade {
 
@@ -43,10 +43,14 @@ class ballistic_fit {
     return roughness_ * square(error > 0 ? error : options.noise);
   }
 
-  /// Takes an observation, unless it is missing, not later than the last, or a spike in space or time. One that is no
-  /// spike but five sigmas off is taken without moving the parabola. Three such surprises or spikes in a row mean that
-  /// the flight has changed, as in a bounce, and the fit starts again from the last two.
+  /// Takes an observation, unless it is missing, a placeholder, not later than the last, or a spike in space or time.
+  /// One that is no spike but five sigmas off is taken without moving the parabola. Three such surprises or spikes in a
+  /// row mean that the flight has changed, as in a bounce, and the fit starts again from the last two.
   SACCADE_HOST_DEVICE uptake observe(const observation& sample, const ballistic_options& options) {
+    if (placeholders_.rejects(sample)) {
+      if (count_ == 1 && first_.position == sample.position) count_ = 0;  // The first sample was one too.
+      return uptake::ignored;
+    }
     if (sample.present() && detail::belies_start(count_, latest_time_, sample.time)) count_ = 0;
     if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return uptake::ignored;
     const uptake outcome = count_ == 0 ? start(sample, options) : weigh(sample, options);
@@ -127,6 +131,7 @@ class ballistic_fit {
   matrix3 covariance_{};
   observation first_;
   observation previous_;
+  detail::placeholder_filter<3> placeholders_;
   double latest_time_ = 0;
   double roughness_ = 1;
   int count_ = 0;

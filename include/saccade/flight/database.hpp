@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/copy.hpp"
+#include "saccade/core/losses.hpp"
 #include "saccade/flight/storage.hpp"
 
 namespace saccade {
@@ -32,13 +33,18 @@ class search_state;
 }
 
 /// Flights of any lengths in `D` dimensions, resampled to one step and kept as floats. Missing and repeated
-/// observations are passed over. Flights keep their order; one with no two usable observations never matches.
+/// observations, and placeholders, are passed over. Flights keep their order; one with no two usable observations never
+/// matches.
 template <backend Backend, int D = 3>
 class trajectory_database {
  public:
-  /// Throws if an option is invalid, or a flight lasts more steps than 1024 and 16 for each of its observations.
+  /// Throws if an option is invalid, if a flight lasts more steps than 1024 and 16 for each of its observations, or if
+  /// it lies so far from the first one that floats would blur it.
   explicit trajectory_database(const Backend& backend, const std::vector<basic_trajectory<D>>& flights = {},
-                               const database_options& options = {}) {
+                               const database_options& options = {})
+      : alarm_(backend,
+               "the database has not stored a flight that it was given: `reserve` room for it, unless it is nearly all "
+               "gaps or lies far from the others") {
     const double step = detail::validated(options).step > 0 ? options.step : median_step(flights);
     std::int64_t length = 0;
     for (std::size_t k = 0; k < flights.size(); ++k) length += checked_length(flights[k], k, step);
@@ -54,6 +60,7 @@ class trajectory_database {
       for (std::size_t axis = 0; axis < D; ++axis) copy(backend, on_host.axes[axis], storage_->axes[axis]);
       copy(backend, on_host.starts, storage_->starts);
       copy(backend, on_host.size, storage_->size);
+      copy(backend, on_host.origin, storage_->origin);
       backend.synchronize();
     }
   }
@@ -74,21 +81,23 @@ class trajectory_database {
     detail::require_between("the flight's index", index, 0, size().to_host().flights - 1);
     const std::vector<int> range = storage_->starts.to_host(index, 2);
     basic_trajectory<D> flight(static_cast<std::size_t>(range[1] - range[0]));
+    const vector_of<double, D> origin = storage_->origin.to_host().front();
     for (int axis = 0; axis < D; ++axis) {
       const std::vector<float> values =
           storage_->axes[static_cast<std::size_t>(axis)].to_host(detail::sample_margin + range[0], range[1] - range[0]);
       for (std::size_t k = 0; k < flight.size(); ++k) {
         flight[k].time = static_cast<double>(k) * step();
-        flight[k].position[axis] = values[k];
+        flight[k].position[axis] = origin[axis] + values[k];
       }
     }
     return flight;
   }
 
   /// Enqueues adding each list as a flight, such as a predictor's `flight()`. Predictors use them from their next
-  /// reset. What cannot be stored is counted in `size()`.
+  /// reset. If one cannot be stored, the next call that waits throws `capacity_error`, and `size()` counts it.
   void add(list_view<const basic_observation<D>, space_of<Backend>> flights) {
-    backend().for_each_team(1, detail::append_flights<D, space_of<Backend>>{storage_->view(), flights});
+    backend().for_each_team(1, detail::append_flights<D, space_of<Backend>>{storage_->view(), flights, alarm_.word()});
+    alarm_.check();
   }
 
   /// Adds a flight from the host, and waits. Throws if there is no room, or the constructor would refuse it.
@@ -98,6 +107,10 @@ class trajectory_database {
     detail::require_at_least("the database's reserved flight capacity", flight_capacity(), used.flights + 1);
     detail::require_at_least("the database's reserved sample capacity", std::int64_t{sample_capacity()},
                              used.samples + length);
+    if (used.samples > 0) {
+      require_near({flight.data(), static_cast<int>(flight.size()), step()}, storage_->origin.to_host().front(),
+                   used.flights);
+    }
     auto staged = make_list<basic_observation<D>>(backend(), static_cast<int>(flight.size()));
     staged.upload(flight);
     add(staged);
@@ -117,7 +130,8 @@ class trajectory_database {
 
   template <class On>
   static detail::database_storage<On, D> make_storage(const On& backend, int flights, int samples, double step) {
-    detail::database_storage<On, D> empty{{}, {backend, flights + 1}, make_result<database_size>(backend), step};
+    detail::database_storage<On, D> empty{
+        {}, {backend, flights + 1}, make_result<database_size>(backend), {backend, 1}, step};
     for (int axis = 0; axis < D; ++axis) empty.axes.emplace_back(backend, samples + 2 * detail::sample_margin);
     return empty;
   }
@@ -125,8 +139,17 @@ class trajectory_database {
   static void fill(const detail::database_view<D>& view, const std::vector<basic_trajectory<D>>& flights) {
     for (const auto& flight : flights) {
       const detail::resampling<D> even{flight.data(), static_cast<int>(flight.size()), view.step};
+      if (view.size->samples == 0) view.settle_origin(even);
+      require_near(even, *view.origin, view.size->flights);
       view.write(even, view.claim(even.length()));
     }
+  }
+
+  static void require_near(const detail::resampling<D>& flight, const vector_of<double, D>& origin, int index) {
+    if (flight.is_near(origin)) return;
+    detail::reject(("the flight at index " + detail::describe(index)).c_str(),
+                   "too far from the first one for floats to hold both",
+                   "within 16 km of it, or 4096 times its own size");
   }
 
   static std::int64_t checked_length(const basic_trajectory<D>& flight, std::size_t index, double step) {
@@ -146,6 +169,7 @@ class trajectory_database {
     return {static_cast<int>(flights), static_cast<int>(samples)};
   }
 
+  detail::loss_alarm<Backend> alarm_;
   std::shared_ptr<storage> storage_;
 };
 

@@ -46,6 +46,8 @@ struct gather_paths {
     *flight.match_count = found;
     future.offset = offset;
     judge(flight, members);
+    // The model has been learned only if the predictor can fall back on it.
+    if (rules.falls_back && rules.method < prediction_method::physics) flight.compare_with(rules.model.motion);
   }
 
   SACCADE_HOST_DEVICE static void weigh_by_nearness(const auto& team, const followed_flight& flight, int members) {
@@ -129,6 +131,7 @@ struct fit_bodies {
       if (member >= 0) {
         const probe<3> place = flight.job.probes[k];
         sample.position =
+            *flight.job.database.origin +
             progress.future.paths[member].at(flight.job.database, place.step, place.fraction).as<double>();
       }
       filter.observe(sample, model);
@@ -143,6 +146,7 @@ struct fit_bodies {
     const double push =
         std::sqrt(squared_speed * (2 * latest.variance(6, 3) / 3 + squared_speed * latest.variance(9, 1)) / 3);
     progress.future.doubt = {latest.position_error(), latest.velocity_error(), push};
+    flight.compare_with(model);
     progress.filter = filter;
     progress.filtered = count;
   }

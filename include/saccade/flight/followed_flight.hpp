@@ -1,7 +1,7 @@
 // The flight in progress, and what a predictor keeps of it.
 #pragma once
 
-#include "saccade/flight/ballistic_fit.hpp"
+#include "saccade/flight/disagreement.hpp"
 #include "saccade/flight/kalman.hpp"
 #include "saccade/flight/prediction.hpp"
 #include "saccade/flight/stored_path.hpp"
@@ -27,6 +27,7 @@ struct ensemble {
 
 struct flight_progress {
   ballistic_fit spike_gate;
+  disagreement doubts;
   int filtered;  ///< How many observations the filter has been shown. It catches up when it is needed.
   bool lacks_body;
   kalman_filter filter;
@@ -58,6 +59,18 @@ struct followed_flight {
   /// The seconds from the first observation to the latest.
   SACCADE_HOST_DEVICE double seen() const { return job.query->latest_time - job.query->start_time; }
 
+  SACCADE_HOST_DEVICE void compare_with(const motion_model& model) const {
+    const double noise = progress->spike_gate.noise_of(history[max(count() - 1, 0)].error, gate);
+    progress->doubts.compare_with_model(history, count(), noise, model);
+  }
+
+  /// What `disagreement` adds to the square of a prediction's radius.
+  SACCADE_HOST_DEVICE float squared_doubt(double ahead) const {
+    constexpr double usual_roughness = 3;  // A flight that is as noisy as expected rarely seems rougher than this.
+    const double excess_noise = progress->spike_gate.noise_of(0, gate) - usual_roughness * square(gate.noise);
+    return progress->doubts.squared_radius(job.query->latest_time, ahead, seen(), count(), excess_noise);
+  }
+
   /// Calls work(flight) on a copy whose small state is in registers, and keeps what it changes. The following members
   /// are for that copy.
   SACCADE_HOST_DEVICE void edit(const auto& work) const {
@@ -74,6 +87,7 @@ struct followed_flight {
   /// The history stays until the next observation, so that it can still be stored.
   SACCADE_HOST_DEVICE void restart(int excluded) const {
     *spike_gate = {};
+    progress->doubts = {};
     job.admit_flights(excluded);
     keep_latest(0);
     reopen();
@@ -81,10 +95,17 @@ struct followed_flight {
 
   /// Returns whether it was taken. `reopen` must then follow.
   SACCADE_HOST_DEVICE bool admit(const observation& sample) const {
+    const parabola before = spike_gate->path();
     const uptake outcome = spike_gate->observe(sample, gate);
     if (outcome == uptake::ignored) return false;
     // If the gate starts again this early, one of the first two observations was a spike.
-    if (outcome == uptake::restarted && count() <= 2) keep_latest(0);
+    // And if it has not moved at all until now, it had not been seen.
+    if (outcome == uptake::restarted && (count() <= 2 || history[0].position == history[count() - 1].position))
+      keep_latest(0);
+    if (outcome == uptake::restarted && count() > 0 && spike_gate->count() == 2) {
+      progress->doubts.note_change(before, spike_gate->path(), sample.time - spike_gate->first().time,
+                                   max(sample.error, gate.noise));
+    }
     if (count() == job.options.max_observations) keep_latest(count() / 2);
     if (count() == 0 && spike_gate->count() == 2) append(spike_gate->first());
     append(sample);

@@ -11,6 +11,7 @@ class forecast {
  public:
   SACCADE_HOST_DEVICE forecast(const Team& team, const followed_flight& flight, const prediction_rules& rules)
       : team_(team),
+        flight_(flight),
         database_(flight.job.database),
         future_(flight.progress->future),
         rules_(rules),
@@ -115,15 +116,18 @@ class forecast {
   }
 
   SACCADE_HOST_DEVICE prediction described(const parabola& state) const {
-    const vectorn<double, 4> weights{rules_.model.of(future_.method).uncertainty_weights};
+    const method_record& record = rules_.model.of(future_.method);
+    const vectorn<double, 4> weights{record.uncertainty_weights};
     const double logarithm =
         dot(weights, uncertainty_features(rough_uncertainty(std::fabs(state.time)), state.time, seen_));
-    return {future_.status,  future_.method, now_ + state.time,
-            state.position,  state.velocity, std::exp(static_cast<float>(logarithm)),
-            future_.mismatch};
+    const float doubt = record.widens ? flight_.squared_doubt(std::fabs(state.time)) : 0;
+    const float radius = std::sqrt(square(std::exp(static_cast<float>(logarithm))) + doubt);
+    return {future_.status, future_.method, now_ + state.time, state.position,
+            state.velocity, radius,         future_.mismatch};
   }
 
   const Team& team_;
+  const followed_flight& flight_;
   const database_view<3>& database_;
   const ensemble& future_;
   const prediction_rules& rules_;

@@ -1,7 +1,7 @@
 // What the filters share in judging observations.
 #pragma once
 
-#include "saccade/core/math.hpp"
+#include "saccade/flight/trajectory.hpp"
 
 namespace saccade::detail {
 
@@ -16,6 +16,12 @@ SACCADE_HOST_DEVICE inline bool is_long_gap(double start, double latest, double 
 /// Whether `time` is so much earlier that one of a filter's first two times, which nothing has checked, must be wrong.
 SACCADE_HOST_DEVICE inline bool belies_start(int count, double latest, double time) {
   return count <= 2 && latest - time > 1;
+}
+
+/// More than 100 m, at more than 3 km/s. A filter that began with such a velocity would believe anything after it.
+SACCADE_HOST_DEVICE inline bool is_wild_leap(const observation& from, const observation& to) {
+  const vec3 step = to.position - from.position;
+  return dot(step, step) > square(max(100.0, 3000 * (to.time - from.time)));
 }
 
 /// A flight's roughness is the factor by which its observations' variance has proved greater than stated. This is the

@@ -3,6 +3,7 @@
 
 #include "saccade/flight/estimate.hpp"
 #include "saccade/flight/gating.hpp"
+#include "saccade/flight/placeholders.hpp"
 
 namespace saccade {
 
@@ -26,24 +27,31 @@ class kalman_filter {
     return roughness_ * square(sample.error > 0 ? sample.error : model.noise);
   }
 
-  /// Takes an observation, unless it is missing, not later than the last, or an outlier in space or time. Three
-  /// outliers in a row mean that the flight has left the model, and the filter starts again from the last two.
+  /// Takes an observation, unless it is missing, a placeholder, not later than the last, or an outlier in space or
+  /// time. Three outliers in a row mean that the flight has left the model, and the filter starts again from the last
+  /// two.
   SACCADE_HOST_DEVICE uptake observe(const observation& sample, const motion_model& model) {
-    if (sample.present() && detail::belies_start(count_, estimate_.time, sample.time)) {
+    const bool is_placeholder = placeholders_.rejects(sample);
+    const bool belies_first = is_placeholder ? count_ == 1 && previous_.position == sample.position
+                                             : detail::belies_start(count_, estimate_.time, sample.time);
+    if (sample.present() && belies_first) {
       count_ = 0;
       previous_ = {};
     }
-    if (!sample.present() || (count_ > 0 && !(sample.time > estimate_.time))) return uptake::ignored;
+    if (!sample.present() || is_placeholder || (count_ > 0 && !(sample.time > estimate_.time))) return uptake::ignored;
+    // Of two first observations that nothing could fly between, the next one shows which is wrong.
+    const bool is_wild = detail::is_wild_leap(previous_, sample);
+    if (count_ == 1 && is_wild && outliers_++ == 0) return uptake::ignored;
     const observation previous = previous_;
     previous_ = sample;
     if (count_ > 1 && weigh(sample, model)) return uptake::added;
     if (count_ > 1 && ++outliers_ < detail::surprises_of_a_change) return uptake::ignored;
 
-    const bool is_second = count_ == 1;
+    const bool is_second = count_ == 1 && !is_wild;
     outliers_ = 0;
     count_ = 1;
     start_time_ = estimate_.time = sample.time;
-    if (previous.time < sample.time) {
+    if (previous.time < sample.time && !is_wild) {
       start_time_ = previous.time;
       estimate_ = detail::first_estimate(model, previous, sample, noise_of(previous, model));
       detail::advance(model, estimate_, sample.time);
@@ -71,6 +79,7 @@ class kalman_filter {
 
   motion_estimate estimate_{};
   observation previous_;
+  detail::placeholder_filter<3> placeholders_;
   double start_time_ = 0;
   double roughness_ = 1;
   int count_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/random.hpp"
+#include "saccade/flight/fall.hpp"
 #include "saccade/flight/motion_learning.hpp"
 
 namespace saccade {
@@ -86,8 +87,14 @@ inline flight_model learn_from(const cpu_backend& cpu, const std::vector<traject
                                predictor_options options) {
   using enum prediction_method;
   flight_model model{.motion = options.motion};
+  if (flights.size() >= least_teachers) require_between("the database's step in seconds", step, 0, options.horizon / 4);
+  // The other methods need gravity only to carry a stored flight on past its ends, and take the flights' own.
+  if (const measured_fall fall = measure_fall(flights);
+      options.method < physics && fall.contradicts(model.motion.gravity)) {
+    if (norm(fall.acceleration) < 2 * norm(model.motion.gravity)) model.motion.gravity = fall.acceleration;
+  }
+  require_fall(flights, model.motion.gravity);
   if (flights.size() < least_teachers) return model;
-  require_between("the database's step in seconds", step, 0, options.horizon / 4);
   const int reach = static_cast<int>(min(options.horizon / step, 1e9)) - 1;
   const prediction_method wanted = options.method;
   if (wanted >= physics) {
@@ -101,6 +108,7 @@ inline flight_model learn_from(const cpu_backend& cpu, const std::vector<traject
   for (const prediction_method method : {physics, hybrid, blend, positions, rates}) {
     if (wanted != automatic && method != wanted) continue;
     options.method = method;
+    model.of(method).widens = false;
     model.of(method) = record_of(questions, leave_one_out(database, questions, options, model));
     if (model.of(method).typical_error >= least_error) continue;
     least_error = model.of(method).typical_error;
@@ -113,8 +121,8 @@ inline flight_model learn_from(const cpu_backend& cpu, const std::vector<traject
 
 /// Learns what the options' method needs, or all for `automatic`, from up to 512 of the flights: the motion model, how
 /// uncertain predictions are, and when a match is poor. It waits, and works on the CPU, so every backend learns alike.
-/// With fewer than 8 flights it returns the defaults. Throws if an option is invalid, or the step is over a quarter of
-/// the horizon, as with times in milliseconds.
+/// With fewer than 8 flights it returns the defaults. Throws if an option is invalid, if the step is over a quarter of
+/// the horizon, as with times in milliseconds, or if the flights do not fall as gravity says: see `require_fall`.
 template <backend Backend>
 flight_model learn_model(const trajectory_database<Backend>& database, const predictor_options& options = {}) {
   options.validate();

@@ -16,7 +16,9 @@ struct take_queries {
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
     const search<D> job = searches.of_query(index);
     int count = 0;
+    placeholder_filter<D> placeholders;
     for (const basic_observation<D>& sample : queries.entries(index)) {
+      if (placeholders.rejects(sample)) continue;
       if (sample.present() && (count == 0 || sample.time > job.query->latest_time)) job.put(count++, sample);
     }
     if (count < job.query->count || job.query->epoch == 0) job.cut(count);
@@ -54,9 +56,10 @@ class flight_matcher {
       : state_(database, options), metric_(metric) {}
 
   /// Enqueues filling each query's list in `best`, from the least distance up, and the lower index among equals.
-  /// Observations that are missing, or not later than the last, are passed over. A query that has only grown since the
-  /// last call costs far less than a new one. `excluded`, if given, has a flight to leave out for each query, or -1.
-  /// Throws if the batches differ or exceed the matcher's, or the queries' capacity exceeds `max_observations`.
+  /// Observations that are missing, placeholders, or not later than the last are passed over. A query that has only
+  /// grown since the last call costs far less than a new one. `excluded`, if given, has a flight to leave out for each
+  /// query, or -1. Throws if the batches differ or exceed the matcher's, or the queries' capacity exceeds
+  /// `max_observations`.
   void operator()(list_view<const basic_observation<D>, space> queries, list_view<flight_match, space> best,
                   span<const int, space> excluded = {}) {
     const int batch = queries.batch();

@@ -65,6 +65,7 @@ struct method_record {
   /// The logarithm of the uncertainty is these times 1 and the logarithms of the method's own rough figure, of the
   /// seconds ahead, and of the seconds seen.
   array<double, 4> uncertainty_weights{{0, 1, 0, 0}};
+  bool widens = true;  ///< Whether the uncertainty grows further when the observations disagree.
 };
 
 /// What a predictor has learned from a database.

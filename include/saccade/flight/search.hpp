@@ -110,7 +110,7 @@ struct search {
     const probe<D> placed{static_cast<int>(whole),
                           steps - whole > step_tolerance ? static_cast<float>(steps - whole) : 0,
                           index == 0 ? 0 : 1 / static_cast<float>(sample.time - query->latest_time),
-                          sample.position.template as<float>()};
+                          (sample.position - *database.origin).template as<float>()};
     if (index < query->count && !placed.same_as(probes[index])) cut(index);
     probes[index] = placed;
     if (query->on_grid == index && placed.fraction == 0) ++query->on_grid;

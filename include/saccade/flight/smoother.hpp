@@ -13,7 +13,7 @@ struct smoothed_sample {
   motion state{missing_position(), missing_position(), missing_position(), missing};
   double position_error = missing;  ///< Standard errors along an axis.
   double velocity_error = missing;
-  bool is_used = false;  ///< False for an observation that is missing, repeated or an outlier.
+  bool is_used = false;  ///< False for an observation that is missing, a placeholder, repeated or an outlier.
 };
 
 namespace detail {
@@ -51,6 +51,8 @@ struct smoothing {
     for (int k = 0; k < count; ++k) smoothed[k] = {flight[k].time};
     int written = 0;
     for (int begin = 0; begin < count;) {
+      // A new filter would not know that these repeat what came before.
+      while (begin > 0 && begin < count && flight[begin].position == flight[begin - 1].position) ++begin;
       const stretch found = filter_from(begin);
       // Two observations fit any course, so if the next ones do not, one of those two is probably the outlier.
       if (found.used < 2 || (found.is_cut_short && !found.is_confirmed)) {

@@ -15,7 +15,7 @@ inline constexpr int max_database_samples = 1 << 29;
 struct database_size {
   int flights = 0;
   int samples = 0;
-  int refused = 0;  ///< Flights that `add` did not store: they found no room, or were nearly all gaps.
+  int refused = 0;  ///< Flights that `add` did not store. Each has also caused a `capacity_error`.
 };
 
 namespace detail {
@@ -23,12 +23,14 @@ namespace detail {
 /// So many floats may be read before the first sample and after the last, so that a search masks lanes and not loads.
 inline constexpr int sample_margin = 64;
 
-/// Each axis is an array of its own. A flight's samples are those from starts[flight] up to starts[flight + 1].
+/// Samples count from an origin near the first flight, so that floats hold them well wherever they lie. Each axis is an
+/// array of its own. A flight's samples are those from starts[flight] up to starts[flight + 1].
 template <int D>
 struct database_view {
   array<float*, D> axes;
   int* starts;
   database_size* size;
+  vector_of<double, D>* origin;
   int flight_capacity;
   int sample_capacity;
   double step;
@@ -40,6 +42,11 @@ struct database_view {
   /// The point `fraction` of the way from a sample to the next.
   SACCADE_HOST_DEVICE vector_of<float, D> between(std::int64_t index, float fraction) const {
     return sample(index) + fraction * (sample(index + 1) - sample(index));
+  }
+
+  /// The first flight with samples sets the origin: to the nearest multiple of 64, which for most flights is 0.
+  SACCADE_HOST_DEVICE void settle_origin(const resampling<D>& flight) const {
+    *origin = make_vector<double, D>([place = flight.place()](int axis) { return 64 * std::round(place[axis] / 64); });
   }
 
   /// Takes room for a flight, and returns its first sample's index, or -1 if it is refused.
@@ -55,8 +62,9 @@ struct database_view {
   }
 
   SACCADE_HOST_DEVICE void write(const resampling<D>& flight, int start) const {
+    const vector_of<double, D> zero = *origin;
     flight.write([&](int index, const vector_of<double, D>& position) {
-      for (int axis = 0; axis < D; ++axis) axes[axis][start + index] = static_cast<float>(position[axis]);
+      for (int axis = 0; axis < D; ++axis) axes[axis][start + index] = static_cast<float>(position[axis] - zero[axis]);
     });
   }
 };
@@ -68,6 +76,7 @@ struct append_flights {
   using scratch = array<double, team_size>;
   database_view<D> database;
   list_view<const basic_observation<D>, Space> flights;
+  int* lost;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& room) const {
     for (int first = 0; first < flights.batch(); first += team_size) {
@@ -75,15 +84,22 @@ struct append_flights {
       const auto flight = [&](int k) {
         return resampling<D>{flights.data(first + k), flights.size(first + k), database.step};
       };
+      for (int k = 0; team.leads() && database.size->samples == 0 && k < count; ++k) {
+        const resampling<D> even = flight(k);
+        database.settle_origin(even);
+        if (even.length() > 0) break;
+      }
+      team.sync();
       for (const int k : team.share(count)) {
         const resampling<D> even = flight(k);
-        room[k] = even.length() > even.most_length() ? infinity : even.length();
+        room[k] = even.length() <= even.most_length() && even.is_near(*database.origin) ? even.length() : infinity;
       }
       team.sync();
       for (int k = 0; team.leads() && k < count; ++k) room[k] = database.claim(room[k]);
       team.sync();
       for (const int k : team.share(count)) {
         if (room[k] >= 0) database.write(flight(k), static_cast<int>(room[k]));
+        if (room[k] < 0) *lost = 1;
       }
     }
   }
@@ -114,6 +130,7 @@ struct database_storage {
   std::vector<buffer<float, Backend>> axes;
   buffer<int, Backend> starts;
   result<database_size, Backend> size;
+  buffer<vector_of<double, D>, Backend> origin;
   double step;
   std::vector<std::weak_ptr<search_memory<Backend>>> searches{};
 
@@ -123,7 +140,7 @@ struct database_storage {
   int sample_capacity() const { return static_cast<int>(axes.back().size()) - 2 * sample_margin; }
 
   database_view<D> view() {
-    database_view<D> whole{{}, starts.data(), size.data(), flight_capacity(), sample_capacity(), step};
+    database_view<D> whole{{}, starts.data(), size.data(), origin.data(), flight_capacity(), sample_capacity(), step};
     for (int axis = 0; axis < D; ++axis) whole.axes[axis] = axes[static_cast<std::size_t>(axis)].data() + sample_margin;
     return whole;
   }

@@ -36,7 +36,7 @@ struct stored_path {
     ends[end] = fit.at((end * (length - 1) - shift) * database.step);
   }
 
-  /// Where it is `fraction` of a step after `step`.
+  /// Where it is `fraction` of a step after `step`, from the database's origin.
   SACCADE_HOST_DEVICE vec3f at(const database_view<3>& database, int step, float fraction) const {
     const int place = shift + step;
     if (place >= 0 && place + (fraction > step_tolerance ? 1 : 0) < length) {
@@ -45,14 +45,15 @@ struct stored_path {
     return ends[place < 0 ? 0 : 1].at((step + static_cast<double>(fraction)) * database.step).position.as<float>();
   }
 
-  /// The same after so many steps. The velocity is taken over four of them, against noise.
+  /// Where it is after so many steps, in the user's coordinates. The velocity is taken over four of them, against
+  /// noise.
   SACCADE_HOST_DEVICE parabola state_at(const database_view<3>& database, double steps) const {
     const double whole = std::floor(clamp(steps, -1.0 * max_database_samples, 1.0 * max_database_samples));
     const auto near = [&](int offset) {
       return at(database, static_cast<int>(whole) + offset, static_cast<float>(steps - whole));
     };
     const vec3f velocity = 0.25F / static_cast<float>(database.step) * (near(2) - near(-2));
-    return {steps * database.step, near(0).as<double>(), velocity.as<double>()};
+    return {steps * database.step, *database.origin + near(0).as<double>(), velocity.as<double>()};
   }
 };
 

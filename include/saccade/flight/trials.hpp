@@ -22,8 +22,11 @@ inline std::vector<flight_question> questions_about(const std::vector<trajectory
   detail::require_between("the fraction seen", fraction, 0, 1);
   std::vector<flight_question> questions;
   for (std::size_t index = 0; index < flights.size(); ++index) {
-    trajectory flight = flights[index];
-    std::erase_if(flight, [](const observation& sample) { return !sample.present(); });
+    trajectory flight;
+    detail::placeholder_filter<3> placeholders;
+    for (const observation& sample : flights[index]) {
+      if (sample.present() && !placeholders.rejects(sample)) flight.push_back(sample);
+    }
     if (flight.size() < 2) continue;
     const double start = flight.front().time;
     const observation truth = flight.back();

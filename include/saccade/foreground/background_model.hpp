@@ -16,10 +16,13 @@ struct background_options {
   double learning_rate = 0.05;
   /// Scales the background to each frame's overall brightness, by up to 4, so that flicker is no foreground.
   bool follow_light = true;
+  /// Of 16-bit and float frames. By default it is measured in the frame that becomes the background.
+  grey_scale scale{};
 
   void validate() const {
     detail::require_between("threshold", threshold, 0, 255);
     detail::require_between("learning_rate", learning_rate, 0, 1);
+    scale.validate();
   }
 };
 
@@ -34,11 +37,22 @@ struct camera_background {
   pixel_index origin;
 };
 
-template <class Space>
+/// Whether an image's camera has no background that it could be compared with.
+struct lacks_background {
+  const camera_background* cameras;
+  extent whole;  ///< Of the frames; empty for crops, which any background serves.
+
+  SACCADE_HOST_DEVICE bool operator()(int image) const {
+    return whole.area() > 0 ? cameras[image].learned != whole : cameras[image].learned.area() == 0;
+  }
+};
+
+template <class Pixel, class Space>
 struct compare_with_background {
   static constexpr int team_size = 1024;
   using scratch = lighting_histogram;
-  image_view<const std::uint8_t, Space> frames;
+  image_view<const Pixel, Space> frames;
+  const fine_grey* scales;
   const pixel_index* origins;  ///< Null for whole frames.
   image_view<const std::uint16_t, Space> background;
   camera_background* cameras;
@@ -49,32 +63,37 @@ struct compare_with_background {
     const extent known = whole ? extent{} : cameras[image].learned;  // Only whole frames change it.
     const extent room{max(known.width, frames.width()), max(known.height, frames.height())};
     const pixel_index origin = whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), room);
-    const lighting light = measure_lighting(team, frames, background, image, origin, options.follow_light, counts);
+    const lighting light = measure_lighting(team, frames, scale_of<Pixel>(scales, image), background, image, origin,
+                                            options.follow_light, counts);
     if (!team.leads()) return;
     // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.
     const int limit = max(static_cast<int>(9 * lighting::difference_unit * options.threshold), 27 * light.noise);
     camera_background& camera = cameras[image];
-    camera.is_first = whole ? camera.learned != frames.extent() : camera.learned.area() == 0;
+    camera.is_first = lacks_background{cameras, whole ? frames.extent() : extent{}}(image);
     camera.light = light;
     camera.origin = origin;
     camera.limit = limit;
     // Without a background, whole frames have no foreground, and crops have nothing else.
     if (camera.is_first) camera.limit = whole ? 32767 : -1;
-    if (whole) camera.learned = frames.extent();
+    if (whole && camera.is_first) camera.learned = {};
   }
 };
 
-template <class Space>
+template <class Pixel, class Space>
 struct subtract_background {
   static constexpr int radius = 0;
   image_view<const std::uint16_t, Space> background;
   const camera_background* cameras;
+  const fine_grey* scales;
   camera_background camera{};
+  fine_grey fine{};
 
-  SACCADE_HOST_DEVICE subtract_background for_image(int image) const { return {background, cameras, cameras[image]}; }
+  SACCADE_HOST_DEVICE subtract_background for_image(int image) const {
+    return {background, cameras, scales, cameras[image], scale_of<Pixel>(scales, image)};
+  }
   SACCADE_HOST_DEVICE std::int16_t operator()(auto window) const {
     const std::uint16_t known = background(camera.origin.x + window.x(), camera.origin.y + window.y(), window.image());
-    return static_cast<std::int16_t>(camera.light.difference(window(0, 0), known));
+    return static_cast<std::int16_t>(is_missing(window(0, 0)) ? 0 : camera.light.difference(fine(window(0, 0)), known));
   }
 };
 
@@ -93,34 +112,40 @@ struct exceeds_limit {
 };
 
 /// A task blends a run of pixels: 4 on the GPU, and 32 on the CPU, as a loop that vectorises.
-template <class Space>
+template <class Pixel, class Space>
 struct learn_background {
   static constexpr bool vectorised = true;
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 4;
   static constexpr int whole = 4096;
-  image_view<const std::uint8_t, Space> frames;
+  image_view<const Pixel, Space> frames;
+  const fine_grey* scales;
   const_mask_view<Space> foreground;
   image_view<std::uint16_t, Space> background;
-  const camera_background* cameras;
+  camera_background* cameras;
   int rate;    ///< Out of `whole`.
   int stride;  ///< The rows of tasks. On the GPU each goes on to further rows.
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     const bool is_first = cameras[image].is_first;
     if (rate == 0 && !is_first) return;
-    if constexpr (std::same_as<Space, host_space>) return blend(index * run, y, image, is_first);
-    for (; y < frames.height(); y += stride) blend(index * run, y, image, is_first);
+    if (is_first && index == 0 && y == 0) cameras[image].learned = frames.extent();
+    if constexpr (std::same_as<Space, host_space>) {
+      blend(index * run, y, image, is_first);
+    } else {
+      for (; y < frames.height(); y += stride) blend(index * run, y, image, is_first);
+    }
   }
 
   SACCADE_HOST_DEVICE void blend(int x, int y, int image, bool is_first) const {
     const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
     const int open_rate = is_first ? int{whole} : rate;
     const int covered_rate = divide_up(rate, 16);
-    const std::uint8_t* const pixels = &frames(x, y, image);
+    const fine_grey fine = scale_of<Pixel>(scales, image);
+    const Pixel* const pixels = &frames(x, y, image);
     std::uint16_t* const known = &background(x, y, image);
     const auto blended = [&](int k) {
       const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
-      const int change = (256 * pixels[k] - known[k]) * share;
+      const int change = is_missing(pixels[k]) ? 0 : (fine(pixels[k]) - known[k]) * share;
       // Rounding away from zero, so that a slow rate never stalls.
       return static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? whole - 1 : 0)) >> 12));
     };
@@ -142,18 +167,19 @@ struct forget_background {
 
 }  // namespace detail
 
-/// A background for each image of a batch. The first frames that it sees, or the first of another extent, become it.
-template <backend Backend>
+/// A background for each image of a batch. The first frames that it learns, or the first of another extent, become it.
+template <backend Backend, grey_pixel Pixel = std::uint8_t>
 class background_model {
   using space = space_of<Backend>;
-  using frame_view = image_view<const std::uint8_t, space>;
+  using frame_view = image_view<const Pixel, space>;
 
  public:
-  background_model(const Backend& backend, shape<std::uint8_t> largest, const background_options& options = {})
+  background_model(const Backend& backend, shape<Pixel> largest, const background_options& options = {})
       : backend_(backend),
         options_(detail::validated(options)),
         background_(make_image<std::uint16_t>(backend, largest.extent, largest.batch)),
-        cameras_(backend, largest.batch) {}
+        cameras_(backend, largest.batch),
+        meter_(backend, largest.batch, options.scale) {}
 
   /// Enqueues the subtraction, and learns from the frames. The first ones have no foreground.
   /// Throws if the sizes differ, or exceed the shape.
@@ -165,7 +191,7 @@ class background_model {
   /// The two halves of that. The second may run `on` a fork of the backend, beside whatever reads the foreground.
   void subtract(frame_view frames, mask_view<space> foreground) { subtract(frames, nullptr, foreground); }
   void learn(const Backend& on, frame_view frames, const_mask_view<space> foreground) {
-    using task = detail::learn_background<space>;
+    using task = detail::learn_background<Pixel, space>;
     detail::require_fits("the frame", frames, background_.shape());
     detail::require_same_size("the foreground", foreground, frames);
     const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
@@ -175,7 +201,7 @@ class background_model {
       const auto rounds = detail::divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
       tasks.y = detail::divide_up(tasks.y, max(static_cast<int>(rounds), 1));
     }
-    on.for_each(tasks, task{frames, foreground, background_, cameras_.data(), rate, tasks.y});
+    on.for_each(tasks, task{frames, scales(), foreground, background_, cameras_.data(), rate, tasks.y});
   }
 
   /// The same for a crop of each frame, at `origins`, but learns nothing. With no background yet, all is foreground.
@@ -189,15 +215,18 @@ class background_model {
 
   /// The background, in 256ths of a grey level.
   const image<std::uint16_t, Backend>& background() const { return background_; }
+  /// How each image's pixels become grey levels, as a `grey_scale_meter` gives it.
+  const fine_grey* scales() const { return meter_.scales(); }
 
  private:
   void subtract(frame_view frames, const pixel_index* origins, mask_view<space> foreground) {
     detail::require_fits("the frame", frames, background_.shape());
     detail::require_same_size("the foreground", foreground, frames);
     if (frames.empty()) return;
-    backend_.for_each_team(frames.batch(), detail::compare_with_background<space>{frames, origins, background_,
-                                                                                  cameras_.data(), options_});
-    const detail::subtract_background<space> difference{background_, cameras_.data()};
+    meter_(frames, detail::lacks_background{cameras_.data(), origins == nullptr ? frames.extent() : extent{}});
+    backend_.for_each_team(frames.batch(), detail::compare_with_background<Pixel, space>{
+                                               frames, scales(), origins, background_, cameras_.data(), options_});
+    const detail::subtract_background<Pixel, space> difference{background_, cameras_.data(), scales()};
     saccade::apply(backend_, fuse(difference, detail::exceeds_limit{cameras_.data()}), frames, foreground);
   }
 
@@ -205,6 +234,7 @@ class background_model {
   background_options options_;
   image<std::uint16_t, Backend> background_;
   buffer<detail::camera_background, Backend> cameras_;
+  grey_scale_meter<Pixel, Backend> meter_;
 };
 
 }  // namespace saccade

@@ -1,13 +1,12 @@
 // How a frame's light and noise compare with the background's, from medians over a sample of its pixels.
 #pragma once
 
-#include "saccade/core/sampled_median.hpp"
-#include "saccade/core/views.hpp"
+#include "saccade/stencil/grey_scale.hpp"
 
 namespace saccade::detail {
 
-/// Backgrounds are kept in 256ths of a grey level, gains in 1024ths and differences in 8ths. Integers throughout, so
-/// both backends give the same masks.
+/// Pixels and backgrounds count in 256ths of a grey level, gains in 1024ths and differences in 8ths. Integers
+/// throughout, so both backends give the same masks.
 struct lighting {
   static constexpr int unit_gain = 1024;
   static constexpr int most_gain = 4 * unit_gain - 1;
@@ -17,27 +16,40 @@ struct lighting {
   int noise = 0;  ///< The median size of a difference.
 
   /// Of a pixel from the background under this light.
-  SACCADE_HOST_DEVICE int difference(std::uint8_t pixel, std::uint16_t background) const {
-    return difference_unit * pixel - min(background * gain >> 15, 255 * difference_unit);
+  SACCADE_HOST_DEVICE int difference(int pixel, std::uint16_t background) const {
+    constexpr int white = 255 * difference_unit;
+    return min(pixel >> 5, white) - min(background * gain >> 15, white);
   }
 };
+
+template <class Pixel>
+SACCADE_HOST_DEVICE bool is_missing([[maybe_unused]] Pixel pixel) {
+  if constexpr (std::floating_point<Pixel>) {
+    return std::isnan(pixel);
+  } else {
+    return false;
+  }
+}
 
 using lighting_histogram = array<int, lighting::most_gain + 1>;
 
 /// `frame` shows the background from `origin` on. Holds while less than half of the frame is foreground.
-template <class Space>
-SACCADE_HOST_DEVICE lighting measure_lighting(const auto& team, const image_view<const std::uint8_t, Space>& frame,
-                                              const image_view<const std::uint16_t, Space>& background, int image,
-                                              pixel_index origin, bool with_gain, lighting_histogram& counts) {
+template <class Pixel, class Space>
+SACCADE_HOST_DEVICE lighting measure_lighting(const auto& team, const image_view<const Pixel, Space>& frame,
+                                              fine_grey fine, const image_view<const std::uint16_t, Space>& background,
+                                              int image, pixel_index origin, bool with_gain,
+                                              lighting_histogram& counts) {
   lighting light;
   const auto gain_at = [&](int x, int y) {
-    const int pixel = frame(x, y, image);
+    const int pixel = fine(frame(x, y, image));
     const int known = background(origin.x + x, origin.y + y, image);
-    const bool tells_gain = known >= 16 * 256 && known < 250 * 256 && pixel < 255;
-    return tells_gain ? (pixel * 256 * lighting::unit_gain + known / 2) / known : -1;
+    const bool tells_gain =
+        known >= 16 * 256 && known < 250 * 256 && pixel < 255 * 256 && !is_missing(frame(x, y, image));
+    return tells_gain ? (pixel * lighting::unit_gain + known / 2) / known : -1;
   };
   const auto noise_at = [&](int x, int y) {
-    return saccade::abs(light.difference(frame(x, y, image), background(origin.x + x, origin.y + y, image)));
+    if (is_missing(frame(x, y, image))) return -1;
+    return saccade::abs(light.difference(fine(frame(x, y, image)), background(origin.x + x, origin.y + y, image)));
   };
   if (with_gain) light.gain = sampled_median(team, frame.extent(), gain_at, counts.size(), light.gain, counts);
   light.noise = sampled_median(team, frame.extent(), noise_at, 256, 0, counts);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "saccade/core/math.hpp"
+#include "saccade/io/csv_headings.hpp"
 #include "saccade/io/csv_rows.hpp"
 #include "saccade/io/errors.hpp"
 #include "saccade/io/text.hpp"
@@ -13,11 +14,14 @@ namespace saccade::io {
 /// As a column's unit, accepts whichever the header names.
 inline constexpr const char* any_unit = "*";
 
-/// A column to look for, in lower case. A header names it as "x", "x (m)" or "x [m]", in any case.
+/// A column to look for, in lower case. A header names it as "x", "x (m)", "x [m]" or "x_m", in any case. Its unit may
+/// also stand in a row below the header.
 struct csv_column {
   std::string name;
   std::string unit{};
   bool required = true;
+  std::vector<std::string> aliases{};  ///< Names to take for want of its own, the better first.
+  std::size_t number = 0;  ///< Its place, counted from 1, if it is to be taken from there whatever its name.
 };
 
 /// Reads a table row by row. A column is known by its index in the constructor's list. Every failure is a file_error.
@@ -30,23 +34,43 @@ class csv_reader {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     if (text.empty()) throw file_error(path_, "is empty");
     if (detail::contains(text, '\0')) throw file_error(path_, "holds NUL bytes: save it as CSV in UTF-8");
-    find_header(text);
+    text_ = text;
+    find_header();
+    header_line_ = rows_.line;
     width_ = rows_.cells.size();
     named_width_ = rows_.filled();
     if (width_ == 1) rows_.separator = '\t';  // In a table of one column, a comma can only be part of a number.
     if (!rows_.line_end.empty()) line_end_ = rows_.line_end;
     for (const csv_column& column : columns_) {
       const std::vector<std::size_t> places = places_of(column);
-      if (places.size() > 1) fail("the header names the column " + column.name + " twice");
+      if (places.size() > 1) {
+        fail("the header names the column " + column.name + " twice, as number " + std::to_string(places[0] + 1) +
+             " and " + std::to_string(places[1] + 1));
+      }
+      if (!places.empty() && detail::contains(places_, places[0]))
+        fail("one column cannot be both " + column.name + " and another");
       places_.push_back(places.empty() ? absent : places[0]);
-      units_.push_back(places.empty() ? "" : heading_at(places[0]).unit);
+      headings_.push_back(places.empty() ? detail::csv_heading{} : detail::csv_heading::of(rows_.cells[places[0]]));
     }
+    take_row_of_units();
   }
 
   bool has(std::size_t column) const { return places_[column] != absent; }
 
   /// The unit that the header gives a column, in lower case, or an empty text.
-  const std::string& unit(std::size_t column) const { return units_[column]; }
+  const std::string& unit(std::size_t column) const { return headings_[column].unit; }
+  /// Likewise its name there.
+  const std::string& heading(std::size_t column) const { return headings_[column].name; }
+
+  /// The cell after the one that is `key`, in the rows above the header. Both are in lower case.
+  std::optional<std::string> stated_above(std::string_view key) const {
+    for (detail::csv_rows above{text_, rows_.separator}; above.next() && above.line < header_line_;) {
+      const auto cell =
+          std::ranges::find(above.cells, key, [](const std::string& each) { return detail::folded(each); });
+      if (cell != above.cells.end()) return cell + 1 == above.cells.end() ? "" : detail::folded(cell[1]);
+    }
+    return std::nullopt;
+  }
 
   /// Moves past empty rows and comments to the next row, or returns false at the end.
   bool next_row() {
@@ -116,26 +140,87 @@ class csv_reader {
     return columns_[column].name + " is " + detail::excerpt(text(column));
   }
 
-  detail::csv_heading heading_at(std::size_t place) const {
-    return detail::split_heading(detail::folded(rows_.cells[place], place == 0 ? " #" : " "));  // NumPy writes "# t,x".
-  }
-
-  /// The cells of this row that name `column`.
+  /// The cells of this row that name `column` best.
   std::vector<std::size_t> places_of(const csv_column& column) const {
+    if (column.number > 0) return std::vector(column.number <= rows_.cells.size() ? 1 : 0, column.number - 1);
     std::vector<std::size_t> places;
-    for (std::size_t place = 0; place < rows_.cells.size(); ++place) {
-      const auto [name, named_unit] = heading_at(place);
-      const bool unit_fits = named_unit.empty() || named_unit == column.unit || column.unit == any_unit;
-      if (name == column.name && unit_fits) places.push_back(place);
+    for (std::size_t rank = 0; rank <= column.aliases.size() && places.empty(); ++rank) {
+      for (std::size_t place = 0; place < rows_.cells.size(); ++place) {
+        const auto heading = detail::csv_heading::of(rows_.cells[place]);
+        const bool unit_fits = heading.unit.empty() || heading.unit == column.unit || column.unit == any_unit;
+        const bool is_whole_name = rank == 0 && detail::folded(rows_.cells[place], " ") == column.name;
+        if (is_whole_name || (unit_fits && heading.is(rank == 0 ? column.name : column.aliases[rank - 1])))
+          places.push_back(place);
+      }
     }
     return places;
   }
 
-  void find_header(std::string_view text) {
+  void take_row_of_units() {
+    detail::csv_rows below = rows_;
+    while (below.next() && below.filled() == 0) continue;
+    const auto cell_of = [&](std::size_t place) { return place < below.cells.size() ? below.cells[place] : ""; };
+    const auto is_unit = [&](std::size_t place) { return !detail::lone_unit(cell_of(place)).empty(); };
+    const auto is_value = [&](std::size_t place) { return is_number(cell_of(place)); };
+    if (below.line == rows_.line || std::ranges::none_of(places_, is_unit) || std::ranges::any_of(places_, is_value))
+      return;
+    rows_ = below;
+    for (std::size_t column = 0; column < places_.size(); ++column) {
+      const std::string stated = detail::folded(cell_of(places_[column]), " ()[]");
+      const std::string& wanted = columns_[column].unit == any_unit ? unit(column) : columns_[column].unit;
+      if (stated.empty()) continue;
+      if (!wanted.empty() && stated != wanted)
+        fail(columns_[column].name + " is in " + detail::excerpt(stated) + ", but must be in " + wanted);
+      headings_[column].unit = stated;
+    }
+  }
+
+  static bool is_number(std::string cell) {
+    std::ranges::replace(cell, ',', '.');
+    return parse_number(cell).has_value();
+  }
+
+  /// For columns that are known only by their numbers. The data begin where the first of them holds a number and none
+  /// holds text. The header is the nearest row above that is as wide and is no row of units, or else an empty one.
+  bool find_numbered_header(char separator) {
+    const auto is_data = [&](const detail::csv_rows& row) {
+      bool is_first = true;
+      return std::ranges::all_of(columns_, [&](const csv_column& column) {
+        if (!column.required) return true;
+        if (column.number > row.cells.size()) return false;
+        const std::string& cell = row.cells[column.number - 1];
+        return (!std::exchange(is_first, false) && cell.empty()) || is_number(cell);
+      });
+    };
+    const auto is_unit = [](const std::string& cell) { return !detail::lone_unit(cell).empty(); };
+    detail::csv_rows row{text_, separator};
+    detail::csv_rows header = row;
+    for (detail::csv_rows before = row; row.next() && row.line <= last_header_line; before = row) {
+      if (!is_data(row)) {
+        if (row.filled() > 0 && std::ranges::count_if(row.cells, is_unit) < 2) header = row;
+        continue;
+      }
+      rows_ = header.filled() >= row.filled() ? header : before;
+      if (header.filled() < row.filled()) {
+        if (std::ranges::count_if(before.cells, is_unit) >= 2) fail("the row of units has no header above it");
+        rows_.cells.assign(row.filled(), "?");
+        rows_.cells.resize(row.cells.size());
+      }
+      return true;
+    }
+    return false;
+  }
+
+  void find_header() {
     std::string cause;
     std::size_t fewest_lacking = absent;
+    const bool is_numbered =
+        std::ranges::all_of(columns_, [](const csv_column& column) { return column.number > 0 || !column.required; }) &&
+        std::ranges::any_of(columns_, &csv_column::number);
     for (const char separator : {',', ';', '\t', '|'}) {
-      for (rows_ = {text, separator}; rows_.next() && rows_.line <= last_header_line && !rows_.open_quote;) {
+      if (is_numbered && find_numbered_header(separator)) return;
+      if (is_numbered) continue;
+      for (rows_ = {text_, separator}; rows_.next() && rows_.line <= last_header_line && !rows_.open_quote;) {
         std::string names;
         std::size_t lacking = 0;
         for (const csv_column& column : columns_) {
@@ -148,6 +233,7 @@ class csv_reader {
         fewest_lacking = std::min(fewest_lacking, lacking);
       }
     }
+    if (is_numbered) throw file_error(path_, "has no row with numbers in those columns");
     throw file_error(path_, cause.empty() ? "has no header" : cause);
   }
 
@@ -184,7 +270,9 @@ class csv_reader {
   std::filesystem::path path_;
   std::vector<csv_column> columns_;
   std::vector<std::size_t> places_;
-  std::vector<std::string> units_;
+  std::vector<detail::csv_heading> headings_;
+  std::string_view text_;
+  std::size_t header_line_ = 0;
   detail::csv_rows rows_;
   std::size_t width_ = 0;
   std::size_t named_width_ = 0;

@@ -8,18 +8,6 @@
 
 namespace saccade::io::detail {
 
-struct csv_heading {
-  std::string name;
-  std::string unit{};
-};
-
-/// Splits "x(m)" or "x[m]". Any other text is all name.
-inline csv_heading split_heading(const std::string& text) {
-  const std::size_t open = text.find_first_of("([");
-  if (open == std::string::npos || text.find(text[open] == '(' ? ')' : ']', open) != text.size() - 1) return {text};
-  return {text.substr(0, open), text.substr(open + 1, text.size() - open - 2)};
-}
-
 /// A cursor over the rows of a text, which it does not own. Lines end in LF, CRLF or CR.
 struct csv_rows {
   std::string_view rest;

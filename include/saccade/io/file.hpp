@@ -51,6 +51,25 @@ inline void require_writable(const std::filesystem::path& path) {
   });
 }
 
+/// Whether two paths lead to one file, by any links or spelling, whether it is there yet or not.
+inline bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
+  std::error_code ignored;
+  if (std::filesystem::exists(first, ignored)) return std::filesystem::equivalent(first, second, ignored);
+  const auto place = [](const std::filesystem::path& path) {
+    return detail::on_file(path, "found", [&] { return std::filesystem::weakly_canonical(detail::link_target(path)); });
+  };
+  return place(first) == place(second);
+}
+
+/// Throws if writing `output` would replace one of the `others`: a program's inputs, or its other outputs. Empty paths
+/// are passed over.
+inline void require_distinct(const std::filesystem::path& output, const std::vector<std::filesystem::path>& others) {
+  for (const std::filesystem::path& other : others) {
+    if (output.empty() || other.empty() || !is_same_file(output, other)) continue;
+    throw file_error(output, "is not written, since it would replace " + other.string() + ", which this run also uses");
+  }
+}
+
 /// Replaces a file, as `write_file` does, with `change(its bytes)`; an absent file has none. Threads and processes that
 /// update one file take turns.
 void update_file(const std::filesystem::path& path, auto change) {
@@ -68,7 +87,7 @@ void update_file(const std::filesystem::path& path, auto change) {
 /// Throws if there are none.
 inline std::vector<std::filesystem::path> list_frames(const std::filesystem::path& directory) {
   std::vector<std::filesystem::path> frames = detail::list_files(directory, detail::is_image_name);
-  if (frames.empty()) throw file_error(directory, "holds no PNG, JPEG, BMP, PGM or PPM images");
+  if (frames.empty()) throw file_error(directory, "holds no PNG, JPEG, TIFF, WebP, BMP, GIF, PGM or PPM images");
   return frames;
 }
 

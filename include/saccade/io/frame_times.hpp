@@ -17,11 +17,13 @@ struct frame_times {
 
 /// Reads t in any unit, and dx and dy in pixels if both are there. Empty rows are passed over, so compare the count
 /// with that of the frames. Throws file_error if there are no rows, or a cell is empty, NaN or ambiguous.
-inline frame_times read_frame_times(const std::filesystem::path& path) {
+/// If `seconds_per_unit` is given and the header names a unit of time, the times are converted from that one.
+inline frame_times read_frame_times(const std::filesystem::path& path, double seconds_per_unit = missing) {
   enum column : std::uint8_t { t, dx, dy };
   constexpr std::string_view pixel_units[] = {"", "px", "pix", "pixel", "pixels"};
   const std::string text = read_file(path);
-  csv_reader reader{path, text, {{"t", any_unit}, {"dx", any_unit, false}, {"dy", any_unit, false}}};
+  csv_reader reader{
+      path, text, {{"t", any_unit, true, {"time", "timestamp"}}, {"dx", any_unit, false}, {"dy", any_unit, false}}};
   const bool shifted = reader.has(dx);
   if (reader.has(dy) != shifted) reader.fail("the header must name both dx and dy, or neither");
   for (const column axis : {dx, dy}) {
@@ -29,9 +31,10 @@ inline frame_times read_frame_times(const std::filesystem::path& path) {
     reader.fail("dx and dy must be in px, not " + detail::excerpt(reader.unit(axis)));
   }
 
+  const double ratio = detail::size_among(detail::units_of_time, reader.unit(t)) / seconds_per_unit;
   frame_times result;
   while (reader.next_row()) {
-    result.times.push_back(reader.present_number(t));
+    result.times.push_back(reader.present_number(t) * (std::isnan(ratio) ? 1 : ratio));
     result.shifts.push_back(shifted ? vec2{reader.present_number(dx), reader.present_number(dy)} : vec2{});
   }
   if (result.times.empty()) throw file_error(path, "has no rows below its header");

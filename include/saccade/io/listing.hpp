@@ -16,7 +16,14 @@ inline bool has_extension(const std::filesystem::path& path, std::initializer_li
 }
 
 inline bool is_image_name(const std::filesystem::path& path) {
-  return has_extension(path, {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm"});
+  return has_extension(path,
+                       {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm", ".tif", ".tiff", ".webp", ".gif"});
+}
+
+inline bool is_video_name(const std::filesystem::path& path) {
+  return has_extension(
+      path, {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg",  ".mpeg",  ".mts",  ".m2ts", ".ts",  ".wmv",
+             ".flv", ".ogv", ".3gp", ".mxf", ".nut", ".y4m",  ".mjpg", ".mjpeg", ".h264", ".h265", ".hevc"});
 }
 
 /// Puts frame9 before frame10, and night9/frame before night10/frame.

@@ -10,7 +10,7 @@
 namespace saccade::io::detail {
 
 struct npy_header {
-  std::string type;  ///< As NumPy spells it: "<f4".
+  std::string type;  ///< As NumPy spells it: "<f4". Empty for a structured array.
   bool fortran_order = false;
   std::vector<std::int64_t> lengths{};
 };
@@ -19,8 +19,7 @@ struct npy_header {
 inline npy_header parse_npy_header(const std::filesystem::path& path, std::string text) {
   std::erase_if(text, [](unsigned char c) { return c <= ' '; });
   std::ranges::replace(text, '"', '\'');
-  if (text.find("'descr':[") != std::string::npos)
-    throw file_error(path, "holds a structured array, not plain numbers");
+  if (text.find("'descr':[") != std::string::npos) return {};
   const auto damaged = [&](const std::string& key) {
     return file_error(path, "has a damaged header, with no valid '" + key + "'");
   };

@@ -52,6 +52,10 @@ inline descriptor open_to_read(const std::filesystem::path& path) {
   return on_file(path, "read", [&] { return descriptor{path, O_RDONLY}; });
 }
 
+inline off_t size_of(const std::filesystem::path& path, const descriptor& file) {
+  return on_file(path, "read", [&] { return checked([&] { return ::lseek(file.number(), 0, SEEK_END); }); });
+}
+
 /// `count` bytes from `offset`, or fewer where the file ends. `path` is for messages.
 inline std::string read_at(const std::filesystem::path& path, const descriptor& file, off_t offset, std::size_t count) {
   std::string bytes(count, 0);
@@ -83,11 +87,18 @@ inline int standard_stream_at(const std::filesystem::path& path) {
   return -1;
 }
 
-/// The absolute path that symbolic links lead to, whether a file is there yet or not. Throws unless it may be replaced.
-inline std::filesystem::path replaceable_target(const std::filesystem::path& path) {
+/// The absolute path that symbolic links lead to, whether a file is there yet or not.
+inline std::filesystem::path link_target(const std::filesystem::path& path) {
   std::filesystem::path target = std::filesystem::absolute(path);
-  if (std::filesystem::is_directory(target)) throw std::system_error(EISDIR, std::generic_category());  // Or a loop.
+  [[maybe_unused]] const auto status = std::filesystem::status(target);  // Throws at a loop of links.
   while (std::filesystem::is_symlink(target)) target = target.parent_path() / std::filesystem::read_symlink(target);
+  return target;
+}
+
+/// The same, and throws unless it may be replaced.
+inline std::filesystem::path replaceable_target(const std::filesystem::path& path) {
+  std::filesystem::path target = link_target(path);
+  if (std::filesystem::is_directory(target)) throw std::system_error(EISDIR, std::generic_category());
   if (std::filesystem::exists(target)) checked([&] { return ::access(target.c_str(), W_OK); });
   checked([&] { return ::access((target.parent_path() / ".").c_str(), W_OK); });
   return target;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,6 +52,14 @@ inline std::string folded(std::string_view text, std::string_view ignored = "") 
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   return '"' + std::string(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
+}
+
+/// The number that up to eight bytes of a binary file hold.
+inline std::uint64_t unsigned_from(std::string bytes, std::endian order) {
+  if (order == std::endian::little) std::ranges::reverse(bytes);
+  std::uint64_t number = 0;
+  for (const char byte : bytes) number = number << 8 | static_cast<unsigned char>(byte);
+  return number;
 }
 
 /// A key by which names sort with their numbers by value: each number gets its length in front of it.

@@ -24,7 +24,7 @@ struct ball_report {
   prediction crossing{};  ///< Of the catch plane. It goes on for a few pairs in which the ball is not seen.
   int flight = 0;         ///< Changes when another ball is followed; 0 while none is.
   bool flying = false;    ///< False for a ball that is slow and does not fall. It is followed only for want of another.
-  bool crowded = false;   ///< More moved than could be examined, so a ball low in the image may have been missed.
+  bool crowded = false;   ///< More moved than could be examined or followed, so a ball may have been missed.
   int lost_frames = 0;    ///< How many the recorder is found to have dropped so far.
   double radius = missing;
   double reprojection_error = missing;  ///< In pixels.
@@ -75,6 +75,7 @@ struct report_ball {
   stereo_rig rig;
   ballistic_options ballistics;
   double max_reprojection_error;
+  double max_speed;
   double frame_period;
   per_frame<double, Space> time;
   const sighting* sightings;
@@ -103,7 +104,7 @@ struct report_ball {
     is_sighted = team.any(is_sighted);
     if (team.leads()) {
       ball_report result = follow(memory, paired, stamp);
-      result.crowded = crowded;
+      result.crowded = crowded || memory.state.tracks.is_crowded();
       if (is_sighted && result.status == ball_status::no_ball) result.status = ball_status::one_camera;
       memory.state.measured = result.measured;
       *report = result;
@@ -141,7 +142,8 @@ struct report_ball {
     for_each_bit(paired, [&](int k) { memory.balls[count++] = memory.balls[k]; });
     track_set& tracks = memory.state.tracks;
     const bool in_order = tracks.accepts(stamp, frame_period);
-    const double now = in_order ? tracks.update(memory.balls.begin(), count, stamp, frame_period, ballistics) : stamp;
+    const double now =
+        in_order ? tracks.update(memory.balls.begin(), count, stamp, frame_period, max_speed, ballistics) : stamp;
     const track* const ball = tracks.leader();
     ball_report result{
         .measured = {now}, .flight = ball != nullptr ? ball->id : 0, .lost_frames = tracks.lost_frames()};

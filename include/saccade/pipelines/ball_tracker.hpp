@@ -24,12 +24,14 @@ struct tracker_options {
   std::optional<flight_model> model{};  ///< Without one it is learned from the database, which may take seconds.
   background_options background{};
   extent largest_crop{300, 300};  ///< Of the ready-made crops.
+  double max_speed = 150;         ///< In m/s. Two sightings further apart than this allows are not the same ball.
 
   void validate() const {
     ball.validate();
     if (catch_plane) detail::require_valid(*catch_plane);
     detail::require_between("frame_period", frame_period, 0, 1e9);
     detail::require_positive("max_reprojection_error", max_reprojection_error);
+    detail::require_positive("max_speed", max_speed);
     detail::require_valid(largest_crop, 2);
     if (model)
       detail::require_between("the distance of the model's gravity from the tracker's",
@@ -40,10 +42,12 @@ struct tracker_options {
 
 /// Follows a ball through pairs of images from two cameras that stand still. A pair is a batch of two, the left first.
 /// Every call but the constructor only enqueues, so a pair's whole work can be captured as one graph.
-template <backend Backend>
+template <backend Backend, grey_pixel Pixel = std::uint8_t>
 class ball_tracker {
   using space = space_of<Backend>;
-  using pair_view = image_view<const std::uint8_t, space>;
+  using pair_view = image_view<const Pixel, space>;
+  using grey_view = image_view<const std::uint8_t, space>;
+  static constexpr bool is_deep = sizeof(Pixel) > 1;
 
  public:
   /// The rig's translation must be in metres. `throws` may be empty. Throws if the rig or an option is invalid.
@@ -61,11 +65,18 @@ class ball_tracker {
         boxes_(backend_, crop_count),
         placement_(backend_, {}),
         crops_(backend_, {crop_for(frame, options.ball), crop_count}),
+        grey_crops_(backend_, {either_crop(), is_deep ? crop_count : 0}),
         crop_foreground_(backend_, crops_.extent(), crop_count),
         find_(backend_, {either_crop(), crop_count}, rig, frame, options.ball),
         sightings_(backend_, crop_count),
         state_(backend_),
         predictor_(make_predictor(throws, options)) {}
+
+  /// The same for frames of this shape's extent and pixel type.
+  template <std::same_as<shape<Pixel>> Shape>
+  ball_tracker(const trajectory_database<Backend>& throws, const stereo_rig& rig, Shape frames,
+               const tracker_options& options = {})
+      : ball_tracker(throws, rig, frames.extent, options) {}
 
   /// Takes whole frames. The first pair is the empty scene, unless `set_background` has shown it.
   /// Throws unless the frames have the tracker's extent, or if the time is given by value during a capture.
@@ -84,8 +95,9 @@ class ball_tracker {
                                      boxes_.data()});
     extract_crops(backend_, frames, origins_, crops_);
     extract_crops(backend_, foreground_, origins_, crop_foreground_);
-    find_.prepare(backend_, crops_);
-    find_(crops_, crop_foreground_, layout, sightings_.data());
+    const grey_view grey = in_grey_levels(crops_, layout);
+    find_.prepare(backend_, grey);
+    find_(grey, crop_foreground_, layout, sightings_.data());
     // What follows keeps only a few of the GPU's processors busy, so the background learns beside it. It is enqueued
     // last, or it would take them all first.
     beside_.wait_for(backend_);
@@ -116,11 +128,14 @@ class ball_tracker {
     const auto foreground = detail::part_for(foreground_, crops);
     const span<const double, space> time(&stored->time, 1);
 
+    // Edges and foreground are found side by side, unless the edges need the background model's grey scale.
+    if (is_deep) background_(crops, {layout.origins, 2}, foreground);
+    const grey_view grey = in_grey_levels(crops, layout);
     beside_.wait_for(backend_);
-    find_.prepare(beside_, crops);
-    background_(crops, {layout.origins, 2}, foreground);
+    find_.prepare(beside_, grey);
+    if (!is_deep) background_(crops, {layout.origins, 2}, foreground);
     backend_.wait_for(beside_);
-    find_(crops, foreground, layout, sightings_.data());
+    find_(grey, foreground, layout, sightings_.data());
     follow(time, layout, {}, answer);
   }
 
@@ -165,6 +180,16 @@ class ball_tracker {
     return {max(crops_.width(), options_.largest_crop.width), max(crops_.height(), options_.largest_crop.height)};
   }
 
+  grey_view in_grey_levels(pair_view crops, [[maybe_unused]] const detail::crop_layout& layout) {
+    if constexpr (is_deep) {
+      const auto grey = detail::part_for(grey_crops_, crops);
+      saccade::apply(backend_, to_grey_levels<std::uint8_t>{background_.scales(), layout.per_camera}, crops, grey);
+      return grey;
+    } else {
+      return crops;
+    }
+  }
+
   void require_crops(pair_view crops) const {
     detail::require_equal("the number of crops", crops.batch(), 2);
     detail::require_fits("the crops", crops, shape<std::uint8_t>{options_.largest_crop, 2});
@@ -176,6 +201,7 @@ class ball_tracker {
     backend_.for_each_team(1, detail::report_ball<space>{rig_,
                                                          {options_.gravity},
                                                          options_.max_reprojection_error,
+                                                         options_.max_speed,
                                                          options_.frame_period,
                                                          time,
                                                          sightings_.data(),
@@ -193,19 +219,24 @@ class ball_tracker {
   Backend beside_;
   stereo_rig rig_;
   tracker_options options_;
-  background_model<Backend> background_;
+  background_model<Backend, Pixel> background_;
   bit_mask<Backend> foreground_;
   connected_components<Backend> label_;
   list<region, Backend> regions_;
   buffer<pixel_index, Backend> origins_;
   buffer<rectangle, Backend> boxes_;
   parameter<crop_placement, Backend> placement_;
-  image<std::uint8_t, Backend> crops_;
+  image<Pixel, Backend> crops_;
+  image<std::uint8_t, Backend> grey_crops_;
   bit_mask<Backend> crop_foreground_;
   detail::ball_finder<Backend> find_;
   buffer<detail::sighting, Backend> sightings_;
   result<detail::tracker_state, Backend> state_;
   basic_flight_predictor<Backend> predictor_;
 };
+
+template <backend Backend, class Pixel>
+ball_tracker(const trajectory_database<Backend>&, const stereo_rig&, shape<Pixel>, const tracker_options& = {})
+    -> ball_tracker<Backend, Pixel>;
 
 }  // namespace saccade

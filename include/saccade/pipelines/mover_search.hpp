@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "saccade/pipelines/path_search.hpp"
 #include "saccade/tbd/mover_detector.hpp"
@@ -32,7 +33,7 @@ class mover_search {
         margin_(margin(times)),
         best_(backend, {{size_.width + 2 * margin_, size_.height + 2 * margin_}}),
         detector_(backend, best_.extent(), detection()),
-        found_(backend, static_cast<int>(best_.extent().area() / 32 + 1)),
+        found_(backend, detector_.capacity()),
         memory_(allocate()),
         frames_(planes_in<space>()),
         fusion_{options.shard.first(host_velocities_.size())} {
@@ -66,12 +67,18 @@ class mover_search {
     search(movers);
   }
 
-  /// For frames that do not all fit in memory: `load` each, with its index, and then `search` once.
+  /// For frames that do not all fit in memory: `load` each, with its index, and then `search`. Once all have been
+  /// loaded, a further `load` begins a new set.
   template <in_memory_of<Backend> Frames>
   void load(int first, const Frames& frames, const pixel_quality<space>& quality = {}) {
     preparation_.load(first, frames, frames_, quality);
+    if (frames.view().batch() == 0) return;
+    if (std::ssize(loaded_) == count()) loaded_.clear();
+    for (int k = 0; k < frames.view().batch(); ++k) loaded_.insert(first + k);
+    if (std::ssize(loaded_) == count()) preparation_.finish(frames_);
   }
 
+  /// Throws unless every frame has been loaded. It may be called again, with the same result.
   void search(list_view<mover, space> movers) {
     detail::require_equal("the number of shards, with nothing to merge them,", options_.shard.count, 1);
     search(movers, [](image_view<best_velocity, space> /*best*/) {});
@@ -80,7 +87,7 @@ class mover_search {
   /// With shards, each is given all frames, and calls `merge` equally often with its own best velocities. That must
   /// replace them with the `maximum_fusion` over all shards. Every shard then lists what one search would.
   void search(list_view<mover, space> movers, const merger& merge) {
-    preparation_.finish(frames_);
+    detail::require_equal("the number of frames that have been loaded", std::ssize(loaded_), count());
     if (stack_) search_with(*stack_, merge, movers);
     if (filter_) search_with(*filter_, merge, movers);
     if (follower_) (*follower_)(evidence(), frames_.weight, movers);
@@ -135,7 +142,7 @@ class mover_search {
       const span<const double, space> times{times_.data() + first, end - first};
       const span<const double, space> now{times.end() - 1, 1};
       if (first > 0) detector_.hide(evidence(), found_, frames_.weight, certain_snr);
-      filter.update(frames_.images(first, end - first), times, fusion_, best_);
+      filter.update(frames_.images(first, end - first), time_list<space>{times}.as_certain(), fusion_, best_);
       merge(best_);
       collect({best_, velocities_, now}, first == 0, end < count() ? found_.view() : movers);
       if (options_.progress) options_.progress(static_cast<double>(end) / count());
@@ -188,7 +195,8 @@ class mover_search {
 
   template <class Space>
   evidence_view<Space> planes_in() const {
-    auto* const signals = static_cast<float*>(memory_.get());
+    auto* signals = static_cast<float*>(memory_.get());
+    if (std::same_as<Space, space> && in_pieces()) signals = backend_.address_of_pinned(signals);
     return {detail::checked_view<Space>(signals, size_, 0, count(), 0),
             detail::checked_view<Space>(signals + size_.area() * count(), size_, 0, count(), 0)};
   }
@@ -208,6 +216,7 @@ class mover_search {
   detail::allocation memory_;
   evidence_view<space> frames_;
   maximum_fusion fusion_;
+  std::set<int> loaded_;
   std::optional<shift_and_stack<Backend>> stack_;
   std::optional<recursive_tbd<Backend>> filter_;
   std::optional<detail::path_search<Backend>> follower_;

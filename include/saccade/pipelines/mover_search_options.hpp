@@ -14,7 +14,7 @@ enum class search_method : std::uint8_t {
   recursive,   ///< Runs the recursive filter, and examines its peaks as it goes. It holds a plane for each velocity.
   likelihood,  ///< `likelihood_ratio_tbd`.
   viterbi,     ///< `viterbi_tbd`.
-  particles,   ///< `particle_tbd`, up to eight times, each with the targets found so far hidden.
+  particles,   ///< `particle_tbd`, for up to eight targets, each with those found so far hidden.
 };
 
 /// What the methods that follow manoeuvres expect. Deviations are along each axis, and from one frame to the next.

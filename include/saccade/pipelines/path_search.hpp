@@ -56,7 +56,7 @@ class path_search {
         detection_(detection),
         progress_(options.progress),
         middle_(middle_time(times)),
-        rounds_(options.method == search_method::particles ? 8 : 1),
+        rounds_(options.method == search_method::particles ? particle_rounds : 1),
         filter_(make_filter(backend, size, times, velocities, options, clamp(birth_rate, 1e-15, 1.0))),
         link_(backend, {.gate = 5 * max(detection.psf_sigma, 1.0), .capacity = most_paths}),
         candidates_(backend, most_paths),
@@ -66,7 +66,11 @@ class path_search {
         tracks_(backend, most_paths),
         distinct_(backend, most_paths),
         order_(backend, most_paths),
-        count_(backend, most_paths) {}
+        count_(backend, most_paths),
+        alarm_(backend, rounds_ > 1 ? "the particle filter has more than eight targets to follow, and left the rest: "
+                                      "use the likelihood method"
+                                    : "the filter has begun more than 1024 tracks, and the later ones were dropped: "
+                                      "use the stack, or search a smaller part") {}
 
   /// `weights` are the input's, which it changes and then restores.
   void operator()(const timed_evidence<space>& input, image_view<float, space> weights,
@@ -84,7 +88,7 @@ class path_search {
 
     bool finds_more = true;
     for (int round = 0; round < rounds_; ++round) {
-      const rectangle rows{0, round * most_paths / rounds_, seen_.width(), most_paths / rounds_};
+      const rectangle rows{0, round * (most_paths / rounds_), seen_.width(), most_paths / rounds_};
       if (finds_more)
         std::visit([&](auto& filter) { follow(filter, input, seen_.view().region(rows), round); }, filter_);
       table part = whole;
@@ -92,6 +96,8 @@ class path_search {
       const image_view<vec2, space> found = paths_.view().region(rows);
       backend_.for_each_team(
           rows.height, examine_paths<space>{part, seen_.view().region(rows), found, rules_of(detection_), middle_});
+      if (round + 1 == particle_rounds)
+        backend_.for_each({rows.height}, note_unfinished<space>{{part.tracks, rows.height}, alarm_.word()});
       if (round + 1 == rounds_) break;
       backend_.for_each_team(
           weights.batch(),
@@ -104,12 +110,15 @@ class path_search {
     backend_.for_each_team(most_paths, find_distinct_paths<space>{whole, paths_});
     backend_.for_each_team(table::teams, list_by_rank<space>{whole, movers, order_.data()});
     backend_.for_each(all_paths, order_paths<space>{movers, order_.data(), paths_, seen_});
+    alarm_.check();
   }
 
   image_view<const vec2, space> paths() const { return seen_; }
 
  private:
   static constexpr int most_paths = 1024;
+  /// Eight targets, and a round to show that there are no more.
+  static constexpr int particle_rounds = 9;
 
   static any_filter make_filter(const Backend& backend, extent size, const std::vector<double>& times,
                                 const std::vector<vec2>& velocities, const mover_search_options& options,
@@ -143,12 +152,12 @@ class path_search {
     link_.reset();
     const int frames = input.frames.batch();
     for (int frame = 0; frame < frames; ++frame) {
-      const span<const double, space> time{input.times.data() + frame, 1};
+      const auto time = time_list<space>{span<const double, space>{input.times.data() + frame, 1}}.as_certain();
       filter.update(input.frames.images(frame), time);
       filter.detect(candidates_);
       link_(candidates_, time, linked_);
-      backend_.for_each({most_paths},
-                        record_positions<space>{linked_, frame, input.origin.template as<double>(), seen});
+      backend_.for_each({most_paths}, record_positions<space>{linked_, candidates_.view().counts(), frame,
+                                                              input.origin.template as<double>(), seen, alarm_.word()});
       if (progress_) progress_((round + (frame + 1.0) / frames) / rounds_);
     }
   }
@@ -168,6 +177,7 @@ class path_search {
   buffer<bool, Backend> distinct_;
   buffer<int, Backend> order_;
   result<int, Backend> count_;
+  loss_alarm<Backend> alarm_;
 };
 
 }  // namespace saccade::detail

@@ -18,14 +18,29 @@ struct clear_paths {
 template <class Space>
 struct record_positions {
   list_view<const linked_track, Space> tracks;
+  const int* candidates_found;
   int frame;
   vec2 origin;
   image_view<vec2, Space> paths;
+  int* lost;
 
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
+    if (index == 0 && *candidates_found > tracks.capacity()) *lost = 1;
     if (index >= tracks.size()) return;
     const linked_track& track = tracks.data()[index];
+    if (track.id > paths.height()) *lost = 1;
     if (track.misses == 0 && track.id <= paths.height()) paths(frame, track.id - 1) = track.position + origin;
+  }
+};
+
+/// Tells of a search whose last round still found a mover, and so may have left others.
+template <class Space>
+struct note_unfinished {
+  span<const mover, Space> last_round;
+  int* lost;
+
+  SACCADE_HOST_DEVICE void operator()(int row, int /*y*/, int /*z*/) const {
+    if (last_round[row].snr > 0) *lost = 1;
   }
 };
 

@@ -43,14 +43,14 @@ struct pull_pair {
 /// Keeps up to `depth` pairs in flight, each as one graph, so that large images arrive during the work on earlier ones.
 /// `Stamp` is `double`, the time, for whole frames, and `crop_placement` for ready-made crops. The tracker must outlive
 /// it, and it must be made anew after its database's `reserve`.
-template <class Stamp, backend Backend>
+template <class Stamp, backend Backend, grey_pixel Pixel = std::uint8_t>
 class tracker_feed {
   using space = space_of<Backend>;
   static constexpr bool is_on_host = std::same_as<space, host_space>;
 
  public:
   /// Throws unless the depth is from 1 to 16. Images of a size that the tracker refuses throw here or in `submit`.
-  tracker_feed(ball_tracker<Backend>& tracker, extent size, int depth = 1) : backend_(tracker.backend()) {
+  tracker_feed(ball_tracker<Backend, Pixel>& tracker, extent size, int depth = 1) : backend_(tracker.backend()) {
     detail::require_between("the depth", depth, 1, 16);
     for (int k = 0; k < depth; ++k) free_.emplace_back(tracker, size, depth > 1);
   }
@@ -69,7 +69,7 @@ class tracker_feed {
   bool full() const { return free_.empty(); }
 
   /// Where the cameras put the next pair. Throws if the feed is full.
-  image_view<std::uint8_t, host_space> images() { return next().captured; }
+  image_view<Pixel, host_space> images() { return next().captured; }
 
   /// Starts the work on the pair in `images()`. Throws if the feed is full.
   void submit(const Stamp& stamp) {
@@ -105,17 +105,17 @@ class tracker_feed {
   struct slot {
     bool is_pulled;
     Backend lane;
-    image<std::uint8_t> captured;
-    image<std::uint8_t, Backend> pixels;
+    image<Pixel> captured;
+    image<Pixel, Backend> pixels;
     buffer<Stamp, cpu_backend> given;
     parameter<Stamp, Backend> stamp;
     buffer<ball_report, cpu_backend> report;
     decltype(lane.capture(std::function<void()>{})) graph;
 
-    slot(ball_tracker<Backend>& tracker, extent size, bool overlaps)
+    slot(ball_tracker<Backend, Pixel>& tracker, extent size, bool overlaps)
         : is_pulled(!is_on_host && (!overlaps || size.area() <= 512 * 512)),
           lane(overlaps ? tracker.backend().fork() : tracker.backend()),
-          captured(make_pinned_image<std::uint8_t>(lane, size, 2)),
+          captured(make_pinned_image<Pixel>(lane, size, 2)),
           pixels(lane, {size, is_on_host ? 0 : 2}),
           given(make_pinned_buffer<Stamp>(lane, 1)),
           stamp(lane, Stamp{}),
@@ -124,14 +124,18 @@ class tracker_feed {
     slot(const slot&) = delete;
     slot& operator=(const slot&) = delete;
 
-    void enqueue(ball_tracker<Backend>& tracker) {
-      const detail::pull_pair<Stamp> pull{captured.view().data(), pixels.view().data(),
-                                          is_pulled ? 2 * captured.extent().area() : 0, given.data(), stamp.data()};
+    void enqueue(ball_tracker<Backend, Pixel>& tracker) {
+      const detail::pull_pair<Stamp> pull{
+          .source = reinterpret_cast<const std::uint8_t*>(lane.address_of_pinned(captured.data())),
+          .target = reinterpret_cast<std::uint8_t*>(pixels.data()),
+          .bytes = is_pulled ? 2 * captured.extent().area() * detail::bytes_of<Pixel> : 0,
+          .stamp = lane.address_of_pinned(given.data()),
+          .stamp_target = stamp.data()};
       tracker.backend().for_each_team(pull.teams(), pull);
       if constexpr (is_on_host) {
         tracker(captured, stamp, report);
       } else {
-        tracker(pixels, stamp, span<ball_report, space>{report.data(), 1});
+        tracker(pixels, stamp, span<ball_report, space>{lane.address_of_pinned(report.data()), 1});
       }
     }
   };

@@ -52,26 +52,28 @@ class track_set {
  public:
   static constexpr int most_lost_frames = 4;
   static constexpr int most_missed_frames = 12;
-  static constexpr double most_speed = 60;
 
   /// Null if nothing is tracked.
   SACCADE_HOST_DEVICE const track* leader() const { return leader_ < 0 ? nullptr : &tracks_[leader_]; }
   SACCADE_HOST_DEVICE int lost_frames() const { return lost_frames_; }
+  /// Whether the latest frame had a ball for which no track was free.
+  SACCADE_HOST_DEVICE bool is_crowded() const { return is_crowded_; }
   /// The true time of a frame that is stamped `time`, as far as is known.
   SACCADE_HOST_DEVICE double true_time(double time, double period) const { return time + lost_frames_ * period; }
   SACCADE_HOST_DEVICE double interval_until(double now) const { return started_ ? now - time_ : 0; }
 
   /// Takes a frame's balls, and returns its true time. It must be one that the set `accepts`.
-  SACCADE_HOST_DEVICE double update(stereo_ball* balls, int count, double stamp, double period,
+  SACCADE_HOST_DEVICE double update(stereo_ball* balls, int count, double stamp, double period, double max_speed,
                                     const ballistic_options& options) {
     if (period > 0) lost_frames_ += frames_lost(balls, count, true_time(stamp, period), period, options);
     const double now = true_time(stamp, period);
     const double interval = interval_until(now);
     time_ = now;
     started_ = true;
+    is_crowded_ = false;
 
     for (track& each : tracks_) ++each.missed;
-    while (assign_closest(balls, count, interval, options)) {
+    while (assign_closest(balls, count, interval, max_speed, options)) {
     }
     for (track& each : tracks_) {
       if (each.missed > (each.established() ? most_missed_frames : 1)) each.id = 0;
@@ -116,7 +118,7 @@ class track_set {
   }
 
   /// Gives a ball to a track, the pair that fits best first. The gate is wide enough for a bounce.
-  SACCADE_HOST_DEVICE bool assign_closest(stereo_ball* balls, int count, double interval,
+  SACCADE_HOST_DEVICE bool assign_closest(stereo_ball* balls, int count, double interval, double max_speed,
                                           const ballistic_options& options) {
     track* taker = nullptr;
     int taken = 0;
@@ -127,7 +129,7 @@ class track_set {
       const vec3 expected = each.fit.path().at(time_).position;
       const double reach = moves ? 4 * std::sqrt(each.fit.variance_at(time_, options)) +
                                        2 * each.speed() * min(time_ - each.fit.path().time, 3 * interval)
-                                 : most_speed * (time_ - each.fit.path().time);
+                                 : max_speed * (time_ - each.fit.path().time);
       for (int k = 0; k < count; ++k) {
         const stereo_ball& ball = balls[k];
         if (ball.quality == 0 || !similar_radii(ball.radius, each.radius)) continue;
@@ -154,7 +156,8 @@ class track_set {
     for (track& each : tracks_) {
       if (each.id == 0 || (slot == nullptr && each.grounded(options.gravity))) slot = &each;
     }
-    if (slot == nullptr) return false;
+    is_crowded_ = slot == nullptr;
+    if (is_crowded_) return false;
     *slot = {.id = ++last_id_};
     take(*slot, balls, count, best, options);
     return true;
@@ -199,6 +202,7 @@ class track_set {
   int last_id_ = 0;
   int lost_frames_ = 0;
   bool started_ = false;
+  bool is_crowded_ = false;
   double time_ = 0;
 };
 

@@ -44,11 +44,15 @@ struct examine_peaks : candidate_table<Space> {
   per_frame<double, Space> report_time;
   int margin;
   vetting_rules rules;
+  int* lost;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn) const {
     const int kept = earlier.batch() > 0 ? min(earlier.size(), peaks.capacity()) : 0;
     const int all = min(kept + peaks.size(), peaks.capacity());
-    if (turn == 0 && team.leads()) *this->count = all;
+    if (turn == 0 && team.leads()) {
+      *this->count = all;
+      if (all < (earlier.batch() > 0 ? earlier.size() : 0) + peaks.found()) *lost = 1;
+    }
     for (int index = turn; index < all; index += this->teams) {
       mover track = index < kept ? earlier.data()[index] : examined(team, peaks.data()[index - kept]);
       track.position = track.position_at(*report_time);
@@ -71,7 +75,7 @@ struct examine_peaks : candidate_table<Space> {
 /// A track is a mover of its own if it passes the threshold without the frames in which a stronger one is near it.
 template <class Space>
 struct find_distinct : candidate_table<Space> {
-  using scratch = array<int, 512>;  ///< A track that comes near more stronger ones than this is dropped.
+  using scratch = array<int, 512>;  ///< The stronger tracks that come near. If there are more, all tracks are tried.
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& rivals) const {
     for (int index = turn; index < *this->count; index += this->teams) {
@@ -101,15 +105,16 @@ struct find_distinct : candidate_table<Space> {
     for (int first = 0; first < *this->count; first += team.size) {
       const bool rival = is_rival(first + team.rank());
       const auto [before, total] = team.scan(rival ? 1 : 0);
-      if (found + total > rivals.size()) return false;
-      if (rival) rivals[found + before] = first + team.rank();
+      if (rival && found + before < rivals.size()) rivals[found + before] = first + team.rank();
       found += total;
     }
     if (found == 0) return true;
     team.sync();
     const track_total alone = total_along(team, this->samples, track, [&](vec2 point, int frame) {
-      for (int k = 0; k < found; ++k) {
-        if (is_near(rivals[k], point, this->samples.times[frame])) return false;
+      const bool are_listed = found <= rivals.size();
+      for (int k = 0; k < (are_listed ? found : *this->count); ++k) {
+        if (!are_listed && !this->outranks(k, index)) continue;
+        if (is_near(are_listed ? rivals[k] : k, point, this->samples.times[frame])) return false;
       }
       return true;
     });

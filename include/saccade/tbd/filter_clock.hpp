@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "saccade/core/parameter.hpp"
+#include "saccade/tbd/time_gate.hpp"
 
 namespace saccade {
 
@@ -33,12 +34,14 @@ struct filter_clock {
   float decay;                             ///< What the step does to the state.
   array<float, frames_per_step> gains;     ///< What it multiplies each of its frames by; 0 for one that is skipped.
   array<double, frames_per_step> elapsed;  ///< Their times.
+  time_gate gate;
 };
 
 struct advance_clock {
   filter_clock* clock;
   forgetting rule;
   int count;
+  bool is_certain;
   const double* stored;
   array<double, frames_per_step> given;
 
@@ -48,9 +51,14 @@ struct advance_clock {
     state.before = state.now;
     for (int k = 0; k < count; ++k) {
       const double time = stored != nullptr ? stored[k] : given[k];
+      const time_verdict verdict = state.gate.judge(time, is_certain);
+      if (verdict == time_verdict::replaces_latest) {  // The state has moved with the wrong time, and is of no use.
+        state.frames = 0;
+        state.before = state.now = 0;
+      }
       if (state.frames == 0) state.origin = time;
       const double interval = (time - state.origin) - state.now;
-      const bool taken = interval >= 0 && interval < infinity;
+      const bool taken = verdict <= time_verdict::replaces_latest && interval < infinity;
       decays[k] = taken ? decay_over(interval, state.frames) : 1;
       state.gains[k] = taken ? 1 : 0;
       state.frames += taken ? 1 : 0;
@@ -84,6 +92,15 @@ class time_list {
   time_list(const Stored& times)
       : stored_(span<const double, Space>{times}.data()), size_(span<const double, Space>{times}.size()) {}
 
+  /// The same times, known to be right, so that a stream does not doubt one that follows a long gap.
+  time_list as_certain() const {
+    time_list certain = *this;
+    certain.is_certain_ = true;
+    return certain;
+  }
+  /// Those of a batch vouch for each other.
+  bool is_certain() const { return is_certain_ || size_ > 1; }
+
   std::int64_t size() const { return size_; }
   /// Null if the times were given by value.
   const double* stored() const { return stored_; }
@@ -95,6 +112,7 @@ class time_list {
   const std::vector<double>* given_ = nullptr;
   const double* stored_ = nullptr;
   std::int64_t size_ = 1;
+  bool is_certain_ = false;
 };
 
 namespace detail {
@@ -109,36 +127,42 @@ class stream_clock {
   const filter_clock* data() const { return clock_.data(); }
 
   /// Throws unless there is a time for each frame, and those given by value are finite and do not go back.
-  /// Returns the latest.
-  double check(const times_type& times, int frames) const {
+  /// Returns the gate as it would be after them.
+  time_gate check(const times_type& times, int frames) const {
     require_equal("the number of times", times.size(), frames);
-    if (times.stored() != nullptr) return latest_;
+    if (times.stored() != nullptr) return given_;
     require_not_capturing(clock_.backend(), "a frame's time");
-    double latest = latest_;
+    time_gate gate = given_;
     for (int k = 0; k < frames; ++k) {
       require_finite("a frame's time", times[k]);
-      require_at_least("a frame's time", times[k], latest);
-      latest = times[k];
+      const double least = k > 0 ? times[k - 1] : gate.latest();
+      const bool is_in_order = gate.judge(times[k], times.is_certain()) != time_verdict::out_of_order;
+      if (k > 0 || !is_in_order) require_at_least("a frame's time", times[k], least);
     }
-    return latest;
+    return gate;
   }
-  void admit(const times_type& times, int frames) { latest_ = check(times, frames); }
+  void admit(const times_type& times, int frames) { given_ = check(times, frames); }
 
   void advance(const times_type& times, int first, int count) {
-    advance_clock step{clock_.data(), rule_, count, times.stored() != nullptr ? times.stored() + first : nullptr, {}};
+    advance_clock step{clock_.data(),
+                       rule_,
+                       count,
+                       times.is_certain(),
+                       times.stored() != nullptr ? times.stored() + first : nullptr,
+                       {}};
     for (int k = 0; k < count && step.stored == nullptr; ++k) step.given[k] = times[first + k];
     clock_.backend().for_each({}, step);
   }
 
   void reset() {
     clock_.backend().for_each({}, store_value<filter_clock>{clock_.data(), {}});
-    latest_ = -infinity;
+    given_ = {};
   }
 
  private:
   result<filter_clock, Backend> clock_;
   forgetting rule_;
-  double latest_ = -infinity;
+  time_gate given_;  ///< Has seen the times that were given by value.
 };
 
 }  // namespace detail

@@ -10,21 +10,25 @@ namespace detail {
 struct history_cursor {
   int slot;  ///< Of the frame that came last, or -1 if that was skipped.
   int next;
+  time_gate gate;
 };
 
 struct advance_history {
   history_cursor* cursor;
   double* times;  ///< One for each slot, and then the latest.
   int length;
+  bool is_certain;
   const double* stored;
   double given;
 
   SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
     const double time = stored != nullptr ? *stored : given;
+    const time_verdict verdict = cursor->gate.judge(time, is_certain);
     cursor->slot = -1;
-    if (!std::isfinite(time) || time < times[length]) return;
-    times[cursor->next] = times[length] = time;
-    *cursor = {cursor->next, (cursor->next + 1) % length};
+    if (verdict > time_verdict::replaces_latest) return;
+    cursor->slot = verdict == time_verdict::taken ? cursor->next : (cursor->next + length - 1) % length;
+    cursor->next = (cursor->slot + 1) % length;
+    times[cursor->slot] = times[length] = time;
   }
 };
 
@@ -61,13 +65,14 @@ class frame_history {
     reset();
   }
 
-  /// Enqueues replacing the oldest frame. One whose time is not finite, or goes back, is skipped.
+  /// Enqueues replacing the oldest frame. It skips the frames that a `recursive_tbd` would.
   void update(const_evidence_view<space> frame, const time_list<space>& time) {
     detail::require_size("the frame", frame, frames_.signal.extent());
     detail::require_equal("the number of times", time.size(), 1);
     const Backend& backend = times_.backend();
     if (time.stored() == nullptr) detail::require_not_capturing(backend, "a frame's time");
-    backend.for_each({}, detail::advance_history{cursor_.data(), times_.data(), length(), time.stored(), time[0]});
+    backend.for_each({}, detail::advance_history{cursor_.data(), times_.data(), length(), time.is_certain(),
+                                                 time.stored(), time[0]});
     backend.for_each({frame.width(), frame.height()}, detail::store_in_history<space>{frame, cursor_.data(), frames_});
   }
 

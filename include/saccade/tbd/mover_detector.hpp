@@ -1,6 +1,7 @@
 // Finds movers in the result of a search, without visiting the host.
 #pragma once
 
+#include "saccade/core/losses.hpp"
 #include "saccade/tbd/along_movers.hpp"
 #include "saccade/tbd/candidates.hpp"
 #include "saccade/tbd/peaks.hpp"
@@ -73,7 +74,13 @@ class mover_detector {
         peaks_(backend, (cells.width / 3 + 2) * (cells.height / 3 + 2)),
         tracks_(backend, peaks_.capacity()),
         distinct_(backend, peaks_.capacity()),
-        count_(backend, 1) {}
+        count_(backend, 1),
+        alarm_(backend,
+               "the detector had more peaks and earlier movers than one in nine cells, and dropped the rest: lower the "
+               "false-alarm rate") {}
+
+  /// The most movers that it can find.
+  int capacity() const { return peaks_.capacity(); }
 
   /// Enqueues the detection. `movers` gets them best first, with their positions at `time`, and merged with the
   /// `earlier` ones, which may be the same list.
@@ -84,11 +91,12 @@ class mover_detector {
     time.require_live(backend_, "the movers' time");
     const table candidates{samples_of(input, movers), threshold_, tracks_.data(), distinct_.data(), count_.data()};
     find_peaks_(search.best, threshold_, detail::bare_peak{}, peaks_.view());
-    backend_.for_each_team(table::teams,
-                           detail::examine_peaks<space>{candidates, earlier, peaks_, search.best, search.velocities,
-                                                        search.time, time, search.margin, detail::rules_of(options_)});
+    backend_.for_each_team(table::teams, detail::examine_peaks<space>{
+                                             candidates, earlier, peaks_, search.best, search.velocities, search.time,
+                                             time, search.margin, detail::rules_of(options_), alarm_.word()});
     backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
     backend_.for_each_team(table::teams, detail::list_by_rank<space>{candidates, movers});
+    alarm_.check();
   }
 
   /// The cells that were above the threshold last time. Only there can a search with some movers hidden find more.
@@ -149,6 +157,7 @@ class mover_detector {
   buffer<mover, Backend> tracks_;
   buffer<bool, Backend> distinct_;
   buffer<int, Backend> count_;
+  detail::loss_alarm<Backend> alarm_;
 };
 
 }  // namespace saccade

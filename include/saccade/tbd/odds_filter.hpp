@@ -39,7 +39,9 @@ class odds_filter {
   /// Enqueues the update with one frame. The time is as for `recursive_tbd`.
   void update(const_evidence_view<space> frame, const time_list<space>& time) {
     recursion_.begin(frame, time);
-    for_each_pixel(weigh_pixels<Rule, Likelihood, space>{images(), frame, likelihood_, inputs_});
+    recursion_.backend().for_each_team(
+        fused_.height(), bridge_gap<space>{images(), recursion_.state().clock, reach_, certain_, top_speed_});
+    for_each_pixel(weigh_pixels<Rule, Likelihood, space>{images(), frame, likelihood_, inputs_, saturated_});
     recursion_.step(rule_, fused_output<typename Rule::fusion, space>{{}, fused_});
     for_each_pixel(report_odds<Rule, space>{images(), fused_, recursion_.state().clock, reach_, certain_});
   }
@@ -51,7 +53,7 @@ class odds_filter {
     require_equal("the number of lists", candidates.batch(), 1);
     require_between("least_log_odds", least_log_odds, -100, 100);
     find_peaks_(log_odds(), static_cast<float>(least_log_odds),
-                describe_peak<Rule, space>{recursion_.state(), log_odds_}, candidates);
+                describe_peak<Rule, space>{recursion_.state(), log_odds_, saturated_}, candidates);
   }
 
   /// Each pixel's log odds of holding a target, after the latest frame.
@@ -73,12 +75,15 @@ class odds_filter {
         certain_(static_cast<float>(std::log(max(options.survival / (1 - options.survival), 1.0)))),
         recursion_(backend, size, velocities, motion, {options.survival}, depth),
         inputs_(backend, {size}),
+        saturated_(backend, {size}),
         fused_(backend, {size}),
         log_odds_(backend, {size}),
         excess_(backend, {size}),
         find_peaks_(backend, size, reach_),
         rule_{Rule::from_log(static_cast<float>(std::log(options.birth_rate / static_cast<double>(velocities.size())))),
               inputs_} {
+    for (const vec2 velocity : velocities)
+      top_speed_ = max(top_speed_, max(std::fabs(velocity.x), std::fabs(velocity.y)));
     reset();
   }
 
@@ -94,8 +99,10 @@ class odds_filter {
   Likelihood likelihood_;
   int reach_;
   float certain_;
+  double top_speed_ = 0;
   markov_recursion<Backend, Rule, Motion> recursion_;
   image<value, Backend> inputs_;
+  image<float, Backend> saturated_;
   image<value, Backend> fused_;
   image<float, Backend> log_odds_;
   image<int, Backend> excess_;

@@ -16,6 +16,16 @@ struct odds_images {
   image_view<int, Space> excess;  ///< The bits of a float that is not negative, which order as it does.
 };
 
+/// Raises the excess of the pixels within `reach` of (x, y) to at least `amount`.
+template <class Space>
+SACCADE_HOST_DEVICE void spread_excess(image_view<int, Space> excess, int x, int y, int reach, float amount) {
+  for (int row = max(y - reach, 0); row <= min(y + reach, excess.height() - 1); ++row) {
+    for (int column = max(x - reach, 0); column <= min(x + reach, excess.width() - 1); ++column) {
+      atomic_max(excess(column, row), bit_cast<int>(amount));
+    }
+  }
+}
+
 /// The odds of a target that is being followed would grow without end, and so would those of every path that branches
 /// off it. But one target, which may end at any frame, is never more certain than its survival. So where the highest
 /// log odds nearby exceed that, all are lowered by the excess. Few pixels have one, so those spread it.
@@ -29,12 +39,38 @@ struct report_odds : odds_images<Space> {
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     if (clock->frames == 0) return;
     const float own = this->log_odds(x, y) = Rule::reported(fused(x, y));
-    if (!(own > certain_log_odds)) return;
-    for (int row = max(y - reach, 0); row <= min(y + reach, fused.height() - 1); ++row) {
-      for (int column = max(x - reach, 0); column <= min(x + reach, fused.width() - 1); ++column) {
-        atomic_max(this->excess(column, row), bit_cast<int>(own - certain_log_odds));
-      }
+    if (own > certain_log_odds) spread_excess(this->excess, x, y, reach, own - certain_log_odds);
+  }
+};
+
+/// Over a gap in time, a target's paths fan out beyond that reach. Each would then seem a certain target of its own, so
+/// the excess is spread as far as they can get, and takes all of their certainty. A team takes a row.
+template <class Space>
+struct bridge_gap : odds_images<Space> {
+  static constexpr int team_size = 64;
+  const filter_clock* clock;
+  int reach;
+  float certain_log_odds;
+  double top_speed;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int y) const {
+    const double travel = top_speed * (clock->now - clock->before);
+    if (!(travel > reach)) return;
+    const auto wider = static_cast<int>(min(travel, 1.0 * max_side)) + reach;
+    for (const int x : team.share(this->log_odds.width())) {
+      const float own = this->log_odds(x, y);
+      if (own > certain_log_odds && is_summit(x, y)) spread_excess(this->excess, x, y, wider, own);
     }
+  }
+
+  SACCADE_HOST_DEVICE bool is_summit(int x, int y) const {
+    bool highest = true;
+    for (int k = 0; k < 9; ++k) {
+      const pixel_index other{x + k % 3 - 1, y + k / 3 - 1};
+      highest &= !this->log_odds.extent().contains(other.x, other.y) ||
+                 this->log_odds(other.x, other.y) <= this->log_odds(x, y);
+    }
+    return highest;
   }
 };
 
@@ -43,10 +79,14 @@ struct weigh_pixels : odds_images<Space> {
   const_evidence_view<Space> frame;
   Likelihood likelihood;
   image_view<typename Rule::value, Space> inputs;
+  image_view<float, Space> saturated;  ///< A sample's SNR where its likelihood has reached the limit, and otherwise 0.
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     const auto lowering = bit_cast<float>(this->excess(x, y));
-    inputs(x, y) = Rule::from_log(max(log_ratio(likelihood, frame(x, y)) - lowering, -most_log_ratio));
+    const evidence_sample sample = frame(x, y);
+    const float ratio = log_ratio(likelihood, sample);
+    inputs(x, y) = Rule::from_log(max(ratio - lowering, -most_log_ratio));
+    saturated(x, y) = ratio >= most_log_ratio ? sample.snr() : 0;
     if (lowering > 0) this->excess(x, y) = 0;
   }
 };
@@ -64,6 +104,7 @@ template <class Rule, class Space>
 struct describe_peak {
   markov_state<typename Rule::value> state;
   image_view<const float, Space> log_odds;
+  image_view<const float, Space> saturated;
 
   SACCADE_HOST_DEVICE target_candidate operator()(pixel_index pixel) const {
     const float peak = log_odds(pixel.x, pixel.y);
@@ -89,8 +130,28 @@ struct describe_peak {
     const vec2 velocity = mean(
         state.velocities, [&](int k) { return Rule::reported(cells[state.place(k, pixel.x, pixel.y)]); },
         [&](int k) { return state.velocity_list[k]; });
-    return {pixel.as<double>() + vec2{clamp(offset.x, -0.49, 0.49), clamp(offset.y, -0.49, 0.49)}, velocity,
+    const vec2 position = pixel.as<double>() + vec2{clamp(offset.x, -0.49, 0.49), clamp(offset.y, -0.49, 0.49)};
+    return {saturated(pixel.x, pixel.y) > 0 ? brightest_near(pixel) : position, velocity,
             state.clock->origin + state.clock->now, peak};
+  }
+
+  /// A target that saturates the likelihood has a flat peak of odds, so the frame itself says where it is: at the mean,
+  /// weighted by squared SNR, of the pixels around the summit that a climb from `pixel` reaches.
+  SACCADE_HOST_DEVICE vec2 brightest_near(pixel_index pixel) const {
+    for (;;) {
+      pixel_index best = pixel;
+      vec2 sum{};
+      double total = 0;
+      for (int k = 0; k < 25; ++k) {
+        const pixel_index other = pixel + pixel_index{k % 5 - 2, k / 5 - 2};
+        const float snr = saturated.extent().contains(other.x, other.y) ? max(saturated(other.x, other.y), 0.0F) : 0;
+        if (snr > saturated(best.x, best.y)) best = other;
+        sum = sum + square(double{snr}) * other.as<double>();
+        total += square(double{snr});
+      }
+      if (best == pixel) return sum / total;
+      pixel = best;
+    }
   }
 };
 

@@ -45,12 +45,13 @@ class recursive_tbd {
         weights_(backend, Noise::weighted ? signals_.size() : 0),
         edge_rings_(backend, Noise::weighted ? 0 : std::int64_t{count()} * (size.width + size.height)),
         edge_scales_(backend, edge_rings_.size() + ledger_type::spare_scales),
-        planes_(backend, size, count()) {}
+        scratch_(backend, size, count()) {}
 
   span<const vec2, space> velocities() const { return velocities_; }
 
   /// Enqueues the update with one frame or a batch. With nearest sampling, up to 32 frames share one pass over the
   /// state. Times must not go back: one given by value throws, and one in the backend's memory has its frame skipped.
+  /// A lone frame whose time lies far in the future is skipped too, and the stream goes on.
   void update(const_evidence_view<space> frames, const time_list<space>& times) {
     advance(frames, times, detail::fused_output<detail::no_fusion, space>{});
   }
@@ -109,7 +110,7 @@ class recursive_tbd {
   template <bool Bilinear, class Fusion>
   void take_one(const_evidence_view<space> frame, const detail::fused_output<Fusion, space>& output) {
     using step_type = detail::filter_step<Noise, Bilinear, Fusion, space>;
-    planes_.divide(output, size_, step_type::most_parts(count()), [&](const auto& divided) {
+    scratch_.planes.divide(output, size_, step_type::most_parts(count()), [&](const auto& divided) {
       const step_type step{
           {size_, count(), clock_.data(), divided}, frame, ledger(), detail::clip_limit(options_.clip), correlation_};
       backend_.for_each_team(step.teams(), step);
@@ -125,7 +126,7 @@ class recursive_tbd {
                                            {0, 0, size_.width, size_.height},
                                            detail::clip_limit(options_.clip),
                                            clock_.data()->gains.begin()};
-    detail::sweep<Noise::weighted>(backend_, planes_, input, ledger(), output);
+    detail::sweep<Noise::weighted>(backend_, scratch_, input, ledger(), output);
   }
 
   Backend backend_;
@@ -141,7 +142,7 @@ class recursive_tbd {
   buffer<float, Backend> weights_;
   buffer<float, Backend> edge_rings_;
   buffer<float, Backend> edge_scales_;
-  detail::part_planes<Backend> planes_;
+  detail::sweep_memory<Backend> scratch_;
 };
 
 }  // namespace saccade

@@ -72,7 +72,7 @@ class shift_and_stack {
       input.corners = corners_.data() + first_corner;
       auto part = output.region(in_target(piece.cells));
       part.accumulates = piece.first_bundle > 0;
-      detail::sweep<true>(backend_, planes_, input, ledger(), part);
+      detail::sweep<true>(backend_, scratch_, input, ledger(), part);
       first_corner += frames.batch();
       if (reports(wanted)) options_.progress(static_cast<double>(first_corner) / static_cast<double>(corners_.size()));
     }
@@ -103,7 +103,7 @@ class shift_and_stack {
         order_(order),
         indices_(upload(backend, order)),
         bundles_(upload(backend, bundles)),
-        planes_(backend, cells(), bundles.height()),
+        scratch_(backend, cells(), bundles.height()),
         plan_(bundles, size, area_, options.memory_budget),
         corners_(upload(backend, plan_.corners)),
         windows_(backend, 2 * plan_.largest_window * bundles.width()) {}
@@ -156,7 +156,7 @@ class shift_and_stack {
 
   void search_band(const_evidence_view<space> frames, rectangle band, const auto& output) {
     const auto search = [&](auto weighted, rectangle part) {
-      detail::sweep<weighted>(backend_, planes_, input_for(frames, part), ledger(), output.region(in_target(part)));
+      detail::sweep<weighted>(backend_, scratch_, input_for(frames, part), ledger(), output.region(in_target(part)));
     };
     const rectangle core = intersection(core_, band);
     if (Noise::weighted || core.empty()) return search(std::true_type{}, band);
@@ -194,7 +194,7 @@ class shift_and_stack {
   std::vector<int> order_;
   buffer<int, Backend> indices_;
   image<detail::bundle_offsets, Backend> bundles_;
-  detail::part_planes<Backend> planes_;
+  detail::sweep_memory<Backend> scratch_;
   detail::piece_plan plan_;
   buffer<pixel_index, Backend> corners_;
   buffer<float, Backend> windows_;

@@ -8,11 +8,28 @@
 
 namespace saccade::detail {
 
+/// The memory that an algorithm's sweeps work in.
+template <class Backend>
+struct sweep_memory {
+  part_planes<Backend> planes;
+  buffer<cpu::sweeper_slot, Backend> slots;
+
+  sweep_memory(const Backend& backend, extent size, int most_parts)
+      : planes(backend, size, most_parts),
+        slots(backend, std::same_as<space_of<Backend>, host_space> ? concurrent_teams(backend) : 0) {}
+};
+
 template <bool Weighted, class Backend, class Space, class Ledger, class Fusion>
-void sweep(const Backend& backend, part_planes<Backend>& planes, const sweep_input<Space>& input, const Ledger& ledger,
+void sweep(const Backend& backend, sweep_memory<Backend>& memory, const sweep_input<Space>& input, const Ledger& ledger,
            const fused_output<Fusion, Space>& output) {
-  planes.divide(output, {input.area.width, input.area.height}, input.paths.bundle_count(), [&](const auto& divided) {
-    run_sweep(backend, sweep_job<Weighted, Ledger, Fusion, Space>{input, ledger, divided});
+  const extent size{input.area.width, input.area.height};
+  memory.planes.divide(output, size, input.paths.bundle_count(), [&](const auto& divided) {
+    const sweep_job<Weighted, Ledger, Fusion, Space> job{input, ledger, divided};
+    if constexpr (std::same_as<Space, host_space>) {
+      run_sweep(backend, job, memory.slots);
+    } else {
+      run_sweep(backend, job);
+    }
   });
 }
 

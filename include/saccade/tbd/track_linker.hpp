@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
+#include "saccade/core/losses.hpp"
 #include "saccade/tbd/filter_clock.hpp"
 
 namespace saccade {
@@ -20,7 +21,7 @@ struct linking_options {
   double gate = 5;
   int min_hits = 3;     ///< A track is confirmed when it has had candidates in so many frames in a row.
   int max_misses = 20;  ///< It is kept through so many frames without, as while two targets cross.
-  int capacity = 256;   ///< The most tracks, confirmed or not, and the most candidates that are looked at.
+  int capacity = 256;   ///< The most tracks, confirmed or not, and the most candidates. More give a `capacity_error`.
 
   void validate() const {
     detail::require_positive("gate", gate);
@@ -56,6 +57,7 @@ struct link_candidates {
   int* wishes;  ///< Each track's nearest free candidate, or -1.
   list_view<const Candidate, Space> candidates;
   list_view<linked_track, Space> confirmed;
+  int* lost;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
     const linker_counts before = *counts;
@@ -72,6 +74,7 @@ struct link_candidates {
       }
       while (match_nearest(team, before.tracks, seen)) continue;
       after = renew(team, before, seen);
+      if (team.leads() && candidates.size() > seen) *lost = 1;
     }
     team.sync();
     const int listed = keep(
@@ -142,9 +145,9 @@ struct link_candidates {
       return track.misses <= (track.id > 0 ? options.max_misses : 0);
     };
     team.sync();
-    linker_counts after{
-        min(keep(team, before.tracks + seen, tracks, options.capacity, renewed, is_alive), options.capacity),
-        before.last_id};
+    const int alive = keep(team, before.tracks + seen, tracks, options.capacity, renewed, is_alive);
+    if (team.leads() && alive > options.capacity) *lost = 1;
+    linker_counts after{min(alive, options.capacity), before.last_id};
     team.sync();
     for (int first = 0; first < after.tracks; first += team.size) {
       const int k = first + team.rank();
@@ -186,7 +189,9 @@ class track_linker {
         counts_(backend),
         tracks_(backend, options.capacity),
         owners_(backend, options.capacity),
-        wishes_(backend, options.capacity) {}
+        wishes_(backend, options.capacity),
+        alarm_(backend, "a frame had more than the linker's " + detail::describe(options.capacity) +
+                            " tracks or candidates, and the rest were dropped: raise its capacity") {}
 
   /// Enqueues the work on one frame's candidates, with a time as for `recursive_tbd`. `tracks` gets the confirmed ones,
   /// oldest first.
@@ -196,9 +201,10 @@ class track_linker {
     detail::require_equal("the number of lists of tracks", tracks.batch(), 1);
     clock_.admit(time, 1);
     clock_.advance(time, 0, 1);
-    counts_.backend().for_each_team(
-        1, detail::link_candidates<Candidate, space>{options_, clock_.data(), counts_.data(), tracks_.data(),
-                                                     owners_.data(), wishes_.data(), candidates, tracks});
+    counts_.backend().for_each_team(1, detail::link_candidates<Candidate, space>{
+                                           options_, clock_.data(), counts_.data(), tracks_.data(), owners_.data(),
+                                           wishes_.data(), candidates, tracks, alarm_.word()});
+    alarm_.check();
   }
 
   /// Enqueues the start of a new stream, whose identities count from 1 again.
@@ -214,6 +220,7 @@ class track_linker {
   buffer<linked_track, Backend> tracks_;
   buffer<int, Backend> owners_;
   buffer<int, Backend> wishes_;
+  detail::loss_alarm<Backend> alarm_;
 };
 
 }  // namespace saccade

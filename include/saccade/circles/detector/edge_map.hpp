@@ -14,6 +14,16 @@ inline constexpr int unit_slope = 128;
 /// The variance of that blur along an edge, with the pixel's own.
 inline constexpr float rim_blur = 1.08F;
 
+/// Follows `rim_gradients` of 256ths of a grey level, and gives them the unit that they have on whole levels.
+struct in_unit_slopes {
+  static constexpr int radius = 0;
+
+  SACCADE_HOST_DEVICE gradient<std::int16_t> operator()(auto window) const {
+    const auto rounded = [](int slope) { return static_cast<std::int16_t>((slope + 128) >> 8); };
+    return {rounded(window(0, 0).x), rounded(window(0, 0).y)};
+  }
+};
+
 /// True where the larger part of the gradient peaks along its own axis. A contour then has one pixel in each row or
 /// column that it crosses, whereas Canny's are thicker on diagonals.
 struct axis_maxima {

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "saccade/circles/detector/pyramid.hpp"
-#include "saccade/core/sampled_median.hpp"
+#include "saccade/stencil/grey_scale.hpp"
 
 namespace saccade::detail {
 
 /// An image's first team measures its noise, which sets the threshold for edges. Its others clear the tables.
-template <class Space>
+template <class Pixel, class Space>
 struct begin_search {
   static constexpr int team_size = 1024;
   static constexpr bool vectorised = true;
   static constexpr int stretch = 8 * team_size;
   using scratch = array<int, 512>;
-  image_view<const std::uint8_t, Space> source;
+  image_view<const Pixel, Space> source;
+  const fine_grey* scales;
   proposal_table candidates;
   vote_pyramid<Space> pyramid;
   std::int16_t* thresholds;
@@ -35,13 +36,14 @@ struct begin_search {
   }
 
   SACCADE_HOST_DEVICE void choose_threshold(const auto& team, int image, scratch& counts) const {
+    const fine_grey fine = scale_of<Pixel>(scales, image);
     // The second difference along both axes is blind to shading. On noise its median size is 4 sigmas.
     const auto roughness = [&](int x, int y) {
       if (x < 1 || y < 1 || x > source.width() - 2 || y > source.height() - 2) return -1;
       const auto bend = [&](int row) {
-        return source(x - 1, row, image) - 2 * source(x, row, image) + source(x + 1, row, image);
+        return fine(source(x - 1, row, image)) - 2 * fine(source(x, row, image)) + fine(source(x + 1, row, image));
       };
-      return abs(bend(y - 1) - 2 * bend(y) + bend(y + 1));
+      return divide_up(abs(bend(y - 1) - 2 * bend(y) + bend(y + 1)), int{fine_grey::per_level});
     };
     const strict noise = 0.25F * strict{sampled_median(team, source.extent(), roughness, scratch::size(), 0, counts)};
     constexpr float slope_of_noise = 0.207F;  // Through `rim_gradients`. One pixel in a hundred exceeds three of those.

@@ -60,12 +60,16 @@ struct cpu_backend {
 
   /// Zeroed memory, aligned for any vector instruction. Throws std::bad_alloc.
   detail::allocation allocate(std::size_t bytes) const {
-    auto block =
-        detail::allocate_from<64>(memory != nullptr ? *memory : *std::pmr::new_delete_resource(), bytes, [] {});
+    auto block = detail::allocate_from<64>(memory != nullptr ? *memory : *std::pmr::new_delete_resource(), bytes,
+                                           [](auto give_back) { give_back(); });
     if (bytes > 0) std::memset(block.get(), 0, bytes);
     return block;
   }
   detail::allocation allocate_pinned(std::size_t bytes) const { return allocate(bytes); }
+  template <class T>
+  static T* address_of_pinned(T* address) {
+    return address;
+  }
 
   static void copy(const detail::transfer& job) {
     for (std::size_t row = 0; row < job.rows && job.row_bytes > 0; ++row) {

@@ -17,6 +17,12 @@
 #define SACCADE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
+#ifdef __clang__  // It would use fused instructions unasked.
+#define SACCADE_DETAIL_AVX2 "avx2,bmi,bmi2,popcnt"
+#else
+#define SACCADE_DETAIL_AVX2 "avx2,fma,bmi,bmi2,popcnt"
+#endif
+
 namespace saccade {
 
 /// Vector instructions, from the narrowest to the widest. `baseline` is what the compiler's flags allow.
@@ -32,7 +38,7 @@ SACCADE_DETAIL_VECTORISED void run_baseline(const Work& work) {
 
 #ifdef __x86_64__
 template <class Work>
-SACCADE_DETAIL_VECTORISED __attribute__((target("avx2,fma,bmi,bmi2,popcnt"))) void run_avx2(const Work& work) {
+SACCADE_DETAIL_VECTORISED __attribute__((target(SACCADE_DETAIL_AVX2))) void run_avx2(const Work& work) {
   work();
 }
 
@@ -41,12 +47,29 @@ SACCADE_DETAIL_VECTORISED __attribute__((target("avx512f,avx512bw,avx512vl,avx51
 run_avx512(const Work& work) {
   work();
 }
+
+/// Clang cannot turn contraction off for a function that inlines others, and AVX-512 always has fused instructions.
+/// So under Clang this tries whether the program's flags have turned it off.
+inline bool avx512_rounds_alike() {
+#ifdef __clang__
+  static const bool alike = [] {
+    volatile float factor = 1 + 0x1p-13F;
+    float rest = 0;
+    run_avx512([&] { rest = factor * factor - (1 + 0x1p-12F); });
+    return rest == 0;
+  }();
+  return alike;
+#else
+  return true;
+#endif
+}
 #endif
 
 template <class Work>
 void run_vectorised([[maybe_unused]] instruction_set widest, const Work& work) {
 #ifdef __x86_64__
-  if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+  if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+      avx512_rounds_alike()) {
     return run_avx512(work);
   }
   if (widest >= instruction_set::avx2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {

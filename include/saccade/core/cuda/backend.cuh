@@ -11,6 +11,7 @@
 #include "saccade/core/cuda/graph.cuh"
 #include "saccade/core/cuda/launch.cuh"
 #include "saccade/core/cuda/team.cuh"
+#include "saccade/core/losses.hpp"
 
 namespace saccade {
 namespace detail {
@@ -86,13 +87,7 @@ class cuda_backend {
     detail::check(device_status(), "find a GPU that runs this program");
     detail::check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
                   "read the device's properties");
-    if (options.stream) {
-      stream_ = {std::shared_ptr<void>{}, *options.stream};
-    } else {
-      cudaStream_t stream = nullptr;
-      detail::check(cudaStreamCreate(&stream), "create a stream");
-      stream_.reset(stream, cudaStreamDestroy);
-    }
+    stream_ = std::make_shared<detail::work_stream>(device_, options.stream);
   }
   cuda_backend() : cuda_backend(cuda_options{}) {}
   explicit cuda_backend(cudaStream_t stream) : cuda_backend(cuda_options{.stream = stream}) {}
@@ -113,7 +108,11 @@ class cuda_backend {
   }
 
   int device() const { return device_; }
-  cudaStream_t stream() const { return stream_.get(); }
+  /// For the user's own kernels. Ask for it where they are launched: once it has been asked for outside a capture,
+  /// other threads must keep off CUDA's default stream while this backend captures.
+  cudaStream_t stream() const { return stream_->lend(); }
+  /// The same for one launch, with no such consequence. The handle must not be kept.
+  cudaStream_t launch_stream() const { return stream_->current(); }
   int multiprocessors() const { return multiprocessors_; }
 
   std::string name() const {
@@ -122,32 +121,45 @@ class cuda_backend {
     return std::string("cuda (") + properties.name + ")";
   }
 
-  /// Waits for everything enqueued so far.
+  /// Waits for everything enqueued so far. Throws `capacity_error` if some of it has had to drop a result.
   void synchronize() const {
     const detail::device_scope scope{device_};
-    detail::check(cudaStreamSynchronize(stream()), "finish the work on a stream");
+    detail::check(cudaStreamSynchronize(launch_stream()), "finish the work on a stream");
+    losses_->report();
   }
 
   /// A backend with a stream of its own, whose work may overlap this one's.
-  cuda_backend fork() const { return cuda_backend{cuda_options{device_, {}, memory_, pinned_memory_}}; }
+  cuda_backend fork() const {
+    cuda_backend other{cuda_options{device_, {}, memory_, pinned_memory_}};
+    other.losses_ = losses_;
+    return other;
+  }
+
+  /// What `synchronize` looks at, here and in every copy and fork.
+  detail::loss_watch& losses() const { return *losses_; }
 
   /// Makes what is enqueued here from now on wait for what `other` has enqueued so far. The host does not wait.
   void wait_for(const cuda_backend& other) const {
-    if (other.stream() == stream() && other.device_ == device_) return;
+    if (other.launch_stream() == launch_stream() && other.device_ == device_) return;
     const detail::device_scope of_other{other.device_};
     cudaEvent_t event = nullptr;
     detail::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
     const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner{event, cudaEventDestroy};
-    detail::check(cudaEventRecord(event, other.stream()), "record an event");
+    detail::check(cudaEventRecord(event, other.launch_stream()), "record an event");
     const detail::device_scope scope{device_};
-    detail::check(cudaStreamWaitEvent(stream(), event), "wait for an event");
+    const auto wait = [&](cudaStream_t waiting) {
+      detail::check(cudaStreamWaitEvent(waiting, event), "wait for an event");
+    };
+    if (other.capturing()) {
+      stream_->enter_capture(wait);
+    } else {
+      wait(launch_stream());
+    }
   }
 
   bool capturing() const {
     const detail::device_scope scope{device_};
-    cudaStreamCaptureStatus status{};
-    detail::check(cudaStreamIsCapturing(stream(), &status), "query a stream");
-    return status != cudaStreamCaptureStatusNone;
+    return detail::is_capturing(launch_stream());
   }
 
   /// Records what `work` enqueues, without running it. Arguments are frozen: see `parameter` for those that change.
@@ -160,8 +172,9 @@ class cuda_backend {
   detail::allocation allocate(std::size_t bytes) const {
     const detail::device_scope scope{device_};
     auto block = detail::allocate_for_device(memory_, cudaMalloc, cudaFree, bytes);
-    if (bytes > 0) detail::check(cudaMemsetAsync(block.get(), 0, bytes, stream()), "clear device memory");
-    synchronize();  // Another stream may be the first to use it.
+    if (bytes > 0) detail::check(cudaMemsetAsync(block.get(), 0, bytes, launch_stream()), "clear device memory");
+    // Another stream may be the first to use it.
+    detail::check(cudaStreamSynchronize(launch_stream()), "finish the work on a stream");
     return block;
   }
 
@@ -173,12 +186,22 @@ class cuda_backend {
     return block;
   }
 
+  /// Where kernels find memory from `allocate_pinned`. On some systems that is not where the host does.
+  template <class T>
+  T* address_of_pinned(T* address) const {
+    const detail::device_scope scope{device_};
+    void* mapped = nullptr;
+    if (address != nullptr) detail::check(cudaHostGetDevicePointer(&mapped, address, 0), "reach pinned memory");
+    return static_cast<T*>(mapped);
+  }
+
   void copy(const detail::transfer& job) const {
     if (job.row_bytes == 0 || job.rows == 0) return;
     const detail::device_scope scope{device_};
-    detail::check(job.rows == 1 ? cudaMemcpyAsync(job.target, job.source, job.row_bytes, cudaMemcpyDefault, stream())
-                                : cudaMemcpy2DAsync(job.target, job.target_pitch, job.source, job.source_pitch,
-                                                    job.row_bytes, job.rows, cudaMemcpyDefault, stream()),
+    detail::check(job.rows == 1
+                      ? cudaMemcpyAsync(job.target, job.source, job.row_bytes, cudaMemcpyDefault, launch_stream())
+                      : cudaMemcpy2DAsync(job.target, job.target_pitch, job.source, job.source_pitch, job.row_bytes,
+                                          job.rows, cudaMemcpyDefault, launch_stream()),
                   "copy memory");
   }
 
@@ -209,7 +232,8 @@ class cuda_backend {
   int device_;
   std::pmr::memory_resource* memory_;
   std::pmr::memory_resource* pinned_memory_;
-  std::shared_ptr<CUstream_st> stream_;
+  std::shared_ptr<detail::work_stream> stream_;
+  std::shared_ptr<detail::loss_watch> losses_ = std::make_shared<detail::loss_watch>();
   int multiprocessors_ = 0;
 };
 

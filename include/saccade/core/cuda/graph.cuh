@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "saccade/core/cuda/errors.cuh"
+#include "saccade/core/cuda/stream.cuh"
 
 namespace saccade {
 
@@ -12,18 +12,21 @@ namespace saccade {
 class cuda_graph {
  public:
   template <class Work>
-  cuda_graph(std::shared_ptr<CUstream_st> stream, Work&& work) : stream_(std::move(stream)) {
-    detail::check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal),
-                  "begin a capture (the default stream cannot be captured)");
+  cuda_graph(std::shared_ptr<detail::work_stream> stream, Work&& work) : stream_(std::move(stream)) {
+    const detail::device_scope scope{stream_->device()};
+    cudaStream_t recorder = stream_->enter_capture([](cudaStream_t chosen) {
+      detail::check(cudaStreamBeginCapture(chosen, cudaStreamCaptureModeThreadLocal),
+                    "begin a capture (the default stream cannot be captured)");
+    });
     cudaGraph_t graph = nullptr;
     try {
       std::forward<Work>(work)();
     } catch (...) {
-      if (cudaStreamEndCapture(stream_.get(), &graph) == cudaSuccess) cudaGraphDestroy(graph);
+      if (cudaStreamEndCapture(recorder, &graph) == cudaSuccess) cudaGraphDestroy(graph);
       cudaGetLastError();
       throw;
     }
-    detail::check(cudaStreamEndCapture(stream_.get(), &graph), "end a capture");
+    detail::check(cudaStreamEndCapture(recorder, &graph), "end a capture");
     const std::shared_ptr<CUgraph_st> owner(graph, cudaGraphDestroy);
     cudaGraphExec_t executable = nullptr;
     detail::check(cudaGraphInstantiate(&executable, graph, 0), "instantiate a graph");
@@ -31,10 +34,13 @@ class cuda_graph {
   }
 
   /// Enqueues the captured work on the backend's stream.
-  void replay() { detail::check(cudaGraphLaunch(executable_.get(), stream_.get()), "replay a graph"); }
+  void replay() {
+    const detail::device_scope scope{stream_->device()};
+    detail::check(cudaGraphLaunch(executable_.get(), stream_->current()), "replay a graph");
+  }
 
  private:
-  std::shared_ptr<CUstream_st> stream_;
+  std::shared_ptr<detail::work_stream> stream_;
   std::shared_ptr<CUgraphExec_st> executable_;
 };
 

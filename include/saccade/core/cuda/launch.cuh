@@ -12,6 +12,16 @@
 
 namespace saccade::detail {
 
+/// A program may run on an older driver than the toolkit that built it, and graphs overlap launches only from 12.3 on.
+inline bool driver_overlaps_launches() {
+  static const bool overlaps = [] {
+    int version = 0;
+    check(cudaDriverGetVersion(&version), "read the driver's version");
+    return version >= 12030;
+  }();
+  return overlaps;
+}
+
 inline namespace SACCADE_DETAIL_TARGET {
 
 // Code for an older GPU cannot wait, and a newer GPU may be given that code. The list starts with the oldest.
@@ -54,8 +64,12 @@ void launch(const Backend& backend, void (*kernel)(Parameters...), grid blocks, 
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dimensions(blocks), dimensions(threads),       0, backend.stream(),
-                                  &overlap,           launches_overlap ? 1U : 0U};
+  const cudaLaunchConfig_t config{dimensions(blocks),
+                                  dimensions(threads),
+                                  0,
+                                  backend.launch_stream(),
+                                  &overlap,
+                                  launches_overlap && driver_overlaps_launches() ? 1U : 0U};
   const device_scope scope{backend.device()};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }

@@ -24,6 +24,7 @@ struct block_team {
   __device__ static T reduce(const T& value, Combine combine) {
     const T of_warp = detail::cuda::fold_lanes<detail::cuda::warp_size>(value, combine);
     if constexpr (warps == 1) {
+      __syncwarp();
       return cub::ShuffleIndex<Size>(of_warp, 0, detail::cuda::all_lanes);
     } else {
       // Each barrier also keeps the next call's writes behind this one's reads.
@@ -42,17 +43,20 @@ struct block_team {
 
   /// For `team_sum` and `team_min`: a warp has an instruction for each.
   __device__ static int sum(std::same_as<int> auto value) {
+    if (warps == 1) __syncwarp();
     value = detail::cuda::warp_sum(value);
     return warps == 1 ? value : detail::cuda::warp_sum(from_each_warp(value, 0));
   }
   template <std::integral T>
     requires(sizeof(T) >= 4)
   __device__ static T least(T value) {
+    if (warps == 1) __syncwarp();
     value = detail::cuda::warp_min(value);
     return warps == 1 ? value : detail::cuda::warp_min(from_each_warp(value, value));
   }
 
   __device__ static bool any(bool condition) {
+    if (warps == 1) __syncwarp();
     const int vote = condition ? 1 : 0;
     return (Size == detail::cuda::warp_size ? __any_sync(detail::cuda::all_lanes, vote) : __syncthreads_or(vote)) != 0;
   }

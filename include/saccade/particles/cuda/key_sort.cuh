@@ -46,8 +46,9 @@ class key_sort<Backend> {
     auto bytes = static_cast<std::size_t>(scratch_.size());
     const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(limit_ - 1)));
     const device_scope scope{sorted_.backend().device()};
+    cudaGetLastError();  // CUB would return an earlier error of this thread's as its own.
     check(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.data(), sorted_.data(), indices_.data(), order,
-                                          static_cast<int>(keys.size()), 0, bits, sorted_.backend().stream()),
+                                          static_cast<int>(keys.size()), 0, bits, sorted_.backend().launch_stream()),
           "sort particles");
     return bytes;
   }

@@ -3,6 +3,8 @@
 // rows that the path before it has left in the first-level cache.
 #pragma once
 
+#include <new>
+
 #include "saccade/tbd/sweep_job.hpp"
 
 namespace saccade::detail::cpu {
@@ -179,16 +181,9 @@ class tile_sweeper {
   alignas(64) array<planar_array<typename Job::fused, tile_width>, tile_height> fused_;
 };
 
-template <class Job>
-struct sweep_task {
-  static constexpr bool vectorised = true;
-  Job job;
-
-  void operator()(solo_team /*team*/, int index) const {
-    const grid tiles = tile_sweeper<Job>::tiles_in(job);
-    const int tile = index / tiles.z;
-    tile_sweeper<Job>{job, tile % tiles.x, tile / tiles.x}.sweep(index % tiles.z);
-  }
+/// A sweeper is too large for a thread's stack, so each thread builds its own in a slot of the algorithm's memory.
+struct alignas(64) sweeper_slot {
+  array<std::byte, 832 * 1024> bytes;
 };
 
 }  // namespace saccade::detail::cpu
@@ -196,8 +191,19 @@ struct sweep_task {
 namespace saccade::detail {
 
 template <class Job>
-void run_sweep(const cpu_backend& backend, const Job& job) {
-  backend.for_each_team(static_cast<int>(cpu::tile_sweeper<Job>::tiles_in(job).cells()), cpu::sweep_task<Job>{job});
+void run_sweep(const cpu_backend& backend, const Job& job, span<cpu::sweeper_slot, host_space> slots) {
+  using sweeper = cpu::tile_sweeper<Job>;
+  static_assert(sizeof(sweeper) <= sizeof(cpu::sweeper_slot));
+  const grid tiles = sweeper::tiles_in(job);
+  const std::int64_t threads = min(slots.size(), tiles.cells());
+  backend.split(threads, threads, [&](std::int64_t first, std::int64_t end) {
+    run_vectorised(backend.instructions, [&] {
+      for (std::int64_t index = tiles.cells() * first / threads; index < tiles.cells() * end / threads; ++index) {
+        const auto tile = static_cast<int>(index / tiles.z);
+        (new (&slots[first]) sweeper{job, tile % tiles.x, tile / tiles.x})->sweep(static_cast<int>(index % tiles.z));
+      }
+    });
+  });
 }
 
 }  // namespace saccade::detail

@@ -40,12 +40,5 @@ inline image<float> make_batch(const std::filesystem::path& path, shape<float> f
   }
 }
 
-/// The frames of an open file, which tells its `shape()` and can `read` that many samples.
-image<float> read_batch(const std::filesystem::path& path, const auto& file) {
-  image<float> frames = make_batch(path, file.shape());
-  file.read(frames.data());
-  return frames;
-}
-
 }  // namespace detail
 }  // namespace saccade::io

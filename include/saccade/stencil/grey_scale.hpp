@@ -1,0 +1,245 @@
+// Grey levels for frames of 16 bits or floats.
+//
+// Thresholds are stated in the grey levels of an 8-bit picture. A deeper frame does not say which of its values are
+// black and white: a 12-bit camera fills a sixteenth of the range, a thermal one a narrow band in the middle, and
+// floats may end at 1 or at a million. So that is measured, unless the user says it.
+#pragma once
+
+#include "saccade/core/buffer.hpp"
+#include "saccade/core/sampled_median.hpp"
+#include "saccade/core/strict.hpp"
+
+namespace saccade {
+
+/// The pixels that the circle detector, the background model and the ball tracker take.
+template <class Pixel>
+concept grey_pixel =
+    std::same_as<Pixel, std::uint8_t> || std::same_as<Pixel, std::uint16_t> || std::same_as<Pixel, float>;
+
+/// The pixel values that count as the grey levels 0 and 255. If both are 0, they are measured in the frames.
+/// It does not apply to 8-bit frames, whose values are grey levels already.
+struct grey_scale {
+  double black = 0;
+  double white = 0;
+
+  SACCADE_HOST_DEVICE bool is_given() const { return black != 0 || white != 0; }
+
+  void validate() const {
+    detail::require_between("the scale's black", black, -1e37, 1e37);
+    if (is_given()) detail::require_between("the scale's white less its black", white - black, 1e-30, 1e37);
+  }
+};
+
+/// Turns a pixel into 256ths of a grey level, from 0 to 65535. NaN becomes 0. Both backends give the same numbers.
+class fine_grey {
+ public:
+  static constexpr int per_level = 256;
+
+  fine_grey() = default;
+  SACCADE_HOST_DEVICE explicit fine_grey(grey_scale scale)
+      : black_(static_cast<float>(scale.black)),
+        gain_(static_cast<float>(255 * per_level / (scale.white - scale.black))) {}
+
+  SACCADE_HOST_DEVICE int operator()(std::uint8_t pixel) const { return per_level * pixel; }
+  SACCADE_HOST_DEVICE int operator()(std::uint16_t pixel) const { return (*this)(static_cast<float>(pixel)); }
+  SACCADE_HOST_DEVICE int operator()(float pixel) const {
+    const float fine = (pixel - black_) * gain_;
+    // The bounds stand between the product and the sum, so that no compiler fuses them.
+    return nearest(detail::strict{min(fine > 0 ? fine : 0, 65535.0F)});
+  }
+
+ private:
+  float black_ = 0;
+  float gain_ = per_level;
+};
+
+/// What decides a frame's grey scale.
+struct level_survey {
+  float darkest = static_cast<float>(infinity);
+  float brightest = -static_cast<float>(infinity);
+  float noise = 0;  ///< The usual difference between neighbours, rounded down to a power of two.
+
+  /// That of two frames together.
+  SACCADE_HOST_DEVICE friend level_survey operator+(level_survey a, level_survey b) {
+    return {min(a.darkest, b.darkest), max(a.brightest, b.brightest), max(a.noise, b.noise)};
+  }
+
+  /// The range of the least of 8, 10, 12, 14 and 16 bits that holds the values, or 0 to 1 for floats that stay there.
+  /// Values that fit none of these, or fill less than an eighth of it, are spread around mid-grey, but never so far
+  /// that their noise, or the step between whole numbers, would exceed a grey level.
+  SACCADE_HOST_DEVICE grey_scale scale(bool has_whole_numbers) const {
+    if (std::isinf(darkest)) return {0, 255};
+    const double spread = max(double{brightest} - darkest, 0.0);
+    double step = has_whole_numbers || brightest > 1.25F ? 1 : 1.0 / 255;  // Of the values, for one grey level.
+    while (step >= 1 && step < 256 && brightest >= 256 * step) step *= 4;
+    const bool fits = darkest >= -32 * step && brightest < 65536;
+    if (fits && spread >= 32 * step) return {0, 255 * step};
+
+    const double least = max(max(spread / 224, double{noise}), has_whole_numbers ? 1.0 : 0.0);
+    if (fits && (least >= step || least == 0)) return {0, 255 * step};
+    step = rounded_up(max(least, max(std::fabs(double{darkest}) * 0x1p-20, 0x1p-96)));
+    const double middle = std::floor((double{darkest} + brightest) / (2 * step));
+    const double black = (darkest >= 0 ? max(middle - 128, 0.0) : middle - 128) * step;
+    return {black, black + 255 * step};
+  }
+
+ private:
+  /// To four binary digits. Products with it are exact, and so alike on both backends.
+  SACCADE_HOST_DEVICE static double rounded_up(double least) {
+    int exponent = 0;
+    const double fraction = std::frexp(least, &exponent);
+    return std::ldexp(std::ceil(16 * fraction), exponent - 4);
+  }
+};
+
+namespace detail {
+
+/// The extremes of every `parts`-th row of 2×2 blocks. A block counts by its least extreme pixel, so that hot and dead
+/// pixels and columns do not.
+SACCADE_HOST_DEVICE level_survey survey_extremes(const auto& team, const auto& frames, int image, int part, int parts) {
+  level_survey own;
+  for (int y = 2 * part; y < frames.height(); y += 2 * parts) {
+    const auto* const upper = frames.row(max(min(y, frames.height() - 2), 0), image);
+    const auto* const lower = frames.row(min(y + 1, frames.height() - 1), image);
+    for (const int block : team.share(divide_up(frames.width(), 2))) {
+      const int right = min(2 * block + 1, frames.width() - 1);
+      const int left = max(right - 1, 0);
+      const auto top = static_cast<float>(max(max(upper[left], upper[right]), max(lower[left], lower[right])));
+      const auto bottom = static_cast<float>(min(min(upper[left], upper[right]), min(lower[left], lower[right])));
+      const auto sum = static_cast<float>(upper[left] + upper[right] + lower[left] + lower[right]);
+      if (std::fabs(sum) < 1e30F) own = own + level_survey{top, bottom};  // Not NaN, nor a mark for no data.
+    }
+  }
+  return team_sum(team, own);
+}
+
+/// A float's exponent is its bin.
+using exponent_histogram = array<int, 256>;
+
+SACCADE_HOST_DEVICE float survey_noise(const auto& team, const auto& frames, int image, exponent_histogram& counts) {
+  const auto exponent_at = [&](int x, int y) {
+    const float step = std::fabs(static_cast<float>(frames(x, y, image) - frames(max(x - 1, 0), y, image)));
+    return step < 1e30F ? bit_cast<int>(step) >> 23 : -1;
+  };
+  return bit_cast<float>(sampled_median(team, frames.extent(), exponent_at, counts.size(), 0, counts) << 23);
+}
+
+/// A team takes a part of an image, and the first one the noise too.
+template <class Pixel, class Space, class Wanted>
+struct survey_parts {
+  static constexpr int team_size = 256;
+  using scratch = exponent_histogram;
+  image_view<const Pixel, Space> frames;
+  Wanted is_wanted;
+  int parts;
+  level_survey* surveys;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& counts) const {
+    const int image = index / parts;
+    if (!is_wanted(image)) return;
+    level_survey survey = survey_extremes(team, frames, image, index % parts, parts);
+    if (index % parts == 0) survey.noise = survey_noise(team, frames, image, counts);
+    if (team.leads()) surveys[index] = survey;
+  }
+};
+
+template <class Wanted>
+struct choose_scales {
+  static constexpr int team_size = 32;
+  const level_survey* surveys;
+  Wanted is_wanted;
+  int parts;
+  bool has_whole_numbers;
+  fine_grey* scales;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int image) const {
+    if (!is_wanted(image)) return;
+    level_survey own;
+    for (const int part : team.share(parts)) own = own + surveys[image * parts + part];
+    const level_survey whole = team_sum(team, own);
+    if (team.leads()) scales[image] = fine_grey{whole.scale(has_whole_numbers)};
+  }
+};
+
+struct every_image {
+  SACCADE_HOST_DEVICE bool operator()(int /*image*/) const { return true; }
+};
+
+}  // namespace detail
+
+/// Surveys all images of a batch in host memory.
+template <class Pixel>
+level_survey survey_levels(image_view<const Pixel, host_space> frames) {
+  level_survey whole;
+  detail::exponent_histogram counts;
+  for (int image = 0; image < frames.batch() && !frames.empty(); ++image) {
+    whole = whole + detail::survey_extremes(solo_team{}, frames, image, 0, 1);
+    whole.noise = max(whole.noise, detail::survey_noise(solo_team{}, frames, image, counts));
+  }
+  return whole;
+}
+
+/// Keeps a grey scale for each image of a batch: the one that was given, or the one that was last measured.
+template <grey_pixel Pixel, backend Backend>
+class grey_scale_meter {
+ public:
+  grey_scale_meter(const Backend& backend, int batch, grey_scale given = {})
+      : measures_(is_deep && !detail::validated(given).is_given()),
+        surveys_(backend, measures_ ? batch * parts : 0),
+        scales_(upload(backend, std::vector(static_cast<std::size_t>(is_deep ? batch : 0),
+                                            given.is_given() ? fine_grey{given} : fine_grey{}))) {}
+
+  /// Enqueues measuring each image for which `is_wanted(index)` holds. The batch must not exceed the constructor's.
+  template <class Wanted = detail::every_image>
+  void operator()([[maybe_unused]] image_view<const Pixel, space_of<Backend>> frames,
+                  [[maybe_unused]] Wanted is_wanted = {}) {
+    if constexpr (is_deep) {
+      detail::require_between("the number of frames", std::int64_t{frames.batch()}, 0, scales_.size());
+      if (!measures_ || frames.empty()) return;
+      const Backend& backend = scales_.backend();
+      backend.for_each_team(frames.batch() * parts, detail::survey_parts<Pixel, space_of<Backend>, Wanted>{
+                                                        frames, is_wanted, parts, surveys_.data()});
+      backend.for_each_team(frames.batch(), detail::choose_scales<Wanted>{surveys_.data(), is_wanted, parts,
+                                                                          std::integral<Pixel>, scales_.data()});
+    }
+  }
+
+  /// One for each image, in the backend's memory. Null for 8-bit frames, which need none.
+  const fine_grey* scales() const { return is_deep ? scales_.data() : nullptr; }
+
+ private:
+  static constexpr bool is_deep = sizeof(Pixel) > 1;
+  static constexpr int parts = 128;
+
+  bool measures_;
+  buffer<level_survey, Backend> surveys_;
+  buffer<fine_grey, Backend> scales_;
+};
+
+/// The scale of one image among a meter's `scales()`.
+template <grey_pixel Pixel>
+SACCADE_HOST_DEVICE fine_grey scale_of([[maybe_unused]] const fine_grey* scales, [[maybe_unused]] int image) {
+  if constexpr (sizeof(Pixel) > 1) {
+    return scales[image];
+  } else {
+    return {};
+  }
+}
+
+/// A stage from deep pixels to grey levels: whole ones if `Level` has 8 bits, and 256ths if it has 16.
+template <class Level>
+struct to_grey_levels {
+  static constexpr int radius = 0;
+  const fine_grey* scales;   ///< A meter's.
+  int images_per_scale = 1;  ///< More than 1 for consecutive crops of one frame.
+  fine_grey scale{};
+
+  SACCADE_HOST_DEVICE to_grey_levels for_image(int image) const {
+    return {scales, images_per_scale, scales[image / images_per_scale]};
+  }
+  SACCADE_HOST_DEVICE Level operator()(auto window) const {
+    return static_cast<Level>(scale(window(0, 0)) >> (sizeof(Level) == 1 ? 8 : 0));
+  }
+};
+
+}  // namespace saccade

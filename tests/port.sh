@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 mkdir -p build/port
 export NVCC=${NVCC:-$(command -v nvcc || true)}
 export flags="-std=c++20 -Iinclude -Iexamples -Itests -isystem /usr/include/opencv4"
+export with_opencv=-DSACCADE_WITH_OPENCV
 export warnings="-Wall -Wextra -Wconversion -Werror"
 
 # alone HEADER. nvcc stops after its front end and the host compiler's, which is where warnings arise.
@@ -12,10 +13,10 @@ alone() {
   local source=build/port/${1//\//_}.cu
   echo "#include <$1>" >"$source"
   if [[ $1 != *.cuh && $1 != */thrust.hpp ]]; then
-    for compiler in g++ clang++-19; do $compiler $flags $warnings -fopenmp -fsyntax-only -x c++ "$source"; done
+    for compiler in g++ clang++-19; do $compiler $flags $with_opencv $warnings -fopenmp -fsyntax-only -x c++ "$source"; done
   fi
   if [[ -n $NVCC ]]; then
-    $NVCC $flags -Werror=all-warnings -cuda -o "$source.ii" "$source"
+    $NVCC $flags $with_opencv -Werror=all-warnings -cuda -o "$source.ii" "$source"
     g++ -std=c++20 $warnings -fsyntax-only "$source.ii"
   fi
   rm -f "$source"*

@@ -2,8 +2,7 @@
 #include <span>
 
 #include "saccade/circles/circle_detector.hpp"
-#include "support/frame_files.hpp"
-#include "support/program.hpp"
+#include "support/picture_files.hpp"
 
 namespace sc = saccade;
 
@@ -38,11 +37,9 @@ class circles_program {
   static constexpr const char* description = "Lists the circles of an image as x,y,radius,score, the best first.";
 
   void add_flags(CLI::App& flags) {
-    flags.add_option("image", input_, examples::picture_formats)->required();
-    examples::add_extension(flags, extension_);
+    files_.add_flags(flags, "A PNG with the circles drawn in");
     examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, in pixels")->required();
     examples::add_circle_method(flags, "--method", options_.method);
-    flags.add_option("-o,--output", output_, "A PNG with the circles drawn in")->check(examples::named_like(".png"));
     flags.add_option("--min-score", options_.min_score, "The least share of a rim that must show, from 0 to 1");
     flags.add_option("--min-slope", options_.min_slope, "Of an edge, in grey levels a pixel")->capture_default_str();
     flags.add_option("--seed", options_.seed, "RANSAC's")->check(CLI::NonNegativeNumber);
@@ -51,18 +48,16 @@ class circles_program {
   void run(const auto& backend) {
     options_.min_radius = radius_[0];
     options_.max_radius = radius_[1];
-    examples::require_safe_output(output_, {input_});
-    const auto picture = examples::picture::read(input_, extension_);
-    options_.scale = picture.depth.scale;
-    const auto grey = picture.in_8_bits();
-    const auto circles =
-        picture.depth.is_finer_than_8_bits ? search(backend, picture.frame.grey()) : search(backend, grey);
+    const sc::io::frame picture = files_.read();
+    options_.scale = files_.depth().scale;
+    const auto grey = picture.grey(files_.depth().scale);
+    const auto circles = files_.depth().is_finer_than_8_bits ? search(backend, picture.grey()) : search(backend, grey);
 
-    if (!output_.empty()) sc::io::write_png(output_, overlay(grey, circles));
+    if (!files_.output().empty()) sc::io::write_png(files_.output(), overlay(grey, circles));
     std::cout << "x,y,radius,score\n";
     for (const sc::circle& circle : circles)
       std::cout << examples::csv_row({circle.centre.x, circle.centre.y, circle.radius, circle.score});
-    picture.describe();
+    std::cerr << files_.notes();
   }
 
  private:
@@ -73,12 +68,12 @@ class circles_program {
     detect(frame, list);
     if (detect.statistics().to_host()[0].overflowed) {
       throw sc::io::file_error(
-          input_, "has more candidates than there is room for, so circles would be lost: raise --min-slope");
+          files_.input(), "has more candidates than there is room for, so circles would be lost: raise --min-slope");
     }
     return list.to_host();
   }
 
-  std::string input_, extension_, output_;
+  examples::picture_files files_;
   std::vector<double> radius_;
   sc::circle_options options_;
 };

@@ -1,8 +1,7 @@
 // Canny's edges of an image file.
 #include "saccade/edges.hpp"
 
-#include "support/frame_files.hpp"
-#include "support/program.hpp"
+#include "support/picture_files.hpp"
 
 namespace sc = saccade;
 
@@ -14,9 +13,7 @@ class edges_program {
 
   void add_flags(CLI::App& flags) {
     flags.option_defaults()->always_capture_default();
-    flags.add_option("image", input_, examples::picture_formats)->required();
-    examples::add_extension(flags, extension_);
-    flags.add_option("-o,--output", output_, "The PNG to write")->required()->check(examples::named_like(".png"));
+    files_.add_flags(flags, "The PNG to write")->required();
     flags.add_option("--low", options_.low, "Gradients above this are edges if they connect to a strong one");
     flags.add_option("--high", options_.high, "Gradients above this are strong");
     flags.add_option("--sigma", options_.sigma, "Of the blur beforehand, in pixels; 0 means none");
@@ -24,18 +21,17 @@ class edges_program {
     flags.add_flag_callback("--l2", [this] { options_.norm = sc::gradient_norm::l2; }, "Euclidean gradient lengths");
   }
 
-  void run(const auto& backend) const {
-    examples::require_safe_output(output_, {input_});
-    const auto picture = examples::picture::read(input_, extension_);
-    auto image = sc::upload(backend, picture.in_8_bits());
+  void run(const auto& backend) {
+    const sc::io::frame picture = files_.read();
+    auto image = sc::upload(backend, picture.grey(files_.depth().scale));
     sc::canny canny{backend, image.shape(), options_};
     canny(image, image);
-    sc::io::write_png(output_, image.to_host());
-    picture.describe();
+    sc::io::write_png(files_.output(), image.to_host());
+    std::cerr << files_.notes();
   }
 
  private:
-  std::string input_, extension_, output_;
+  examples::picture_files files_;
   sc::canny_options options_;
 };
 

@@ -58,16 +58,27 @@ class predict_flight {
     sc::io::table_options options = table_;
     if (!options.columns.empty() && !other.empty() && is_plain(path) && !is_plain(other)) options.columns.clear();
     try {
-      return sc::io::read_trajectories(path, options);
-    } catch (const sc::io::file_error& error) {
-      const std::string message = error.what();
-      const bool is_about_columns =
-          message.find("the header") != std::string::npos && message.find("column") != std::string::npos;
-      throw std::runtime_error(message + (is_about_columns ? "; --columns T,X,Y,Z names or numbers them" : ""));
+      return in_metres(sc::io::read_trajectories(path, options));
+    } catch (const sc::io::column_error& error) {
+      throw std::runtime_error(error.what() + std::string{"; --columns T,X,Y,Z names or numbers them"});
     }
   }
 
+  /// Likewise --unit is not for a file whose flights fall at about g without it, and so are in metres.
+  std::vector<sc::trajectory> in_metres(std::vector<sc::trajectory> flights) const {
+    const sc::measured_fall fall = sc::measure_fall(flights);
+    const double share = norm(fall.acceleration) / norm(options_for(method_).motion.gravity);
+    const double without_unit = share / table_.metres_per_unit;
+    if (!(share < 0.4 && without_unit > 0.6 && without_unit < 1.6 && norm(fall.acceleration) > 4 * fall.error))
+      return flights;
+    for (sc::trajectory& flight : flights) {
+      for (sc::observation& sample : flight) sample.position = sample.position / table_.metres_per_unit;
+    }
+    return flights;
+  }
+
   static bool is_plain(const std::string& path) {
+    if (!std::filesystem::is_regular_file(path)) return false;  // A pipe can be read only once.
     const std::string text = sc::io::read_file(path);
     const char* const any = sc::io::any_unit;
     try {

@@ -7,9 +7,9 @@ namespace examples {
 
 class stereo_clip {
  public:
-  /// Throws unless both cameras have the same frames.
-  stereo_clip(const std::filesystem::path& left, const std::filesystem::path& right)
-      : sources_{open(left), open(right)} {
+  /// Throws unless both cameras have the same frames. `scale` is for deep frames, and is measured unless it is given.
+  stereo_clip(const std::filesystem::path& left, const std::filesystem::path& right, saccade::grey_scale scale)
+      : sources_{open(left), open(right)}, scale_(scale) {
     const auto& [first, second] = sources_;
     if (first.size() != second.size()) {
       throw saccade::io::file_error(right, "holds " + std::to_string(second.size()) + " images, but " + left.string() +
@@ -35,6 +35,8 @@ class stereo_clip {
   /// A pair's place in the recording, which counts missing frames too.
   double number(int index) const { return number_in(sources_[0], index); }
 
+  void describe() const { note_gaps(sources_[0]); }
+
   std::vector<std::filesystem::path> files() const {
     std::vector<std::filesystem::path> all = sources_[0].files();
     all.insert(all.end(), sources_[1].files().begin(), sources_[1].files().end());
@@ -51,7 +53,9 @@ class stereo_clip {
 
  private:
   static saccade::io::frame_source open(const std::filesystem::path& path) {
-    return decode([&] { return saccade::io::frame_source{{path}}; });
+    auto source = decode([&] { return saccade::io::frame_source{{path}}; });
+    if (!source.doubt_about_times().empty()) throw saccade::io::file_error(path, source.doubt_about_times());
+    return source;
   }
 
   static double number_in(const saccade::io::frame_source& source, int index) {
@@ -63,19 +67,16 @@ class stereo_clip {
     for (saccade::io::frame_source& source : sources_) {
       const saccade::io::frame picture = source.next().value();
       if (!pair_.empty() && picture.extent() != pair_[0].extent()) {
-        throw saccade::io::file_error(
-            picture.file,
-            "is " + size_text(picture.extent()) + ", but the left camera's frames are " + size_text(pair_[0].extent()));
+        throw saccade::io::file_error(picture.file, "is " + std::to_string(picture.extent().width) + "x" +
+                                                        std::to_string(picture.extent().height) +
+                                                        ", which is not the size of the left camera's frames");
       }
-      pair_.push_back(picture.grey(source.depth_of(picture).scale));
+      pair_.push_back(picture.grey(scale_.is_given() ? scale_ : source.depth_of(picture).scale));
     }
   }
 
-  static std::string size_text(saccade::extent size) {
-    return std::to_string(size.width) + "x" + std::to_string(size.height);
-  }
-
   std::array<saccade::io::frame_source, 2> sources_;
+  saccade::grey_scale scale_;
   std::vector<saccade::image<std::uint8_t>> pair_;  ///< Read, and not yet given out.
   saccade::extent extent_;
 };

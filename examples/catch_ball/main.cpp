@@ -37,6 +37,7 @@ class catch_ball {
          {flags.add_option("--fps", fps_, "Frames a second; by default the rate that a video states")
               ->check(CLI::Range(1e-3, 1e6)),
           examples::add_unit(flags, metres_per_unit_, "The calibration's unit of length (default m)"),
+          examples::add_scale(flags, scale_),
           examples::add_numbers(flags, "--gravity", gravity_, 3, ',', "X,Y,Z in m/s² (default 0,9.81,0)"),
           examples::add_numbers(flags, "--plane", plane_, 4, ',', "NX,NY,NZ,D: the catch plane n·p = d"),
           flags.add_option("--database", database_, "CSV of earlier flights to predict from"),
@@ -56,16 +57,17 @@ class catch_ball {
       draw(reports, {.catch_plane = examples::catch_plane}, true_catch);
       return print(reports);
     }
-    examples::stereo_clip clip{left_, right_};
+    examples::stereo_clip clip{left_, right_, scale_};
     if (fps_ == 0) fps_ = clip.rate();
     if (std::isnan(fps_)) throw CLI::ValidationError("--fps", "it is required, since the frames state no times");
     const sc::tracker_options options = tracker_options();
     require_safe_outputs(clip);
     const report_list reports = track(backend, clip, options);
-    examples::require_plausible(reports, options.gravity);
+    examples::require_plausible(reports, options.gravity, std::fabs(fps_ / clip.rate() - 1) > 0.2);
     draw(reports, options, std::nullopt);
     if (!record_.empty()) record(reports);
     print(reports);
+    clip.describe();
     summarise(reports);
   }
 
@@ -174,6 +176,7 @@ class catch_ball {
   std::vector<std::string> calibration_;
   std::vector<double> radius_, gravity_, plane_;
   sc::circle_method method_ = sc::circle_method::automatic;
+  sc::grey_scale scale_;
   double fps_ = 0;
 };
 

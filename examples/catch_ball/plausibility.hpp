@@ -10,8 +10,10 @@
 
 namespace examples {
 
-/// Throws unless the ball falls at about g, or does not fall at all.
-inline void require_plausible(const std::vector<saccade::ball_report>& reports, saccade::vec3 gravity) {
+/// Throws unless the ball falls at about g, or does not fall at all. `rate_is_overridden` means that --fps is
+/// not what the video states, as is right for slow motion.
+inline void require_plausible(const std::vector<saccade::ball_report>& reports, saccade::vec3 gravity,
+                              bool rate_is_overridden) {
   std::map<int, saccade::trajectory> by_flight;
   saccade::trajectory all;
   std::vector<double> radii;
@@ -28,9 +30,10 @@ inline void require_plausible(const std::vector<saccade::ball_report>& reports, 
   const saccade::measured_fall fall = saccade::measure_fall(flights);
   const double diameter = 2 * quantile(radii, 0.5);
 
-  // In much too small a unit it seems tiny, and to sink slowly along a clear curve.
+  // In much too small a unit it seems tiny, and to sink slowly along a clear curve. It sinks so at too low a rate too.
   const double sinking = dot(fall.across, gravity) / norm(gravity);
-  const bool is_shrunk = diameter < 0.035 && sinking > std::max(5 * fall.error, 0.8 * norm(fall.across)) &&
+  const bool is_shrunk = (diameter < 0.035 || rate_is_overridden) &&
+                         sinking > std::max(5 * fall.error, 0.8 * norm(fall.across)) &&
                          norm(fall.acceleration) < 0.35 * norm(gravity);
   if (!is_shrunk && !fall.contradicts(gravity)) return;
   std::ostringstream message;

@@ -33,35 +33,11 @@ auto decode(auto work) {
   return work();
 }
 
-inline constexpr const char* picture_formats =
-    "An image, or a .npy or FITS file, of any depth; colour is turned to grey";
-
-/// The one picture that a program takes.
-struct picture {
-  saccade::io::frame frame;
-  saccade::io::frame_depth depth;
-  int frames_in_file;
-
-  /// Of a stack or a video, that is the first frame.
-  static picture read(const std::filesystem::path& path, const std::string& extension) {
-    if (std::filesystem::is_directory(path)) throw saccade::io::file_error(path, "is a directory, and not one image");
-    return decode([&] {
-      saccade::io::frame_source source{{path}, {.extension = extension, .is_one_picture = true}};
-      saccade::io::frame first = source.next().value();
-      saccade::io::depth_survey survey;
-      survey.add(first);
-      return picture{std::move(first), survey.depth(), source.size()};
-    });
-  }
-
-  saccade::image<std::uint8_t> in_8_bits() const { return frame.grey(depth.scale); }
-
-  /// Says on standard error what was not plain about it.
-  void describe() const {
-    if (frames_in_file > 1) std::cerr << "took the first of " << frames_in_file << " frames\n";
-    if (frame.has_8_bits) return;
-    std::cerr << "grey levels 0 to 255 are the values " << depth.scale.black << " to " << depth.scale.white << '\n';
-  }
-};
+/// Says on standard error if the numbers in the files' names have shown frames to be missing.
+inline void note_gaps(const saccade::io::frame_source& source) {
+  const double missing = source.numbers().back() + 1 - source.size();
+  if (source.times().empty() && missing > 0)
+    std::cerr << "by the numbers in the files' names, " << missing << " frames are missing\n";
+}
 
 }  // namespace examples

@@ -13,6 +13,7 @@
 #include "saccade/core.hpp"
 #include "saccade/io/csv.hpp"
 #include "saccade/io/file.hpp"
+#include "saccade/stencil/grey_scale.hpp"
 
 namespace examples {
 
@@ -50,6 +51,17 @@ inline CLI::Option* add_unit(CLI::App& flags, double& metres_per_unit, const std
   const auto choose = [&metres_per_unit](const std::string& name) { metres_per_unit = units.at(name); };
   return flags.add_option_function<std::string>("--unit", choose, help)
       ->transform(CLI::IsMember(units, CLI::ignore_case));
+}
+
+inline CLI::Option* add_scale(CLI::App& flags, saccade::grey_scale& scale) {
+  const auto choose = [&scale](const std::pair<double, double>& values) {
+    scale = {values.first, values.second};
+    scale.validate();
+  };
+  return flags
+      .add_option_function<std::pair<double, double>>(
+          "--scale", choose, "BLACK:WHITE, the values that are 0 and 255 in frames of more than 8 bits")
+      ->delimiter(':');
 }
 
 inline CLI::Option* add_extension(CLI::App& flags, std::string& extension) {

@@ -67,6 +67,7 @@ class sky_files {
     if (method != "stack" && !std::ranges::is_sorted(sky.times)) {
       throw sc::io::file_error(culprit, "has times that go back, which --method " + method + " cannot follow");
     }
+    if (times_path_.empty()) note_gaps(source);
     if (times_path_.empty() && time_unit_.empty() && source.interval() > 0) {
       std::cerr << "t counts the usual interval between the frames, which is " << source.interval() << " s\n";
     }

@@ -99,6 +99,19 @@ TEST_CASE("a disc of less than one grey level is found beside a highlight", "[ci
   CHECK_THROWS_WITH(deep_circles(backend, pixels, {.scale = {5, 5}}), mentions("white"));
 }
 
+TEST_CASE("a glint, an overlay or a border without data does not hide a disc", "[circles]") {
+  const test_backend backend;
+  const auto [gain, value, area] = GENERATE(table<double, float, sc::rectangle>({{2, 60000.0F, {141, 101, 5, 5}},
+                                                                                 {2, 65535.0F, {0, 105, 160, 15}},
+                                                                                 {0.004, 40.0F, {141, 101, 4, 4}},
+                                                                                 {0.004, -9999.0F, {0, 0, 12, 120}}}));
+  auto pixels = shoot<float>({0, gain, gain}, 25, 5);
+  for (int k = 0; k < area.width * area.height; ++k) pixels(area.x + k % area.width, area.y + k / area.width) = value;
+  const auto found = deep_circles(backend, pixels, {10, 40});
+  REQUIRE(found.size() == 1);
+  CHECK(norm(found[0].centre - deep_centre) < 0.1);
+}
+
 TEST_CASE("a missing pixel is no foreground, and leaves the background alone", "[foreground]") {
   const test_backend backend;
   auto pixels = shoot<float>({0, 1, 1}, 25, 1);

@@ -202,6 +202,25 @@ TEST_CASE("a release to a pool waits for every stream, and spoils no capture", "
   CHECK(number.to_host()[0] == 1);
 }
 
+TEST_CASE("a release to a pool that has taken all memory still waits, and spoils no capture", "[.exhausting]") {
+  observant_pool pool;
+  const unordered_stream busy_stream;
+  const sc::cuda_backend busy{busy_stream.handle};
+  const sc::cuda_backend gpu{{.memory = &pool}};
+  auto flag = sc::make_pinned_buffer<int>(gpu, 1);
+  std::optional in_pool = sc::make_buffer<int>(gpu, 1);
+  pool.watched = flag.data();
+  const write_late late{busy.address_of_pinned(flag.data()), 9};
+  busy.for_each({}, write_late{late.target, 1});
+  gpu.capture([] {});
+  for (std::size_t bytes = std::size_t{1} << 34; bytes > 0; bytes /= 2) {
+    for (void* block = nullptr; cudaMalloc(&block, bytes) == cudaSuccess;) pool.blocks.emplace_back(block, cudaFree);
+  }
+  busy.for_each({}, late);
+  CHECK_NOTHROW(gpu.capture([&] { std::thread{[&] { in_pool.reset(); }}.join(); }));
+  CHECK(pool.seen_at_release == 9);
+}
+
 TEST_CASE("an error that the user has handled is not thrown again", "[core]") {
   const sc::cuda_backend gpu;
   auto source = sc::make_particles<dust_grain>(gpu, 1000);

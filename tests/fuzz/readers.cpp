@@ -41,11 +41,12 @@ void fuzz_npy(const path& file) {
 /// The same table with its columns numbered.
 void fuzz_columns(const path& file) { io::read_trajectories(file, {{"2", "3", "4", "5"}}); }
 
-/// The checks that a JPEG or a TIFF file is whole.
+/// The checks that a JPEG, a TIFF file or a video is whole.
 void fuzz_endings(const path& file) {
   const std::string bytes = io::read_file(file);
   require(!io::detail::reaches_jpeg_end(bytes) || bytes.find("\xFF\xD9") != std::string::npos);
-  if (io::detail::is_tiff(bytes)) require(io::detail::count_tiff_pages(file) > 0);
+  if (io::detail::is_tiff(bytes)) require(!io::detail::tiff_pages{file}.frames().empty());
+  io::detail::has_stated_length(file);
 }
 
 /// Each line is a file's name, and also the value of a FITS keyword.
@@ -57,7 +58,7 @@ void fuzz_stamps(const path& file) {
   const auto value_of = [&](std::string_view key) {
     return lines[std::hash<std::string_view>{}(key) % lines.size()].string();
   };
-  require(!std::isinf(io::detail::header_times{value_of}.middle()));
+  require(io::detail::header_times{value_of}.middle() != -saccade::infinity);
 }
 
 void fuzz_calibration(const path& file) {

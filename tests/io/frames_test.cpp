@@ -227,6 +227,8 @@ TEST_CASE("a FITS header gives the middle of the exposure, however it spells it"
                           {{"DATE-OBS", "'2024-03-01'"}, {"MJD-OBS", "60370.917361111"}},
                           {{"DATE-OBS", "'2024-03-01T21:00:00'"}, {"DATE-AVG", "'2024-03-01T22:01:00'"}},
                           {{"DATE-BEG", "'2024-03-01T22:00:00'"}, {"DATE-END", "'2024-03-01T22:02:00'"}},
+                          {{"DATE-OBS", "'2024-03-01T23:31:00+01:30'"}},
+                          {{"DATE-OBS", "'2024-03-01T00:00:00'"}, {"MJD-OBS", "60370.917361111"}},
                           {{"JD", "'2460371.417361111'"}}}) {
     CAPTURE(header[0].second);
     const io::frame_source source{{scratch.file("a.fits", fits_unit(true, 8, {1, 1}, "a", header)),
@@ -238,6 +240,25 @@ TEST_CASE("a FITS header gives the middle of the exposure, however it spells it"
   const io::frame_source partly{{scratch / "a.fits", scratch.file("c.fits", fits_unit(true, 8, {1, 1}, "c"))}};
   CHECK(partly.times().empty());
   CHECK_THAT(partly.doubt_about_times(), mentions("c.fits states no time"));
+}
+
+TEST_CASE("times pass midnight, are spread where they are coarse, and are doubted where they cannot be right", "[io]") {
+  const scratch_directory scratch;
+  const auto source_of = [&](const std::vector<std::string>& clocks) {
+    std::vector<fs::path> files;
+    for (const std::string& clock : clocks) {
+      files.push_back(scratch.file(std::to_string(files.size()) + ".fits",
+                                   fits_unit(true, 8, {1, 1}, "a", {{"DATE-OBS", "'2024-03-01T" + clock + "'"}})));
+    }
+    return io::frame_source{files};
+  };
+  CHECK(source_of({"23:58:30", "23:59:30", "00:00:30", "00:03:30"}).numbers() == std::vector<double>{0, 1, 2, 5});
+  CHECK(source_of({"10:00:00", "10:00:00", "10:00:01", "10:00:02", "10:00:02"}).numbers() ==
+        std::vector<double>{0, 1, 2, 3, 4});
+  CHECK_THAT(source_of({"10:00:00 PM", "10:01:00 PM"}).doubt_about_times(), mentions("cannot be read"));
+  const io::frame_source wrapped{{scratch.file("i0001.npy", one_pixel(1)), scratch.file("i0002.npy", one_pixel(1)),
+                                  scratch.file("i9999.npy", one_pixel(1))}};
+  CHECK_THAT(wrapped.doubt_about_times(), mentions("numbers leap"));
 }
 
 TEST_CASE("FITS extensions are frames, or are named if they are chips", "[io]") {
@@ -292,6 +313,10 @@ TEST_CASE("the numbers in files' names give their places, unless they are no cou
        {{"0", "5", "10", "25"}, {0, 1, 2, 5}},
        {{"1403636579763555584", "1403636579813555456", "1403636579863555584", "1403636579963555584"}, {0, 1, 2, 4}},
        {{"s_220158", "s_220159", "s_220200"}, {0, 1, 2}},
+       {{"120159950", "120159967", "120159983", "120200000"}, {0, 1, 2, 3}},
+       {{"t158", "t159", "t200"}, {0, 1, 2}},
+       {{"220110", "220111", "220113", "220114"}, {0, 1, 2, 3}},
+       {{"000010", "000011", "000013"}, {0, 1, 3}},
        {{"20240130", "20240131", "20240201"}, {0, 1, 2}},
        {{"7", "20", "38", "44"}, {0, 1, 2, 3}},
        {{"a1_1", "a1_2", "a2_5"}, {0, 1, 2}},

@@ -127,7 +127,7 @@ TEST_CASE("colour and palettes become grey, and what is transparent is laid over
   CHECK(pixels_of(png(3, 8, 3, {2, 0, 1}, png_chunk("PLTE", primaries))) == std::vector{29, 76, 150});
   CHECK(pixels_of(png(3, 8, 4, "\0\0\0\xff\x37\x33"s)) == std::vector{255, 0, 215});
   CHECK(pixels_of(png(2, 8, 6, "\0\0\0\0\7\7\7\xff"s)) == std::vector{255, 7});
-  CHECK(pixels_of(png(2, 8, 4, "\xff\0\xff\xff"s)) == std::vector{0, 255});  // White on white would show nothing.
+  CHECK(pixels_of(png(2, 8, 4, "\xff\0\xff\xff"s)) == std::vector{128, 255});  // White on white would show nothing.
   CHECK(pixels_of(png(2, 8, 4, {10, 0, 20, 0})) == std::vector{10, 20});
 }
 
@@ -206,6 +206,47 @@ TEST_CASE("a TIFF stack gives its pages in order, and is refused if it is cut", 
                     mentions("is truncated"));
 }
 
+TEST_CASE("a TIFF file's thumbnails are passed over, and what is no plain sequence is refused", "[io]") {
+  const scratch_directory scratch;
+  // Pages of one pixel, which is their index. The description stands at byte 8.
+  const auto read = [&](const std::vector<std::map<std::size_t, std::size_t>>& pages,
+                        const std::string& description = "") {
+    const auto little = [](std::size_t number, std::size_t bytes = 4) {
+      return four_bytes(number, std::endian::little).substr(0, bytes);
+    };
+    std::string bytes = "II*\0"s + little(108) + description;
+    bytes.resize(108);
+    for (std::size_t index = 0; auto tags : pages) {
+      bytes[100 + index] = static_cast<char>(index);
+      tags.insert({{256, 1}, {257, 1}, {258, 8}, {262, 1}, {270, 8}, {273, 100 + index}, {279, 1}});
+      bytes += little(tags.size(), 2);
+      for (const auto& [tag, value] : tags)
+        bytes += little(tag, 2) + little(tag == 270 ? 2 : 4, 2) + little(tag == 270 ? 90 : 1) + little(value);
+      bytes += little(++index == pages.size() ? 0 : bytes.size() + 4);
+    }
+    const auto frames = io::read_frames({scratch.file("a.tif", bytes)});
+    return std::vector(frames.data(), frames.data() + frames.batch());
+  };
+  CHECK(read({{{254, 1}}, {}, {}, {{254, 1}}, {}}, "ImageJ=1\nframes=3\n") == std::vector<float>{1, 2, 4});
+  CHECK_THROWS_WITH(read({{}, {}, {}, {}}, "ImageJ=1\nchannels=2\nframes=2\n"), mentions("hyperstack"));
+  CHECK_THROWS_WITH(read({{}, {}, {}, {}}, R"(<Pixels SizeT="2" SizeZ="2">)"), mentions("hyperstack"));
+  CHECK_THROWS_WITH(read({{}}, "ImageJ=1\nimages=9\n"), mentions("more images"));
+  CHECK_THROWS_WITH(read({{{258, 16}, {277, 3}, {284, 2}}}), mentions("separate colour planes"));
+  CHECK_THROWS_WITH(read({{{258, 32}}}), mentions("32-bit samples"));
+}
+
+TEST_CASE("a phone's video is turned upright", "[io]") {
+  const scratch_directory scratch;
+  write_video(scratch / "a.mp4", "mp4v", 3, 30);
+  const grey_image stored = io::read_grey_image(scratch / "a.mp4");
+  // A track's matrix takes (x, y) to (a x + c y, b x + d y). With b = 1 and c = -1 that is a quarter turn clockwise.
+  std::string bytes = io::read_file(scratch / "a.mp4");
+  bytes.replace(bytes.find("tkhd") + 44, 20,
+                four_bytes(0) + four_bytes(0x10000) + four_bytes(0) + four_bytes(0xffff0000) + four_bytes(0));
+  CHECK(differences(io::read_grey_image(scratch.file("b.mp4", bytes)),
+                    draw({48, 64}, [&](int x, int y) { return stored(y, 47 - x); })) == 0);
+}
+
 TEST_CASE("a video gives its frames with their exact times, and is refused if it is cut", "[io]") {
   const scratch_directory scratch;
   const auto [name, codec] =
@@ -221,7 +262,8 @@ TEST_CASE("a video gives its frames with their exact times, and is refused if it
   CHECK_FALSE(source.next());
   CHECK(io::frame_source{{scratch / name, scratch / name}}.numbers().back() == 59);
   const std::string bytes = io::read_file(scratch / name);
-  CHECK_THROWS_WITH(io::read_frames({scratch.file(name, bytes.substr(0, bytes.size() / 2))}), mentions("is truncated"));
+  CHECK_THROWS_WITH(io::read_frames({scratch.file(name, bytes.substr(0, bytes.size() - 100))}),
+                    mentions("is truncated"));
 }
 
 TEST_CASE("the recorded throw's frames are read, and so is a phone's video to its last frame", "[data]") {

@@ -63,9 +63,12 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
 
 TEST_CASE("a table's own names and units are taken, as motion capture and ROS write them", "[io]") {
   const std::string table = GENERATE(
-      "time,x,y,z\n0.5,1.25,-2,3\n", "Timestamp,PosX,PosY,PosZ\n0.5,1.25,-2,3\n",
-      "t [ms],x (mm),y (mm),z (mm)\n500,1250,-2000,3000\n", "time_us;x_cm;y_cm;z_cm\n500000;125;-200;300\n",
-      "t,x,y,z\nms,mm,mm,mm\n500,1250,-2000,3000\n", "t,x,y,z\n\n[s],[cm],[cm],[cm]\n0.5,125,-200,300\n",
+      "time,px,py,ball_x,ball_y,ball_z,vx,vy,vz\n0.5,9,9,1.25,-2,3,9,9,9\n",
+      "t,gyro_x,gyro_y,gyro_z,X_pos,Y_pos,Z_pos\n0.5,9,9,9,1.25,-2,3\n",
+      "t,x,y,z,x_px,y_px,z_min,t_s\n0.5,1.25,-2,3,9,9,9,9\n", "time,x,y,z\n0.5,1.25,-2,3\n",
+      "Timestamp,PosX,PosY,PosZ\n0.5,1.25,-2,3\n", "t [ms],x (mm),y (mm),z (mm)\n500,1250,-2000,3000\n",
+      "time_us;x_cm;y_cm;z_cm\n500000;125;-200;300\n", "t,x,y,z\nms,mm,mm,mm\n500,1250,-2000,3000\n",
+      "t,x,y,z\n\n[s],[cm],[cm],[cm]\n0.5,125,-200,300\n",
       "Format Version,1.23,Length Units,Millimeters\n\n,Name,ball,ball,ball\nFrame,Time "
       "(Seconds),X,Y,Z\n0,0.5,1250,-2000,3000\n",
       "NO_OF_FRAMES\t1\nMARKER_NAMES\tball\nFrame\tTime\tball X\tball Y\tball Z\t\n1\t0.5\t1250\t-2000\t3000\n",
@@ -98,7 +101,8 @@ TEST_CASE("a damaged or ambiguous table is refused with its line and the cause",
       {"t,x (mm),y,z\n0,1,2,3\n", "must all name their unit"},
       {"t,x (px),y (px),z (px)\n0,1,2,3\n", "\"px\", which is no unit"},
       {"t,x (m),y,z\ns,mm,mm,mm\n0,1,2,3\n", "x is in \"mm\", but must be in m"},
-      {"t,a x,a y,a z,b x,b y,b z\n0,1,2,3,4,5,6\n", "x twice, as number 2 and 5"},
+      {"t,m1 x,m1 y,m1 z,m2 x,m2 y,m2 z\n0,1,2,3,4,5,6\n", "x twice, as number 2 and 5"},
+      {"t,x,y,ax1,ball_x,ball_y,ball_z\n", "may not be one position"},
       {"t,x,y,z,X\n", "column x twice"},
       {"t,x,y,z\n0,1,2,3\n1,1,2", "line 3: the row is truncated"},
       {"t,x,y,z\n0,1,2,3\n1,1,2,", "line 3: the last row looks truncated"},

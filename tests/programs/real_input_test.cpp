@@ -58,6 +58,12 @@ TEST_CASE("no program replaces one of its inputs, or what would be one of its fr
 
   shell(folder, "edges f100" FRAME_FILE " -o link.png").check_refuses("link.png", "would replace f100");
   shell(folder, "circles f100" FRAME_FILE " --radius 5:9 -o ./link.png").check_refuses("link.png", "would replace");
+  const std::string theirs = "a picture that another program wrote";
+  folder.file("a.png", theirs);
+  folder.file("b.png", theirs);
+  shell(folder, "edges -o [ab].png").check_refuses("a.png", "one of the pictures");
+  CHECK(sc::io::read_file(folder / "a.png") == theirs);
+  for (int run = 0; run < 2; ++run) CHECK(shell(folder, "edges -o edges.png f100" FRAME_FILE).status == 0);
   const std::string search = "find_movers --psf 1 --max-speed 2 ";
   shell(folder, search + "f*" FRAME_FILE " -o link.png").check_refuses("link.png", "would replace");
   shell(folder, search + "f*" FRAME_FILE " --times times.csv --paths ./times.csv")
@@ -176,6 +182,8 @@ TEST_CASE("catch_ball gives the same from folders, 12-bit TIFF stacks and lossle
   }
   CHECK(shell(folder, "catch_ball --left left.tif --right right.tif --fps 110 --unit mm" + clip_flags).output ==
         expected);
+  shell(folder, "catch_ball --left left.mkv --right right.mkv --unit mm --fps 50" + clip_flags)
+      .check_refuses("--fps", "does not fall");
   CHECK(shell(folder, "catch_ball --left left.mkv --right right.mkv --unit mm" + clip_flags).output == expected);
 }
 #endif
@@ -203,6 +211,7 @@ TEST_CASE("predict_flight reads exports, and refuses flights that do not fall as
   query("a,b,c,d", 1, 1, y_down).check_refuses("query.csv", "--columns");
   CHECK(query("a,b,c,d", 1, 1, y_down + "--columns a,2,c,4").output == clean.output);
   query("t,x,y,z", 1, 1000, y_down).check_refuses("query.csv", "millimetres");
+  CHECK(query("t,x,y,z", 1, 1000, y_down + "--unit mm").row(0)[3] == Approx(clean.row(0)[3]).margin(1e-4));
   query("t,x,y,z", 1000, 1, y_down).check_refuses("query.csv", "not seconds");
   query("t,x,y,z", 1, 1, "").check_refuses("throws.csv", "-y seems to be up");
 }

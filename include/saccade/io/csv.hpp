@@ -20,8 +20,15 @@ struct csv_column {
   std::string name;
   std::string unit{};
   bool required = true;
-  std::vector<std::string> aliases{};  ///< Names to take for want of its own, the better first.
+  std::vector<std::string>
+      aliases{};           ///< Names to take for want of its own, the better first. "*x" is the x of any position.
   std::size_t number = 0;  ///< Its place, counted from 1, if it is to be taken from there whatever its name.
+};
+
+/// The header lacks a column, or has several that could be it.
+class column_error : public file_error {
+ public:
+  using file_error::file_error;
 };
 
 /// Reads a table row by row. A column is known by its index in the constructor's list. Every failure is a file_error.
@@ -44,8 +51,8 @@ class csv_reader {
     for (const csv_column& column : columns_) {
       const std::vector<std::size_t> places = places_of(column);
       if (places.size() > 1) {
-        fail("the header names the column " + column.name + " twice, as number " + std::to_string(places[0] + 1) +
-             " and " + std::to_string(places[1] + 1));
+        fail_columns("the header names the column " + column.name + " twice, as number " +
+                     std::to_string(places[0] + 1) + " and " + std::to_string(places[1] + 1));
       }
       if (!places.empty() && detail::contains(places_, places[0]))
         fail("one column cannot be both " + column.name + " and another");
@@ -135,6 +142,8 @@ class csv_reader {
   static constexpr std::size_t absent = std::string::npos;
   static constexpr std::size_t last_header_line = 1000;
 
+  [[noreturn]] void fail_columns(const std::string& cause) const { throw column_error(path_, at_line(cause)); }
+
   std::string at_line(const std::string& cause) const { return "line " + std::to_string(rows_.line) + ": " + cause; }
   std::string describe(std::size_t column) const {
     return columns_[column].name + " is " + detail::excerpt(text(column));
@@ -143,17 +152,30 @@ class csv_reader {
   /// The cells of this row that name `column` best.
   std::vector<std::size_t> places_of(const csv_column& column) const {
     if (column.number > 0) return std::vector(column.number <= rows_.cells.size() ? 1 : 0, column.number - 1);
+    std::vector<detail::csv_heading> row;
+    for (const std::string& cell : rows_.cells) row.push_back(detail::csv_heading::of(cell));
     std::vector<std::size_t> places;
-    for (std::size_t rank = 0; rank <= column.aliases.size() && places.empty(); ++rank) {
-      for (std::size_t place = 0; place < rows_.cells.size(); ++place) {
-        const auto heading = detail::csv_heading::of(rows_.cells[place]);
-        const bool unit_fits = heading.unit.empty() || heading.unit == column.unit || column.unit == any_unit;
-        const bool is_whole_name = rank == 0 && detail::folded(rows_.cells[place], " ") == column.name;
-        if (is_whole_name || (unit_fits && heading.is(rank == 0 ? column.name : column.aliases[rank - 1])))
-          places.push_back(place);
-      }
+    std::size_t best = absent;
+    for (std::size_t place = 0; place < row.size(); ++place) {
+      const std::size_t rank = rank_of(column, row, place);
+      if (rank < best) places.clear();
+      best = min(best, rank);
+      if (rank == best && rank != absent) places.push_back(place);
     }
     return places;
+  }
+
+  /// Its own name comes first: bare or in seconds or metres, and then in another unit. The aliases follow.
+  std::size_t rank_of(const csv_column& column, const std::vector<detail::csv_heading>& row, std::size_t place) const {
+    const std::string& name = row[place].name;
+    const std::string& named_unit = row[place].unit;
+    if (detail::folded(rows_.cells[place], " ") == column.name) return 0;
+    if (!named_unit.empty() && named_unit != column.unit && column.unit != any_unit) return absent;
+    if (name == column.name) return named_unit.empty() || named_unit == "s" || named_unit == "m" ? 1 : 2;
+    const auto alias = std::ranges::find_if(column.aliases, [&](const std::string& each) {
+      return each.starts_with('*') ? detail::is_axis_of_position(name, each.back(), row) : name == each;
+    });
+    return alias == column.aliases.end() ? absent : 3 + static_cast<std::size_t>(alias - column.aliases.begin());
   }
 
   void take_row_of_units() {
@@ -234,7 +256,7 @@ class csv_reader {
       }
     }
     if (is_numbered) throw file_error(path_, "has no row with numbers in those columns");
-    throw file_error(path_, cause.empty() ? "has no header" : cause);
+    throw column_error(path_, cause.empty() ? "has no header" : cause);
   }
 
   /// A table has one decimal mark. Except between semicolons, "1,234" alone does not tell which.

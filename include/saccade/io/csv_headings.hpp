@@ -44,7 +44,6 @@ inline bool is_unit(const std::string& text) {
 struct csv_heading {
   std::string name;  ///< Without spaces.
   std::string unit{};
-  std::string last_word{};  ///< Of the name, if it has several, as "ball X" and "field.point.x" have.
 
   /// Reads "x", "x (mm)", "x [mm]", "x_mm" and "x/mm". NumPy puts "#" before the first heading, and ROS "%".
   static csv_heading of(std::string_view cell) {
@@ -59,22 +58,29 @@ struct csv_heading {
       heading.unit = text.substr(gap + 1);
       text.erase(gap);
     }
-    text.erase(text.find_last_not_of(' ') + 1);
-    if (const std::size_t gap = text.find_last_of(" _.:/-"); gap != std::string::npos)
-      heading.last_word = text.substr(gap + 1);
     heading.name = folded(text, " ");
     return heading;
   }
-
-  /// "*x" stands for any name whose last word is x, unless it speaks of something other than a position.
-  bool is(std::string_view alias) const {
-    if (!alias.starts_with('*')) return name == alias;
-    constexpr std::string_view others[] = {"vel",     "acc",   "rot", "orient", "quat",
-                                           "angular", "twist", "err", "sigma",  "std"};
-    const auto is_mentioned = [&](std::string_view word) { return name.find(word) != std::string::npos; };
-    return last_word == alias.substr(1) && !name.starts_with("v_") && std::ranges::none_of(others, is_mentioned);
-  }
 };
+
+/// Whether `name` is the axis x, y or z of a position, as "ballx", "x_pos" and "field.point.x" are: it begins or ends
+/// with that letter, the row has the same name with the other two, and it speaks of nothing else.
+inline bool is_axis_of_position(const std::string& name, char axis, const std::vector<csv_heading>& row) {
+  constexpr std::string_view others[] = {"vel", "acc",   "rot", "orient", "quat",  "angular", "twist",
+                                         "err", "sigma", "std", "gyr",    "force", "torque",  "mag"};
+  if (name.size() < 2 ||
+      std::ranges::any_of(others, [&](std::string_view word) { return name.find(word) != std::string::npos; }))
+    return false;
+  const std::string rest = folded(name, "xyz_");
+  if (rest.size() == 1 && rest != "p") return false;  // Such as vx, ax and qx.
+  const auto has_all_axes_at = [&](std::size_t place) {
+    return name[place] == axis && std::ranges::all_of(std::string_view{"xyz"}, [&](char other) {
+             return std::ranges::find(row, std::string{name}.replace(place, 1, 1, other), &csv_heading::name) !=
+                    row.end();
+           });
+  };
+  return has_all_axes_at(0) || has_all_axes_at(name.size() - 1);
+}
 
 /// The unit that a cell holds alone, as "mm" or "[mm]" in a row of units. Otherwise an empty text.
 inline std::string lone_unit(std::string_view cell) {

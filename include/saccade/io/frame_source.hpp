@@ -3,8 +3,8 @@
 
 #include "saccade/io/frames/decoders.hpp"
 #include "saccade/io/frames/fits_frames.hpp"
-#include "saccade/io/frames/numbering.hpp"
 #include "saccade/io/frames/sequences.hpp"
+#include "saccade/io/frames/timing.hpp"
 
 namespace saccade::io {
 
@@ -44,15 +44,15 @@ class frame_source {
   const std::filesystem::path& file_of(int index) const { return files_[file_index(static_cast<std::size_t>(index))]; }
 
   /// Each frame's time in seconds: from a video's start, or for FITS from 1970 to the middle of the exposure. Empty
-  /// unless every frame has one, and most of them differ.
-  const std::vector<double>& times() const { return times_; }
+  /// unless every frame has one.
+  const std::vector<double>& times() const { return timing_.times; }
   /// The median step between those times, or NaN.
-  double interval() const { return interval_; }
+  double interval() const { return timing_.interval; }
   /// Each frame's place in the sequence, from 0 in steps of 1 with gaps where frames are missing. It comes from the
   /// times, or else from the numbers in the files' names, or else is the index.
-  const std::vector<double>& numbers() const { return numbers_; }
-  /// Why there are no times although some frames state one, or else an empty text.
-  const std::string& doubt_about_times() const { return doubt_; }
+  const std::vector<double>& numbers() const { return timing_.numbers; }
+  /// Why the numbers may be wrong, as when only some frames state a time, or else an empty text.
+  const std::string& doubt_about_times() const { return timing_.doubt; }
 
   /// The next frame, or nothing after the last. Rows run as in the first frame.
   std::optional<frame> next() {
@@ -124,37 +124,25 @@ class frame_source {
   }
 
   void settle_times(double video_interval) {
-    for (const detail::frame_label& label : labels_) times_.push_back(label.time);
-    const auto lacking = std::ranges::find_if(times_, [](double time) { return std::isnan(time); });
-    const auto stated = std::ranges::find_if(times_, [](double time) { return !std::isnan(time); });
-    if (lacking != times_.end() && stated != times_.end()) {
-      doubt_ = file_of(static_cast<int>(lacking - times_.begin())).string() + " states no time, but " +
-               file_of(static_cast<int>(stated - times_.begin())).string() + " does";
-    } else if (lacking == times_.end() && size() > 1) {
-      interval_ = video_interval > 0 ? video_interval : detail::median_interval(times_);
-      if (interval_ == 0 && std::ranges::max(times_) > std::ranges::min(times_))
-        doubt_ = "most frames state the same time as another";
+    std::vector<double> stamps(labels_.size());
+    std::ranges::transform(labels_, stamps.begin(), &detail::frame_label::time);
+    timing_ = detail::timing_of(std::move(stamps), video_interval, [&](int index) { return file_of(index).string(); });
+    if (!timing_.times.empty()) return;
+    if (files_.size() == labels_.size()) timing_.numbers = detail::numbers_in_names(files_);
+    for (std::size_t k = timing_.numbers.size(); k < labels_.size(); ++k)
+      timing_.numbers.push_back(static_cast<double>(k));
+    for (int k = 1; k < size() && timing_.doubt.empty(); ++k) {
+      const auto number = timing_.numbers.begin() + k;
+      if (number[0] - number[-1] < 100.0 * size()) continue;  // Or a counter has started again.
+      timing_.doubt = "the files' numbers leap from " + file_of(k - 1).string() + " to " + file_of(k).string();
     }
-    if (interval_ > 0) {
-      for (const double time : times_) numbers_.push_back((time - times_[0]) / interval_);
-      for (double& number : numbers_)
-        number = std::fabs(number - std::round(number)) < 1e-4 ? std::round(number) : number;
-      return;
-    }
-    times_.clear();
-    interval_ = missing;
-    if (files_.size() == labels_.size()) numbers_ = detail::numbers_in_names(files_);
-    while (std::ssize(numbers_) < size()) numbers_.push_back(static_cast<double>(numbers_.size()));
   }
 
   std::vector<std::filesystem::path> files_;
   source_options options_;
   std::vector<detail::frame_label> labels_;
   std::vector<std::size_t> ends_;  ///< Of each file's frames.
-  std::vector<double> times_;
-  std::vector<double> numbers_;
-  double interval_ = missing;
-  std::string doubt_;
+  detail::frame_timing timing_;
   extent size_;
   std::filesystem::path sized_by_;
   std::optional<frame_depth> depth_;

@@ -9,6 +9,9 @@
 namespace saccade::io {
 namespace detail {
 
+/// A text chunk with its length and checksum.
+inline constexpr std::string_view png_signature{"\0\0\0\x10tEXtSoftware\0saccade\x29\x7b\x60\x44", 28};
+
 inline grey_scale scale_of(const frame& picture) {
   depth_survey survey;
   survey.add(picture);
@@ -29,7 +32,9 @@ void write_channels(const std::filesystem::path& path, image_view<const Pixel, h
   if (png_image_write_to_memory(&png, bytes.data(), &size, 0, packed.data(), 0, nullptr) == 0) {
     throw file_error(path, std::string("cannot be encoded: ") + png.message);
   }
-  write_file(path, {bytes.data(), size});
+  constexpr std::size_t end_of_header = 33;
+  bytes.resize(size);
+  write_file(path, bytes.insert(end_of_header, png_signature));
 }
 
 }  // namespace detail
@@ -51,6 +56,11 @@ inline image<colour<std::uint8_t>> read_colour_image(const std::filesystem::path
 /// The same in the file's own values, such as 0 to 65535 if it has 16 bits.
 inline image<float> read_float_image(const std::filesystem::path& path) {
   return detail::open_decoder(path)->next().grey();
+}
+
+/// Whether a file is a PNG that `write_png` has made, which names saccade as its software.
+inline bool is_own_png(const std::filesystem::path& path) {
+  return detail::read_at(path, detail::open_to_read(path), 0, 64).find(detail::png_signature) != std::string::npos;
 }
 
 /// Writes one image as a grey or an RGB PNG, in one step as `write_file` does. Throws file_error if it is empty or a

@@ -31,6 +31,11 @@ struct flight_table {
   flight_table(const std::filesystem::path& path, std::string_view text, const table_options& options = {})
       : reader(path, text, columns_for(options.columns)) {
     saccade::detail::require_positive("metres_per_unit", options.metres_per_unit);
+    if (options.columns.empty() && ((reader.heading(x) == "x") != (reader.heading(z) == "z") ||
+                                    (reader.heading(y) == "y") != (reader.heading(z) == "z"))) {
+      throw column_error(path, "has the columns " + reader.heading(x) + ", " + reader.heading(y) + " and " +
+                                   reader.heading(z) + ", which may not be one position");
+    }
     scales[t] = time_scale();
     for (const column axis : {x, y, z}) scales[axis] = length_scale(axis, options.metres_per_unit);
     std::vector<double> latest_times;
@@ -64,8 +69,7 @@ struct flight_table {
     std::vector<csv_column> columns{
         {.name = "flight", .required = false},
         {"t", any_unit, true, {"field.header.stamp", "time", "timestamp", "time_stamp", "stamp", "seconds"}}};
-    for (const std::string axis : {"x", "y", "z"})
-      columns.push_back({axis, any_unit, true, {"pos" + axis, "p" + axis, axis + "pos", "*" + axis}});
+    for (const std::string axis : {"x", "y", "z"}) columns.push_back({axis, any_unit, true, {"*" + axis}});
     if (!chosen.empty()) saccade::detail::require_equal("the number of columns", chosen.size(), 4);
     for (std::size_t k = 0; k < chosen.size(); ++k) {
       const double number = parse_number(chosen[k]).value_or(missing);

@@ -88,6 +88,7 @@ class tracker_feed {
   ball_report collect() {
     detail::require_at_least("the number of pairs in flight", in_flight(), 1);
     busy_.front().lane.synchronize();
+    if constexpr (!is_on_host) backend_.losses().report();
     free_.splice(free_.end(), busy_, busy_.begin());
     return *free_.back().report.data();
   }

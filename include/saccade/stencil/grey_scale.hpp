@@ -94,11 +94,14 @@ struct level_survey {
 
 namespace detail {
 
-/// The extremes of every `parts`-th row of 2×2 blocks. A block counts by its least extreme pixel, so that hot and dead
-/// pixels and columns do not.
-SACCADE_HOST_DEVICE level_survey survey_extremes(const auto& team, const auto& frames, int image, int part, int parts) {
+/// An image is surveyed in so many parts, each of which takes every so-manyth row of 2×2 blocks.
+inline constexpr int survey_parts = 128;
+
+/// A block counts by its least extreme pixel, so that hot and dead pixels and columns do not. Nor does one with NaN, or
+/// with a value that stands for no data or for an overlay.
+SACCADE_HOST_DEVICE level_survey survey_extremes(const auto& team, const auto& frames, int image, int part) {
   level_survey own;
-  for (int y = 2 * part; y < frames.height(); y += 2 * parts) {
+  for (int y = 2 * part; y < frames.height(); y += 2 * survey_parts) {
     const auto* const upper = frames.row(max(min(y, frames.height() - 2), 0), image);
     const auto* const lower = frames.row(min(y + 1, frames.height() - 1), image);
     for (const int block : team.share(divide_up(frames.width(), 2))) {
@@ -107,10 +110,35 @@ SACCADE_HOST_DEVICE level_survey survey_extremes(const auto& team, const auto& f
       const auto top = static_cast<float>(max(max(upper[left], upper[right]), max(lower[left], lower[right])));
       const auto bottom = static_cast<float>(min(min(upper[left], upper[right]), min(lower[left], lower[right])));
       const auto sum = static_cast<float>(upper[left] + upper[right] + lower[left] + lower[right]);
-      if (std::fabs(sum) < 1e30F) own = own + level_survey{top, bottom};  // Not NaN, nor a mark for no data.
+      const bool is_marked = top == 65535 || bottom == -9999 || bottom == -32768 || bottom == -99999;
+      if (std::fabs(sum) < 1e30F && !is_marked) own = own + level_survey{top, bottom};
     }
   }
   return team_sum(team, own);
+}
+
+/// The survey of an image from those of its parts. A glint or a star reaches only a few of them. It is left out if it
+/// would squeeze the rest into an eighth of the range, unless that rest is only noise.
+SACCADE_HOST_DEVICE level_survey join_parts(const auto& team, const level_survey* parts) {
+  constexpr int few = 3;  // So a spot of up to six pixels is one.
+  level_survey whole;
+  level_survey rest;
+  for (const int part : team.share(survey_parts)) {
+    int darker = 0;
+    int brighter = 0;
+    for (int other = 0; other < survey_parts; ++other) {
+      darker += parts[other].darkest <= parts[part].darkest ? 1 : 0;
+      brighter += parts[other].brightest >= parts[part].brightest ? 1 : 0;
+    }
+    whole = whole + parts[part];
+    if (darker > few) rest.darkest = min(rest.darkest, parts[part].darkest);
+    if (brighter > few) rest.brightest = max(rest.brightest, parts[part].brightest);
+  }
+  whole = team_sum(team, whole);
+  rest = team_sum(team, rest);
+  rest.noise = whole.noise;
+  const float spread = rest.brightest - rest.darkest;
+  return spread > 16 * whole.noise && 8 * spread < whole.brightest - whole.darkest ? rest : whole;
 }
 
 /// A float's exponent is its bin.
@@ -126,37 +154,33 @@ SACCADE_HOST_DEVICE float survey_noise(const auto& team, const auto& frames, int
 
 /// A team takes a part of an image, and the first one the noise too.
 template <class Pixel, class Space, class Wanted>
-struct survey_parts {
+struct survey_each_part {
   static constexpr int team_size = 256;
   using scratch = exponent_histogram;
   image_view<const Pixel, Space> frames;
   Wanted is_wanted;
-  int parts;
   level_survey* surveys;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& counts) const {
-    const int image = index / parts;
+    const int image = index / survey_parts;
     if (!is_wanted(image)) return;
-    level_survey survey = survey_extremes(team, frames, image, index % parts, parts);
-    if (index % parts == 0) survey.noise = survey_noise(team, frames, image, counts);
+    level_survey survey = survey_extremes(team, frames, image, index % survey_parts);
+    if (index % survey_parts == 0) survey.noise = survey_noise(team, frames, image, counts);
     if (team.leads()) surveys[index] = survey;
   }
 };
 
 template <class Wanted>
 struct choose_scales {
-  static constexpr int team_size = 32;
+  static constexpr int team_size = survey_parts;
   const level_survey* surveys;
   Wanted is_wanted;
-  int parts;
   bool has_whole_numbers;
   fine_grey* scales;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int image) const {
     if (!is_wanted(image)) return;
-    level_survey own;
-    for (const int part : team.share(parts)) own = own + surveys[image * parts + part];
-    const level_survey whole = team_sum(team, own);
+    const level_survey whole = join_parts(team, surveys + image * survey_parts);
     if (team.leads()) scales[image] = fine_grey{whole.scale(has_whole_numbers)};
   }
 };
@@ -173,8 +197,11 @@ level_survey survey_levels(image_view<const Pixel, host_space> frames) {
   level_survey whole;
   detail::exponent_histogram counts;
   for (int image = 0; image < frames.batch() && !frames.empty(); ++image) {
-    whole = whole + detail::survey_extremes(solo_team{}, frames, image, 0, 1);
-    whole.noise = max(whole.noise, detail::survey_noise(solo_team{}, frames, image, counts));
+    array<level_survey, detail::survey_parts> parts;
+    for (int part = 0; part < parts.size(); ++part)
+      parts[part] = detail::survey_extremes(solo_team{}, frames, image, part);
+    parts[0].noise = detail::survey_noise(solo_team{}, frames, image, counts);
+    whole = whole + detail::join_parts(solo_team{}, parts.begin());
   }
   return whole;
 }
@@ -185,7 +212,7 @@ class grey_scale_meter {
  public:
   grey_scale_meter(const Backend& backend, int batch, grey_scale given = {})
       : measures_(is_deep && !detail::validated(given).is_given()),
-        surveys_(backend, measures_ ? batch * parts : 0),
+        surveys_(backend, measures_ ? batch * detail::survey_parts : 0),
         scales_(upload(backend, std::vector(static_cast<std::size_t>(is_deep ? batch : 0),
                                             given.is_given() ? fine_grey{given} : fine_grey{}))) {}
 
@@ -197,9 +224,10 @@ class grey_scale_meter {
       detail::require_between("the number of frames", std::int64_t{frames.batch()}, 0, scales_.size());
       if (!measures_ || frames.empty()) return;
       const Backend& backend = scales_.backend();
-      backend.for_each_team(frames.batch() * parts, detail::survey_parts<Pixel, space_of<Backend>, Wanted>{
-                                                        frames, is_wanted, parts, surveys_.data()});
-      backend.for_each_team(frames.batch(), detail::choose_scales<Wanted>{surveys_.data(), is_wanted, parts,
+      backend.for_each_team(
+          frames.batch() * detail::survey_parts,
+          detail::survey_each_part<Pixel, space_of<Backend>, Wanted>{frames, is_wanted, surveys_.data()});
+      backend.for_each_team(frames.batch(), detail::choose_scales<Wanted>{surveys_.data(), is_wanted,
                                                                           std::integral<Pixel>, scales_.data()});
     }
   }
@@ -209,7 +237,6 @@ class grey_scale_meter {
 
  private:
   static constexpr bool is_deep = sizeof(Pixel) > 1;
-  static constexpr int parts = 128;
 
   bool measures_;
   buffer<level_survey, Backend> surveys_;

@@ -129,13 +129,9 @@ class cuda_backend {
   }
 
   /// A backend with a stream of its own, whose work may overlap this one's.
-  cuda_backend fork() const {
-    cuda_backend other{cuda_options{device_, {}, memory_, pinned_memory_}};
-    other.losses_ = losses_;
-    return other;
-  }
+  cuda_backend fork() const { return cuda_backend{cuda_options{device_, {}, memory_, pinned_memory_}}; }
 
-  /// What `synchronize` looks at, here and in every copy and fork.
+  /// What `synchronize` looks at, here and in every copy.
   detail::loss_watch& losses() const { return *losses_; }
 
   /// Makes what is enqueued here from now on wait for what `other` has enqueued so far. The host does not wait.

@@ -93,14 +93,15 @@ void release_on(int device, const auto& release) noexcept {
 }
 
 /// Waits for all work on the current device. cudaDeviceSynchronize would spoil every capture that is under way, while
-/// cudaFree waits for just the work that runs. So a byte is allocated to be freed, if there is one to be had.
+/// freeing memory waits for just the work that runs. So a byte is allocated to be freed: on the host, if a pool has
+/// taken all of the device's.
 inline void await_device() {
   void* byte = nullptr;
   if (cudaMalloc(&byte, 1) == cudaSuccess) {
     cudaFree(byte);
   } else {
     cudaGetLastError();
-    cudaDeviceSynchronize();
+    if (cudaMallocHost(&byte, 1) == cudaSuccess) cudaFreeHost(byte);
   }
 }
 

@@ -32,9 +32,10 @@ class work_stream {
 
   /// Where work goes now.
   cudaStream_t current() {
-    if (!may_record_) return stream_;
+    std::uint64_t capture = open_capture_;
+    if (capture == 0) return stream_;
     if (is_capturing(stand_in_.get())) return stand_in_.get();
-    may_record_ = false;
+    open_capture_.compare_exchange_strong(capture, 0);  // Unless another thread has just begun the next one.
     return stream_;
   }
 
@@ -54,7 +55,7 @@ class work_stream {
       chosen = stand_in_.get();
     }
     begin(chosen);
-    may_record_ = chosen != stream_;
+    if (chosen != stream_) open_capture_ = ++captures_;
     return chosen;
   }
 
@@ -74,7 +75,9 @@ class work_stream {
   std::unique_ptr<CUstream_st, destroy> stand_in_;
   cudaStream_t stream_;
   std::atomic<bool> is_known_outside_;
-  std::atomic<bool> may_record_ = false;  ///< The stand-in was capturing when it was last asked.
+  std::uint64_t captures_ = 0;
+  std::atomic<std::uint64_t> open_capture_ =
+      0;  ///< The number of the stand-in's latest one, until it is seen to be over.
 };
 
 }  // namespace saccade::detail

@@ -94,7 +94,7 @@ inline constexpr calibration_role camera_name{"cameraname rostopic frameid name"
 
 inline constexpr calibration_role width{"width imagewidth imgwidth framewidth nx", true};
 inline constexpr calibration_role height{"height imageheight imgheight frameheight ny", true};
-inline constexpr calibration_role size{"resolution size"};
+inline constexpr calibration_role size{"resolution size dim"};
 inline constexpr calibration_role size_in_any_order{"imagesize imgsize imsize framesize imageshape imgshape"};
 
 inline constexpr calibration_role rotation{"r rot rotation rotationmatrix rotmatrix rmat rotationofcamera2"};

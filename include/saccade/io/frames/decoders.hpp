@@ -13,9 +13,11 @@ inline std::unique_ptr<frame_file> open_decoder(const std::filesystem::path& pat
   if (has_extension(path, {".npy"})) return std::make_unique<array_frames>(path, npy_array{path, stream_of(path)});
 #ifdef SACCADE_WITH_OPENCV
   const bool is_pipe = on_file(path, "read", [&] { return std::filesystem::is_other(path); });
-  const std::string lead = is_pipe ? "" : read_at(path, open_to_read(path), 0, 4);
-  if (lead == "GIF8" && !reaches_gif_end(path)) throw file_error(path, "is truncated");
-  if (is_video_name(path) || lead == "GIF8") return std::make_unique<video_file>(path);
+  const std::string lead = is_pipe ? "" : read_at(path, open_to_read(path), 0, 128);
+  const bool is_gif = lead.starts_with("GIF8");
+  const bool is_animated_png = lead.starts_with("\x89PNG") && lead.find("acTL") != std::string::npos;
+  if (is_gif && !reaches_gif_end(path)) throw file_error(path, "is truncated");
+  if (is_video_name(path) || is_gif || is_animated_png) return std::make_unique<video_file>(path);
   if (is_tiff(lead)) return std::make_unique<tiff_stack>(path);
   return std::make_unique<picture_file>(path);
 #else

@@ -1,4 +1,4 @@
-// Whether a file is whole. OpenCV makes up the rest of a cut JPEG, and ends a cut GIF or TIFF stack early. Internal.
+// Whether a file is whole. OpenCV makes up the rest of a cut JPEG, and ends a cut GIF or video early. Internal.
 #pragma once
 
 #include "saccade/io/frames/batches.hpp"
@@ -28,32 +28,35 @@ inline bool reaches_gif_end(const std::filesystem::path& path) {
   return tail.find(std::string_view{"\0;", 2}) != std::string::npos;
 }
 
-inline bool is_tiff(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  return contains(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}, bytes.substr(0, 4));
-}
-
-/// Follows the chain of a TIFF file's directories: each has a count, so many entries, and the place of the next.
-/// Throws if it leads out of the file, or in a circle.
-inline int count_tiff_pages(const std::filesystem::path& path) {
+/// Whether a video is as long as its container says. MP4 and QuickTime are a row of boxes that each begin with their
+/// length, AVI is a row of RIFF chunks, and Matroska has one segment. A stream that states no length may end anywhere.
+inline bool has_stated_length(const std::filesystem::path& path) {
   const descriptor file = open_to_read(path);
   const auto size = static_cast<std::uint64_t>(size_of(path, file));
-  const std::endian order = read_at(path, file, 0, 1) == "M" ? std::endian::big : std::endian::little;
-  const auto number_at = [&](std::uint64_t place, std::size_t bytes) {
-    if (place > size || bytes > size - place) throw file_error(path, "is truncated");
-    return unsigned_from(read_at(path, file, static_cast<off_t>(place), bytes), order);
-  };
-  const bool is_big = number_at(2, 2) == 43;
-  const std::size_t place_bytes = is_big ? 8 : 4;
-  const std::size_t count_bytes = is_big ? 8 : 2;
-  int pages = 0;
-  for (std::uint64_t place = number_at(place_bytes, place_bytes); place != 0;) {
-    if (++pages > max_batch) throw file_error(path, "has more than " + std::to_string(max_batch) + " pages");
-    const std::uint64_t entries = min(number_at(place, count_bytes), size);
-    place = number_at(place + count_bytes + entries * (4 + 2 * place_bytes), place_bytes);
+  const std::string lead = read_at(path, file, 0, 128);
+  if (const std::size_t at = lead.find("\x18\x53\x80\x67");
+      lead.starts_with("\x1A\x45\xDF\xA3") && at < 100 && at + 12 < lead.size()) {
+    // The length has as many bytes as its first has leading zeros, and one more. All ones mean that it is unknown.
+    const int bytes = min(std::countl_zero(static_cast<unsigned char>(lead[at + 4])), 7) + 1;
+    const std::uint64_t unknown = saccade::detail::low_bits(7 * bytes);
+    const std::uint64_t length =
+        unsigned_from(lead.substr(at + 4, static_cast<std::size_t>(bytes)), std::endian::big) & unknown;
+    return length == unknown || at + 4 + static_cast<std::size_t>(bytes) + length <= size;
   }
-  if (pages == 0) throw file_error(path, "is truncated: it has no page");
-  return pages;
+  const bool is_riff = lead.starts_with("RIFF");
+  if (!is_riff && lead.find("ftyp") != 4) return true;
+  for (std::uint64_t place = 0; place + 16 <= size;) {
+    const std::string head = read_at(path, file, static_cast<off_t>(place), 16);
+    const std::string type = head.substr(is_riff ? 0 : 4, 4);
+    std::uint64_t length = is_riff ? 8 + unsigned_from(head.substr(4, 4), std::endian::little)
+                                   : unsigned_from(head.substr(0, 4), std::endian::big);
+    if (length == 1) length = unsigned_from(head.substr(8), std::endian::big);
+    if (length > size - place)
+      return !contains(std::array{"RIFF", "mdat", "moov", "moof"}, type);  // Or it is a trailer.
+    if (length < 8) break;
+    place += length;
+  }
+  return true;
 }
 
 }  // namespace saccade::io::detail

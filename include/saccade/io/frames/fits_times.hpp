@@ -11,7 +11,7 @@
 namespace saccade::io::detail {
 
 /// `text(key)` gives a keyword's value, or an empty text. Times are seconds from the start of 1970, on the header's own
-/// scale, or NaN.
+/// scale. They are NaN if none is stated, and infinite if that cannot be read.
 template <class Text>
 class header_times {
  public:
@@ -19,10 +19,15 @@ class header_times {
 
   double middle() const {
     const double half = first_of({number("EXPTIME"), number("EXPOSURE"), number("XPOSURE"), 0.0}) / 2;
-    const double start = first_of(
-        {date("DATE-BEG"), date("DATE-OBS"), day("MJD-BEG"), day("MJD-OBS"), day("JD-OBS"), day("MJD"), day("JD")});
+    // Midnight to the second is often only a date, so the other keywords then come first.
+    const double observed = date("DATE-OBS");
+    const double unless_midnight = std::fmod(observed, seconds_in_a_day) != 0 ? observed : missing;
+    const double start = first_of({date("DATE-BEG"), unless_midnight, day("MJD-BEG"), day("MJD-OBS"), day("JD-OBS"),
+                                   day("MJD"), day("JD"), observed});
     const double end = first_of({date("DATE-END"), day("MJD-END")});
-    return first_of({date("DATE-AVG"), day("MJD-AVG"), half > 0 ? start + half : (start + end) / 2, start, end - half});
+    const double time =
+        first_of({date("DATE-AVG"), day("MJD-AVG"), half > 0 ? start + half : (start + end) / 2, start, end - half});
+    return std::isnan(time) && contains(text_("DATE-OBS"), ':') ? infinity : time;
   }
 
  private:
@@ -63,11 +68,17 @@ class header_times {
     const double other = first_of({clock(text_("TIME-OBS")), clock(text_("UT")), clock(text_("UTC")),
                                    clock(text_("UTSTART")), clock(text_("UTC-OBS"))});
     return static_cast<double>(midnight.time_since_epoch().count()) * seconds_in_a_day +
-           first_of({own, is_start ? other : missing});
+           first_of({own != 0 ? own : missing, is_start ? other : missing, own});
   }
 
-  /// The seconds since midnight of "hh:mm:ss.sss", which CFITSIO would read by the locale.
+  /// The seconds since midnight of "hh:mm:ss.sss" and perhaps a zone, which CFITSIO would read by the locale.
   static double clock(std::string text) {
+    if (const std::size_t zone = text.find_first_of("+-"); zone != std::string::npos) {
+      if (text.size() - zone != 6 || text[zone + 3] != ':') return missing;
+      const double offset = 3600 * parse_number(text.substr(zone + 1, 2)).value_or(missing) +
+                            60 * parse_number(text.substr(zone + 4)).value_or(missing);
+      return clock(text.substr(0, zone)) - (text[zone] == '+' ? offset : -offset);
+    }
     if (text.ends_with('Z')) text.pop_back();
     const std::size_t first = text.find(':');
     const std::size_t last = text.rfind(':');

@@ -10,7 +10,7 @@ enum class row_order : std::uint8_t { unstated, bottom_up, top_down };
 
 /// What a file says of a frame, apart from its pixels.
 struct frame_label {
-  double time = missing;  ///< In seconds.
+  double time = missing;  ///< In seconds. Infinite if the file states one that cannot be read.
   row_order rows = row_order::unstated;
 };
 
@@ -64,7 +64,7 @@ inline image<float> read_batch(frame_file& file) {
 }
 
 /// Makes a frame of grey or of red, green and blue, and then perhaps of an alpha that ends at `opaque`. What is
-/// transparent is laid over white, or over black if nothing would show on white. `sample(x, y, channel)` reads them.
+/// transparent is laid over white, or over mid-grey if most of the rest is white. `sample(x, y, channel)` reads them.
 frame make_frame(const std::filesystem::path& path, extent size, int channels, float opaque, const auto& sample) {
   const int colours = channels < 3 ? 1 : 3;
   frame result{make_batch(path, {size, colours}), opaque == 255, path};
@@ -75,24 +75,24 @@ frame make_frame(const std::filesystem::path& path, extent size, int channels, f
       }
     }
   };
-  bool has_cover = false;  // Some writers leave an alpha that they do not use at 0.
-  float contrast = 0;
-  if (channels > colours) {
+  double covered = 0;  // Some writers leave an alpha that they do not use at 0.
+  double covered_in_white = 0;
+  for (int y = 0; y < size.height && channels > colours; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      const float darkest = min(sample(x, y, 0), min(sample(x, y, colours / 2), sample(x, y, colours - 1)));
+      covered += sample(x, y, colours);
+      covered_in_white += darkest > 0.9F * opaque ? sample(x, y, colours) : 0;
+    }
+  }
+  if (covered > 0) {
+    const float ground = covered_in_white > covered / 2 ? opaque / 2 : opaque;
     fill([&](int x, int y, int plane) {
       const float cover = sample(x, y, colours) / opaque;
-      const float shortfall = cover * (opaque - sample(x, y, plane));
-      has_cover = has_cover || cover > 0;
-      contrast = max(contrast, shortfall / opaque);
-      return opaque > 1 ? std::round(opaque - shortfall) : cover * sample(x, y, plane) + (1 - cover);
-    });
-  }
-  if (!has_cover) {
-    fill(sample);
-  } else if (contrast < 0.1F) {
-    fill([&](int x, int y, int plane) {
-      const float value = sample(x, y, colours) / opaque * sample(x, y, plane);
+      const float value = cover * sample(x, y, plane) + (1 - cover) * ground;
       return opaque > 1 ? std::round(value) : value;
     });
+  } else {
+    fill(sample);
   }
   return result;
 }

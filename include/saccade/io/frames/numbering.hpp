@@ -47,17 +47,27 @@ inline std::vector<std::string> counters_in(const std::vector<std::filesystem::p
   return counters;
 }
 
-/// Numbers such as 220159 and 220200, or 20240131 and 20240201, are next to each other however far apart they seem.
-inline bool is_clock_or_date(const std::vector<std::string>& counters) {
-  const auto could_be = [](const std::string& text) { return text.size() >= 4 && text[text.size() - 2] < '6'; };
-  const auto hundreds = [](const std::string& text) { return text.substr(0, text.size() - 2); };
-  return std::ranges::all_of(counters, could_be) && hundreds(counters.front()) != hundreds(counters.back());
+/// Whether the steps between these numbers could come from a clock or a calendar. Those leap by 40 or more where a
+/// pair of digits starts again, as from 220159 to 220200, and step by 1 and 2 where they round to whole seconds.
+inline bool is_clock_or_date(const std::vector<std::string>& counters, double usual_step, double longest_step) {
+  const std::size_t length = counters.front().size();
+  if (length >= 6 && !counters.front().starts_with("00") && usual_step == 1 && longest_step == 2) return true;
+  double leap = 40;
+  for (std::size_t tail = 2; tail < length; ++tail, leap *= 10) {
+    const auto is_sexagesimal = [&](const std::string& text) {
+      return text.size() == length && text[length - tail] < '6';
+    };
+    const bool starts_again = counters.front().compare(0, length - tail, counters.back(), 0, length - tail) != 0;
+    if (usual_step < leap && longest_step >= leap && starts_again && std::ranges::all_of(counters, is_sexagesimal))
+      return true;
+  }
+  return false;
 }
 
 /// How many usual steps each file lies after the first, if their names count up in whole steps. Otherwise nothing.
 inline std::vector<double> numbers_in_names(const std::vector<std::filesystem::path>& files) {
   const std::vector<std::string> counters = counters_in(files);
-  if (counters.empty() || is_clock_or_date(counters)) return {};
+  if (counters.empty()) return {};
   std::vector<double> counts;
   for (const std::string& counter : counters) counts.push_back(parse_number(counter).value_or(0));
   std::vector<double> steps(counts.size());
@@ -65,6 +75,7 @@ inline std::vector<double> numbers_in_names(const std::vector<std::filesystem::p
   const double least = *std::min_element(steps.begin() + 1, steps.end());
   if (!(least > 0)) return {};
   const double usual = least == 1 ? 1 : median_interval(counts);
+  if (is_clock_or_date(counters, usual, *std::max_element(steps.begin() + 1, steps.end()))) return {};
   std::vector<double> numbers{0};
   for (std::size_t k = 1; k < steps.size(); ++k) {
     const double whole = std::round(steps[k] / usual);

@@ -6,6 +6,7 @@
 #include "saccade/io/file.hpp"
 #include "saccade/io/frames/endings.hpp"
 #include "saccade/io/frames/frame_file.hpp"
+#include "saccade/io/frames/tiff_pages.hpp"
 
 namespace saccade::io::detail {
 
@@ -84,9 +85,11 @@ class picture_file : public frame_file {
 /// OpenCV goes through all earlier pages to reach one, so pages are read in runs.
 class tiff_stack : public frame_file {
  public:
-  explicit tiff_stack(const std::filesystem::path& path) : frame_file(path), pages_(count_tiff_pages(path)) {}
+  explicit tiff_stack(const std::filesystem::path& path) : frame_file(path), is_frame_(tiff_pages{path}.frames()) {}
 
-  file_contents contents() const override { return {std::vector<frame_label>(static_cast<std::size_t>(pages_))}; }
+  file_contents contents() const override {
+    return {std::vector<frame_label>(static_cast<std::size_t>(std::count(is_frame_.begin(), is_frame_.end(), true)))};
+  }
 
   frame next() override {
     return with_opencv(path(), [&] {
@@ -101,7 +104,10 @@ class tiff_stack : public frame_file {
   static constexpr std::size_t bytes_in_a_run = 32 << 20;
 
   void read_run() {
-    const int count = min(run_length_, pages_ - read_);
+    const auto first = std::find(is_frame_.begin() + read_, is_frame_.end(), true);
+    const auto end = std::find(first, first + min<std::ptrdiff_t>(run_length_, is_frame_.end() - first), false);
+    const auto count = static_cast<int>(end - first);
+    read_ = static_cast<int>(first - is_frame_.begin());
     cv::imreadmulti(path().string(), run_, read_, count, cv::IMREAD_UNCHANGED);
     if (std::ssize(run_) < count)
       fail("is truncated or cannot be decoded, at page " + std::to_string(read_ + 1 + std::ssize(run_)));
@@ -110,7 +116,7 @@ class tiff_stack : public frame_file {
     std::ranges::reverse(run_);
   }
 
-  int pages_;
+  std::vector<bool> is_frame_;
   int read_ = 0;
   int run_length_ = 1;
   std::vector<cv::Mat> run_;  ///< The next page is the last.

@@ -26,9 +26,7 @@ class video_file : public frame_file {
       if (lacks_contrast) {
         fail("has 16 bits, of which OpenCV gives only the upper 8, and those show too little: save it as a TIFF stack");
       }
-      file_contents all = timed(stamps, video.get(cv::CAP_PROP_FPS));
-      require_whole(video, all);
-      return all;
+      return timed(stamps, video.get(cv::CAP_PROP_FPS));
     });
   }
 
@@ -36,16 +34,17 @@ class video_file : public frame_file {
     return with_opencv(path(), [&] {
       if (!video_.isOpened()) video_ = open();
       if (!video_.read(picture_)) fail("is truncated");
-      return frame_from(path(), picture_);
+      return frame_from(path(), upright(picture_, orientation()));
     });
   }
 
  private:
-  cv::VideoCapture open(const std::vector<int>& settings = {}) const {
-    open_to_read(path());
+  cv::VideoCapture open() const {
+    if (!has_stated_length(path())) fail("is truncated: it is shorter than its header says");
     // The prefix keeps FFmpeg from taking a name for an address.
-    cv::VideoCapture video{"file:" + path().string(), cv::CAP_FFMPEG, settings};
+    cv::VideoCapture video{"file:" + path().string(), cv::CAP_FFMPEG};
     if (!video.isOpened()) fail("is truncated, or is no video that OpenCV's FFmpeg can decode");
+    video.set(cv::CAP_PROP_ORIENTATION_AUTO, 0);
     return video;
   }
 
@@ -87,18 +86,12 @@ class video_file : public frame_file {
     return all;
   }
 
-  /// The stated count is often only the duration times the rate, and includes frames that an edit has hidden.
-  void require_whole(const cv::VideoCapture& video, const file_contents& all) const {
-    const double rate = video.get(cv::CAP_PROP_FPS);
-    const double stated = video.get(cv::CAP_PROP_FRAME_COUNT);
-    const double reached = std::fmax(static_cast<double>(all.frames.size()), all.frames.back().time * rate + 1);
-    const double slack = max(2.0, 0.1 * rate);
-    if (reached + slack >= stated) return;
-    double packets = 0;
-    for (cv::VideoCapture undecoded = open({cv::CAP_PROP_FORMAT, -1}); undecoded.grab();) ++packets;
-    if (packets >= stated) return;
-    fail("is truncated: it ends after " + std::to_string(all.frames.size()) + " frames, and states " +
-         format_number(stated));
+  /// As an EXIF orientation. OpenCV 4.6 reports a video's turn the wrong way round, and some later versions do not
+  /// apply it unasked, so it is applied here.
+  int orientation() const {
+    constexpr int sense = CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6 ? -1 : 1;
+    constexpr int of_clockwise_quarters[] = {1, 6, 3, 8};
+    return of_clockwise_quarters[std::lround(sense * video_.get(cv::CAP_PROP_ORIENTATION_META) / 90) & 3];
   }
 
   cv::VideoCapture video_;

@@ -65,7 +65,7 @@ class stereo_clip {
   void read_pair() {
     const held_messages held;
     for (saccade::io::frame_source& source : sources_) {
-      const saccade::io::frame picture = source.next().value();
+      const saccade::io::frame picture = source.next();
       if (!pair_.empty() && picture.extent() != pair_[0].extent()) {
         throw saccade::io::file_error(picture.file, "is " + std::to_string(picture.extent().width) + "x" +
                                                         std::to_string(picture.extent().height) +

@@ -18,8 +18,8 @@ class held_messages {
     ::dup2(terminal_, STDERR_FILENO);
     ::close(terminal_);
     if (store_ == nullptr) return;
-    std::rewind(store_);
-    for (int c = 0; std::uncaught_exceptions() == 0 && (c = std::fgetc(store_)) != EOF;) std::fputc(c, stderr);
+    const bool passes_on = std::uncaught_exceptions() == 0 && std::fseek(store_, 0, SEEK_SET) == 0;
+    for (int c = 0; passes_on && (c = std::fgetc(store_)) != EOF;) std::fputc(c, stderr);
     std::fclose(store_);
   }
 

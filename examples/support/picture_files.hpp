@@ -35,7 +35,7 @@ class picture_files {
       throw saccade::io::file_error(input_, "is a directory, and not one image");
     const held_messages held;
     saccade::io::frame_source source{{input_}, {.extension = extension_, .is_one_picture = true}};
-    saccade::io::frame picture = source.next().value();
+    saccade::io::frame picture = source.next();
     saccade::io::depth_survey survey;
     survey.add(picture);
     depth_ = scale_.is_given() ? saccade::io::frame_depth{scale_, !picture.has_8_bits} : survey.depth();

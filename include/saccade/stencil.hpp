@@ -7,7 +7,7 @@
 #include "saccade/stencil/evaluate.hpp"
 #include "saccade/stencil/gaussian.hpp"
 #include "saccade/stencil/gaussian_blur.hpp"
-#include "saccade/stencil/grey_scale.hpp"
+#include "saccade/stencil/grey_scale_meter.hpp"
 #include "saccade/stencil/laplacian.hpp"
 #include "saccade/stencil/pointwise.hpp"
 #include "saccade/stencil/second_image.hpp"

@@ -35,7 +35,7 @@ TEST_CASE("a sequence has one scale, although its first frame is dark", "[io]") 
     return npy_of(draw<std::uint16_t>({64, 4}, [&](int x, int) { return top * (x / 2) / 31; }));
   };
   io::frame_source source{{scratch.file("1.npy", ramp(801)), scratch.file("2.npy", ramp(4001))}};
-  const io::frame first = source.next().value();
+  const io::frame first = source.next();
   CHECK(source.depth_of(first).is_finer_than_8_bits);
   CHECK(first.grey(source.depth_of(first).scale)(63, 0) == 50);
 }
@@ -256,10 +256,10 @@ TEST_CASE("a video gives its frames with their exact times, and is refused if it
   REQUIRE(source.times().size() == 30);
   for (unsigned k = 0; k < 30; ++k) {
     CHECK((source.times()[k] == k / 60.0 && source.numbers()[k] == k));
-    const grey_image picture = source.next().value().grey({});
+    const grey_image picture = source.next().grey({});
     if (codec == "FFV1") CHECK(differences(picture, random_image({64, 48}, k)) == 0);
   }
-  CHECK_FALSE(source.next());
+  CHECK_THROWS_AS(source.next(), std::invalid_argument);
   CHECK(io::frame_source{{scratch / name, scratch / name}}.numbers().back() == 59);
   const std::string bytes = io::read_file(scratch / name);
   CHECK_THROWS_WITH(io::read_frames({scratch.file(name, bytes.substr(0, bytes.size() - 100))}),

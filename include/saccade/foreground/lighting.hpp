@@ -1,7 +1,7 @@
 // How a frame's light and noise compare with the background's, from medians over a sample of its pixels.
 #pragma once
 
-#include "saccade/stencil/grey_scale.hpp"
+#include "saccade/stencil/grey_scale_meter.hpp"
 
 namespace saccade::detail {
 

@@ -30,6 +30,8 @@ struct csv_rows {
     return true;
   }
 
+  std::string at_line(const std::string& cause) const { return "line " + std::to_string(line) + ": " + cause; }
+
   /// The number of cells up to the last one that is not empty.
   std::size_t filled() const {
     std::size_t count = cells.size();

@@ -7,7 +7,7 @@
 
 #include "saccade/core/colour.hpp"
 #include "saccade/core/image.hpp"
-#include "saccade/stencil/grey_scale.hpp"
+#include "saccade/stencil/grey_scale_meter.hpp"
 
 namespace saccade::io {
 

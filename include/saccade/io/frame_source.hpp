@@ -54,9 +54,9 @@ class frame_source {
   /// Why the numbers may be wrong, as when only some frames state a time, or else an empty text.
   const std::string& doubt_about_times() const { return timing_.doubt; }
 
-  /// The next frame, or nothing after the last. Rows run as in the first frame.
-  std::optional<frame> next() {
-    if (position_ == labels_.size()) return std::nullopt;
+  /// The next frame. Rows run as in the first one. Throws std::invalid_argument after the last.
+  frame next() {
+    saccade::detail::require_between("the next frame's index", position_, 0, labels_.size() - 1);
     const std::size_t file = file_index(position_);
     if (!open_ || position_ == (file > 0 ? ends_[file - 1] : 0)) open_ = open(files_[file]);
     frame picture = open_->next();

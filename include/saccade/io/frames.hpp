@@ -11,16 +11,11 @@ namespace saccade::io {
 /// All frames of a source that has given none yet, grey and in the files' own values. Throws file_error, before it
 /// allocates the batch, if they pass `max_batch` or `max_file_samples`.
 inline image<float> read_all(frame_source& source) {
-  const auto next = [&] {
-    std::optional<frame> picture = source.next();
-    if (!picture) saccade::detail::reject("the source", "partly read", "at its first frame");
-    return std::move(*picture);
-  };
-  std::optional<frame> first = next();
+  std::optional<frame> first = source.next();
   const auto [width, height] = first->extent();
   const std::filesystem::path& last = source.files().back();
   return detail::read_batch(last, detail::checked_shape(last, width, height, source.size()),
-                            [&] { return first ? *std::exchange(first, std::nullopt) : next(); });
+                            [&] { return first ? *std::exchange(first, std::nullopt) : source.next(); });
 }
 
 /// The same for the files and directories that a `frame_source` takes.

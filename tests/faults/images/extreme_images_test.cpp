@@ -56,7 +56,7 @@ TEST_CASE("extreme options for images are refused or give a sound result", "[fau
         return blurred.to_host()(22, 19) == 200;
       });
   try_extremes(
-      sc::background_options{}, [](auto& o) { return std::tie(o.threshold, o.learning_rate); },
+      sc::background_options{}, [](auto& o) { return std::tie(o.threshold, o.learning_rate, o.scale.white); },
       [&](const auto& options) { return find.foreground(options) == 0; });
   try_extremes(
       sc::canny_options{}, [](auto& o) { return std::tie(o.low, o.high, o.sigma, o.aperture); },
@@ -71,7 +71,10 @@ TEST_CASE("extreme options for circles are refused or give finite circles", "[fa
   image_findings find;
   REQUIRE(find.edges() > 0);
   try_extremes(
-      sc::circle_options{}, [](auto& o) { return std::tie(o.min_radius, o.max_radius, o.min_score, o.min_slope); },
+      sc::circle_options{},
+      [](auto& o) {
+        return std::tie(o.min_radius, o.max_radius, o.min_score, o.min_slope, o.scale.black, o.scale.white);
+      },
       [&](const auto& options) { return are_finite(find.detected(options)); });
   try_extremes(
       sc::hough_options{5, 15},

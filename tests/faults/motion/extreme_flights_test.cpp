@@ -97,7 +97,8 @@ TEST_CASE("extreme options and times for the tracker are refused or give a sound
       small_rig::options,
       [](auto& o) {
         return std::tie(o.ball.min_radius, o.ball.max_radius, o.ball.low, o.ball.high, o.ball.min_quality, o.gravity.y,
-                        o.catch_plane->offset, o.frame_period, o.max_reprojection_error, o.largest_crop.width);
+                        o.catch_plane->offset, o.frame_period, o.max_reprojection_error, o.max_speed,
+                        o.largest_crop.width);
       },
       track);
   for (const double wild : extreme_numbers) CHECK(track(small_rig::options, wild));

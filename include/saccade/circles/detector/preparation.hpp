@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/circles/detector/pyramid.hpp"
-#include "saccade/stencil/grey_scale.hpp"
+#include "saccade/stencil/grey_scale_meter.hpp"
 
 namespace saccade::detail {
 

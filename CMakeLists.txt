@@ -5,6 +5,7 @@ list(JOIN saccade_version . saccade_version)
 project(saccade VERSION ${saccade_version} DESCRIPTION "Vision and tracking primitives for GPU and CPU" LANGUAGES CXX)
 
 option(SACCADE_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
+option(SACCADE_BINDINGS "Build the examples for MPI, Python and Octave too, where those are found" ON)
 option(SACCADE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SACCADE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SACCADE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})

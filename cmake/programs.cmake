@@ -51,15 +51,17 @@ if(NOT SACCADE_QUICK_BUILD)
   set(both_backends CUDA)
 endif()
 
-# saccade_add_program(NAME [CUDA] [MODULE SUFFIX] SOURCES...) makes an executable, or a module for another to load.
+# saccade_add_program(NAME [CUDA] [STATIC | MODULE SUFFIX] SOURCES...) makes an executable, a library, or a module to load.
 # With CUDA, nvcc compiles the sources if it is there. It gets each through a .cu file that includes it, so that the
 # same source can also go into a program for the CPU alone.
 function(saccade_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 program "CUDA" "MODULE" "")
+  cmake_parse_arguments(PARSE_ARGV 1 program "CUDA;STATIC" "MODULE" "")
   if(program_MODULE)
     add_library(${name} MODULE)
     set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX "${program_MODULE}"
       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  elseif(program_STATIC)
+    add_library(${name} STATIC EXCLUDE_FROM_ALL)
   else()
     add_executable(${name})
   endif()
@@ -77,6 +79,7 @@ function(saccade_add_program name)
   target_link_libraries(${name} PRIVATE saccade::io)
   if(program_CUDA AND saccade_has_cuda)
     target_link_libraries(${name} PRIVATE saccade::cuda)
+    set_target_properties(${name} PROPERTIES uses_cuda ON)
   endif()
   # The library's own warnings must show here.
   set_target_properties(${name} PROPERTIES NO_SYSTEM_FROM_IMPORTED ON)
@@ -98,6 +101,27 @@ function(saccade_hurry name)
     set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${only_ptx}")
   endif()
 endfunction()
+
+# Each pipeline is compiled once for each backend, and saccade_use_precompiled(NAME PIPELINES...) gives a program those.
+set(saccade_precompiled "${CMAKE_CURRENT_LIST_DIR}/precompiled")
+foreach(pipeline flight tracker movers)
+  saccade_add_program(${pipeline}_cpu STATIC "${saccade_precompiled}/${pipeline}.cpp")
+  if(saccade_has_cuda)
+    saccade_add_program(${pipeline}_cuda CUDA STATIC "${saccade_precompiled}/${pipeline}.cpp")
+  endif()
+endforeach()
+
+function(saccade_use_precompiled name)
+  get_target_property(uses_cuda ${name} uses_cuda)
+  foreach(pipeline IN LISTS ARGN)
+    target_compile_options(${name} PRIVATE "SHELL:-include \"${saccade_precompiled}/${pipeline}.hpp\"")
+    target_link_libraries(${name} PRIVATE ${pipeline}_cpu $<$<BOOL:${uses_cuda}>:${pipeline}_cuda>)
+  endforeach()
+endfunction()
+saccade_use_precompiled(tracker_cpu flight)
+if(saccade_has_cuda)
+  saccade_use_precompiled(tracker_cuda flight)
+endif()
 
 # OpenCV is the reference of the tests and a peer in the benchmarks, where it is installed. Its CMake package comes
 # only with all of its modules, so the two that are needed are found one by one.

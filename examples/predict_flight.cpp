@@ -107,7 +107,7 @@ class predict_flight {
         throw sc::io::file_error(database_, "gives no prediction: too little of each flight is seen, or none matches");
       }
       const auto millimetres = [&](double share) {
-        const double error = examples::quantile(errors, share);
+        const double error = sc::quantile(errors, share);
         return std::isfinite(error) ? std::round(1e5 * error) / 100 : sc::missing;
       };
       table += method + ',' + examples::csv_row({millimetres(0.5), millimetres(0.9)});

@@ -30,7 +30,7 @@ headers() {
 # cpu_tests NAME COMPILER builds the tests that need no other library.
 cpu_tests() {
   local folder objects=()
-  for folder in core stencil regions edges foreground circles stereo flight particles tbd; do
+  for folder in core primitives fit stencil regions edges foreground circles stereo flight particles tbd; do
     printf '#include "%s"\n' "tests/$folder"/*_test.cpp >"build/port/$1_$folder.cpp"
     objects+=("build/port/$1_$folder")
   done
@@ -55,7 +55,7 @@ arm() {
 cuda() {
   local folder architecture
   {
-    for folder in core stencil regions edges foreground circles interop stereo flight particles tbd pipelines; do
+    for folder in core primitives fit stencil regions edges foreground circles interop stereo flight particles tbd pipelines; do
       printf '#include "%s"\n' "tests/$folder"/*_test.cpp
     done
   } >build/port/cuda.cu

@@ -102,7 +102,7 @@ void time_matching(benchmark::State& state, const auto& backend, int count) {
       late.insert(late.end(), all.end() - 10, all.end());
     }
     state.SetIterationTime(examples::mean(late));
-    state.counters["first_us"] = 1e6 * examples::quantile(first, 0.5);
+    state.counters["first_us"] = 1e6 * sc::quantile(first, 0.5);
     state.counters["mean_us"] = 1e6 * examples::mean(all);
     state.counters["worst_us"] = 1e6 * std::ranges::max(all);
   }

@@ -10,8 +10,8 @@ struct do_nothing {
 };
 
 void report_latencies(benchmark::State& state, const std::vector<double>& latencies) {
-  state.SetIterationTime(examples::quantile(latencies, 0.5));
-  state.counters["p99.9_us"] = 1e6 * examples::quantile(latencies, 0.999);
+  state.SetIterationTime(sc::quantile(latencies, 0.5));
+  state.counters["p99.9_us"] = 1e6 * sc::quantile(latencies, 0.999);
 }
 
 /// From images in pinned memory to a prediction in host memory, over all pairs of some throws, against 200 stored ones.

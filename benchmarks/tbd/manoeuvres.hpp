@@ -74,12 +74,10 @@ inline void add_manoeuvre_benchmarks() {
   const std::string filters[] = {"constant_velocity", "likelihood_ratio", "viterbi", "particles"};
   for (int k = 0; k < 12; ++k) {
     for (const double snr : {0.5, 0.75, 1.0, 1.25, 1.5, 2.0}) {
-      add_benchmark("holding/" + paths[k / 4] + "/" + filters[k % 4] + "/" + sc::detail::describe(snr),
-                    [=](benchmark::State& state) {
-                      measure_holding(state, static_cast<examples::manoeuvre>(k / 4),
-                                      static_cast<examples::filter_kind>(k % 4), snr);
-                    })
-          ->Iterations(1);
+      add_benchmark("holding/" + paths[k / 4] + "/" + filters[k % 4] + "/" + sc::describe(snr), [=](benchmark::State&
+                                                                                                        state) {
+        measure_holding(state, static_cast<examples::manoeuvre>(k / 4), static_cast<examples::filter_kind>(k % 4), snr);
+      })->Iterations(1);
     }
   }
 }

@@ -15,7 +15,8 @@ struct demonstration {
 
 inline void summarise(const char* input, const tracked_throw& run) {
   std::fprintf(stderr, "  %-20s ball in %zu of %zu pairs, mean error %.2f mm, median latency %.0f µs\n", input,
-               run.errors.size(), run.reports.size(), 1e3 * mean(run.errors), 1e6 * quantile(run.latencies, 0.5));
+               run.errors.size(), run.reports.size(), 1e3 * mean(run.errors),
+               1e6 * saccade::quantile(run.latencies, 0.5));
 }
 
 /// Tracks the throw in whole frames and in crops, and says how well on standard error.

@@ -85,7 +85,7 @@ class catch_ball {
                  reports.back().lost_frames);
     if (!radii.empty()) {
       std::fprintf(stderr, "it is %.0f mm across, and the cameras agree to %.2f px (over 1: check the calibration)\n",
-                   2e3 * examples::quantile(radii, 0.5), examples::quantile(errors, 0.5));
+                   2e3 * sc::quantile(radii, 0.5), sc::quantile(errors, 0.5));
     } else if (std::ranges::count(reports, sc::ball_status::one_camera, &sc::ball_report::status) > 0) {
       std::fprintf(stderr,
                    "something round moves, but the views never agree: check --left, --right and --calibration\n");

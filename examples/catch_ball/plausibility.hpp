@@ -4,8 +4,8 @@
 #include <map>
 #include <sstream>
 
+#include "saccade/balls/ball_follower.hpp"
 #include "saccade/flight/fall.hpp"
-#include "saccade/pipelines/ball_report.hpp"
 #include "support/statistics.hpp"
 
 namespace examples {
@@ -28,7 +28,7 @@ inline void require_plausible(const std::vector<saccade::ball_report>& reports, 
   // In much too large a unit the ball is too fast to be followed, and begins a new flight in nearly every pair.
   if (3 * flights.size() > all.size()) flights = {all};
   const saccade::measured_fall fall = saccade::measure_fall(flights);
-  const double diameter = 2 * quantile(radii, 0.5);
+  const double diameter = 2 * saccade::quantile(radii, 0.5);
 
   // In much too small a unit it seems tiny, and to sink slowly along a clear curve. It sinks so at too low a rate too.
   const double sinking = dot(fall.across, gravity) / norm(gravity);

@@ -80,8 +80,8 @@ class candidate_sheet {
     for (int k = 0; k < stamp_side * stamp_side; ++k) {
       if (const double each = value(k % stamp_side, k / stamp_side); std::isfinite(each)) values.push_back(each);
     }
-    const double median = quantile(values, 0.5);
-    const double deviation = median - quantile(values, 0.16);
+    const double median = saccade::quantile(values, 0.5);
+    const double deviation = median - saccade::quantile(values, 0.16);
     write(corner, title);
     for (int y = 0; y < stamp_side; ++y) {
       for (int x = 0; x < stamp_side; ++x) {

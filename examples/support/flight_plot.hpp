@@ -18,7 +18,7 @@ struct plotted_frame {
   saccade::vec3 catch_point = saccade::missing_position();
 };
 
-namespace detail {
+namespace parts {
 
 class flight_plot {
   using vec2 = saccade::vec2;
@@ -156,13 +156,13 @@ class flight_plot {
   vec3 ahead_{};
 };
 
-}  // namespace detail
+}  // namespace parts
 
 /// An SVG document of the flight from the side, the predicted catch points in the plane, and their distance from the
 /// true catch, or else from the last of them. Lengths are in metres, and whatever is missing is left out.
 inline std::string plot_flight(const std::vector<plotted_frame>& frames, saccade::vec3 gravity,
                                std::optional<saccade::plane> plane, std::optional<saccade::vec3> true_catch) {
-  return detail::flight_plot{frames, gravity, plane, true_catch}.draw();
+  return parts::flight_plot{frames, gravity, plane, true_catch}.draw();
 }
 
 }  // namespace examples

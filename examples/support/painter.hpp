@@ -23,7 +23,7 @@ struct box {
   double grey;
 };
 
-namespace detail {
+namespace parts {
 
 using canvas = saccade::image_view<std::uint8_t, saccade::host_space>;
 
@@ -137,5 +137,5 @@ class painter {
   double diagonal_ = 0;                    ///< The most that a ray changes across a pixel.
 };
 
-}  // namespace detail
+}  // namespace parts
 }  // namespace examples

@@ -1,6 +1,8 @@
 // What every example program does alike: its --backend flag, and how it fails.
 #pragma once
 
+#include <strings.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <initializer_list>
@@ -79,8 +81,9 @@ inline void require_safe_output(const std::string& output, const std::vector<std
 /// Refuses to write one format under another's name.
 inline CLI::Validator named_like(const std::string& extension) {
   const auto check = [extension](const std::string& path) {
-    const std::string given = CLI::detail::to_lower(std::filesystem::path{path}.extension().string());
-    return given.empty() || given == extension ? "" : path + " does not end in " + extension;
+    const std::string given = std::filesystem::path{path}.extension().string();
+    return given.empty() || strcasecmp(given.c_str(), extension.c_str()) == 0 ? ""
+                                                                              : path + " does not end in " + extension;
   };
   return {check, ""};
 }

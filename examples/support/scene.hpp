@@ -15,7 +15,7 @@ namespace examples {
 
 /// Two nearly parallel cameras of side × side pixels, 0.92 m apart.
 inline saccade::stereo_rig paper_rig(int side = 2048) {
-  saccade::detail::require_at_least("the side", side, 1);
+  saccade::require_at_least("the side", side, 1);
   const double scale = side / 2048.0;
   const saccade::vec2 middle = saccade::rectangle{0, 0, side, side}.centre();
   const saccade::matrix3 turn = saccade::rotation_about({0.004, 0.009, -0.003});
@@ -34,7 +34,7 @@ struct shot {
   std::uint64_t frame = 0;                          ///< Keys the noise.
 };
 
-namespace detail {
+namespace parts {
 
 /// A wall, panels darker and brighter than a ball, a floor, cables, and discs that look like a ball; far to near.
 inline std::vector<flat_shape> furnish_room(std::uint64_t seed) {
@@ -61,7 +61,7 @@ inline std::vector<flat_shape> furnish_room(std::uint64_t seed) {
   return room;
 }
 
-}  // namespace detail
+}  // namespace parts
 
 /// A still room and the rig that looks at it. The seed sets the clutter and the noise.
 class scene {
@@ -70,7 +70,7 @@ class scene {
 
   scene(const saccade::stereo_rig& rig, saccade::extent size, std::uint64_t seed = 1)
       : room_({}, {size, 2}),
-        painters_{{{saccade::detail::validated(rig), 0, size}, {rig, 1, size}}},
+        painters_{{{saccade::validated(rig), 0, size}, {rig, 1, size}}},
         noise_(static_cast<std::size_t>(noise_offsets + size.width)),
         seed_(seed) {
     saccade::random_sequence random{seed, 2, 0};
@@ -80,13 +80,13 @@ class scene {
 
   /// Fills a batch of two whole frames, left and right. Throws if it has another size.
   void render(const shot& moment, pair_view pair) const {
-    saccade::detail::require_same_size("the pair of frames", pair, room_);
+    saccade::require_same_size("the pair of frames", pair, room_);
     render_crops(moment, {}, pair);
   }
 
   /// Fills a batch of two with the parts of those frames that start at `origins`. Throws if one leaves its frame.
   void render_crops(const shot& moment, saccade::array<saccade::pixel_index, 2> origins, pair_view pair) const {
-    saccade::detail::require_equal("the number of images", pair.batch(), 2);
+    saccade::require_equal("the number of images", pair.batch(), 2);
     for (const int camera : {0, 1}) {
       const saccade::pixel_index origin = origins[camera];
       const pair_view crop = pair.images(camera);
@@ -100,14 +100,14 @@ class scene {
   }
 
  private:
-  using thing = std::variant<detail::flat_shape, detail::ball_shape>;
+  using thing = std::variant<parts::flat_shape, parts::ball_shape>;
   static constexpr int noise_offsets = 1 << 17;
 
   static std::vector<thing> far_to_near(const shot& moment, int camera) {
     std::vector<thing> things;
-    for (const box& flat : moment.boxes) things.emplace_back(detail::flat_shape{flat});
+    for (const box& flat : moment.boxes) things.emplace_back(parts::flat_shape{flat});
     if (moment.spheres_visible[static_cast<std::size_t>(camera)]) {
-      for (const sphere& ball : moment.spheres) things.emplace_back(detail::ball_shape{ball});
+      for (const sphere& ball : moment.spheres) things.emplace_back(parts::ball_shape{ball});
     }
     const auto depth = [](const thing& any) {
       return std::visit([](const auto& shape) { return shape.centre.z; }, any);
@@ -121,7 +121,7 @@ class scene {
   void paint_room(int camera) {
     const pair_view frame = room_.view().images(camera);
     std::fill_n(frame.data(), frame.extent().area(), std::uint8_t{76});
-    for (const detail::flat_shape& shape : detail::furnish_room(seed_)) painters_[camera].paint(shape, frame);
+    for (const parts::flat_shape& shape : parts::furnish_room(seed_)) painters_[camera].paint(shape, frame);
     const saccade::vec2 brightest{0.5 * frame.width(), 0.4 * frame.height()};
     const double fading = 0.14 / dot(brightest, brightest);
     for (int y = 0; y < frame.height(); ++y) {
@@ -129,7 +129,7 @@ class scene {
       for (int x = 0; x < frame.width(); ++x) {
         const saccade::vec2 away = saccade::pixel_index{x, y}.as<double>() - brightest;
         const auto light = static_cast<float>(1 - fading * dot(away, away));
-        frame(x, y) = detail::to_byte(static_cast<float>(frame(x, y)) * light * (1 + 0.02F * grain[x / 9]));
+        frame(x, y) = parts::to_byte(static_cast<float>(frame(x, y)) * light * (1 + 0.02F * grain[x / 9]));
       }
     }
   }
@@ -144,7 +144,7 @@ class scene {
 #ifdef _OPENMP
 #pragma omp simd
 #endif
-      for (int x = 0; x < width; ++x) row[x] = detail::to_byte(light * static_cast<float>(row[x]) + sigma * noise[x]);
+      for (int x = 0; x < width; ++x) row[x] = parts::to_byte(light * static_cast<float>(row[x]) + sigma * noise[x]);
     }
   }
 
@@ -155,7 +155,7 @@ class scene {
   }
 
   saccade::image<std::uint8_t> room_;
-  saccade::array<detail::painter, 2> painters_;
+  saccade::array<parts::painter, 2> painters_;
   std::vector<float> noise_;
   std::uint64_t seed_;
 };

@@ -14,7 +14,7 @@ namespace examples {
 inline constexpr double ball_radius = 0.0335;
 inline constexpr saccade::plane catch_plane{{0, 0, 1}, 0.7};
 
-namespace detail {
+namespace parts {
 
 struct flying_ball {
   saccade::vec3 position;
@@ -53,14 +53,14 @@ inline flying_ball launch(std::uint64_t seed) {
           {level_speed * std::sin(azimuth), -speed * std::sin(elevation), -level_speed * std::cos(azimuth)}};
 }
 
-}  // namespace detail
+}  // namespace parts
 
 /// A throw toward the cameras at 4.6 to 5.4 m/s, from z = 3.2 m at time 0 to the last frame before z = 0.6 m.
 /// The positions are exact. Throws unless the frame rate is positive.
 inline saccade::trajectory simulate_throw(std::uint64_t seed, double frame_rate = 110) {
-  saccade::detail::require_positive("the frame rate", frame_rate);
+  saccade::require_positive("the frame rate", frame_rate);
   saccade::trajectory flight;
-  for (detail::flying_ball ball = detail::launch(seed); ball.position.z >= 0.6; ball.advance(1 / frame_rate)) {
+  for (parts::flying_ball ball = parts::launch(seed); ball.position.z >= 0.6; ball.advance(1 / frame_rate)) {
     flight.push_back({static_cast<double>(flight.size()) / frame_rate, ball.position});
   }
   return flight;
@@ -68,7 +68,7 @@ inline saccade::trajectory simulate_throw(std::uint64_t seed, double frame_rate 
 
 /// The throws of `count` consecutive seeds.
 inline std::vector<saccade::trajectory> simulate_throws(int count, std::uint64_t first_seed) {
-  saccade::detail::require_at_least("the number of throws", count, 0);
+  saccade::require_at_least("the number of throws", count, 0);
   std::vector<saccade::trajectory> flights(static_cast<std::size_t>(count));
   for (saccade::trajectory& flight : flights) flight = simulate_throw(first_seed++);
   return flights;

@@ -3,11 +3,12 @@
 
 #include "saccade/core.hpp"
 #include "saccade/tbd/frame_history.hpp"
-#include "saccade/tbd/likelihood_ratio_tbd.hpp"
+#include "saccade/tbd/grid_filter.hpp"
 #include "saccade/tbd/markov_tbd.hpp"
 #include "saccade/tbd/merge_shard.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/particle_tbd.hpp"
+#include "saccade/tbd/path_detector.hpp"
 #include "saccade/tbd/preparation.hpp"
 #include "saccade/tbd/recursive_tbd.hpp"
 #include "saccade/tbd/shift_and_stack.hpp"

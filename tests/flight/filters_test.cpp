@@ -70,8 +70,8 @@ TEST_CASE("the ballistic fit learns the lift of a spinning ball, and knows its o
     errors.push_back(std::abs(fit.path().at(0.6).position.z - path.at(0.6).position.z));
     stated = std::sqrt(fit.variance_at(0.6, {}));
   }
-  CHECK(examples::quantile(errors, 0.5) < 0.02);  // Gravity alone would miss by 0.08 m or more.
-  CHECK(examples::quantile(errors, 0.9) < stated);
+  CHECK(sc::quantile(errors, 0.5) < 0.02);  // Gravity alone would miss by 0.08 m or more.
+  CHECK(sc::quantile(errors, 0.9) < stated);
   CHECK(stated < 0.05);
 }
 

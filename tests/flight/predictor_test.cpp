@@ -52,7 +52,7 @@ scores scores_of(const std::vector<sc::flight_trial>& trials) {
     errors.push_back(error);
     covered += error <= predicted.uncertainty ? 1 : 0;
   }
-  return {examples::quantile(errors, 0.5), covered / static_cast<double>(trials.size())};
+  return {sc::quantile(errors, 0.5), covered / static_cast<double>(trials.size())};
 }
 
 }  // namespace

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "saccade/io/calibration.hpp"
+#include "saccade/io/detail/frames/endings.hpp"
 #include "saccade/io/frame_times.hpp"
 #include "saccade/io/frames.hpp"
-#include "saccade/io/frames/endings.hpp"
 #include "saccade/io/trajectories.hpp"
 
 namespace {

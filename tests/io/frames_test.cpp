@@ -14,7 +14,7 @@ namespace {
 
 /// The size and the samples, with nothing for NaN: "2x1x1: 5 6".
 std::string summary(const sc::image<float>& frames) {
-  std::string text = sc::detail::describe(frames.extent()) + "x" + std::to_string(frames.batch()) + ":";
+  std::string text = sc::describe(frames.extent()) + "x" + std::to_string(frames.batch()) + ":";
   for (int index = 0; index < frames.extent().area() * frames.batch(); ++index) {
     text += " " + io::format_number(frames.data()[index]);
   }

@@ -41,6 +41,13 @@ plain() {
   configure -DSACCADE_FOLDER="$checkout"
 }
 
+# The pipelines use only what is public, so a user can copy them into a namespace of their own.
+copies() {
+  cp -r "$checkout/include/saccade/pipelines" mine
+  sed -i 's|saccade/pipelines/|mine/|; s/^namespace saccade {/namespace mine {\nusing namespace saccade;/' mine/*
+  "$compiler" -std=c++20 -fsyntax-only -I . -I "$checkout/include" project/own_pipelines.cpp
+}
+
 fail() { echo "$1" && exit 1; }
 
 install_saccade() { cmake --install "$built" --prefix installed >/dev/null; }
@@ -123,6 +130,12 @@ mistakes() {
   first_error NOTHING fast-math "${on_cpu[@]}" -ffast-math
   first_error NOTHING fast-math "${on_cpu[@]}" -ffinite-math-only
   first_error SCALED 'does more than index a pointer' "$compiler" -fsyntax-only project/consumer/scaled_mdspan.cpp
+  on_cpu[-1]=project/mistakes/arguments.cpp
+  "${on_cpu[@]}" -std=c++20 -I "$checkout/include"
+  first_error DEEP_IMAGE 'another pixel type' "${on_cpu[@]}"
+  first_error DEEP_EVIDENCE '16-bit frames to a preparation' "${on_cpu[@]}"
+  first_error DATUM "the model's datum" "${on_cpu[@]}"
+  first_error ENTRY 'another type of entry' "${on_cpu[@]}"
   [[ -n $nvcc ]] || return 0
 
   local on_gpu=("$nvcc" -ptx -arch="sm_${architecture%-*}" project/mistakes/mistakes.cu)

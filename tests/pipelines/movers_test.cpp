@@ -1,3 +1,4 @@
+#include <set>
 #include <sstream>
 
 #include "saccade/io/frame_times.hpp"
@@ -300,10 +301,15 @@ TEST_CASE("A path that turns a corner is not carried on as a line", "[pipelines]
   auto movers = sc::make_list<sc::mover>(backend, 10);
   search(sc::upload(backend, sky.frames), movers);
   const auto paths = sc::upload(backend, search.paths()).to_host();
-  REQUIRE(!movers.to_host().empty());
+  std::set<int> followed;
   for (int row = 0; row < movers.to_host().found; ++row) {
-    for (int frame = 0; frame < 60; ++frame) CHECK_FALSE(norm(paths(frame, row) - corner(frame)) > 6);
+    for (int frame = 0; frame < 60; ++frame) {
+      if (!is_finite(paths(frame, row))) continue;
+      CHECK(norm(paths(frame, row) - corner(frame)) < 6);
+      followed.insert(frame);
+    }
   }
+  CHECK(followed.size() >= 50);
 }
 
 TEST_CASE("Every asteroid in real frames is found once, near the top", "[data]") {

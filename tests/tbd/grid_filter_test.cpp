@@ -1,4 +1,4 @@
-#include "saccade/tbd/likelihood_ratio_tbd.hpp"
+#include "saccade/tbd/grid_filter.hpp"
 #include "saccade/tbd/markov_tbd.hpp"
 #include "saccade/tbd/viterbi_tbd.hpp"
 #include "support/evidence.hpp"

@@ -48,8 +48,9 @@ TEST_CASE("The temporal median equals a sort's, and leaves absent samples out", 
       const exact_sum sample = sample_of(frames, {x, y}, frame);
       if (sample.weight > 0) fluxes.push_back(sample.signal / sample.weight);
     }
-    return fluxes.empty() ? !std::isnan(found(x, y))
-                          : !(std::abs(found(x, y) - examples::quantile(fluxes, 0.5)) < 1e-5);
+    return fluxes.empty()
+               ? !std::isnan(found(x, y))
+               : !(std::abs(found(x, y) - (sc::quantile(fluxes, 0.4999) + sc::quantile(fluxes, 0.5)) / 2) < 1e-5);
   };
   CHECK(count_set(draw({70, 5}, is_wrong)) == 0);
 }

@@ -3,9 +3,9 @@
 
 #include <bit>
 
-#include "saccade/circles/detector/growth.hpp"
-#include "saccade/circles/detector/preparation.hpp"
-#include "saccade/circles/detector/selection.hpp"
+#include "saccade/circles/detail/detector/growth.hpp"
+#include "saccade/circles/detail/detector/preparation.hpp"
+#include "saccade/circles/detail/detector/selection.hpp"
 #include "saccade/core/image.hpp"
 #include "saccade/stencil/apply.hpp"
 
@@ -21,10 +21,10 @@ struct circle_options {
   grey_scale scale{};  ///< Of 16-bit and float images. By default each image's own is measured.
 
   void validate() const {
-    detail::require_between("min_radius", min_radius, 2, max_circle_radius);
-    detail::require_between("max_radius", max_radius, min_radius, max_circle_radius);
-    detail::require_between("min_score", min_score, 0, 1);
-    detail::require_between("min_slope", min_slope, 0, 255);
+    require_between("min_radius", min_radius, 2, max_circle_radius);
+    require_between("max_radius", max_radius, min_radius, max_circle_radius);
+    require_between("min_score", min_score, 0, 1);
+    require_between("min_slope", min_slope, 0, 255);
     scale.validate();
   }
 };
@@ -40,7 +40,7 @@ class circle_detector {
   circle_detector(const Backend& backend, shape<Pixel> largest, const circle_options& options = {})
       : backend_(backend),
         largest_(largest),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         meter_(backend, largest.batch, options.scale),
         gradients_(backend, {staggered(largest.extent), largest.batch}),
         edges_(backend, largest.extent, largest.batch),
@@ -59,43 +59,68 @@ class circle_detector {
 
   /// Enqueues the search. Each image gets a list, with the best circle first.
   /// Throws if the source exceeds the shape, or if there are not as many lists as images.
-  void operator()(image_view<const Pixel, space> source, list_view<circle, space> circles) {
-    detail::require_fits("the source", source, largest_);
-    detail::require_equal("the number of lists", circles.batch(), source.batch());
+  void operator()(checked<image_view<const Pixel, space>> source, checked<list_view<circle, space>> circles) {
+    require_fits("the source", source, largest_);
+    require_equal("the number of lists", circles.batch(), source.batch());
     const int batch = source.batch();
-    const detail::radius_limits radii{options_.min_radius, options_.max_radius, options_.min_score};
-    const detail::proposal_table table{candidates_.data(), keys_.data(), buckets_.data(), statistics_.data(),
-                                       capacity_};
-    const detail::vote_pyramid<space> pyramid{levels_, votes_.data(), cells_};
+    const detail::radius_limits radii{
+        .least = options_.min_radius, .most = options_.max_radius, .min_score = options_.min_score};
+    const detail::proposal_table table{.entries = candidates_.data(),
+                                       .keys = keys_.data(),
+                                       .best = buckets_.data(),
+                                       .statistics = statistics_.data(),
+                                       .capacity = capacity_};
+    const detail::vote_grids<space> grids{.levels = levels_, .cells = votes_.data(), .cells_per_image = cells_};
 
     meter_(source);
-    const detail::begin_search<Pixel, space> begin{source,  meter_.scales(),    table,
-                                                   pyramid, thresholds_.data(), options_.min_slope};
+    const detail::begin_search<Pixel, space> begin{.source = source,
+                                                   .scales = meter_.scales(),
+                                                   .candidates = table,
+                                                   .grids = grids,
+                                                   .thresholds = thresholds_.data(),
+                                                   .min_slope = options_.min_slope};
     backend_.for_each_team(begin.per_image() * batch, begin);
-    const auto gradients = detail::part_for(gradients_, source);
-    const auto edges = detail::part_for(edges_, source);
+    const auto gradients = scratch_for(gradients_, source);
+    const auto edges = scratch_for(edges_, source);
     saccade::apply(backend_, gradient_stages(), source, gradients);
     saccade::apply(backend_, detail::axis_maxima{thresholds_.data()}, gradients, edges);
 
     const detail::updater update{detail::concurrent_teams(backend_) == 1};
     const detail::pixel_teams<space> pixels{{edges, gradients}};
     if (votes()) {
-      const detail::find_vote_peaks<space> find_peaks{pyramid, table, radii};
+      const detail::find_vote_peaks<space> find_peaks{.grids = grids, .candidates = table, .radii = radii};
       const int turns =
           clamp<int>(detail::concurrent_teams(backend_) / max(pixels.teams(), 1), 1, static_cast<int>(levels_.size()));
-      backend_.for_each_team(pixels.teams() * turns, detail::cast_votes<space>{pixels, pyramid, turns, update});
+      backend_.for_each_team(
+          pixels.teams() * turns,
+          detail::cast_votes<space>{.pixels = pixels, .grids = grids, .turns = turns, .update = update});
       backend_.for_each_team(find_peaks.per_image() * batch, find_peaks);
     } else {
-      backend_.for_each_team(pixels.teams(), detail::grow_hypotheses<space>{pixels, table, radii, thresholds_.data(),
-                                                                            options_.seed, rarity(source.extent())});
+      backend_.for_each_team(pixels.teams(), detail::grow_hypotheses<space>{.pixels = pixels,
+                                                                            .candidates = table,
+                                                                            .radii = radii,
+                                                                            .thresholds = thresholds_.data(),
+                                                                            .seed = options_.seed,
+                                                                            .rarity = rarity(source.extent())});
     }
 
-    const auto claims = detail::part_for(claims_, source);
-    const int teams = min(detail::divide_up(detail::concurrent_teams(backend_), max(batch, 1)), capacity_ / 8);
-    backend_.for_each_team(teams * batch, detail::refine_candidates<space>{pixels.edges, table, fitted_.data(), claims,
-                                                                           radii, teams, update});
-    backend_.for_each_team(pixels.teams(), detail::settle_claims<space>{pixels, table, claims, update});
-    backend_.for_each_team(batch, detail::list_circles<space>{table, fitted_.data(), accepted_.data(), radii, circles});
+    const auto claims = scratch_for(claims_, source);
+    const int teams = min(divide_up(detail::concurrent_teams(backend_), max(batch, 1)), capacity_ / 8);
+    backend_.for_each_team(teams * batch, detail::refine_candidates<space>{.edges = pixels.edges,
+                                                                           .candidates = table,
+                                                                           .fitted = fitted_.data(),
+                                                                           .claims = claims,
+                                                                           .radii = radii,
+                                                                           .per_image = teams,
+                                                                           .update = update});
+    backend_.for_each_team(
+        pixels.teams(),
+        detail::settle_claims<space>{.pixels = pixels, .candidates = table, .claims = claims, .update = update});
+    backend_.for_each_team(batch, detail::list_circles<space>{.candidates = table,
+                                                              .fitted = fitted_.data(),
+                                                              .accepted = accepted_.data(),
+                                                              .radii = radii,
+                                                              .circles = circles});
   }
 
   /// The most circles that it can find in an image.

@@ -13,10 +13,10 @@ struct circle_model_options {
   double max_angle = 0.4;   ///< How far its normal may be from the radius, in radians. From π/2 on, any will do.
 
   void validate() const {
-    detail::require_positive("min_radius", min_radius);
-    detail::require_between("max_radius", max_radius, min_radius, max_side);
-    detail::require_positive("tolerance", tolerance);
-    detail::require_positive("max_angle", max_angle);
+    require_positive("min_radius", min_radius);
+    require_between("max_radius", max_radius, min_radius, max_side);
+    require_positive("tolerance", tolerance);
+    require_positive("max_angle", max_angle);
   }
 };
 
@@ -29,7 +29,7 @@ class circle_model {
 
   /// Throws if an option is invalid.
   explicit circle_model(const circle_model_options& options)
-      : min_radius_(detail::validated(options).min_radius),
+      : min_radius_(validated(options).min_radius),
         max_radius_(options.max_radius),
         tolerance_(static_cast<float>(options.tolerance)),
         least_cosine_squared_(options.max_angle < pi / 2 ? static_cast<float>(square(std::cos(options.max_angle)))
@@ -65,7 +65,7 @@ class circle_model {
     const auto radius = static_cast<float>(guess.radius);
     const vec2f offset = point.position - guess.centre.as<float>();
     const float residual = (dot(offset, offset) - square(radius)) * (1 / (2 * radius * reach(guess)));
-    const auto weight = static_cast<int>(64 * detail::tukey_weight(residual));
+    const auto weight = static_cast<int>(most_support * tukey_loss{}.weight(residual));
     return is_inlier(guess, point) ? weight : 0;
   }
 
@@ -75,22 +75,25 @@ class circle_model {
   }
 
   /// An inlier's part in a step of the geometric fit, with Tukey's weight, which fades out toward the tolerance.
-  SACCADE_HOST_DEVICE detail::plane_fit_sums<float> sums(const circle& guess, const edge_point& point) const {
-    return detail::rim_sums(guess, point.position,
-                            [&](float residual) { return detail::tukey_weight(residual / reach(guess)); });
+  SACCADE_HOST_DEVICE circle_equations<float> sums(const circle& guess, const edge_point& point) const {
+    return circle_equation(guess, point.position, tukey_loss{reach(guess)});
   }
 
   /// Takes the step. Returns whether another is worth taking.
-  SACCADE_HOST_DEVICE bool refine(const detail::plane_fit_sums<float>& total, circle& guess) const {
-    const vec3 step = total.solution();
-    circle better = detail::moved(guess, step);
+  SACCADE_HOST_DEVICE bool refine(const circle_equations<float>& total, circle& guess) const {
+    const auto step = total.solution();
+    circle better = moved(guess, step);
     if (!is_finite(step) || !bring_in_range(better)) return false;
-    const vec3 taken{step.x, step.y, better.radius - guess.radius};
+    const vec3 taken{step[2], step[1], better.radius - guess.radius};
     guess = better;
-    return dot(taken, taken) > square(0.003);
+    return dot(taken, taken) > square(least_step);
   }
 
  private:
+  static constexpr float most_support = 64;
+  static constexpr double least_step = 0.003;           ///< In pixels: far below what edges can tell.
+  static constexpr float tolerance_per_radius = 0.02F;  ///< Real rims are out of round in proportion to their size.
+
   /// Declines a radius that is more than half a pixel outside the range.
   SACCADE_HOST_DEVICE bool bring_in_range(circle& guess) const {
     const double given = guess.radius;
@@ -98,7 +101,7 @@ class circle_model {
     return std::fabs(guess.radius - given) <= 0.5;
   }
   SACCADE_HOST_DEVICE float reach(const circle& guess) const {
-    return tolerance_ + 0.02F * static_cast<float>(guess.radius);
+    return tolerance_ + tolerance_per_radius * static_cast<float>(guess.radius);
   }
 
   double min_radius_;

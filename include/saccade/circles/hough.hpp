@@ -1,9 +1,10 @@
 // The Hough transform for circles, with a cell for each pixel and each whole radius.
 #pragma once
 
-#include "saccade/circles/hough_votes.hpp"
-#include "saccade/circles/ranking.hpp"
+#include "saccade/circles/detail/hough_votes.hpp"
+#include "saccade/circles/detail/ranking.hpp"
 #include "saccade/core/image.hpp"
+#include "saccade/primitives/peaks.hpp"
 
 namespace saccade {
 
@@ -24,10 +25,10 @@ struct hough_options {
   std::int64_t memory_budget = 64 << 20;
 
   void validate() const {
-    detail::require_between("min_radius", min_radius, 2, max_circle_radius);
-    detail::require_between("max_radius", max_radius, min_radius, max_circle_radius);
-    detail::require_positive("min_score", min_score);
-    detail::require_at_least("memory_budget", memory_budget, 0);
+    require_between("min_radius", min_radius, 2, max_circle_radius);
+    require_between("max_radius", max_radius, min_radius, max_circle_radius);
+    require_positive("min_score", min_score);
+    require_at_least("memory_budget", memory_budget, 0);
   }
 };
 
@@ -70,17 +71,15 @@ struct find_hough_peaks {
     // A circle between the cells shares its points among two radii.
     const int count = own + max(at(0, 0, -1), at(0, 0, 1));
     if (count <= too_few) return;
-    for (int k = 0; k < 27; ++k) {
-      if (at(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1) + (k < 13 ? 1 : 0) > own) return;  // The first of equals wins.
-    }
+    if (!is_peak(at, {-1, -1, -1}, {1, 1, 1})) return;
     const auto summit = [&](int place, int before, int after) {
-      return (place + strict{after - before} / (2 * (2 * own - before - after))).value;
+      return static_cast<float>(place) + peak_offset(before, own, after);
     };
-    const int slot = atomic_add(peaks.found(), 1);
-    if (slot >= peaks.capacity()) return;
     const int radius = first_radius + plane;
-    peaks.data()[slot] = {(count / (strict{2 * pi} * radius)).value, summit(y, at(0, -1, 0), at(0, 1, 0)),
-                          summit(x, at(-1, 0, 0), at(1, 0, 0)), summit(radius, at(0, 0, -1), at(0, 0, 1))};
+    peaks.append({.score = (count / (strict{2 * pi} * radius)).value,
+                  .y = summit(y, at(0, -1, 0), at(0, 1, 0)),
+                  .x = summit(x, at(-1, 0, 0), at(1, 0, 0)),
+                  .radius = summit(radius, at(0, 0, -1), at(0, 0, 1))});
   }
 };
 
@@ -88,19 +87,17 @@ struct find_hough_peaks {
 template <class Space>
 struct list_hough_peaks {
   static constexpr int team_size = ranking_team_size;
-  using scratch = circle_ranking;
   list_view<ranked_circle, Space> peaks;
   hough_options options;
   list_view<circle, Space> circles;
   int list;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& ranking) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
     for (const int k : team.share(peaks.size())) {
       float& radius = peaks.data()[k].radius;
       radius = clamp(radius, static_cast<float>(options.min_radius), static_cast<float>(options.max_radius));
     }
-    team.sync();
-    list_best(team, peaks.data(), peaks.size(), ranking, circles, list);
+    list_best(team, peaks.data(), peaks.size(), circles, list);
     team.sync();
     if (!team.leads()) return;
     circles.found(list) = peaks.found();
@@ -119,44 +116,49 @@ class hough_transform {
   /// For points and centres within `size`. Throws if an option is invalid.
   hough_transform(const Backend& backend, extent size, const hough_options& options = {})
       : backend_(backend),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         marks_(backend, {size, options.strategy == hough_strategy::inverse ? 1 : 0}),
         votes_(backend, {size, planes_for(size)}),
         peaks_(backend, max_hough_peaks) {}
 
   /// Enqueues the search of each list. Peaks are the accumulator's local maxima, located by parabolas, the best first.
   /// Throws unless there is a list of peaks for each, with a capacity of at most `max_hough_peaks`.
-  void operator()(list_view<const edge_point, space> points, list_view<circle, space> peaks) {
-    detail::require_equal("the number of lists of peaks", peaks.batch(), points.batch());
-    detail::require_between("the capacity for peaks", peaks.capacity(), 0, max_hough_peaks);
+  void operator()(checked<list_view<const edge_point, space>> points, checked<list_view<circle, space>> peaks) {
+    require_equal("the number of lists of peaks", peaks.batch(), points.batch());
+    require_between("the capacity for peaks", peaks.capacity(), 0, max_hough_peaks);
     for (int list = 0; list < points.batch(); ++list) {
       for (int first = options_.min_radius - 1; first < options_.max_radius; first += votes_.batch() - 2) {
         const auto planes = votes_.view().images(0, min(votes_.batch(), options_.max_radius + 2 - first));
         vote(points, first, planes, list);
-        backend_.for_each_team(planes.height() * (planes.batch() - 2),
-                               detail::find_hough_peaks<space>{planes, first, options_.min_score, peaks_});
+        backend_.for_each_team(
+            planes.height() * (planes.batch() - 2),
+            detail::find_hough_peaks<space>{
+                .votes = planes, .first_radius = first, .min_score = options_.min_score, .peaks = peaks_});
       }
-      backend_.for_each_team(1, detail::list_hough_peaks<space>{peaks_, options_, peaks, list});
+      backend_.for_each_team(
+          1, detail::list_hough_peaks<space>{.peaks = peaks_, .options = options_, .circles = peaks, .list = list});
     }
   }
 
   /// Enqueues the voting alone, into an accumulator of the caller's: pixel (x, y) of its image k gets the votes for
   /// that centre and the radius `first_radius` + k. Throws unless it has the transform's extent.
-  void vote(list_view<const edge_point, space> points, int first_radius, image_view<int, space> accumulator,
-            int list = 0) {
-    detail::require_between("the list's index", list, 0, points.batch() - 1);
-    detail::require_between("the first radius", first_radius, 1, max_circle_radius + 2 - accumulator.batch());
-    detail::require_size("the accumulator", accumulator, votes_.extent(), accumulator.batch());
-    const detail::ballot<space> ballot{points, list, first_radius, accumulator};
+  void vote(checked<list_view<const edge_point, space>> points, int first_radius,
+            checked<image_view<int, space>> accumulator, int list = 0) {
+    require_between("the list's index", list, 0, points.batch() - 1);
+    require_between("the first radius", first_radius, 1, max_circle_radius + 2 - accumulator.batch());
+    require_size("the accumulator", accumulator, votes_.extent(), accumulator.batch());
+    const detail::voters<space> voters{
+        .points = points, .list = list, .first_radius = first_radius, .votes = accumulator};
     if (options_.strategy == hough_strategy::inverse) {
       clear(marks_);
-      backend_.for_each_team(1, detail::mark_voters<space>{ballot, marks_});
-      backend_.for_each_team(accumulator.height() * accumulator.batch(),
-                             detail::check_inversely<space>{marks_, first_radius, accumulator});
+      backend_.for_each_team(1, detail::mark_voters<space>{voters, marks_});
+      backend_.for_each_team(
+          accumulator.height() * accumulator.batch(),
+          detail::check_inversely<space>{.marks = marks_, .first_radius = first_radius, .votes = accumulator});
     } else {
       clear(accumulator);
       backend_.for_each_team(accumulator.batch() * detail::vote_forward<space>::parts,
-                             detail::vote_forward<space>{ballot, options_.strategy == hough_strategy::gradient});
+                             detail::vote_forward<space>{voters, options_.strategy == hough_strategy::gradient});
     }
   }
 

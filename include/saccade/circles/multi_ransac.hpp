@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/circles/ransac.hpp"
+#include "saccade/primitives/compact.hpp"
 
 namespace saccade {
 namespace detail {
@@ -35,24 +36,10 @@ struct multi_ransac_task {
       if (failures > 0) continue;
       if (team.leads() && found < results.capacity()) results.data(list)[found] = result;
       ++found;
-      count = keep_outliers(team, result.best, rest, count);
+      const auto is_outlier = [&](const datum& own) { return !model.is_inlier(result.best, own); };
+      count = team_compact(team, count, [&](int k) { return rest[k]; }, is_outlier, rest, count);
     }
     if (team.leads()) results.found(list) = found;
-  }
-
-  /// Closes the gaps, in order. Returns how many are left.
-  template <class Team>
-  SACCADE_HOST_DEVICE int keep_outliers(const Team& team, const typename Model::hypothesis& best, datum* rest,
-                                        int count) const {
-    int kept = 0;
-    for (int first = 0; first < count; first += Team::size) {
-      const datum own = rest[min(first + team.rank(), count - 1)];
-      const bool stays = first + team.rank() < count && !model.is_inlier(best, own);
-      const scan_result<int> places = team.scan(stays ? 1 : 0);
-      if (stays) rest[kept + places.before] = own;
-      kept += places.total;
-    }
-    return kept;
   }
 };
 
@@ -70,18 +57,21 @@ class multi_ransac {
   /// For up to `batch` lists of this capacity. Throws if an option is invalid, or `min_inliers` is 0.
   multi_ransac(const Backend& backend, const Model& model, int capacity, int batch = 1,
                const ransac_options& options = {})
-      : backend_(backend), model_(model), options_(detail::validated(options)), remaining_(backend, capacity, batch) {
-    detail::require_at_least("min_inliers", options.min_inliers, 1);
+      : backend_(backend), model_(model), options_(validated(options)), remaining_(backend, capacity, batch) {
+    require_at_least("min_inliers", options.min_inliers, 1);
   }
 
   /// Enqueues the search. Results come in the order in which they are found, which is about that of their scores.
   /// Throws if the lists are too many or too large, or unless there is a list of results for each.
-  void operator()(list_view<const datum, space> data, list_view<result_type, space> results) {
-    detail::require_between("the lists' capacity", data.capacity(), 0, remaining_.capacity());
-    detail::require_between("the number of lists", data.batch(), 0, remaining_.batch());
-    detail::require_equal("the number of lists of results", results.batch(), data.batch());
-    backend_.for_each_team(data.batch(), detail::multi_ransac_task<Model, space>{model_, options_, data,
-                                                                                 remaining_.view().data(), results});
+  void operator()(checked<list_view<const datum, space>> data, checked<list_view<result_type, space>> results) {
+    require_between("the lists' capacity", data.capacity(), 0, remaining_.capacity());
+    require_between("the number of lists", data.batch(), 0, remaining_.batch());
+    require_equal("the number of lists of results", results.batch(), data.batch());
+    backend_.for_each_team(data.batch(), detail::multi_ransac_task<Model, space>{.model = model_,
+                                                                                 .options = options_,
+                                                                                 .data = data,
+                                                                                 .remaining = remaining_.view().data(),
+                                                                                 .results = results});
   }
 
  private:

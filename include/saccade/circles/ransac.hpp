@@ -1,75 +1,9 @@
 // RANSAC for any model: the hypothesis that most data agree with.
 #pragma once
 
-#include "saccade/circles/ransac_rounds.hpp"
+#include "saccade/fit/consensus.hpp"
 
 namespace saccade {
-
-/// What `find_consensus` needs of a team's scratch memory.
-template <class Model>
-using ransac_scratch = detail::ransac_rounds<Model>;
-
-/// Refines a hypothesis on its inliers, by one team, and counts them.
-template <ransac_model Model>
-SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(const auto& team, const Model& model,
-                                                                               const typename Model::datum* data,
-                                                                               int count, const ransac_options& options,
-                                                                               typename Model::hypothesis best) {
-  int steps = 0;
-  if constexpr (requires { model.sums(best, *data); }) {
-    for (bool goes_on = true; goes_on && steps < options.refinements; ++steps) {
-      decltype(model.sums(best, *data)) total{};
-      for (const int k : team.share(count)) {
-        if (model.is_inlier(best, data[k])) total = total + model.sums(best, data[k]);
-      }
-      goes_on = model.refine(team_sum(team, total), best);
-    }
-  }
-  int inliers = 0;
-  for (const int k : team.share(count)) inliers += model.is_inlier(best, data[k]) ? 1 : 0;
-  inliers = team_sum(team, inliers);
-  if (inliers < options.min_inliers) return {ransac_status::no_consensus, {}, inliers, 0, steps};
-  return {ransac_status::ok, best, inliers, 0, steps};
-}
-
-/// RANSAC by one team, for use within a team's task. All threads get the result. The same seed gives the same winner on
-/// any team.
-template <ransac_model Model>
-SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> find_consensus(const auto& team, const Model& model,
-                                                                             const typename Model::datum* data,
-                                                                             int count, const ransac_options& options,
-                                                                             ransac_scratch<Model>& rounds) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::remove_cvref_t<decltype(team)>::size > 1) {
-    if (false) detail::probe_model(model, {}, {});  // NOLINT(readability-simplify-boolean-expr)
-  }
-#endif
-  if (count < max(int{Model::sample_size}, options.min_inliers)) return {};
-  rounds.show(team, data, count);
-
-  // n samples that are clean with a chance of p each are all spoilt with a chance of less than exp(-n p).
-  const float enough = -std::log(static_cast<float>(1 - options.confidence));
-  typename ransac_scratch<Model>::contender winner{};
-  winner.score = -1;
-  int proposed = 0;
-  std::int64_t drawn = 0;
-  for (int first = 0; first < options.hypotheses; first += rounds.size) {
-    const auto round = rounds.play(team, model, data, count, options, first);
-    proposed += round.proposed;
-    drawn += round.drawn;
-    if (round.best.score > winner.score) winner = round.best;
-    const float share = static_cast<float>(winner.inliers) / static_cast<float>(min(count, int{ransac_preview_size}));
-    auto clean_samples = static_cast<float>(drawn);
-    for (int k = 0; k < Model::sample_size; ++k) clean_samples *= share;
-    if (clean_samples > enough) break;
-  }
-  if (winner.score < 0) return {ransac_status::no_consensus};
-
-  auto result = refine_consensus(team, model, data, count, options, winner.guess);
-  result.proposed = proposed;
-  return result;
-}
-
 namespace detail {
 
 template <class Model, class Space>
@@ -100,12 +34,14 @@ class ransac {
 
   /// Throws if an option is invalid.
   ransac(const Backend& backend, const Model& model, const ransac_options& options = {})
-      : backend_(backend), model_(model), options_(detail::validated(options)) {}
+      : backend_(backend), model_(model), options_(validated(options)) {}
 
   /// Enqueues the search. Throws unless there is one result for each list.
-  void operator()(list_view<const typename Model::datum, space> data, span<result_type, space> results) const {
-    detail::require_equal("the number of results", results.size(), data.batch());
-    backend_.for_each_team(data.batch(), detail::ransac_task<Model, space>{model_, options_, data, results.data()});
+  void operator()(checked<list_view<const typename Model::datum, space>> data, span<result_type, space> results) const {
+    require_equal("the number of results", results.size(), data.batch());
+    backend_.for_each_team(data.batch(),
+                           detail::ransac_task<Model, space>{
+                               .model = model_, .options = options_, .data = data, .results = results.data()});
   }
 
  private:

@@ -1,75 +1,83 @@
-// Relaxed atomic operations on integers, for functors that both backends run.
+// Atomic operations for tasks that both backends run, on memory of any kind that several threads write.
+//
+// They are relaxed: they order nothing but themselves, so read what they made in a later task, or after a team's
+// `sync`. They take integers alone, because a sum of floats would depend on the threads' order. Scale such a sum to
+// fixed point.
 #pragma once
 
+#include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
+#ifdef __CUDACC__
+#include <cuda/atomic>
+#endif
+
 #include "saccade/core/config.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+
+/// An integer of 32 or 64 bits.
+template <class T>
+concept atomic_integer = std::integral<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 #ifdef __CUDA_ARCH__
-// CUDA's overloads name `unsigned long long`, which std::uint64_t is not.
-template <class T>
-using native_atomic = std::conditional_t<sizeof(T) == 8, unsigned long long, T>;
-#endif
-
-template <class T>
-SACCADE_HOST_DEVICE T atomic_load(const T& target) {
-#ifdef __CUDA_ARCH__
-  return *static_cast<const volatile T*>(&target);
+#define SACCADE_DETAIL_ATOMIC(target) ::cuda::atomic_ref<T, ::cuda::thread_scope_device>(target)
+#define SACCADE_DETAIL_RELAXED ::cuda::memory_order_relaxed
 #else
-  return __atomic_load_n(&target, __ATOMIC_RELAXED);
+#define SACCADE_DETAIL_ATOMIC(target) std::atomic_ref<T>(target)
+#define SACCADE_DETAIL_RELAXED std::memory_order_relaxed
 #endif
+
+template <atomic_integer T>
+SACCADE_HOST_DEVICE T atomic_load(const T& target) {
+  return SACCADE_DETAIL_ATOMIC(const_cast<T&>(target)).load(SACCADE_DETAIL_RELAXED);
 }
 
-template <class T>
-SACCADE_HOST_DEVICE void atomic_store(T& target, T value) {
-#ifdef __CUDA_ARCH__
-  *static_cast<volatile T*>(&target) = value;
-#else
-  __atomic_store_n(&target, value, __ATOMIC_RELAXED);
-#endif
+template <atomic_integer T>
+SACCADE_HOST_DEVICE void atomic_store(T& target, std::type_identity_t<T> value) {
+  SACCADE_DETAIL_ATOMIC(target).store(value, SACCADE_DETAIL_RELAXED);
 }
 
 /// Stores `value` if the target holds `expected`. Returns what it held.
-template <class T>
-SACCADE_HOST_DEVICE T atomic_compare_and_swap(T& target, T expected, T value) {
-#ifdef __CUDA_ARCH__
-  return atomicCAS(reinterpret_cast<native_atomic<T>*>(&target), expected, value);
-#else
-  __atomic_compare_exchange_n(&target, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+template <atomic_integer T>
+SACCADE_HOST_DEVICE T atomic_compare_and_swap(T& target, std::type_identity_t<T> expected,
+                                              std::type_identity_t<T> value) {
+  SACCADE_DETAIL_ATOMIC(target).compare_exchange_strong(expected, value, SACCADE_DETAIL_RELAXED);
   return expected;
-#endif
 }
 
 /// Returns what the target held.
-template <class T>
-SACCADE_HOST_DEVICE T atomic_add(T& target, T value) {
+template <atomic_integer T>
+SACCADE_HOST_DEVICE T atomic_add(T& target, std::type_identity_t<T> value) {
+  return SACCADE_DETAIL_ATOMIC(target).fetch_add(value, SACCADE_DETAIL_RELAXED);
+}
+
+/// Lowers the target to `value`, unless it is less already.
+template <atomic_integer T>
+SACCADE_HOST_DEVICE void atomic_min(T& target, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  return atomicAdd(reinterpret_cast<native_atomic<T>*>(&target), value);
+  SACCADE_DETAIL_ATOMIC(target).fetch_min(value, SACCADE_DETAIL_RELAXED);
 #else
-  return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+  for (T seen = saccade::atomic_load(target); value < seen;) seen = atomic_compare_and_swap(target, seen, value);
 #endif
 }
 
-template <class T>
-SACCADE_HOST_DEVICE void atomic_min(T& target, T value) {
+/// Raises the target to `value`, unless it is greater already.
+template <atomic_integer T>
+SACCADE_HOST_DEVICE void atomic_max(T& target, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  atomicMin(reinterpret_cast<native_atomic<T>*>(&target), value);
+  SACCADE_DETAIL_ATOMIC(target).fetch_max(value, SACCADE_DETAIL_RELAXED);
 #else
-  for (T seen = atomic_load(target); value < seen;) seen = atomic_compare_and_swap(target, seen, value);
+  for (T seen = saccade::atomic_load(target); value > seen;) seen = atomic_compare_and_swap(target, seen, value);
 #endif
 }
 
-template <class T>
-SACCADE_HOST_DEVICE void atomic_max(T& target, T value) {
-#ifdef __CUDA_ARCH__
-  atomicMax(reinterpret_cast<native_atomic<T>*>(&target), value);
-#else
-  for (T seen = atomic_load(target); value > seen;) seen = atomic_compare_and_swap(target, seen, value);
-#endif
-}
+#undef SACCADE_DETAIL_ATOMIC
+#undef SACCADE_DETAIL_RELAXED
+
+namespace detail {
 
 /// Updates that are atomic unless a single CPU thread makes them all, for which they would be slow.
 struct updater {
@@ -92,4 +100,5 @@ struct updater {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace detail
+}  // namespace saccade

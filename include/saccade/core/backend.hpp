@@ -11,7 +11,8 @@
 #include <concepts>
 #include <cstddef>
 
-#include "saccade/core/allocation.hpp"
+#include "saccade/core/checked.hpp"
+#include "saccade/core/detail/allocation.hpp"
 #include "saccade/core/views.hpp"
 
 namespace saccade {
@@ -47,6 +48,19 @@ int concurrent_teams(const auto& backend) {
   } else {
     return 16 * backend.multiprocessors();
   }
+}
+
+/// Into how many parts to cut each of a batch of long arrays, so that teams of 128 threads or more fill the backend.
+int parts_for(const auto& backend, std::int64_t length, int batch, int team_size) {
+  constexpr std::int64_t shortest_part = 4096;
+  const int teams =
+      requires { backend.thread_count(); } ? concurrent_teams(backend) : concurrent_teams(backend) * 128 / team_size;
+  return static_cast<int>(clamp<std::int64_t>(length / shortest_part, 1, divide_up(teams, max(batch, 1))));
+}
+
+/// Where one of `parts` even parts of `count` items begins.
+SACCADE_HOST_DEVICE inline int start_of_part(int part, int parts, int count) {
+  return static_cast<int>(std::int64_t{count} * part / parts);
 }
 
 }  // namespace detail

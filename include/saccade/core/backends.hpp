@@ -3,9 +3,9 @@
 
 #include <utility>
 
-#include "saccade/core/cpu/backend.hpp"
+#include "saccade/core/cpu_backend.hpp"
 #ifdef __CUDACC__
-#include "saccade/core/cuda/backend.cuh"
+#include "saccade/core/cuda_backend.cuh"
 #endif
 
 namespace saccade {

@@ -124,7 +124,7 @@ class bit_mask {
 
  private:
   static saccade::shape<std::uint64_t> word_shape(saccade::extent size, int batch) {
-    detail::require_valid(size, batch);
+    require_valid(size, batch);
     return {detail::words_in(size), batch};
   }
 
@@ -137,15 +137,12 @@ bit_mask<Backend> make_mask(const Backend& backend, extent size, int batch = 1) 
   return {backend, size, batch};
 }
 
-namespace detail {
-
 /// A scratch mask's memory, laid out anew for an input of this size.
 template <class Backend>
-mask_view<space_of<Backend>> part_for(bit_mask<Backend>& scratch, const auto& input) {
-  const extent words = words_in(input.extent());
-  const std::int64_t pitch = words.width * bytes_of<std::uint64_t>;
+mask_view<space_of<Backend>> scratch_for(bit_mask<Backend>& scratch, const auto& input) {
+  const extent words = detail::words_in(input.extent());
+  const std::int64_t pitch = words.width * detail::bytes_of<std::uint64_t>;
   return {{scratch.view().words().data(), words, pitch, input.batch(), pitch * words.height}, input.width()};
 }
 
-}  // namespace detail
 }  // namespace saccade

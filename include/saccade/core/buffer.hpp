@@ -35,8 +35,8 @@ class buffer {
 
   /// Waits for the backend, and returns `count` elements from `first`.
   std::vector<T> to_host(std::int64_t first, std::int64_t count) const {
-    detail::require_between("the first element", first, 0, size());
-    detail::require_between("the number of elements", count, 0, size() - first);
+    require_between("the first element", first, 0, size());
+    require_between("the number of elements", count, 0, size() - first);
     std::vector<T> elements(static_cast<std::size_t>(count));
     backend_.copy({data() + first, elements.data(), bytes_for(count)});
     backend_.synchronize();
@@ -54,7 +54,7 @@ class buffer {
   }
 
   static std::size_t bytes_for(std::int64_t size) {
-    detail::require_between("the size of a buffer", size, 0, (std::int64_t{1} << 48) / detail::bytes_of<T>);
+    require_between("the size of a buffer", size, 0, (std::int64_t{1} << 48) / detail::bytes_of<T>);
     return static_cast<std::size_t>(size) * sizeof(T);
   }
 

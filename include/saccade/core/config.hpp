@@ -31,6 +31,13 @@
 #define SACCADE_UNROLL _Pragma("GCC unroll 65")
 #endif
 
+// For a large function that many places call. Inlining it would gain a CPU nothing, and take long to compile.
+#ifdef __CUDA_ARCH__
+#define SACCADE_DETAIL_OUT_OF_LINE
+#else
+#define SACCADE_DETAIL_OUT_OF_LINE [[gnu::noinline]]
+#endif
+
 // Names the inline namespace of everything that depends on how a file is compiled. Files built for different GPU
 // architectures, or for none, then share no such symbol, and link order cannot swap one's kernels for another's.
 #define SACCADE_DETAIL_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \

@@ -44,9 +44,8 @@ concept reachable_by = std::same_as<space_of<view_of<T>>, host_space> || in_memo
 /// copy has run. Pin it: with ordinary host memory, CUDA waits for the copy.
 template <backend Backend, detail::reachable_by<Backend> Source, detail::reachable_by<Backend> Target>
 void copy(const Backend& backend, const Source& source, Target&& target) {
-  static_assert(
-      std::same_as<typename detail::view_of<Source>::value_type, typename detail::view_of<Target>::value_type>,
-      "saccade: copy does not convert between element types");
+  static_assert(std::same_as<typename view_of<Source>::value_type, typename view_of<Target>::value_type>,
+                "saccade: copy does not convert between element types");
   detail::copy_view(backend, source.view(), target.view());
 }
 

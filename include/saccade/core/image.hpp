@@ -17,7 +17,7 @@ class image {
   image(const Backend& backend, saccade::shape<Pixel> form) : image({backend, pixels_in(form)}, form) {}
   /// Takes over `pixels`, which must hold exactly that shape.
   image(buffer<Pixel, Backend> pixels, saccade::shape<Pixel> form) : pixels_(std::move(pixels)), shape_(form) {
-    detail::require_equal("the number of pixels", pixels_.size(), pixels_in(form));
+    require_equal("the number of pixels", pixels_.size(), pixels_in(form));
   }
   /// What is moved from is left empty.
   image(image&& other) noexcept : pixels_(std::move(other.pixels_)), shape_(std::exchange(other.shape_, {})) {}
@@ -62,7 +62,7 @@ class image {
   }
 
   static std::int64_t pixels_in(saccade::shape<Pixel> form) {
-    detail::require_valid(form.extent, form.batch);
+    require_valid(form.extent, form.batch);
     return form.extent.area() * form.batch;
   }
 
@@ -97,13 +97,10 @@ auto upload(const Backend& backend, const Source& source) {
   return result;
 }
 
-namespace detail {
-
 /// The part of an algorithm's scratch that an input of this size needs.
 template <class Pixel, class Backend>
-image_view<Pixel, space_of<Backend>> part_for(image<Pixel, Backend>& scratch, const auto& input) {
+image_view<Pixel, space_of<Backend>> scratch_for(image<Pixel, Backend>& scratch, const auto& input) {
   return scratch.view().region({0, 0, input.width(), input.height()}).images(0, input.batch());
 }
 
-}  // namespace detail
 }  // namespace saccade

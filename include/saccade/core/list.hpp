@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "saccade/core/atomics.hpp"
 #include "saccade/core/buffer.hpp"
 
 namespace saccade {
@@ -34,6 +35,13 @@ class list_view {
   SACCADE_HOST_DEVICE constexpr count_type* counts() const { return counts_; }
   constexpr list_view view() const { return *this; }
 
+  /// `count` lists of the batch, from `first`. Throws if there are not so many.
+  list_view lists(int first, int count = 1) const {
+    require_between("the first list", first, 0, batch_);
+    require_between("the number of lists", count, 0, batch_ - first);
+    return {data(first), counts_ + first, capacity_, count};
+  }
+
   // The rest is only for code that runs where the memory is.
 
   /// How many were found, which may exceed the capacity.
@@ -42,12 +50,41 @@ class list_view {
   SACCADE_HOST_DEVICE int size(int list = 0) const { return min(found(list), capacity_); }
   SACCADE_HOST_DEVICE span<T, Space> entries(int list = 0) const { return {data(list), size(list)}; }
 
+  /// Adds an entry from any thread. The order then differs from run to run, and so does what a full list keeps. The
+  /// list must have been emptied by an earlier task, which sets `found()` to 0.
+  SACCADE_HOST_DEVICE void append(const value_type& entry, int list = 0) const
+    requires(!std::is_const_v<T>)
+  {
+    if (const int slot = atomic_add(found(list), 1); slot < capacity_) data(list)[slot] = entry;
+  }
+
  private:
   T* entries_ = nullptr;
   count_type* counts_ = nullptr;
   int capacity_ = 0;
   int batch_ = 0;
 };
+
+/// A list or a view of one that `Backend` can read. Anything else is an error that says so.
+template <class List, class Backend>
+concept list_in = in_memory_of<List, Backend> && (detail::is_list<view_of<List>> || detail::not_a_list<List>::value);
+
+/// The type of its entries.
+template <class List>
+using entry_of = typename view_of<const List>::value_type;
+
+namespace detail {
+
+/// For an algorithm that reads one batch of lists, of which it takes at most `most`, while it fills another.
+void require_other_lists(const auto& source, const auto& target, int most) {
+  require_between("the number of lists", source.batch(), 0, most);
+  require_equal("the number of the target's lists", target.batch(), source.batch());
+  const bool overlap =
+      source.counts() < target.counts() + target.batch() && target.counts() < source.counts() + source.batch();
+  if (overlap) reject("the target", "the source", "another list");
+}
+
+}  // namespace detail
 
 /// A list's entries in host memory.
 template <class T>
@@ -75,15 +112,15 @@ class list {
 
   /// Waits for the backend, and returns one list of the batch.
   host_list<T> to_host(int index = 0) const {
-    detail::require_between("the list's index", index, 0, batch() - 1);
+    require_between("the list's index", index, 0, batch() - 1);
     const int found = counts_.to_host(index, 1).front();
     return {entries_.to_host(std::int64_t{index} * capacity_, min(found, capacity_)), found};
   }
 
   /// Replaces one list of the batch with entries from the host, and waits. Throws if they do not fit.
   void upload(const std::vector<T>& entries, int index = 0) {
-    detail::require_between("the list's index", index, 0, batch() - 1);
-    detail::require_between("the number of entries", entries.size(), 0, static_cast<std::size_t>(capacity_));
+    require_between("the list's index", index, 0, batch() - 1);
+    require_between("the number of entries", entries.size(), 0, static_cast<std::size_t>(capacity_));
     const auto count = static_cast<int>(entries.size());
     const Backend& backend = entries_.backend();
     backend.copy({entries.data(), view().data(index), entries.size() * sizeof(T)});
@@ -93,8 +130,8 @@ class list {
 
  private:
   static std::int64_t entries_in(int capacity, int batch) {
-    detail::require_between("the list's capacity", capacity, 0, 1 << 30);
-    detail::require_between("the batch size", batch, 0, max_batch);
+    require_between("the list's capacity", capacity, 0, 1 << 30);
+    require_between("the batch size", batch, 0, max_batch);
     return std::int64_t{capacity} * batch;
   }
 

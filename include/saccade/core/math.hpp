@@ -41,8 +41,7 @@ SACCADE_HOST_DEVICE constexpr T square(T value) {
   return value * value;
 }
 
-namespace detail {
-
+/// The quotient of two positive integers, rounded up.
 template <class T>
 SACCADE_HOST_DEVICE constexpr T divide_up(T value, T divisor) {
   return (value + divisor - 1) / divisor;
@@ -51,14 +50,6 @@ SACCADE_HOST_DEVICE constexpr T divide_up(T value, T divisor) {
 template <class T>
 SACCADE_HOST_DEVICE constexpr T round_up(T value, T multiple) {
   return divide_up(value, multiple) * multiple;
-}
-
-template <class To, class From>
-SACCADE_HOST_DEVICE To bit_cast(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
-  return to;
 }
 
 SACCADE_HOST_DEVICE inline int count_bits(std::uint64_t word) {
@@ -92,6 +83,22 @@ SACCADE_HOST_DEVICE constexpr std::uint64_t low_bits(int count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << saccade::max(count, 0)) - 1;
 }
 
+/// Calls visit(position) for each set bit, from the lowest up.
+template <class Visit>
+SACCADE_HOST_DEVICE void for_each_bit(std::uint64_t word, Visit visit) {
+  for (; word != 0; word &= word - 1) visit(lowest_bit(word));
+}
+
+namespace detail {
+
+template <class To, class From>
+SACCADE_HOST_DEVICE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
+  return to;
+}
+
 /// Asks a CPU to bring a value into its cache.
 SACCADE_HOST_DEVICE void prefetch([[maybe_unused]] const auto& value) {
 #ifndef __CUDA_ARCH__
@@ -106,11 +113,6 @@ SACCADE_HOST_DEVICE void prefetch(const T* first, int count) {
   asm volatile("");  // Or GCC finds that the function has no effect, and drops its calls.
 #endif
   for (int k = 0; k < count; k += saccade::max(64 / static_cast<int>(sizeof(T)), 1)) prefetch(first[k]);
-}
-
-template <class Visit>
-SACCADE_HOST_DEVICE void for_each_bit(std::uint64_t word, Visit visit) {
-  for (; word != 0; word &= word - 1) visit(lowest_bit(word));
 }
 
 }  // namespace detail

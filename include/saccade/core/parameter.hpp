@@ -13,13 +13,14 @@ struct store_value {
   SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const { *target = value; }
 };
 
+}  // namespace detail
+
+/// For an argument that changes from frame to frame. Throws during a capture, which would freeze its value.
 void require_not_capturing(const auto& backend, const char* name) {
   if (!backend.capturing()) return;
   reject(name, "passed by value during a capture, which would freeze it",
          "a saccade::parameter that is set between replays");
 }
-
-}  // namespace detail
 
 /// One value that an algorithm writes. It holds `T{}` at first.
 template <class T, backend Backend>
@@ -47,8 +48,8 @@ class parameter : public result<T, Backend> {
 
   /// Enqueues the change, so work enqueued earlier still sees the old value. Throws during a capture.
   void set(const T& value) {
-    detail::require_not_capturing(this->backend(), "a parameter's new value");
-    this->backend().for_each({}, detail::store_value<T>{this->data(), value});
+    require_not_capturing(this->backend(), "a parameter's new value");
+    this->backend().for_each({}, detail::store_value<T>{.target = this->data(), .value = value});
   }
 };
 
@@ -60,13 +61,13 @@ class per_frame {
   template <std::convertible_to<span<const T, Space>> Stored>
   per_frame(const Stored& stored) {
     const span<const T, Space> view = stored;
-    detail::require_equal("the number of values", view.size(), 1);
+    require_equal("the number of values", view.size(), 1);
     stored_ = view.data();
   }
 
   /// Throws if a graph would freeze the value.
   void require_live(const auto& backend, const char* name) const {
-    if (stored_ == nullptr) detail::require_not_capturing(backend, name);
+    if (stored_ == nullptr) require_not_capturing(backend, name);
   }
 
   /// The value if it was given by value, and otherwise null.
@@ -80,8 +81,6 @@ class per_frame {
   const T* stored_ = nullptr;
 };
 
-namespace detail {
-
 /// The one element that `target` must have.
 template <class T, class Space>
 T* only_element(span<T, Space> target) {
@@ -89,5 +88,4 @@ T* only_element(span<T, Space> target) {
   return target.data();
 }
 
-}  // namespace detail
 }  // namespace saccade

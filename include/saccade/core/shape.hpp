@@ -62,12 +62,12 @@ struct shape {
   int batch = 1;
 };
 
-namespace detail {
-
+/// As in "640x480".
 [[gnu::cold, gnu::noinline]] inline std::string describe(extent size) {
   return describe(size.width) + "x" + describe(size.height);
 }
 
+/// Requires a size and a batch within the limits above.
 inline void require_valid(extent size, int batch) {
   require_between("the width", size.width, 0, max_side);
   require_between("the height", size.height, 0, max_side);
@@ -79,27 +79,39 @@ inline void require_valid(extent size, int batch) {
   return batch == 1 ? describe(size) : "a batch of " + describe(batch) + " of " + describe(size);
 }
 
+namespace detail {
+
 [[noreturn, gnu::cold, gnu::noinline]] inline void reject_size(const char* name, shape<void> given,
                                                                const char* relation, shape<void> wanted) {
   reject(name, describe(given.extent, given.batch), relation + describe(wanted.extent, wanted.batch));
 }
+
+}  // namespace detail
 
 /// Requires `view` to be no larger than the shape that an algorithm was built for.
 template <class Pixel>
 void require_fits(const char* name, const auto& view, shape<Pixel> limit) {
   const extent size = view.extent();
   if (size.width <= limit.extent.width && size.height <= limit.extent.height && view.batch() <= limit.batch) return;
-  reject_size(name, {size, view.batch()}, "no larger than the shape given at construction, ",
-              {limit.extent, limit.batch});
+  detail::reject_size(name, shape<void>{size, view.batch()}, "no larger than the shape given at construction, ",
+                      shape<void>{limit.extent, limit.batch});
 }
 
+/// Requires an image, a mask or a view to have exactly this size and batch.
 void require_size(const char* name, const auto& view, extent size, int batch = 1) {
   if (view.extent() != size || view.batch() != batch)
-    reject_size(name, {view.extent(), view.batch()}, "", {size, batch});
+    detail::reject_size(name, shape<void>{view.extent(), view.batch()}, "", shape<void>{size, batch});
 }
 
+/// Requires it to have those of `model`.
 void require_same_size(const char* name, const auto& view, const auto& model) {
   require_size(name, view, model.extent(), model.batch());
+}
+
+/// For member initialisers: returns `batch` if it is from 1 to `max_batch`.
+inline int valid_batch(int batch) {
+  require_between("the batch size", batch, 1, max_batch);
+  return batch;
 }
 
 /// For member initialisers: returns `size` if it is valid and has pixels.
@@ -109,5 +121,4 @@ inline extent not_empty(extent size) {
   return size;
 }
 
-}  // namespace detail
 }  // namespace saccade

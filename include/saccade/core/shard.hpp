@@ -14,8 +14,8 @@ struct shard {
   int count = 1;
 
   void validate() const {
-    detail::require_at_least("the number of shards", count, 1);
-    detail::require_between("the shard's index", index, 0, count - 1);
+    require_at_least("the number of shards", count, 1);
+    require_between("the shard's index", index, 0, count - 1);
   }
 
   /// Where this part of `total` items begins. Throws if the shard is invalid, as the next two do.
@@ -31,7 +31,7 @@ struct shard {
  private:
   int boundary(std::size_t total, int side) const {
     validate();
-    detail::require_between("the number of items to share", total, 0, INT32_MAX);
+    require_between("the number of items to share", total, 0, INT32_MAX);
     return static_cast<int>(static_cast<std::int64_t>(total) * (index + side) / count);
   }
 };

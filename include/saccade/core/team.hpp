@@ -3,7 +3,7 @@
 // called it, and each then sees what the others wrote before.
 #pragma once
 
-#include "saccade/core/cpu/vectorise.hpp"
+#include "saccade/core/detail/cpu/vectorise.hpp"
 #include "saccade/core/vector.hpp"
 
 namespace saccade {
@@ -111,19 +111,6 @@ SACCADE_HOST_DEVICE void for_each_cell(const Team& team, int rows, const auto& v
     }
   }
 }
-
-/// A cost that is not negative and an index, in one integer that orders by cost and then by index.
-struct ranked {
-  static constexpr std::uint64_t none = ~std::uint64_t{0};
-
-  SACCADE_HOST_DEVICE static std::uint64_t key(float cost, int index) {
-    return std::uint64_t{bit_cast<std::uint32_t>(cost)} << 32 | static_cast<std::uint32_t>(index);
-  }
-  SACCADE_HOST_DEVICE static float cost(std::uint64_t key) {
-    return bit_cast<float>(static_cast<std::uint32_t>(key >> 32));
-  }
-  SACCADE_HOST_DEVICE static int index(std::uint64_t key) { return static_cast<int>(key & 0xffffffff); }
-};
 
 }  // namespace detail
 }  // namespace saccade

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "saccade/core/mistakes.hpp"
+#include "saccade/core/detail/mistakes.hpp"
 #include "saccade/core/shape.hpp"
 
 namespace saccade {
@@ -20,10 +20,16 @@ struct device_space {};
 template <class T>
 concept viewable = requires(T& t) { t.view(); };
 
-namespace detail {
-
+/// The type of its view.
 template <viewable T>
 using view_of = decltype(std::declval<T&>().view());
+
+SACCADE_DETAIL_MISTAKE(host_memory_on_gpu,
+                       "host memory was given where GPU memory is needed; copy it there, as upload does")
+SACCADE_DETAIL_MISTAKE(gpu_memory_on_host,
+                       "GPU memory was given where host memory is needed; copy it back, as to_host does")
+
+namespace detail {
 
 template <class T>
 using wrong_memory = std::conditional_t<std::same_as<typename T::memory_space, host_space>, host_memory_on_gpu<T>,
@@ -112,17 +118,17 @@ class image_view {
 
   /// The same rectangle of every image. Throws if it leaves the image.
   image_view region(rectangle area) const {
-    detail::require_between("the region's x", area.x, 0, width());
-    detail::require_between("the region's y", area.y, 0, height());
-    detail::require_between("the region's width", area.width, 0, width() - area.x);
-    detail::require_between("the region's height", area.height, 0, height() - area.y);
+    require_between("the region's x", area.x, 0, width());
+    require_between("the region's y", area.y, 0, height());
+    require_between("the region's width", area.width, 0, width() - area.x);
+    require_between("the region's height", area.height, 0, height() - area.y);
     return {row(area.y) + area.x, {area.width, area.height}, pitch_, batch_, image_pitch_};
   }
 
   /// `count` images of the batch, from `first`. Throws if there are not so many.
   image_view images(int first, int count = 1) const {
-    detail::require_between("the first image", first, 0, batch_);
-    detail::require_between("the number of images", count, 0, batch_ - first);
+    require_between("the first image", first, 0, batch_);
+    require_between("the number of images", count, 0, batch_ - first);
     return {row(0, first), extent_, pitch_, count, image_pitch_};
   }
 

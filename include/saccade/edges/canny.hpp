@@ -21,9 +21,9 @@ struct canny_options {
 
   void validate() const {
     edge_thresholds{low, high}.validate();
-    detail::require_between("sigma", sigma, 0, max_sigma);
+    require_between("sigma", sigma, 0, max_sigma);
     if (aperture != 3 && aperture != 5 && aperture != 7 && aperture != scharr_aperture) {
-      detail::reject("aperture", detail::describe(aperture), "3, 5, 7, or -1 for Scharr's");
+      reject("aperture", describe(aperture), "3, 5, 7, or -1 for Scharr's");
     }
   }
 };
@@ -65,7 +65,7 @@ struct pair_gradients {
 template <class Pixel, backend Backend, class Front = detail::identity_stage>
 class canny {
   using space = space_of<Backend>;
-  using source_view = image_view<const Pixel, space>;
+  using source_view = checked<image_view<const Pixel, space>>;
   using prepared = stage_output<Front, Pixel>;
   static constexpr bool has_front = !std::same_as<Front, detail::identity_stage>;
 
@@ -75,7 +75,7 @@ class canny {
   canny(const Backend& backend, shape<Pixel> largest, const canny_options& options = {}, const Front& front = {})
       : backend_(backend),
         largest_(largest),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         front_(front),
         trace_(backend, {largest.extent, largest.batch}),
         fronted_(make_image<prepared>(backend, largest.extent, has_front ? largest.batch : 0)),
@@ -134,14 +134,14 @@ class canny {
   static double_threshold<space> fixed(double low, double high) { return {low, high}; }
 
   double_threshold<space> for_one_call(edge_thresholds thresholds) const {
-    detail::require_not_capturing(backend_, "the pair of thresholds");
+    require_not_capturing(backend_, "the pair of thresholds");
     return fixed(thresholds.low, thresholds.high);
   }
 
   void pair_and_detect(source_view x, source_view y, const auto& edges, const double_threshold<space>& levels) {
     static_assert(std::is_signed_v<detail::sample_of<Pixel>> && !has_front,
                   "saccade: from_gradients needs a canny made for the gradients' shape, with no front");
-    detail::require_same_size("the gradients' y", y, x);
+    require_same_size("the gradients' y", y, x);
     with_norm([&]<gradient_norm Norm>(suppress_non_maxima<Norm> suppress) {
       const bool is_capped = Norm == gradient_norm::l2 && std::same_as<detail::sample_of<Pixel>, std::int16_t>;
       const auto gradients = detail::one_gradient<Pixel, Norm>(with_image{y, detail::pair_gradients{}});
@@ -155,18 +155,18 @@ class canny {
 
   /// Runs the front and the blur.
   image_view<const prepared, space> prepare(source_view source, const auto& edges) {
-    detail::require_fits("the source", source, largest_);
-    detail::require_same_size("the image of edges", edges, source);
+    require_fits("the source", source, largest_);
+    require_same_size("the image of edges", edges, source);
     image_view<const prepared, space> image;
     if constexpr (has_front) {
-      image = detail::part_for(fronted_, source);
-      saccade::apply(backend_, front_, source, detail::part_for(fronted_, source));
+      image = scratch_for(fronted_, source);
+      saccade::apply(backend_, front_, source, scratch_for(fronted_, source));
     } else {
       image = source;
     }
     if (!blur_) return image;
-    (*blur_)(image, detail::part_for(blurred_, source));
-    return last_blurred_ = detail::part_for(blurred_, source);
+    (*blur_)(image, scratch_for(blurred_, source));
+    return last_blurred_ = scratch_for(blurred_, source);
   }
 
   void detect(image_view<const prepared, space> image, const auto& edges, const double_threshold<space>& thresholds) {

@@ -13,8 +13,8 @@ struct edge_thresholds {
   double high = 150;
 
   void validate() const {
-    if (std::isnan(low)) detail::reject("low", "nan", "a number");
-    if (std::isnan(high)) detail::reject("high", "nan", "a number");
+    if (std::isnan(low)) reject("low", "nan", "a number");
+    if (std::isnan(high)) reject("high", "nan", "a number");
   }
 };
 
@@ -96,14 +96,14 @@ class double_threshold {
 
   /// Fixed thresholds. NaN throws.
   double_threshold(double low, double high, gradient_norm norm = gradient_norm::l1)
-      : fixed_(detail::validated(edge_thresholds{low, high})), units_{norm} {}
+      : fixed_(validated(edge_thresholds{low, high})), units_{norm} {}
 
   /// Thresholds that are read from the backend's memory whenever the stage runs, so also by a replayed graph: a
   /// `parameter`, or a buffer with one pair for each image of a batch. A NaN among them gives no edges.
   template <std::convertible_to<span<const edge_thresholds, Space>> Stored>
   explicit double_threshold(const Stored& stored, gradient_norm norm = gradient_norm::l1)
       : stored_(stored), units_{norm} {
-    detail::require_at_least("the number of thresholds", stored_.size(), 1);
+    require_at_least("the number of thresholds", stored_.size(), 1);
   }
 
   double_threshold in(detail::threshold_units units) const {
@@ -135,6 +135,6 @@ class double_threshold {
 };
 
 template <viewable Stored>
-double_threshold(const Stored&, gradient_norm = {}) -> double_threshold<typename detail::view_of<Stored>::memory_space>;
+double_threshold(const Stored&, gradient_norm = {}) -> double_threshold<typename view_of<Stored>::memory_space>;
 
 }  // namespace saccade

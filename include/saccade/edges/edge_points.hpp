@@ -1,7 +1,7 @@
 // Edge pixels as points, located to a fraction of a pixel.
 #pragma once
 
-#include "saccade/regions/bit_selector.hpp"
+#include "saccade/primitives/mask_selector.hpp"
 #include "saccade/stencil/evaluate.hpp"
 #include "saccade/stencil/sobel.hpp"
 
@@ -133,21 +133,22 @@ class edge_locator {
 
   /// Enqueues the work. Each image gets a list, in raster order. `source` is the image whose gradient gave the edges:
   /// if they were found after a blur, the blurred one. Throws if the sizes or the batches differ, or exceed the shape.
-  void operator()(image_view<const Pixel, space> source, const_mask_view<space> edges,
-                  list_view<edge_point, space> points) {
+  void operator()(checked<image_view<const Pixel, space>> source, const_mask_view<space> edges,
+                  checked<list_view<edge_point, space>> points) {
     using locate = detail::locate_edges<Pixel, space>;
-    detail::require_fits("the source", source, largest_);
-    detail::require_same_size("the image of edges", edges, source);
-    detail::require_equal("the number of lists", points.batch(), source.batch());
+    require_fits("the source", source, largest_);
+    require_same_size("the image of edges", edges, source);
+    require_equal("the number of lists", points.batch(), source.batch());
     select_(detail::select_edge_pixels<space>{edges}, edges.extent(), points);
-    const int rows = min(detail::divide_up(points.capacity(), locate::row_length), 1024);
-    backend_.for_each({locate::row_length, rows, points.batch()}, locate{source, points, rows * locate::row_length});
+    const int rows = min(divide_up(points.capacity(), locate::row_length), 1024);
+    backend_.for_each({locate::row_length, rows, points.batch()},
+                      locate{.source = source, .points = points, .tasks = rows * locate::row_length});
   }
 
  private:
   Backend backend_;
   shape<Pixel> largest_;
-  detail::bit_selector<Backend> select_;
+  mask_selector<Backend> select_;
 };
 
 }  // namespace saccade

@@ -6,7 +6,7 @@
 #include "saccade/edges/suppression.hpp"
 #include "saccade/stencil/apply.hpp"
 #ifdef __CUDACC__
-#include "saccade/edges/cuda/packed_stages.cuh"
+#include "saccade/edges/detail/packed_stages.cuh"
 #endif
 
 namespace saccade {
@@ -29,38 +29,38 @@ class edge_tracer {
   /// Edges are traced only `within` a mask, if one is given, or anything that has a mask view's `word` and does not
   /// read the edges. Throws if the sizes differ, or exceed the shape.
   template <stage Chain, in_memory_of<Backend> Edges, class Mask = detail::everywhere>
-  void operator()(const Chain& chain, image_view<const Pixel, space> source, Edges&& edges, const Mask& within = {}) {
-    detail::require_same_size("the image of edges", edges.view(), source);
+  void operator()(const Chain& chain, checked<image_view<const Pixel, space>> source, Edges&& edges,
+                  const Mask& within = {}) {
+    require_same_size("the image of edges", edges.view(), source);
     classify(backend_, chain, source);
     follow(edges, within);
   }
 
   /// The first half of that. It may run `on` a fork of the backend, beside whatever makes the mask.
   template <stage Chain>
-  void classify(const Backend& on, const Chain& chain, image_view<const Pixel, space> source) {
+  void classify(const Backend& on, const Chain& chain, checked<image_view<const Pixel, space>> source) {
     static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
                   "saccade: the chain must end in a double_threshold");
-    detail::require_fits("the source", source, largest_);
+    require_fits("the source", source, largest_);
     detail::require_readable(chain, source);
     if (source.empty()) return;
-    detail::run_stencil(
-        on, chain, source,
-        detail::bit_planes<2, space>{{detail::part_for(candidates_, source), detail::part_for(strong_, source)}});
+    detail::run_stencil(on, chain, source,
+                        detail::bit_planes<2, space>{{scratch_for(candidates_, source), scratch_for(strong_, source)}});
   }
 
   /// The second half, for edges of that source's size. With a mask, it uses up what `classify` has found.
   template <in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void follow(Edges&& edges, const Mask& within = {}) {
-    using edge = typename detail::view_of<Edges>::value_type;
+    using edge = typename view_of<Edges>::value_type;
     static_assert(detail::writable<Edges>, "saccade: the edges are const");
     static_assert(std::same_as<edge, bool> || std::same_as<edge, std::uint8_t>,
                   "saccade: edges are a bit mask or an 8-bit image");
     const auto target = edges.view();
-    detail::require_fits("the image of edges", target, shape<edge>{largest_.extent, largest_.batch});
-    if constexpr (viewable<const Mask>) detail::require_same_size("the mask", within.view(), target);
+    require_fits("the image of edges", target, shape<edge>{largest_.extent, largest_.batch});
+    if constexpr (viewable<const Mask>) require_same_size("the mask", within.view(), target);
     if (target.extent().area() * target.batch() == 0) return;
     const std::conditional_t<viewable<const Mask>, const_mask_view<space>, Mask> allowed = within;
-    follow_(detail::part_for(candidates_, target), detail::part_for(strong_, target), target, allowed);
+    follow_(scratch_for(candidates_, target), scratch_for(strong_, target), target, allowed);
   }
 
  private:

@@ -1,9 +1,9 @@
 // Hysteresis on bit masks.
 #pragma once
 
-#include "saccade/edges/cpu/flood.hpp"
+#include "saccade/edges/detail/hysteresis/cpu_flood.hpp"
 #ifdef __CUDACC__
-#include "saccade/edges/cuda/follow.cuh"
+#include "saccade/edges/detail/hysteresis/follow.cuh"
 #endif
 
 namespace saccade {
@@ -31,14 +31,14 @@ class hysteresis {
 
  private:
   static shape<bool> checked(shape<bool> largest) {
-    detail::require_valid(largest.extent, largest.batch);
+    require_valid(largest.extent, largest.batch);
     return largest;
   }
 
   void run(const_mask_view<space> candidates, const_mask_view<space> strong, const auto& edges) {
-    detail::require_fits("the mask of candidates", candidates, largest_);
-    detail::require_same_size("the mask of strong pixels", strong, candidates);
-    detail::require_same_size("the image of edges", edges, candidates);
+    require_fits("the mask of candidates", candidates, largest_);
+    require_same_size("the mask of strong pixels", strong, candidates);
+    require_same_size("the image of edges", edges, candidates);
     if (!candidates.words().empty()) follow_(candidates, strong, edges);
   }
 

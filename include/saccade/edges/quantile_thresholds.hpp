@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "saccade/edges/double_threshold.hpp"
+#include "saccade/primitives/quantiles.hpp"
 #include "saccade/stencil/apply.hpp"
 
 namespace saccade {
@@ -15,8 +16,8 @@ struct edge_quantiles {
   double high = 0.95;
 
   void validate() const {
-    detail::require_between("the low quantile", low, 0, 1);
-    detail::require_between("the high quantile", high, low, 1);
+    require_between("the low quantile", low, 0, 1);
+    require_between("the high quantile", high, low, 1);
   }
 };
 
@@ -28,7 +29,7 @@ static_assert(histogram_bins == 2 * digit_values);
 
 /// The unsigned integer whose order is that of a magnitude which is not negative.
 template <class T>
-using sort_key =
+using magnitude_bits =
     std::conditional_t<sizeof(T) == 8, std::uint64_t, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint16_t>>;
 
 /// What is known of one quantile: the leading digits of its key, and its rank among the keys that begin so.
@@ -53,7 +54,7 @@ struct next_digit {
 
   SACCADE_HOST_DEVICE std::uint16_t operator()(auto window) const {
     using magnitude = decltype(window(0, 0));
-    using key = sort_key<magnitude>;
+    using key = magnitude_bits<magnitude>;
     const magnitude size = max(window(0, 0), magnitude{});
     key bits = 0;
     if constexpr (std::floating_point<magnitude>) {
@@ -83,26 +84,17 @@ struct select_digits {
   threshold_units units;
   bool is_first;
 
-  template <class Team>
-  SACCADE_HOST_DEVICE void operator()(const Team& team, int image) const {
-    constexpr int share = digit_values / Team::size;
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int image) const {
     const selections before = is_first ? selections{} : known[image];
     for (int which = 0; which < 2; ++which) {
       const int half = before[which].prefix == before[0].prefix ? 0 : digit_values;
-      const std::uint32_t* const bins = &counts[image][half + team.rank() * share];
-      int own = 0;
-      for (int k = 0; k < share; ++k) own += static_cast<int>(bins[k]);
-      const scan_result<int> sums = team.scan(own);
       const double quantile = which == 0 ? quantiles.low : quantiles.high;
-      std::int64_t rank =
-          (is_first ? static_cast<int>(quantile * max(sums.total - 1, 0)) : before[which].rank) - sums.before;
-      if (sums.total == 0 && team.leads()) finish(image, which, {});
-      for (int k = 0; k < share && rank >= 0; rank -= bins[k++]) {
-        const auto digit = static_cast<unsigned>(team.rank() * share + k);
-        if (rank < bins[k]) finish(image, which, {before[which].prefix << digit_bits | digit, rank});
-      }
+      const histogram_place place = find_in_histogram(team, &counts[image][half], digit_values, [&](int total) {
+        return is_first ? static_cast<int>(quantile * max(total - 1, 0)) : before[which].rank;
+      });
+      if (team.leads())
+        finish(image, which, {before[which].prefix << digit_bits | static_cast<unsigned>(place.bin), place.rank});
     }
-    team.sync();
     for (const int bin : team.share(histogram_bins)) counts[image][bin] = 0;
   }
 
@@ -111,7 +103,7 @@ struct select_digits {
     known[image][which] = found;
     auto magnitude = static_cast<double>(found.prefix);
     if constexpr (std::floating_point<Magnitude>)
-      magnitude = bit_cast<Magnitude>(static_cast<sort_key<Magnitude>>(found.prefix));
+      magnitude = bit_cast<Magnitude>(static_cast<magnitude_bits<Magnitude>>(found.prefix));
     (which == 0 ? thresholds[image].low : thresholds[image].high) = units.to_threshold(magnitude);
   }
 };
@@ -127,8 +119,8 @@ class quantile_thresholds {
  public:
   /// For batches of up to `batch` images. Throws unless 0 ≤ low ≤ high ≤ 1.
   quantile_thresholds(const Backend& backend, const edge_quantiles& quantiles, int batch = 1)
-      : quantiles_(detail::validated(quantiles)),
-        counts_(backend, checked(batch)),
+      : quantiles_(validated(quantiles)),
+        counts_(backend, valid_batch(batch)),
         known_(backend, batch),
         thresholds_(backend, batch) {}
 
@@ -147,22 +139,16 @@ class quantile_thresholds {
   template <class, backend, class>
   friend class canny;
 
-  static int checked(int batch) {
-    detail::require_between("the batch size", batch, 1, max_batch);
-    return batch;
-  }
-
   /// Integer magnitudes that are known to be at most `largest` may take fewer rounds.
   template <class Chain, class Source>
   const buffer<edge_thresholds, Backend>& select(const Chain& magnitudes, const Source& source,
                                                  detail::threshold_units units,
                                                  std::uint64_t largest = ~std::uint64_t{0}) {
-    using pixel = typename detail::view_of<Source>::value_type;
+    using pixel = typename view_of<Source>::value_type;
     using magnitude = stage_output<Chain, pixel>;
     static_assert(std::is_arithmetic_v<magnitude>, "saccade: the chain must give numbers, as gradient_magnitude does");
     const image_view<const pixel, space> input = source.view();
-    detail::require_between("the batch size for these quantile_thresholds", input.batch(), 0,
-                            static_cast<int>(counts_.size()));
+    require_between("the batch size for these quantile_thresholds", input.batch(), 0, static_cast<int>(counts_.size()));
     detail::require_readable(magnitudes, input);
     if (input.empty()) return thresholds_;
     const int bits = min<int>(8 * sizeof(magnitude), static_cast<int>(std::bit_width(largest)));
@@ -172,9 +158,12 @@ class quantile_thresholds {
       detail::run_stencil(counts_.backend(),
                           fuse(magnitudes, detail::next_digit{is_first ? nullptr : known_.data(), shift}), input,
                           detail::histograms<space>{counts_.data()});
-      counts_.backend().for_each_team(
-          input.batch(), detail::select_digits<magnitude>{counts_.data(), known_.data(), thresholds_.data(), quantiles_,
-                                                          units, is_first});
+      counts_.backend().for_each_team(input.batch(), detail::select_digits<magnitude>{.counts = counts_.data(),
+                                                                                      .known = known_.data(),
+                                                                                      .thresholds = thresholds_.data(),
+                                                                                      .quantiles = quantiles_,
+                                                                                      .units = units,
+                                                                                      .is_first = is_first});
     }
     return thresholds_;
   }

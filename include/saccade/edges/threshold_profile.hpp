@@ -54,7 +54,8 @@ class threshold_profile {
   /// Throws if the key is given by value during a capture.
   const result<edge_thresholds, Backend>& at(per_frame<double, space> key) {
     key.require_live(entries_.backend(), "the profile's key");
-    entries_.backend().for_each({}, detail::look_up_thresholds<space>{entries_, key, current_.data()});
+    entries_.backend().for_each(
+        {}, detail::look_up_thresholds<space>{.entries = entries_, .wanted = key, .result = current_.data()});
     return current_;
   }
 
@@ -63,14 +64,13 @@ class threshold_profile {
 
  private:
   static const std::vector<profile_entry>& checked(const std::vector<profile_entry>& entries) {
-    detail::require_at_least("the number of entries", std::ssize(entries), 1);
+    require_at_least("the number of entries", std::ssize(entries), 1);
     double last = -infinity;
     for (const auto& [key, pair] : entries) {
-      detail::require_finite("a key", key);
-      detail::require_finite("low", pair.low);
-      detail::require_finite("high", pair.high);
-      if (key <= last)
-        detail::reject("a key", detail::describe(key), "above the one before, " + detail::describe(last));
+      require_finite("a key", key);
+      require_finite("low", pair.low);
+      require_finite("high", pair.high);
+      if (key <= last) reject("a key", describe(key), "above the one before, " + describe(last));
       last = key;
     }
     return entries;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the full expression

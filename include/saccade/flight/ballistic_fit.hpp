@@ -2,9 +2,9 @@
 #pragma once
 
 #include "saccade/core/errors.hpp"
-#include "saccade/flight/gating.hpp"
+#include "saccade/flight/detail/screening/gating.hpp"
+#include "saccade/flight/detail/screening/placeholders.hpp"
 #include "saccade/flight/parabola.hpp"
-#include "saccade/flight/placeholders.hpp"
 
 namespace saccade {
 
@@ -16,10 +16,10 @@ struct ballistic_options {
   double max_jump = 0.15;  ///< An observation this much further from the parabola than its error allows is a spike.
 
   void validate() const {
-    detail::require_finite("the length of gravity", norm(gravity));
-    detail::require_between("other_acceleration", other_acceleration, 0, 1e6);
-    detail::require_positive("noise", noise);
-    detail::require_at_least("max_jump", max_jump, 0);
+    require_finite("the length of gravity", norm(gravity));
+    require_between("other_acceleration", other_acceleration, 0, 1e6);
+    require_positive("noise", noise);
+    require_at_least("max_jump", max_jump, 0);
   }
 };
 
@@ -40,37 +40,37 @@ class ballistic_fit {
 
   /// The variance that such an observation has proved to have: what it states, or more if the flight has been rougher.
   SACCADE_HOST_DEVICE double noise_of(double error, const ballistic_options& options) const {
-    return roughness_ * square(error > 0 ? error : options.noise);
+    return noise_factor_ * square(error > 0 ? error : options.noise);
   }
 
   /// Takes an observation, unless it is missing, a placeholder, not later than the last, or a spike in space or time.
   /// One that is no spike but five sigmas off is taken without moving the parabola. Three such surprises or spikes in a
   /// row mean that the flight has changed, as in a bounce, and the fit starts again from the last two.
-  SACCADE_HOST_DEVICE uptake observe(const observation& sample, const ballistic_options& options) {
+  SACCADE_HOST_DEVICE observation_outcome observe(const observation& sample, const ballistic_options& options) {
     if (placeholders_.rejects(sample)) {
       if (count_ == 1 && first_.position == sample.position) count_ = 0;  // The first sample was one too.
-      return uptake::ignored;
+      return observation_outcome::ignored;
     }
-    if (sample.present() && detail::belies_start(count_, latest_time_, sample.time)) count_ = 0;
-    if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return uptake::ignored;
-    const uptake outcome = count_ == 0 ? start(sample, options) : weigh(sample, options);
+    if (sample.present() && detail::contradicts_first_times(count_, latest_time_, sample.time)) count_ = 0;
+    if (!sample.present() || (count_ > 0 && !(sample.time > latest_time_))) return observation_outcome::ignored;
+    const observation_outcome outcome = count_ == 0 ? start(sample, options) : weigh(sample, options);
     previous_ = sample;
-    if (outcome != uptake::ignored) latest_time_ = sample.time;
+    if (outcome != observation_outcome::ignored) latest_time_ = sample.time;
     return outcome;
   }
 
  private:
-  SACCADE_HOST_DEVICE uptake weigh(const observation& sample, const ballistic_options& options) {
+  SACCADE_HOST_DEVICE observation_outcome weigh(const observation& sample, const ballistic_options& options) {
     const matrix3 covariance = covariance_at(sample.time, options);
     const double variance = covariance.x.x + noise_of(sample.error, options);
     const double miss = norm(sample.position - path_.at(sample.time).position);
     const bool is_spike = miss > options.max_jump + 3 * std::sqrt(variance) || after_long_gap(sample);
     if (!is_spike && count_ > 1) {
-      roughness_ = detail::roughened(roughness_, square(miss) / variance);
+      noise_factor_ = detail::adapted_noise_factor(noise_factor_, square(miss) / variance);
     }
     if (!is_spike && square(miss) <= 25 * variance) {
       add(sample, covariance, options);
-      return uptake::added;
+      return observation_outcome::added;
     }
     if (is_spike && count_ == 2 && surprises_ == 0 && !after_long_gap(sample)) {
       // Any of the three may be the spike. The two that are slowest to get between are not.
@@ -78,7 +78,8 @@ class ballistic_fit {
       const observation kept = speed_between(first_, sample) < speed_between(second, sample) ? first_ : second;
       if (speed_between(kept, sample) < speed_between(first_, second)) return start(kept, sample, options);
     }
-    if (++surprises_ < detail::surprises_of_a_change) return is_spike ? uptake::ignored : uptake::added;
+    if (++surprises_ < detail::surprises_of_a_change)
+      return is_spike ? observation_outcome::ignored : observation_outcome::added;
     return previous_.time < sample.time ? start(previous_, sample, options) : start(sample, options);
   }
 
@@ -89,7 +90,7 @@ class ballistic_fit {
     return count_ > 1 && detail::is_long_gap(first_.time, path_.time, sample.time);
   }
 
-  SACCADE_HOST_DEVICE uptake start(const observation& sample, const ballistic_options& options) {
+  SACCADE_HOST_DEVICE observation_outcome start(const observation& sample, const ballistic_options& options) {
     constexpr double any_speed = 1000;
     first_ = sample;
     path_ = {sample.time, sample.position, {}, options.gravity};
@@ -97,14 +98,14 @@ class ballistic_fit {
         {noise_of(sample.error, options), 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
     surprises_ = 0;
     count_ = 1;
-    return uptake::restarted;
+    return observation_outcome::restarted;
   }
 
-  SACCADE_HOST_DEVICE uptake start(const observation& first, const observation& second,
-                                   const ballistic_options& options) {
+  SACCADE_HOST_DEVICE observation_outcome start(const observation& first, const observation& second,
+                                                const ballistic_options& options) {
     start(first, options);
     add(second, covariance_at(second.time, options), options);
-    return uptake::restarted;
+    return observation_outcome::restarted;
   }
 
   SACCADE_HOST_DEVICE void add(const observation& sample, const matrix3& covariance, const ballistic_options& options) {
@@ -133,7 +134,7 @@ class ballistic_fit {
   observation previous_;
   detail::placeholder_filter<3> placeholders_;
   double latest_time_ = 0;
-  double roughness_ = 1;
+  double noise_factor_ = 1;
   int count_ = 0;
   int surprises_ = 0;
 };

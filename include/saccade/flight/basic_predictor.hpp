@@ -1,9 +1,9 @@
 // Follows flights, and predicts the rest of them by a given model.
 #pragma once
 
-#include "saccade/flight/ensemble.hpp"
-#include "saccade/flight/forecast.hpp"
-#include "saccade/flight/sweep.hpp"
+#include "saccade/flight/detail/prediction/ensemble.hpp"
+#include "saccade/flight/detail/prediction/forecast.hpp"
+#include "saccade/flight/detail/search/pruned_search.hpp"
 
 namespace saccade {
 namespace detail {
@@ -67,7 +67,7 @@ class basic_flight_predictor {
   /// The model's motion takes the place of the options'. Throws if an option or the model is invalid.
   basic_flight_predictor(const trajectory_database<Backend>& database, const predictor_options& options,
                          const flight_model& model)
-      : rules_(rules_for(detail::validated(options), detail::validated(model))),
+      : rules_(rules_for(validated(options), validated(model))),
         gate_{.gravity = model.motion.gravity,
               .noise = max(model.motion.noise, options.motion.noise),
               .max_jump = options.max_jump},
@@ -84,13 +84,15 @@ class basic_flight_predictor {
 
   /// Begins new flights, against all that the database now holds, except the flight at index `excluded`.
   void reset(int excluded = -1) {
-    detail::require_at_least("the excluded flight's index", excluded, -1);
-    backend().for_each({batch()}, detail::restart_flights{view(), excluded, nullptr});
+    require_at_least("the excluded flight's index", excluded, -1);
+    backend().for_each({batch()},
+                       detail::restart_flights{.flights = view(), .excluded = excluded, .each_excluded = nullptr});
   }
   /// The same with an index, or -1, for each flight of the batch.
   void reset(span<const int, space> excluded) {
-    detail::require_equal("the number of excluded flights", excluded.size(), batch());
-    backend().for_each({batch()}, detail::restart_flights{view(), -1, excluded.data()});
+    require_equal("the number of excluded flights", excluded.size(), batch());
+    backend().for_each({batch()},
+                       detail::restart_flights{.flights = view(), .excluded = -1, .each_excluded = excluded.data()});
   }
 
   /// Takes an observation, unless it is missing, not later than the last, or a spike. Throws during a capture.
@@ -99,19 +101,20 @@ class basic_flight_predictor {
   /// The same for an observation in the backend's memory, after a `reset()` if `begins_flight` is true.
   void observe(per_frame<observation, space> sample, per_frame<bool, space> begins_flight = false) {
     sample.require_live(backend(), "the observation");
-    detail::require_equal("the batch of a predictor that is given single observations", batch(), 1);
-    backend().for_each({}, detail::admit_observation<space>{view(), sample, begins_flight});
+    require_equal("the batch of a predictor that is given single observations", batch(), 1);
+    backend().for_each(
+        {}, detail::admit_observation<space>{.flights = view(), .news = sample, .begins_flight = begins_flight});
   }
 
   /// Takes a list of further observations for each flight of the batch.
-  void observe_all(list_view<const observation, space> samples) {
-    detail::require_equal("the number of lists of observations", samples.batch(), batch());
-    backend().for_each({batch()}, detail::admit_lists<space>{view(), samples});
+  void observe_all(checked<list_view<const observation, space>> samples) {
+    require_equal("the number of lists of observations", samples.batch(), batch());
+    backend().for_each({batch()}, detail::admit_lists<space>{.flights = view(), .news = samples});
   }
 
   /// Where each flight next crosses a plane. Throws if the plane is given by value and is none.
   void crossing(const plane& target, span<prediction, space> answers) {
-    detail::require_valid(target);
+    require_valid(target);
     ask(detail::when_at_plane<space>{target}, 1, answers);
   }
   void crossing(const parameter<plane, Backend>& target, span<prediction, space> answers) {
@@ -121,14 +124,14 @@ class basic_flight_predictor {
   /// Where each flight is at a time. Throws if the time is given by value during a capture, or is not finite.
   void position_at(per_frame<double, space> time, span<prediction, space> answers) {
     time.require_live(backend(), "the time");
-    if (time.known() != nullptr) detail::require_finite("the time", *time.known());
+    if (time.known() != nullptr) require_finite("the time", *time.known());
     ask(detail::where_at_time<space>{time, nullptr}, 1, answers);
   }
 
   /// An answer for each time. Each flight of a batch has an equal share of them, one share after the other.
   void path(span<const double, space> times, span<prediction, space> answers) {
-    detail::require_between("the number of times", times.size(), 0, 1 << 30);
-    detail::require_equal("the remainder of the times by the batch", times.size() % batch(), 0);
+    require_between("the number of times", times.size(), 0, 1 << 30);
+    require_equal("the remainder of the times by the batch", times.size() % batch(), 0);
     ask(detail::where_at_time<space>{0.0, times.data()}, static_cast<int>(times.size()) / batch(), answers);
   }
 
@@ -159,23 +162,17 @@ class basic_flight_predictor {
             gate_};
   }
 
-  void prepare() {
-    using enum prediction_method;
-    const detail::followed_flight flights = view();
-    const prediction_method method = rules_.method;
-    if (method == positions) detail::sweep(backend(), flights.job, batch(), by_positions{});
-    if (method == rates) detail::sweep(backend(), flights.job, batch(), by_rates{});
-    if (method == blend || method == hybrid) detail::sweep(backend(), flights.job, batch(), by_shape{});
-    if (method != physics) backend().for_each_team(batch(), detail::gather_paths{flights, rules_});
-    if (method >= physics || rules_.falls_back) backend().for_each_team(batch(), detail::fit_bodies{flights, rules_});
-  }
+  void prepare();
 
   template <class Question>
   void ask(const Question& question, int per_flight, span<prediction, space> answers) {
-    detail::require_equal("the number of answers", answers.size(), per_flight * batch());
+    require_equal("the number of answers", answers.size(), per_flight * batch());
     prepare();
-    backend().for_each_team(per_flight * batch(),
-                            detail::answer_questions<Question>{view(), rules_, question, per_flight, answers.data()});
+    backend().for_each_team(per_flight * batch(), detail::answer_questions<Question>{.flights = view(),
+                                                                                     .rules = rules_,
+                                                                                     .question = question,
+                                                                                     .per_flight = per_flight,
+                                                                                     .answers = answers.data()});
   }
 
   detail::prediction_rules rules_;
@@ -185,5 +182,18 @@ class basic_flight_predictor {
   list<observation, Backend> history_;
   list<flight_match, Backend> matches_;
 };
+
+template <backend Backend>
+void basic_flight_predictor<Backend>::prepare() {
+  using enum prediction_method;
+  const detail::followed_flight flights = view();
+  const prediction_method method = rules_.method;
+  if (method == positions) detail::search_database(backend(), flights.job, batch(), by_positions{});
+  if (method == rates) detail::search_database(backend(), flights.job, batch(), by_rates{});
+  if (method == blend || method == hybrid) detail::search_database(backend(), flights.job, batch(), by_shape{});
+  if (method != physics) backend().for_each_team(batch(), detail::gather_paths{.flights = flights, .rules = rules_});
+  if (method >= physics || rules_.falls_back)
+    backend().for_each_team(batch(), detail::fit_bodies{.flights = flights, .rules = rules_});
+}
 
 }  // namespace saccade

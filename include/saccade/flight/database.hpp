@@ -2,8 +2,8 @@
 #pragma once
 
 #include "saccade/core/copy.hpp"
-#include "saccade/core/losses.hpp"
-#include "saccade/flight/storage.hpp"
+#include "saccade/core/overflow.hpp"
+#include "saccade/flight/detail/search/storage.hpp"
 
 namespace saccade {
 
@@ -14,9 +14,9 @@ struct database_options {
   int spare_samples = 16384;  ///< with so many samples among them.
 
   void validate() const {
-    detail::require_between("step", step, 0, 1e9);
-    detail::require_at_least("spare_flights", spare_flights, 0);
-    detail::require_at_least("spare_samples", spare_samples, 0);
+    require_between("step", step, 0, 1e9);
+    require_at_least("spare_flights", spare_flights, 0);
+    require_at_least("spare_samples", spare_samples, 0);
   }
 };
 
@@ -45,7 +45,7 @@ class trajectory_database {
       : alarm_(backend,
                "the database has not stored a flight that it was given: `reserve` room for it, unless it is nearly all "
                "gaps or lies far from the others") {
-    const double step = detail::validated(options).step > 0 ? options.step : median_step(flights);
+    const double step = validated(options).step > 0 ? options.step : median_step(flights);
     std::int64_t length = 0;
     for (std::size_t k = 0; k < flights.size(); ++k) length += checked_length(flights[k], k, step);
     const auto [flight_room, sample_room] =
@@ -78,7 +78,7 @@ class trajectory_database {
 
   /// Waits for the backend, and returns a flight as it is stored, with times from 0. Throws if there is none such.
   basic_trajectory<D> to_host(int index) const {
-    detail::require_between("the flight's index", index, 0, size().to_host().flights - 1);
+    require_between("the flight's index", index, 0, size().to_host().flights - 1);
     const std::vector<int> range = storage_->starts.to_host(index, 2);
     basic_trajectory<D> flight(static_cast<std::size_t>(range[1] - range[0]));
     const vector_of<double, D> origin = storage_->origin.to_host().front();
@@ -96,7 +96,8 @@ class trajectory_database {
   /// Enqueues adding each list as a flight, such as a predictor's `flight()`. Predictors use them from their next
   /// reset. If one cannot be stored, the next call that waits throws `capacity_error`, and `size()` counts it.
   void add(list_view<const basic_observation<D>, space_of<Backend>> flights) {
-    backend().for_each_team(1, detail::append_flights<D, space_of<Backend>>{storage_->view(), flights, alarm_.word()});
+    backend().for_each_team(1, detail::append_flights<D, space_of<Backend>>{
+                                   .database = storage_->view(), .flights = flights, .lost = alarm_.word()});
     alarm_.check();
   }
 
@@ -104,9 +105,8 @@ class trajectory_database {
   void upload(const basic_trajectory<D>& flight) {
     const database_size used = size().to_host();
     const std::int64_t length = checked_length(flight, static_cast<std::size_t>(used.flights), step());
-    detail::require_at_least("the database's reserved flight capacity", flight_capacity(), used.flights + 1);
-    detail::require_at_least("the database's reserved sample capacity", std::int64_t{sample_capacity()},
-                             used.samples + length);
+    require_at_least("the database's reserved flight capacity", flight_capacity(), used.flights + 1);
+    require_at_least("the database's reserved sample capacity", std::int64_t{sample_capacity()}, used.samples + length);
     if (used.samples > 0) {
       require_near({flight.data(), static_cast<int>(flight.size()), step()}, storage_->origin.to_host().front(),
                    used.flights);
@@ -147,29 +147,28 @@ class trajectory_database {
 
   static void require_near(const detail::resampling<D>& flight, const vector_of<double, D>& origin, int index) {
     if (flight.is_near(origin)) return;
-    detail::reject(("the flight at index " + detail::describe(index)).c_str(),
-                   "too far from the first one for floats to hold both",
-                   "within 16 km of it, or 4096 times its own size");
+    reject(("the flight at index " + describe(index)).c_str(), "too far from the first one for floats to hold both",
+           "within 16 km of it, or 4096 times its own size");
   }
 
   static std::int64_t checked_length(const basic_trajectory<D>& flight, std::size_t index, double step) {
-    detail::require_between("the number of observations in a flight", flight.size(), 0, max_database_samples);
+    require_between("the number of observations in a flight", flight.size(), 0, max_database_samples);
     const detail::resampling<D> even{flight.data(), static_cast<int>(flight.size()), step};
     if (even.length() > even.most_length()) {
-      detail::reject(("the duration of the flight at index " + detail::describe(index)).c_str(),
-                     detail::describe(even.length()) + " steps of " + detail::describe(step) + " s",
-                     "at most " + detail::describe(even.most_length()) + " steps");
+      reject(("the duration of the flight at index " + describe(index)).c_str(),
+             describe(even.length()) + " steps of " + describe(step) + " s",
+             "at most " + describe(even.most_length()) + " steps");
     }
     return static_cast<std::int64_t>(even.length());
   }
 
   static std::pair<int, int> checked_room(std::int64_t flights, std::int64_t samples) {
-    detail::require_between("the number of flights", flights, 0, max_database_samples);
-    detail::require_between("the number of samples", samples, 0, max_database_samples);
+    require_between("the number of flights", flights, 0, max_database_samples);
+    require_between("the number of samples", samples, 0, max_database_samples);
     return {static_cast<int>(flights), static_cast<int>(samples)};
   }
 
-  detail::loss_alarm<Backend> alarm_;
+  overflow_alarm<Backend> alarm_;
   std::shared_ptr<storage> storage_;
 };
 

@@ -1,6 +1,7 @@
 // A motion with its covariance, and the two steps of an extended Kalman filter on it.
 #pragma once
 
+#include "saccade/core/matrix.hpp"
 #include "saccade/flight/motion.hpp"
 #include "saccade/flight/trajectory.hpp"
 
@@ -12,7 +13,7 @@ struct motion_estimate {
 
   double time;
   motion mean;
-  array<row, size> covariance;
+  matrix<double, size> covariance;
 
   /// The sum of the variances of `count` of the numbers, from `first` on.
   SACCADE_HOST_DEVICE double variance(int first, int count) const {
@@ -27,7 +28,7 @@ struct motion_estimate {
 
 namespace detail {
 
-using motion_rows = array<motion_estimate::row, motion_estimate::size>;
+using motion_rows = matrix<double, motion_estimate::size>;
 
 SACCADE_HOST_DEVICE inline motion_estimate::row as_row(const motion& body) {
   return bit_cast<motion_estimate::row>(body);
@@ -94,14 +95,9 @@ SACCADE_HOST_DEVICE inline void advance(const motion_model& model, motion_estima
   motion_rows& covariance = estimate.covariance;
   estimate.mean =
       fly(model, estimate.mean, time - estimate.time, [&](const motion& before, const motion& after, double seconds) {
+        // With the step's Jacobian F, this makes P Fᵀ, then F P since P is symmetric, and then F P Fᵀ.
         carry_changes(model, before, after, seconds, covariance);
-        for (int row = 1; row < motion_estimate::size; ++row) {
-          for (int column = 0; column < row; ++column) {
-            const double lower = covariance[row][column];
-            covariance[row][column] = covariance[column][row];
-            covariance[column][row] = lower;
-          }
-        }
+        transpose(covariance);
         carry_changes(model, before, after, seconds, covariance);
         add_turbulence(model, before, after, seconds, covariance);
         if (also != nullptr) carry_changes(model, before, after, seconds, *also);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "saccade/core/errors.hpp"
-#include "saccade/flight/resampling.hpp"
+#include "saccade/flight/detail/search/resampling.hpp"
+#include "saccade/primitives/quantiles.hpp"
 
 namespace saccade {
 
@@ -57,7 +58,7 @@ inline vec3 median_by_axis(const std::vector<vec3>& vectors) {
   std::vector<double> values(vectors.size());
   for (int axis = 0; axis < 3; ++axis) {
     std::ranges::transform(vectors, values.begin(), [&](vec3 vector) { return vector[axis]; });
-    median[axis] = order_statistic(values, 0.5);
+    median[axis] = quantile(values, 0.5);
   }
   return median;
 }
@@ -99,15 +100,15 @@ inline measured_fall measure_fall(const std::vector<trajectory>& flights) {
   // The median miss is 1.54 sigmas, and a median errs by 1.25 sigmas over the root of the count. Few misses, of which
   // some are the median's own, say too little, so three are not counted.
   const double count = max(static_cast<double>(misses.size()) - 3, 0.25);
-  return {median, detail::median_by_axis(bends), 0.81 * detail::order_statistic(misses, 0.5) / std::sqrt(count)};
+  return {median, detail::median_by_axis(bends), 0.81 * quantile(misses, 0.5) / std::sqrt(count)};
 }
 
 /// Throws std::invalid_argument, saying what the flights seem to be, if their fall contradicts `gravity`.
 inline void require_fall(const std::vector<trajectory>& flights, vec3 gravity) {
   const measured_fall fall = measure_fall(flights);
   if (!fall.contradicts(gravity)) return;
-  detail::reject("the flights' acceleration", detail::describe_roughly(fall.acceleration),
-                 "near gravity, " + detail::describe_roughly(gravity) + " m/s²: " + fall.likely_cause(gravity));
+  reject("the flights' acceleration", detail::describe_roughly(fall.acceleration),
+         "near gravity, " + detail::describe_roughly(gravity) + " m/s²: " + fall.likely_cause(gravity));
 }
 
 }  // namespace saccade

@@ -1,9 +1,9 @@
 // Follows a flight's position, velocity, spin and drag as observations come.
 #pragma once
 
+#include "saccade/flight/detail/screening/gating.hpp"
+#include "saccade/flight/detail/screening/placeholders.hpp"
 #include "saccade/flight/estimate.hpp"
-#include "saccade/flight/gating.hpp"
-#include "saccade/flight/placeholders.hpp"
 
 namespace saccade {
 
@@ -24,28 +24,30 @@ class kalman_filter {
 
   /// The variance that such an observation has proved to have: what it states, or more if the flight has been rougher.
   SACCADE_HOST_DEVICE double noise_of(const observation& sample, const motion_model& model) const {
-    return roughness_ * square(sample.error > 0 ? sample.error : model.noise);
+    return noise_factor_ * square(sample.error > 0 ? sample.error : model.noise);
   }
 
   /// Takes an observation, unless it is missing, a placeholder, not later than the last, or an outlier in space or
   /// time. Three outliers in a row mean that the flight has left the model, and the filter starts again from the last
   /// two.
-  SACCADE_HOST_DEVICE uptake observe(const observation& sample, const motion_model& model) {
+  SACCADE_HOST_DEVICE observation_outcome observe(const observation& sample, const motion_model& model) {
     const bool is_placeholder = placeholders_.rejects(sample);
-    const bool belies_first = is_placeholder ? count_ == 1 && previous_.position == sample.position
-                                             : detail::belies_start(count_, estimate_.time, sample.time);
-    if (sample.present() && belies_first) {
+    const bool contradicts_first = is_placeholder
+                                       ? count_ == 1 && previous_.position == sample.position
+                                       : detail::contradicts_first_times(count_, estimate_.time, sample.time);
+    if (sample.present() && contradicts_first) {
       count_ = 0;
       previous_ = {};
     }
-    if (!sample.present() || is_placeholder || (count_ > 0 && !(sample.time > estimate_.time))) return uptake::ignored;
+    if (!sample.present() || is_placeholder || (count_ > 0 && !(sample.time > estimate_.time)))
+      return observation_outcome::ignored;
     // Of two first observations that nothing could fly between, the next one shows which is wrong.
     const bool is_wild = detail::is_wild_leap(previous_, sample);
-    if (count_ == 1 && is_wild && outliers_++ == 0) return uptake::ignored;
+    if (count_ == 1 && is_wild && outliers_++ == 0) return observation_outcome::ignored;
     const observation previous = previous_;
     previous_ = sample;
-    if (count_ > 1 && weigh(sample, model)) return uptake::added;
-    if (count_ > 1 && ++outliers_ < detail::surprises_of_a_change) return uptake::ignored;
+    if (count_ > 1 && weigh(sample, model)) return observation_outcome::added;
+    if (count_ > 1 && ++outliers_ < detail::surprises_of_a_change) return observation_outcome::ignored;
 
     const bool is_second = count_ == 1 && !is_wild;
     outliers_ = 0;
@@ -58,7 +60,7 @@ class kalman_filter {
       detail::innovation{estimate_, sample.position, noise_of(sample, model)}.correct(estimate_);
       count_ = 2;
     }
-    return is_second ? uptake::added : uptake::restarted;
+    return is_second ? observation_outcome::added : observation_outcome::restarted;
   }
 
  private:
@@ -68,7 +70,7 @@ class kalman_filter {
     const detail::innovation news{expected, sample.position, noise_of(sample, model)};
     const double squared_sigmas = news.squared_sigmas();
     if (std::isnan(squared_sigmas)) return false;
-    roughness_ = detail::roughened(roughness_, squared_sigmas);
+    noise_factor_ = detail::adapted_noise_factor(noise_factor_, squared_sigmas);
     if (squared_sigmas > square(model.gate)) return false;
     news.correct(expected);
     estimate_ = expected;
@@ -81,7 +83,7 @@ class kalman_filter {
   observation previous_;
   detail::placeholder_filter<3> placeholders_;
   double start_time_ = 0;
-  double roughness_ = 1;
+  double noise_factor_ = 1;
   int count_ = 0;
   int outliers_ = 0;
 };

@@ -2,22 +2,24 @@
 #pragma once
 
 #include "saccade/core/random.hpp"
+#include "saccade/fit/normal_equations.hpp"
+#include "saccade/flight/detail/learning/motion_learning.hpp"
 #include "saccade/flight/fall.hpp"
-#include "saccade/flight/motion_learning.hpp"
+#include "saccade/primitives/quantiles.hpp"
 
 namespace saccade {
 namespace detail {
 
 /// Fewer flights teach nothing, and more than the most are sampled.
-inline constexpr std::size_t least_teachers = 8;
-inline constexpr int most_teachers = 512;
+inline constexpr std::size_t least_training_flights = 8;
+inline constexpr int most_training_flights = 512;
 
 /// Evenly spread over the database. Flights too short to ask about are left out, and so are copies, which would
 /// predict each other too well.
 template <class Backend>
 std::vector<trajectory> sample_flights(const trajectory_database<Backend>& database) {
   const int stored = database.size().to_host().flights;
-  const int count = min(stored, most_teachers);
+  const int count = min(stored, most_training_flights);
   std::vector<trajectory> flights;
   for (std::int64_t k = 0; k < count; ++k) {
     trajectory flight = database.to_host(static_cast<int>(k * stored / count));
@@ -65,36 +67,37 @@ inline method_record record_of(const std::vector<flight_question>& questions, co
     cases.emplace_back(uncertainty_features(predicted.uncertainty, predicted.time - now, now), std::log(error + 1e-5));
     if (std::isfinite(predicted.mismatch)) mismatches.push_back(predicted.mismatch);
   }
-  method_record record{std::exp(sum / static_cast<double>(trials.size())),
-                       3 * order_statistic(mismatches, 0.98) + 0.01};
+  method_record record{std::exp(sum / static_cast<double>(trials.size())), 3 * quantile(mismatches, 0.98) + 0.01};
   if (cases.empty()) return record;
 
+  normal_equations<double, 4> equations{};
   // A ridge draws the slopes toward the default ones, which matters where the flights are all alike.
-  array<features, 5> system{{{}, {{{0, 1, 0, 0}}}, {{{0, 0, 1, 0}}}, {{{0, 0, 0, 1}}}, {record.uncertainty_weights}}};
-  for (const auto& [x, y] : cases) {
-    for (int k = 0; k < 5; ++k) system[k] = system[k] + (k < 4 ? x[k] : y) * x;
-  }
-  solve_symmetric<4>(solo_team{}, system.begin(), 4, 5);
+  for (int slope = 1; slope < 4; ++slope) equations.add_prior(slope, record.uncertainty_weights[slope], 1);
+  for (const auto& [x, y] : cases) equations = equations + equations.of(x, y);
+  features weights = equations.solution();
   std::vector<double> residuals(cases.size());
   std::ranges::transform(cases, residuals.begin(),
-                         [&](const auto& one) { return one.second - dot(system[4], one.first); });
-  system[4][0] += order_statistic(residuals, 0.9);
-  record.uncertainty_weights = system[4];
+                         [&](const auto& one) { return one.second - dot(weights, one.first); });
+  weights[0] += quantile(residuals, 0.9);
+  record.uncertainty_weights = weights;
   return record;
 }
 
-inline flight_model learn_from(const cpu_backend& cpu, const std::vector<trajectory>& flights, double step,
-                               predictor_options options) {
+/// A template, so that only the files that learn pay for compiling it.
+template <std::same_as<cpu_backend> Cpu>
+flight_model learn_from(const Cpu& cpu, const std::vector<trajectory>& flights, double step,
+                        predictor_options options) {
   using enum prediction_method;
   flight_model model{.motion = options.motion};
-  if (flights.size() >= least_teachers) require_between("the database's step in seconds", step, 0, options.horizon / 4);
+  if (flights.size() >= least_training_flights)
+    require_between("the database's step in seconds", step, 0, options.horizon / 4);
   // The other methods need gravity only to carry a stored flight on past its ends, and take the flights' own.
   if (const measured_fall fall = measure_fall(flights);
       options.method < physics && fall.contradicts(model.motion.gravity)) {
     if (norm(fall.acceleration) < 2 * norm(model.motion.gravity)) model.motion.gravity = fall.acceleration;
   }
   require_fall(flights, model.motion.gravity);
-  if (flights.size() < least_teachers) return model;
+  if (flights.size() < least_training_flights) return model;
   const int reach = static_cast<int>(min(options.horizon / step, 1e9)) - 1;
   const prediction_method wanted = options.method;
   if (wanted >= physics) {

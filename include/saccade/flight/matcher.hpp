@@ -1,8 +1,8 @@
 // The stored flights that fit each of a batch of queries best.
 #pragma once
 
-#include "saccade/flight/selection.hpp"
-#include "saccade/flight/sweep.hpp"
+#include "saccade/flight/detail/search/pruned_search.hpp"
+#include "saccade/flight/detail/search/selection.hpp"
 
 namespace saccade {
 namespace detail {
@@ -60,18 +60,19 @@ class flight_matcher {
   /// grown since the last call costs far less than a new one. `excluded`, if given, has a flight to leave out for each
   /// query, or -1. Throws if the batches differ or exceed the matcher's, or the queries' capacity exceeds
   /// `max_observations`.
-  void operator()(list_view<const basic_observation<D>, space> queries, list_view<flight_match, space> best,
+  void operator()(list_view<const basic_observation<D>, space> queries, checked<list_view<flight_match, space>> best,
                   span<const int, space> excluded = {}) {
     const int batch = queries.batch();
-    detail::require_between("the number of queries", batch, 0, state_.options().batch);
-    detail::require_between("the queries' capacity", queries.capacity(), 0, state_.options().max_observations);
-    detail::require_equal("the number of lists of matches", best.batch(), batch);
-    if (excluded.size() > 0) detail::require_equal("the number of excluded flights", excluded.size(), batch);
+    require_between("the number of queries", batch, 0, state_.options().batch);
+    require_between("the queries' capacity", queries.capacity(), 0, state_.options().max_observations);
+    require_equal("the number of lists of matches", best.batch(), batch);
+    if (excluded.size() > 0) require_equal("the number of excluded flights", excluded.size(), batch);
     if (batch == 0) return;
     const detail::search<D> searches = state_.view();
-    state_.backend().for_each({batch}, detail::take_queries<D, space>{searches, queries, excluded});
-    detail::sweep(state_.backend(), searches, batch, metric_);
-    state_.backend().for_each_team(batch, detail::report_matches<D, space>{searches, best});
+    state_.backend().for_each(
+        {batch}, detail::take_queries<D, space>{.searches = searches, .queries = queries, .excluded = excluded});
+    detail::search_database(state_.backend(), searches, batch, metric_);
+    state_.backend().for_each_team(batch, detail::report_matches<D, space>{.searches = searches, .best = best});
   }
 
  private:

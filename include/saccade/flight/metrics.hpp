@@ -1,8 +1,8 @@
 // How far a stored flight is from an observed one.
 #pragma once
 
-#include "saccade/core/mistakes.hpp"
-#include "saccade/core/strict.hpp"
+#include "saccade/core/detail/mistakes.hpp"
+#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/vectorn.hpp"
 
 namespace saccade {

@@ -52,19 +52,19 @@ struct motion_model {
   bounce_surface bounce{};
 
   void validate() const {
-    detail::require_finite("the length of gravity", norm(gravity));
-    detail::require_between("drag", drag, 0, 1e3);
-    detail::require_between("drag_spread", drag_spread, 0, 1e3);
-    detail::require_finite("the length of spin", norm(spin));
-    detail::require_between("spin_spread", spin_spread, 0, 1e3);
-    detail::require_between("turbulence", turbulence, 0, 1e6);
-    detail::require_positive("noise", noise);
-    detail::require_at_least("gate", gate, 1);
-    detail::require_between("the length of the bounce's normal", norm(bounce.level.normal), 0.999999, 1.000001);
-    detail::require_finite("the bounce's offset", bounce.level.offset);
-    detail::require_between("restitution", bounce.restitution, 0, 1);
-    detail::require_between("friction", bounce.friction, 0, 0.4);
-    detail::require_between("spin_arm", bounce.spin_arm, 0, 1e6);
+    require_finite("the length of gravity", norm(gravity));
+    require_between("drag", drag, 0, 1e3);
+    require_between("drag_spread", drag_spread, 0, 1e3);
+    require_finite("the length of spin", norm(spin));
+    require_between("spin_spread", spin_spread, 0, 1e3);
+    require_between("turbulence", turbulence, 0, 1e6);
+    require_positive("noise", noise);
+    require_at_least("gate", gate, 1);
+    require_between("the length of the bounce's normal", norm(bounce.level.normal), 0.999999, 1.000001);
+    require_finite("the bounce's offset", bounce.level.offset);
+    require_between("restitution", bounce.restitution, 0, 1);
+    require_between("friction", bounce.friction, 0, 0.4);
+    require_between("spin_arm", bounce.spin_arm, 0, 1e6);
   }
 
   SACCADE_HOST_DEVICE vec3 acceleration(const motion& body, vec3 velocity) const {

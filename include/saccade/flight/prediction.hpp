@@ -1,8 +1,9 @@
 // What a predictor says of the future, and how it is set up.
 #pragma once
 
+#include "saccade/flight/match.hpp"
 #include "saccade/flight/motion.hpp"
-#include "saccade/flight/search.hpp"
+#include "saccade/flight/trajectory.hpp"
 
 namespace saccade {
 
@@ -49,11 +50,11 @@ struct predictor_options {
   int batch = 1;                ///< How many flights are followed at once.
 
   void validate() const {
-    detail::require_between("the method", static_cast<int>(method), 0, static_cast<int>(prediction_method::automatic));
-    detail::require_between("neighbours", neighbours, 0, max_predictor_neighbours);
+    require_between("the method", static_cast<int>(method), 0, static_cast<int>(prediction_method::automatic));
+    require_between("neighbours", neighbours, 0, max_predictor_neighbours);
     motion.validate();
-    detail::require_at_least("max_jump", max_jump, 0);
-    detail::require_between("horizon", horizon, 0, 1e9);
+    require_at_least("max_jump", max_jump, 0);
+    require_between("horizon", horizon, 0, 1e9);
     matcher_options{1, overhang, max_observations, batch}.validate();
   }
 };
@@ -80,10 +81,15 @@ struct flight_model {
   }
 
   void validate() const {
-    detail::require_between("best_method", static_cast<int>(best_method), 0, records.size() - 1);
+    require_between("best_method", static_cast<int>(best_method), 0, records.size() - 1);
     motion.validate();
   }
 };
+
+inline void require_valid(const plane& target) {
+  require_positive("the length of the plane's normal", norm(target.normal));
+  require_finite("the plane's offset", target.offset);
+}
 
 namespace detail {
 
@@ -91,11 +97,6 @@ namespace detail {
 SACCADE_HOST_DEVICE inline vectorn<double, 4> uncertainty_features(double rough, double ahead, double seen) {
   const auto logarithm = [](double value) { return std::log(static_cast<float>(value)); };
   return {{{1, logarithm(rough + 1e-6), logarithm(std::fabs(ahead) + 0.1 * seen), logarithm(seen)}}};
-}
-
-inline void require_valid(const plane& target) {
-  require_positive("the length of the plane's normal", norm(target.normal));
-  require_finite("the plane's offset", target.offset);
 }
 
 }  // namespace detail

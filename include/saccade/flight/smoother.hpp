@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
-#include "saccade/core/team_solve.hpp"
+#include "saccade/fit/team_solve.hpp"
 #include "saccade/flight/kalman.hpp"
 
 namespace saccade {
@@ -79,10 +79,11 @@ struct smoothing {
     stretch found{count, count, 0, false, false};
     int in_a_row = 0;
     for (int k = begin; k < count && !found.is_cut_short; ++k) {
-      const uptake outcome = filter.observe(flight[k], model);
-      found.is_cut_short = outcome == uptake::restarted && found.used > 0;
-      if (outcome == uptake::ignored && flight[k].present() && flight[k].time > filter.estimate().time) in_a_row = 0;
-      if (outcome == uptake::ignored || found.is_cut_short) continue;
+      const observation_outcome outcome = filter.observe(flight[k], model);
+      found.is_cut_short = outcome == observation_outcome::restarted && found.used > 0;
+      if (outcome == observation_outcome::ignored && flight[k].present() && flight[k].time > filter.estimate().time)
+        in_a_row = 0;
+      if (outcome == observation_outcome::ignored || found.is_cut_short) continue;
       found.is_confirmed = ++in_a_row >= 3 || found.is_confirmed;
       if (++found.used == 1) found.first = k;
       if (found.used == 2) {
@@ -121,7 +122,12 @@ struct smooth_flights {
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
     for (const int lane : team.share(min(flights.batch() - index * team_size, int{team_size}))) {
       const int k = index * team_size + lane;
-      smoothing{model, flights.data(k), flights.size(k), filtered.data(k), smoothed.data(k)}.run();
+      smoothing{.model = model,
+                .flight = flights.data(k),
+                .count = flights.size(k),
+                .filtered = filtered.data(k),
+                .smoothed = smoothed.data(k)}
+          .run();
       smoothed.found(k) = flights.size(k);
     }
   }
@@ -132,11 +138,14 @@ struct smooth_flights {
 /// Gives a sample for each observation. To fill a gap, put in observations that have a time and no position.
 /// Throws if the model is invalid.
 inline std::vector<smoothed_sample> smooth(const trajectory& flight, const motion_model& model = {}) {
-  detail::require_between("the number of observations", flight.size(), 0, 1 << 24);
+  require_between("the number of observations", flight.size(), 0, 1 << 24);
   std::vector<motion_estimate> filtered(flight.size());
   std::vector<smoothed_sample> smoothed(flight.size());
-  detail::smoothing{detail::validated(model), flight.data(), static_cast<int>(flight.size()), filtered.data(),
-                    smoothed.data()}
+  detail::smoothing{.model = validated(model),
+                    .flight = flight.data(),
+                    .count = static_cast<int>(flight.size()),
+                    .filtered = filtered.data(),
+                    .smoothed = smoothed.data()}
       .run();
   return smoothed;
 }
@@ -149,17 +158,18 @@ class flight_smoother {
  public:
   /// Throws if the model is invalid.
   flight_smoother(const Backend& backend, int max_observations, int batch, const motion_model& model = {})
-      : backend_(backend), model_(detail::validated(model)), filtered_(backend, max_observations, batch) {}
+      : backend_(backend), model_(validated(model)), filtered_(backend, max_observations, batch) {}
 
   /// Only enqueues. Throws unless there are as many lists of samples as flights, with at least their capacity.
-  void operator()(list_view<const observation, space> flights, list_view<smoothed_sample, space> smoothed) {
-    detail::require_between("the number of flights", flights.batch(), 0, filtered_.batch());
-    detail::require_between("the flights' capacity", flights.capacity(), 0, filtered_.capacity());
-    detail::require_equal("the number of lists of samples", smoothed.batch(), flights.batch());
-    detail::require_at_least("the samples' capacity", smoothed.capacity(), flights.capacity());
+  void operator()(checked<list_view<const observation, space>> flights,
+                  checked<list_view<smoothed_sample, space>> smoothed) {
+    require_between("the number of flights", flights.batch(), 0, filtered_.batch());
+    require_between("the flights' capacity", flights.capacity(), 0, filtered_.capacity());
+    require_equal("the number of lists of samples", smoothed.batch(), flights.batch());
+    require_at_least("the samples' capacity", smoothed.capacity(), flights.capacity());
     using task = detail::smooth_flights<space>;
-    backend_.for_each_team(detail::divide_up(flights.batch(), task::team_size),
-                           task{model_, flights, filtered_, smoothed});
+    backend_.for_each_team(divide_up(flights.batch(), task::team_size),
+                           task{.model = model_, .flights = flights, .filtered = filtered_, .smoothed = smoothed});
   }
 
  private:

@@ -28,7 +28,7 @@ using observation = basic_observation<3>;
 using trajectory = basic_trajectory<3>;
 
 /// What a filter did with an observation.
-enum class uptake : std::uint8_t {
+enum class observation_outcome : std::uint8_t {
   ignored,
   added,
   restarted,  ///< It was taken, and what came before it was dropped, wholly or in part.

@@ -19,7 +19,7 @@ struct flight_trial {
 /// Asks for each flight's last position, having seen `fraction` of its duration. Flights with no two observations are
 /// passed over. Throws unless the fraction is from 0 to 1.
 inline std::vector<flight_question> questions_about(const std::vector<trajectory>& flights, double fraction) {
-  detail::require_between("the fraction seen", fraction, 0, 1);
+  require_between("the fraction seen", fraction, 0, 1);
   std::vector<flight_question> questions;
   for (std::size_t index = 0; index < flights.size(); ++index) {
     trajectory flight;

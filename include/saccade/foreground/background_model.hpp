@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/foreground/crops.hpp"
-#include "saccade/foreground/lighting.hpp"
+#include "saccade/foreground/detail/lighting.hpp"
 #include "saccade/stencil/apply.hpp"
 
 namespace saccade {
@@ -20,8 +20,8 @@ struct background_options {
   grey_scale scale{};
 
   void validate() const {
-    detail::require_between("threshold", threshold, 0, 255);
-    detail::require_between("learning_rate", learning_rate, 0, 1);
+    require_between("threshold", threshold, 0, 255);
+    require_between("learning_rate", learning_rate, 0, 1);
     scale.validate();
   }
 };
@@ -171,12 +171,12 @@ struct forget_background {
 template <backend Backend, grey_pixel Pixel = std::uint8_t>
 class background_model {
   using space = space_of<Backend>;
-  using frame_view = image_view<const Pixel, space>;
+  using frame_view = checked<image_view<const Pixel, space>>;
 
  public:
   background_model(const Backend& backend, shape<Pixel> largest, const background_options& options = {})
       : backend_(backend),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         background_(make_image<std::uint16_t>(backend, largest.extent, largest.batch)),
         cameras_(backend, largest.batch),
         meter_(backend, largest.batch, options.scale) {}
@@ -192,21 +192,27 @@ class background_model {
   void subtract(frame_view frames, mask_view<space> foreground) { subtract(frames, nullptr, foreground); }
   void learn(const Backend& on, frame_view frames, const_mask_view<space> foreground) {
     using task = detail::learn_background<Pixel, space>;
-    detail::require_fits("the frame", frames, background_.shape());
-    detail::require_same_size("the foreground", foreground, frames);
+    require_fits("the frame", frames, background_.shape());
+    require_same_size("the foreground", foreground, frames);
     const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
-    grid tasks{detail::divide_up(frames.width(), task::run), frames.height(), frames.batch()};
+    grid tasks{divide_up(frames.width(), task::run), frames.height(), frames.batch()};
     if constexpr (!std::same_as<space, host_space>) {
       // So many threads keep a GPU's memory busy, and on most leave room for another stream's kernels.
-      const auto rounds = detail::divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
-      tasks.y = detail::divide_up(tasks.y, max(static_cast<int>(rounds), 1));
+      const auto rounds = divide_up<std::int64_t>(tasks.cells(), 64 * detail::concurrent_teams(on));
+      tasks.y = divide_up(tasks.y, max(static_cast<int>(rounds), 1));
     }
-    on.for_each(tasks, task{frames, scales(), foreground, background_, cameras_.data(), rate, tasks.y});
+    on.for_each(tasks, task{.frames = frames,
+                            .scales = scales(),
+                            .foreground = foreground,
+                            .background = background_,
+                            .cameras = cameras_.data(),
+                            .rate = rate,
+                            .stride = tasks.y});
   }
 
   /// The same for a crop of each frame, at `origins`, but learns nothing. With no background yet, all is foreground.
   void operator()(frame_view crops, span<const pixel_index, space> origins, mask_view<space> foreground) {
-    detail::require_equal("the number of origins", origins.size(), crops.batch());
+    require_equal("the number of origins", origins.size(), crops.batch());
     subtract(crops, origins.data(), foreground);
   }
 
@@ -220,12 +226,16 @@ class background_model {
 
  private:
   void subtract(frame_view frames, const pixel_index* origins, mask_view<space> foreground) {
-    detail::require_fits("the frame", frames, background_.shape());
-    detail::require_same_size("the foreground", foreground, frames);
+    require_fits("the frame", frames, background_.shape());
+    require_same_size("the foreground", foreground, frames);
     if (frames.empty()) return;
     meter_(frames, detail::lacks_background{cameras_.data(), origins == nullptr ? frames.extent() : extent{}});
-    backend_.for_each_team(frames.batch(), detail::compare_with_background<Pixel, space>{
-                                               frames, scales(), origins, background_, cameras_.data(), options_});
+    backend_.for_each_team(frames.batch(), detail::compare_with_background<Pixel, space>{.frames = frames,
+                                                                                         .scales = scales(),
+                                                                                         .origins = origins,
+                                                                                         .background = background_,
+                                                                                         .cameras = cameras_.data(),
+                                                                                         .options = options_});
     const detail::subtract_background<Pixel, space> difference{background_, cameras_.data(), scales()};
     saccade::apply(backend_, fuse(difference, detail::exceeds_limit{cameras_.data()}), frames, foreground);
   }

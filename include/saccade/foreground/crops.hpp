@@ -56,19 +56,22 @@ void extract_crops(const Backend& backend, const Frames& frames, span<const pixe
                    Crops&& crops) {
   const auto source = frames.view();
   const auto target = crops.view();
-  using task = detail::copy_crops<detail::view_of<const Frames>, detail::view_of<Crops>>;
+  using task = detail::copy_crops<view_of<const Frames>, view_of<Crops>>;
   static_assert(std::same_as<decltype(source.shape()), decltype(target.shape())>,
                 "saccade: crops have the frames' pixel type");
-  detail::require_between("the crops' width", target.width(), 0, source.width());
-  detail::require_between("the crops' height", target.height(), 0, source.height());
-  detail::require_equal("the number of origins", origins.size(), target.batch());
+  require_between("the crops' width", target.width(), 0, source.width());
+  require_between("the crops' height", target.height(), 0, source.height());
+  require_equal("the number of origins", origins.size(), target.batch());
   if (target.batch() == 0) return;
-  detail::require_at_least("the number of frames", source.batch(), 1);
+  require_at_least("the number of frames", source.batch(), 1);
   if (target.batch() % source.batch() != 0) {
-    detail::reject("the number of crops", detail::describe(target.batch()), "a multiple of the number of frames");
+    reject("the number of crops", describe(target.batch()), "a multiple of the number of frames");
   }
-  backend.for_each({detail::divide_up(target.width(), task::pixels_per_task), target.height(), target.batch()},
-                   task{source, origins.data(), target, target.batch() / source.batch()});
+  backend.for_each({divide_up(target.width(), task::pixels_per_task), target.height(), target.batch()},
+                   task{.frames = source,
+                        .origins = origins.data(),
+                        .crops = target,
+                        .crops_per_frame = target.batch() / source.batch()});
 }
 
 }  // namespace saccade

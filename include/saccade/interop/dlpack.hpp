@@ -6,7 +6,7 @@
 #include <array>
 
 #include "saccade/core/image.hpp"
-#include "saccade/interop/strided.hpp"
+#include "saccade/interop/detail/strided.hpp"
 
 namespace saccade {
 
@@ -36,14 +36,14 @@ inline constexpr std::uint64_t dlpack_copied = 2;
 
 namespace detail {
 
-inline std::string describe(DLDataType type) {
+inline std::string name_of(DLDataType type) {
   constexpr std::array kinds{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
   if (type.code >= kinds.size()) return "of the code " + describe(type.code);
   return kinds[type.code] + (type.code == 6 ? "" : describe(type.bits)) +
          (type.lanes == 1 ? "" : 'x' + describe(type.lanes));
 }
 
-inline std::string describe(DLDevice device) {
+inline std::string name_of(DLDevice device) {
   if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return "the host's";
   if (device.device_type == kDLCUDA) return "that of GPU " + describe(device.device_id);
   if (device.device_type == kDLCUDAManaged) return "managed";
@@ -56,11 +56,11 @@ inline constexpr DLDataType dlpack_type{std::floating_point<Sample> ? kDLFloat :
 /// The tensor's first sample, once its type and place have been checked.
 template <class Sample>
 Sample* samples_of(const DLTensor& tensor, DLDevice wanted) {
-  if (const std::string name = sample_name<std::remove_const_t<Sample>>(); describe(tensor.dtype) != name) {
-    reject("the tensor's type", describe(tensor.dtype), name);
+  if (const std::string name = sample_name<std::remove_const_t<Sample>>(); name_of(tensor.dtype) != name) {
+    reject("the tensor's type", name_of(tensor.dtype), name);
   }
-  if (tensor.device.device_type != kDLCUDAManaged && describe(tensor.device) != describe(wanted)) {
-    reject("the tensor's memory", describe(tensor.device), describe(wanted));
+  if (tensor.device.device_type != kDLCUDAManaged && name_of(tensor.device) != name_of(wanted)) {
+    reject("the tensor's memory", name_of(tensor.device), name_of(wanted));
   }
   return reinterpret_cast<Sample*>(static_cast<char*>(tensor.data) + tensor.byte_offset);
 }

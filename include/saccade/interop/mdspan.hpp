@@ -1,9 +1,9 @@
 // Views of an mdspan: the standard library's, libcu++'s or Kokkos's. This header includes none of them.
 #pragma once
 
-#include "saccade/interop/strided.hpp"
+#include "saccade/interop/detail/strided.hpp"
 #ifdef __CUDACC__
-#include "saccade/core/cuda/errors.cuh"
+#include "saccade/core/cuda_error.cuh"
 #endif
 
 namespace saccade {

@@ -4,7 +4,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/core/cuda.hpp>
 
-#include "saccade/interop/strided.hpp"
+#include "saccade/interop/detail/strided.hpp"
 
 namespace saccade {
 

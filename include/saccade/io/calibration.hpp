@@ -1,9 +1,9 @@
 // Camera calibrations of OpenCV, ROS, Kalibr, anipose and MATLAB. Link with saccade::calibration.
 #pragma once
 
-#include "saccade/io/calibration/camera.hpp"
-#include "saccade/io/calibration/files.hpp"
-#include "saccade/io/calibration/pose.hpp"
+#include "saccade/io/detail/calibration/camera.hpp"
+#include "saccade/io/detail/calibration/files.hpp"
+#include "saccade/io/detail/calibration/pose.hpp"
 #include "saccade/stereo/rig.hpp"
 
 namespace saccade::io {
@@ -62,8 +62,8 @@ inline std::vector<calibrated_camera> cameras_in(const calibration_set& set, dou
 inline std::vector<calibrated_camera> cameras_in(const std::vector<std::filesystem::path>& paths, double unit,
                                                  bool only_pair) {
   using enum calibration_kind;
-  saccade::detail::require_at_least("the number of calibration files", paths.size(), 1);
-  saccade::detail::require_positive("metres_per_unit", unit);
+  saccade::require_at_least("the number of calibration files", paths.size(), 1);
+  saccade::require_positive("metres_per_unit", unit);
   std::vector<calibration_file> files;
   std::ranges::transform(paths, std::back_inserter(files), read_calibration_file);
   // If no kind is whole, they may be together, as ROS's single cameras are with OpenCV's R and T.

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "saccade/io/csv_headings.hpp"
-#include "saccade/io/csv_rows.hpp"
+#include "saccade/io/detail/csv/headings.hpp"
+#include "saccade/io/detail/csv/rows.hpp"
 #include "saccade/io/errors.hpp"
 
 namespace saccade::io {

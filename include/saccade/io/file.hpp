@@ -4,9 +4,9 @@
 #include <array>
 #include <vector>
 
+#include "saccade/io/detail/listing.hpp"
+#include "saccade/io/detail/posix.hpp"
 #include "saccade/io/errors.hpp"
-#include "saccade/io/listing.hpp"
-#include "saccade/io/posix.hpp"
 #include "saccade/io/text.hpp"
 
 namespace saccade::io {

@@ -1,7 +1,7 @@
 // FITS images and cubes, through CFITSIO. Link with saccade::fits.
 #pragma once
 
-#include "saccade/io/frames/fits_frames.hpp"
+#include "saccade/io/detail/frames/fits_frames.hpp"
 
 namespace saccade::io {
 

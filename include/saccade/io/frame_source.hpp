@@ -1,10 +1,10 @@
 // Frames one at a time, with their times, from any mix of files and folders. Link with saccade::fits.
 #pragma once
 
-#include "saccade/io/frames/decoders.hpp"
-#include "saccade/io/frames/fits_frames.hpp"
-#include "saccade/io/frames/sequences.hpp"
-#include "saccade/io/frames/timing.hpp"
+#include "saccade/io/detail/frames/decoders.hpp"
+#include "saccade/io/detail/frames/fits_frames.hpp"
+#include "saccade/io/detail/frames/sequences.hpp"
+#include "saccade/io/detail/frames/timing.hpp"
 
 namespace saccade::io {
 
@@ -56,7 +56,7 @@ class frame_source {
 
   /// The next frame. Rows run as in the first one. Throws std::invalid_argument after the last.
   frame next() {
-    saccade::detail::require_between("the next frame's index", position_, 0, labels_.size() - 1);
+    saccade::require_between("the next frame's index", position_, 0, labels_.size() - 1);
     const std::size_t file = file_index(position_);
     if (!open_ || position_ == (file > 0 ? ends_[file - 1] : 0)) open_ = open(files_[file]);
     frame picture = open_->next();
@@ -98,8 +98,8 @@ class frame_source {
       sized_by_ = path;
     }
     if (size == size_) return;
-    throw file_error(path, "is " + saccade::detail::describe(size) + ", but " + sized_by_.string() + " is " +
-                               saccade::detail::describe(size_));
+    throw file_error(
+        path, "is " + saccade::describe(size) + ", but " + sized_by_.string() + " is " + saccade::describe(size_));
   }
 
   static bool is_top_down(const detail::frame_label& label) { return label.rows == detail::row_order::top_down; }

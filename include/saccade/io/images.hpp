@@ -3,8 +3,8 @@
 
 #include <png.h>
 
+#include "saccade/io/detail/frames/decoders.hpp"
 #include "saccade/io/file.hpp"
-#include "saccade/io/frames/decoders.hpp"
 
 namespace saccade::io {
 namespace detail {
@@ -21,7 +21,7 @@ inline grey_scale scale_of(const frame& picture) {
 template <class Pixel>
 void write_channels(const std::filesystem::path& path, image_view<const Pixel, host_space> pixels) {
   if (pixels.batch() != 1) throw file_error(path, "a PNG holds one image, not " + std::to_string(pixels.batch()));
-  if (pixels.empty()) throw file_error(path, "a PNG cannot be " + saccade::detail::describe(pixels.extent()));
+  if (pixels.empty()) throw file_error(path, "a PNG cannot be " + saccade::describe(pixels.extent()));
   const auto packed = upload(cpu_backend{}, pixels);  // libpng's pitch has 32 bits, and a view's may need more.
   png_image png{.version = PNG_IMAGE_VERSION,
                 .width = static_cast<png_uint_32>(packed.width()),

@@ -1,7 +1,7 @@
 // NumPy's .npy files.
 #pragma once
 
-#include "saccade/io/frames/array_frames.hpp"
+#include "saccade/io/detail/frames/array_frames.hpp"
 
 namespace saccade::io {
 

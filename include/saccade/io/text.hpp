@@ -15,7 +15,7 @@
 namespace saccade::io {
 
 /// The shortest text that reads back as exactly `value`. NaN gives an empty text.
-inline std::string format_number(double value) { return std::isnan(value) ? "" : saccade::detail::describe(value); }
+inline std::string format_number(double value) { return std::isnan(value) ? "" : saccade::describe(value); }
 
 /// The number that the whole of `text` spells, with a decimal point and any sign; nothing if it spells none.
 inline std::optional<double> parse_number(std::string_view text) {

@@ -30,7 +30,7 @@ struct flight_table {
 
   flight_table(const std::filesystem::path& path, std::string_view text, const table_options& options = {})
       : reader(path, text, columns_for(options.columns)) {
-    saccade::detail::require_positive("metres_per_unit", options.metres_per_unit);
+    saccade::require_positive("metres_per_unit", options.metres_per_unit);
     if (options.columns.empty() && ((reader.heading(x) == "x") != (reader.heading(z) == "z") ||
                                     (reader.heading(y) == "y") != (reader.heading(z) == "z"))) {
       throw column_error(path, "has the columns " + reader.heading(x) + ", " + reader.heading(y) + " and " +
@@ -70,13 +70,13 @@ struct flight_table {
         {.name = "flight", .required = false},
         {"t", any_unit, true, {"field.header.stamp", "time", "timestamp", "time_stamp", "stamp", "seconds"}}};
     for (const std::string axis : {"x", "y", "z"}) columns.push_back({axis, any_unit, true, {"*" + axis}});
-    if (!chosen.empty()) saccade::detail::require_equal("the number of columns", chosen.size(), 4);
+    if (!chosen.empty()) saccade::require_equal("the number of columns", chosen.size(), 4);
     for (std::size_t k = 0; k < chosen.size(); ++k) {
       const double number = parse_number(chosen[k]).value_or(missing);
       if (std::isnan(number)) {
         columns[t + k] = {csv_heading::of(chosen[k]).name, any_unit};
       } else {
-        saccade::detail::require_between("a column's number", number, 1, 1e6);
+        saccade::require_between("a column's number", number, 1, 1e6);
         columns[t + k].number = static_cast<std::size_t>(number);
       }
     }

@@ -1,12 +1,9 @@
 // Sorts particles by where they are, so that neighbours in memory touch neighbouring nodes.
 #pragma once
 
-#include "saccade/particles/cpu/key_sort.hpp"
 #include "saccade/particles/mesh.hpp"
 #include "saccade/particles/transform.hpp"
-#ifdef __CUDACC__
-#include "saccade/particles/cuda/key_sort.cuh"
-#endif
+#include "saccade/primitives/bin_sorter.hpp"
 
 namespace saccade {
 
@@ -15,7 +12,7 @@ struct sort_options {
   /// which is fastest for deposit: in smaller cells, neighbouring threads add to the same node.
   int cell_side = 0;
 
-  void validate() const { detail::require_between("cell_side", cell_side, 0, max_side); }
+  void validate() const { require_between("cell_side", cell_side, 0, max_side); }
 };
 
 namespace detail {
@@ -26,14 +23,10 @@ struct find_cells {
   int side;
   grid cells;
   Particles particles;
-  int* keys;
 
-  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
-    keys[index] = cell_of(particles.load(index).position);
-  }
-
-  SACCADE_HOST_DEVICE int cell_of(typename Mesh::position point) const {
-    const int nowhere = cells.x * cells.y * cells.z;
+  SACCADE_HOST_DEVICE int operator()(int index) const {
+    constexpr int nowhere = -1;
+    typename Mesh::position point = particles.load(index).position;
     if (!Mesh::is_usable(point)) return nowhere;
     vector3<int> cell{};
     SACCADE_UNROLL
@@ -56,49 +49,40 @@ class cell_sorter {
  public:
   /// For up to `most` particles. Takes 8 bytes for each on the CPU, and about 24 on the GPU.
   cell_sorter(const Backend& backend, const Mesh& layout, int most, const sort_options& options = {})
-      : layout_(detail::validated(layout)),
-        side_(detail::validated(options).cell_side > 0 ? options.cell_side
-                                                       : array<int, 3>{{64, 8, 4}}[Mesh::dimensions - 1]),
-        keys_(backend, detail::checked_particles(most)),
-        order_(backend, most),
-        starts_(backend, checked_cells() + 1),
-        sort_(backend, most, checked_cells() + 1) {}
+      : layout_(validated(layout)),
+        side_(validated(options).cell_side > 0 ? options.cell_side : array<int, 3>{{64, 8, 4}}[Mesh::dimensions - 1]),
+        sort_(backend, detail::checked_particles(most), checked_cells()) {}
 
   /// Enqueues a sorted copy. Throws if the sets differ in size, are too large, or share memory.
   template <in_memory_of<Backend> Source, in_memory_of<Backend> Target>
     requires detail::particles_on<Source, Mesh>
   void operator()(const Source& source, Target&& target) {
-    detail::require_between("the number of particles", std::int64_t{source.size()}, 0, keys_.size());
-    detail::require_equal("the target's size", target.size(), source.size());
-    const Backend& backend = keys_.backend();
-    using task = detail::find_cells<Mesh, detail::view_of<const Source>>;
-    backend.for_each({source.size()}, task{layout_, side_, cells(), source, keys_.data()});
-    sort_({keys_.data(), source.size()}, order_.data(), starts_);
-    pick(backend, source, {order_.data(), source.size()}, target);
+    require_between("the number of particles", std::int64_t{source.size()}, 0, order().size());
+    require_equal("the target's size", target.size(), source.size());
+    using task = detail::find_cells<Mesh, view_of<const Source>>;
+    sort_(source.size(), task{.layout = layout_, .side = side_, .cells = cells(), .particles = source});
+    pick(order().backend(), source, {order().data(), source.size()}, target);
   }
 
   /// The number of cells along each axis.
   grid cells() const {
-    const auto along = [&](int nodes) { return detail::divide_up(nodes, side_); };
+    const auto along = [&](int nodes) { return divide_up(nodes, side_); };
     return {along(layout_.nodes.x), along(layout_.nodes.y), along(layout_.nodes.z)};
   }
   /// After a sort, a cell's particles are those from starts[cell] up to starts[cell + 1].
-  const buffer<int, Backend>& starts() const { return starts_; }
+  const buffer<int, Backend>& starts() const { return sort_.starts(); }
   /// After a sort, it begins with the index in the source of each of the target's particles.
-  const buffer<int, Backend>& order() const { return order_; }
+  const buffer<int, Backend>& order() const { return sort_.order(); }
 
  private:
   int checked_cells() const {
-    detail::require_between("the number of cells", cells().cells(), 1, 1 << 30);
+    require_between("the number of cells", cells().cells(), 1, 1 << 30);
     return static_cast<int>(cells().cells());
   }
 
   Mesh layout_;
   int side_;
-  buffer<int, Backend> keys_;
-  buffer<int, Backend> order_;
-  buffer<int, Backend> starts_;
-  detail::key_sort<Backend> sort_;
+  bin_sorter<Backend> sort_;
 };
 
 }  // namespace saccade

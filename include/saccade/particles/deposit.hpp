@@ -1,7 +1,7 @@
 // From particles to a grid.
 #pragma once
 
-#include "saccade/particles/deposit_window.hpp"
+#include "saccade/particles/detail/deposit_window.hpp"
 
 namespace saccade {
 
@@ -27,7 +27,7 @@ struct deposit_options {
   /// and a node's sum must stay below 2⁴⁴ times it.
   double scale = 1;
 
-  void validate() const { detail::require_between("scale", scale, 1e-30, 1e30); }
+  void validate() const { require_between("scale", scale, 1e-30, 1e30); }
 };
 
 namespace detail {
@@ -57,14 +57,14 @@ class depositor {
  public:
   /// Takes 8 bytes for each node.
   depositor(const Backend& backend, const Mesh& layout, const deposit_options& options = {})
-      : layout_(detail::validated(layout)),
-        quanta_per_unit_(static_cast<float>(detail::quanta_per_scale / detail::validated(options).scale)),
+      : layout_(validated(layout)),
+        quanta_per_unit_(static_cast<float>(detail::quanta_per_scale / validated(options).scale)),
         sums_(backend, layout.nodes.cells()) {}
 
   /// Enqueues the deposit, which replaces what `target` holds. Throws unless that has the mesh's size.
   template <in_memory_of<Backend> Particles, particle_amount<detail::particle_of<Particles>> Amount>
     requires detail::particles_on<Particles, Mesh>
-  void operator()(const Particles& particles, const Amount& amount, image_view<float, space> target) {
+  void operator()(const Particles& particles, const Amount& amount, checked<image_view<float, space>> target) {
     run(particles.view(), detail::no_update{}, amount, target);
   }
 
@@ -72,7 +72,8 @@ class depositor {
   template <in_memory_of<Backend> Particles, particle_update<detail::particle_of<Particles>> Update,
             particle_amount<detail::particle_of<Particles>> Amount>
     requires detail::particles_on<Particles, Mesh>
-  void operator()(Particles&& particles, const Update& update, const Amount& amount, image_view<float, space> target) {
+  void operator()(Particles&& particles, const Update& update, const Amount& amount,
+                  checked<image_view<float, space>> target) {
     run(particles.view(), update, amount, target);
   }
 
@@ -82,15 +83,16 @@ class depositor {
     using task = detail::deposit_particles<Mesh, View, Update, Amount>;
     detail::require_grid(target, layout_);
     const Backend& backend = sums_.backend();
-    const int teams = detail::divide_up(particles.size(), task::run);
-    backend.for_each_team(teams, task{layout_,
-                                      particles,
-                                      update,
-                                      amount,
-                                      quanta_per_unit_,
-                                      sums_.data(),
-                                      {min(teams, detail::concurrent_teams(backend)) == 1}});
-    backend.for_each(layout_.nodes, detail::hand_over_sums<space>{sums_.data(), 1.0 / quanta_per_unit_, target});
+    const int teams = divide_up(particles.size(), task::run);
+    backend.for_each_team(teams, task{.layout = layout_,
+                                      .particles = particles,
+                                      .update = update,
+                                      .amount = amount,
+                                      .quanta_per_unit = quanta_per_unit_,
+                                      .sums = sums_.data(),
+                                      .sum_updates = {min(teams, detail::concurrent_teams(backend)) == 1}});
+    backend.for_each(layout_.nodes, detail::hand_over_sums<space>{
+                                        .sums = sums_.data(), .quantum = 1.0 / quanta_per_unit_, .target = target});
   }
 
   Mesh layout_;

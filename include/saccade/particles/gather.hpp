@@ -27,11 +27,12 @@ struct gather_values {
 template <backend Backend, int D, class Shape, in_memory_of<Backend> Grid, in_memory_of<Backend> Particles>
   requires detail::particles_on<Particles, mesh<D, Shape>>
 void gather(const Backend& backend, const mesh<D, Shape>& layout, const Grid& values, const Particles& particles,
-            span<typename detail::view_of<Grid>::value_type, space_of<Backend>> target) {
-  detail::require_grid(values, detail::validated(layout));
-  detail::require_equal("the target's size", target.size(), particles.size());
-  using task = detail::gather_values<mesh<D, Shape>, detail::view_of<const Grid>, detail::view_of<const Particles>>;
-  backend.for_each({particles.size()}, task{layout, values, particles, target.data()});
+            span<typename view_of<Grid>::value_type, space_of<Backend>> target) {
+  detail::require_grid(values, validated(layout));
+  require_equal("the target's size", target.size(), particles.size());
+  using task = detail::gather_values<mesh<D, Shape>, view_of<const Grid>, view_of<const Particles>>;
+  backend.for_each({particles.size()},
+                   task{.layout = layout, .values = values, .particles = particles, .target = target.data()});
 }
 
 }  // namespace saccade

@@ -28,10 +28,10 @@ struct mesh {
   saccade::boundary boundary = boundary::periodic;
 
   void validate() const {
-    detail::require_valid(detail::not_empty({nodes.x, nodes.y}), nodes.z);
-    detail::require_between("the number of nodes", nodes.cells(), 1, max_pixels);
-    if (D < 2) detail::require_equal("the number of nodes along y", nodes.y, 1);
-    if (D < 3) detail::require_equal("the number of nodes along z", nodes.z, 1);
+    require_valid(not_empty({nodes.x, nodes.y}), nodes.z);
+    require_between("the number of nodes", nodes.cells(), 1, max_pixels);
+    if (D < 2) require_equal("the number of nodes along y", nodes.y, 1);
+    if (D < 3) require_equal("the number of nodes along z", nodes.z, 1);
   }
 
   SACCADE_HOST_DEVICE int length(int axis) const { return vector3<int>{nodes.x, nodes.y, nodes.z}[axis]; }

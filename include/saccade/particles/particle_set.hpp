@@ -52,8 +52,8 @@ class particle_view {
 
   /// `count` particles, from `first`. Throws if there are not so many.
   particle_view part(int first, int count) const {
-    detail::require_between("the first particle", first, 0, size_);
-    detail::require_between("the number of particles", count, 0, size_ - first);
+    require_between("the first particle", first, 0, size_);
+    require_between("the number of particles", count, 0, size_ - first);
     particle_view some{planes_, count};
     for (word*& plane : some.planes_) plane += first;
     return some;
@@ -95,7 +95,7 @@ class particle_set {
 
   /// Replaces the particles with as many from the host, and waits.
   void upload(const std::vector<Particle>& particles) {
-    detail::require_equal("the number of particles", std::ssize(particles), size_);
+    require_equal("the number of particles", std::ssize(particles), size_);
     std::vector<float> staged(static_cast<std::size_t>(words_.size()));
     const auto on_host = view_over<host_space>(staged.data());
     for (int index = 0; index < size_; ++index) on_host.store(index, particles[static_cast<std::size_t>(index)]);
@@ -118,7 +118,7 @@ class particle_set {
 
   /// An odd number of cache lines, so that the arrays of a large set do not compete for the same places in a cache.
   static std::int64_t stride_for(int size) {
-    return std::int64_t{32} * (detail::divide_up(detail::checked_particles(size), 32) | 1);
+    return std::int64_t{32} * (divide_up(detail::checked_particles(size), 32) | 1);
   }
 
   template <class Space, class Word>

@@ -4,7 +4,7 @@
 
 #include "saccade/core/parameter.hpp"
 #include "saccade/particles/particle_set.hpp"
-#include "saccade/particles/search.hpp"
+#include "saccade/primitives/search.hpp"
 
 namespace saccade {
 namespace detail {
@@ -110,7 +110,7 @@ class systematic_resampler {
   /// For up to `most` weights. Takes 8 bytes for each.
   systematic_resampler(const Backend& backend, int most)
       : within_runs_(backend, detail::checked_particles(most)),
-        run_ends_(backend, detail::divide_up(most, detail::weight_sums::run)),
+        run_ends_(backend, divide_up(most, detail::weight_sums::run)),
         total_(backend) {}
 
   /// Enqueues as many draws as `parents` holds, in rising order, for `pick`. `offset` is a random number from 0 up
@@ -118,18 +118,20 @@ class systematic_resampler {
   /// spread evenly. Throws if there are no weights or too many.
   void operator()(span<const float, space> weights, per_frame<double, space> offset, span<int, space> parents) {
     const Backend& backend = total_.backend();
-    detail::require_between("the number of weights", weights.size(), 1, within_runs_.size());
-    detail::require_between("the number of draws", parents.size(), 0, max_particles);
+    require_between("the number of weights", weights.size(), 1, within_runs_.size());
+    require_between("the number of draws", parents.size(), 0, max_particles);
     offset.require_live(backend, "the offset");
     if (const double* given = offset.known(); given != nullptr && !(*given >= 0 && *given < 1)) {
-      detail::reject("the offset", detail::describe(*given), "at least 0 and below 1");
+      reject("the offset", describe(*given), "at least 0 and below 1");
     }
-    const detail::weight_sums sums{static_cast<int>(weights.size()), within_runs_.data(), run_ends_.data(),
-                                   total_.data()};
+    const detail::weight_sums sums{.count = static_cast<int>(weights.size()),
+                                   .within_runs = within_runs_.data(),
+                                   .run_ends = run_ends_.data(),
+                                   .total = total_.data()};
     using draw = detail::draw_parents<space>;
     backend.for_each_team(sums.runs(), detail::sum_within_runs{sums, weights.data()});
     backend.for_each_team(1, detail::sum_over_runs{sums});
-    backend.for_each_team(detail::divide_up(static_cast<int>(parents.size()), draw::draws_per_team),
+    backend.for_each_team(divide_up(static_cast<int>(parents.size()), draw::draws_per_team),
                           draw{sums, offset, parents});
   }
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "saccade/core/call.hpp"
+#include "saccade/core/detail/call.hpp"
 #include "saccade/particles/particle_set.hpp"
 
 namespace saccade {
@@ -50,20 +50,21 @@ struct pick_particles {
 template <backend Backend, in_memory_of<Backend> Particles, particle_update<detail::particle_of<Particles>> Update>
 void transform(const Backend& backend, Particles&& particles, const Update& update) {
   backend.for_each({particles.size()},
-                   detail::transform_particles<detail::view_of<Particles>, Update>{particles, update});
+                   detail::transform_particles<view_of<Particles>, Update>{.particles = particles, .update = update});
 }
 
 /// Enqueues target[k] = source[indices[k]], with indices clamped to the source. Throws unless there is an index for
 /// each of the target's particles, or if the two sets share memory.
 template <backend Backend, in_memory_of<Backend> Source, in_memory_of<Backend> Target>
 void pick(const Backend& backend, const Source& source, span<const int, space_of<Backend>> indices, Target&& target) {
-  const detail::pick_particles<detail::particle_of<Target>, space_of<Backend>> task{source, indices.data(), target};
-  detail::require_equal("the number of indices", indices.size(), target.size());
-  detail::require_at_least("the number of particles to pick from", source.size(), min(target.size(), 1));
+  const detail::pick_particles<detail::particle_of<Target>, space_of<Backend>> task{
+      .source = source, .indices = indices.data(), .target = target};
+  require_equal("the number of indices", indices.size(), target.size());
+  require_at_least("the number of particles to pick from", source.size(), min(target.size(), 1));
   const auto from = task.source.plane(0);
   const auto to = task.target.plane(0);
   if (std::less<const float*>{}(from.begin(), to.end()) && std::less<const float*>{}(to.begin(), from.end())) {
-    detail::reject("the target", "in the source's memory", "apart from it");
+    reject("the target", "in the source's memory", "apart from it");
   }
   backend.for_each({target.size()}, task);
 }

@@ -24,16 +24,19 @@ struct manoeuvre_options {
   double stray = 0.3;  ///< That of its position besides, in pixels.
 
   void validate() const {
-    detail::require_between("turn", turn, 0, 100);
-    detail::require_between("stray", stray, 0, 0.75);
+    require_between("turn", turn, 0, 100);
+    require_between("stray", stray, 0, 0.75);
   }
 };
 
-struct mover_search_options {
+/// `Method` is `search_method`, which chooses at run time and so compiles all five, or a type that names one, such as
+/// `by_stack`.
+template <class Method>
+struct basic_mover_search_options {
   preparation_options preparation{};
   double max_speed = 0;  ///< In pixels per unit of time.
   double loss_db = 0.5;  ///< What a straight source between the grid's velocities may lose before it is detected.
-  search_method method = search_method::stack;
+  Method method{};
   manoeuvre_options manoeuvres{};
   /// For each cell. With 0, it is chosen so that noise passes in one search out of twenty.
   double false_alarm_rate = 0;
@@ -44,6 +47,22 @@ struct mover_search_options {
   std::function<void(double)> progress{};
   /// The part of the velocities that this search takes, by the stack or the recursive filter. See `search`.
   saccade::shard shard{};
+
+  /// The same options with another method.
+  template <class Other>
+  basic_mover_search_options<Other> with(const Other& other) const {
+    return {.preparation = preparation,
+            .max_speed = max_speed,
+            .loss_db = loss_db,
+            .method = other,
+            .manoeuvres = manoeuvres,
+            .false_alarm_rate = false_alarm_rate,
+            .memory_budget = memory_budget,
+            .progress = progress,
+            .shard = shard};
+  }
 };
+
+using mover_search_options = basic_mover_search_options<search_method>;
 
 }  // namespace saccade

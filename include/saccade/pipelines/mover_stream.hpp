@@ -40,7 +40,7 @@ class mover_stream {
   }
 
   /// Enqueues the detection. `movers` gets them best first, with their positions at the latest frame's time.
-  void detect(list_view<mover, space> movers) {
+  void detect(checked<list_view<mover, space>> movers) {
     detector_(history_.view(), {best_, filter_.velocities(), history_.now()}, history_.now(), movers);
   }
 
@@ -59,7 +59,7 @@ class mover_stream {
 
  private:
   static int frames_kept(const mover_stream_options& options) {
-    detail::require_between("alpha", options.alpha, 0.5, 0.9999);
+    require_between("alpha", options.alpha, 0.5, 0.9999);
     return static_cast<int>(std::lround((1 + options.alpha) / (1 - options.alpha)));
   }
 

@@ -7,9 +7,8 @@
 #include "saccade/pipelines/ball_tracker.hpp"
 
 namespace saccade {
-namespace detail {
 
-/// Reads a pair's stamp, and `bytes` of its pixels, straight from pinned memory.
+/// The task that reads a pair's stamp, and `bytes` of its pixels, straight from pinned memory.
 template <class Stamp>
 struct pull_pair {
   static constexpr int team_size = 64;  // Small, so that many processors have reads under way.
@@ -38,8 +37,6 @@ struct pull_pair {
   }
 };
 
-}  // namespace detail
-
 /// Keeps up to `depth` pairs in flight, each as one graph, so that large images arrive during the work on earlier ones.
 /// `Stamp` is `double`, the time, for whole frames, and `crop_placement` for ready-made crops. The tracker must outlive
 /// it, and it must be made anew after its database's `reserve`.
@@ -50,8 +47,10 @@ class tracker_feed {
 
  public:
   /// Throws unless the depth is from 1 to 16. Images of a size that the tracker refuses throw here or in `submit`.
-  tracker_feed(ball_tracker<Backend, Pixel>& tracker, extent size, int depth = 1) : backend_(tracker.backend()) {
-    detail::require_between("the depth", depth, 1, 16);
+  template <class Finder, class Planner>
+  tracker_feed(ball_tracker<Backend, Pixel, Finder, Planner>& tracker, extent size, int depth = 1)
+      : backend_(tracker.backend()) {
+    require_between("the depth", depth, 1, 16);
     for (int k = 0; k < depth; ++k) free_.emplace_back(tracker, size, depth > 1);
   }
   tracker_feed(tracker_feed&&) noexcept = default;
@@ -86,16 +85,16 @@ class tracker_feed {
 
   /// Waits for the oldest pair in flight, and returns its report. Throws if there is none.
   ball_report collect() {
-    detail::require_at_least("the number of pairs in flight", in_flight(), 1);
+    require_at_least("the number of pairs in flight", in_flight(), 1);
     busy_.front().lane.synchronize();
-    if constexpr (!is_on_host) backend_.losses().report();
+    if constexpr (!is_on_host) backend_.overflows().report();
     free_.splice(free_.end(), busy_, busy_.begin());
     return *free_.back().report.data();
   }
 
   /// `submit`, and then `collect`. Throws if another pair is in flight.
   ball_report track(const Stamp& stamp) {
-    detail::require_equal("the number of pairs in flight", in_flight(), 0);
+    require_equal("the number of pairs in flight", in_flight(), 0);
     submit(stamp);
     return collect();
   }
@@ -113,7 +112,7 @@ class tracker_feed {
     buffer<ball_report, cpu_backend> report;
     decltype(lane.capture(std::function<void()>{})) graph;
 
-    slot(ball_tracker<Backend, Pixel>& tracker, extent size, bool overlaps)
+    slot(auto& tracker, extent size, bool overlaps)
         : is_pulled(!is_on_host && (!overlaps || size.area() <= 512 * 512)),
           lane(overlaps ? tracker.backend().fork() : tracker.backend()),
           captured(make_pinned_image<Pixel>(lane, size, 2)),
@@ -125,11 +124,11 @@ class tracker_feed {
     slot(const slot&) = delete;
     slot& operator=(const slot&) = delete;
 
-    void enqueue(ball_tracker<Backend, Pixel>& tracker) {
-      const detail::pull_pair<Stamp> pull{
+    void enqueue(auto& tracker) {
+      const pull_pair<Stamp> pull{
           .source = reinterpret_cast<const std::uint8_t*>(lane.address_of_pinned(captured.data())),
           .target = reinterpret_cast<std::uint8_t*>(pixels.data()),
-          .bytes = is_pulled ? 2 * captured.extent().area() * detail::bytes_of<Pixel> : 0,
+          .bytes = is_pulled ? 2 * captured.extent().area() * std::int64_t{sizeof(Pixel)} : 0,
           .stamp = lane.address_of_pinned(given.data()),
           .stamp_target = stamp.data()};
       tracker.backend().for_each_team(pull.teams(), pull);
@@ -142,7 +141,7 @@ class tracker_feed {
   };
 
   slot& next() {
-    if (full()) detail::reject("the feed", "full", "one with room: collect a report first");
+    if (full()) reject("the feed", "full", "one with room: collect a report first");
     return free_.front();
   }
 

@@ -3,8 +3,8 @@
 
 #include <limits>
 
-#include "saccade/regions/bit_selector.hpp"
-#include "saccade/regions/run_forest.hpp"
+#include "saccade/primitives/mask_selector.hpp"
+#include "saccade/regions/detail/run_forest.hpp"
 
 namespace saccade {
 
@@ -26,8 +26,8 @@ struct component_options {
   int max_area = std::numeric_limits<int>::max();  ///< Nor are larger ones.
 
   void validate() const {
-    detail::require_at_least("min_area", min_area, 0);
-    detail::require_at_least("max_area", max_area, min_area);
+    require_at_least("min_area", min_area, 0);
+    require_at_least("max_area", max_area, min_area);
   }
 };
 
@@ -73,16 +73,16 @@ struct plant_runs : labelling<Space> {
 
 template <class Space>
 struct join_runs : labelling<Space> {
-  SACCADE_HOST_DEVICE void operator()(int piece, int y, int image) const {
-    this->forest(image).join_neighbours(this->mask, word_piece<Space>{piece}, y, image);
+  SACCADE_HOST_DEVICE void operator()(int slice, int y, int image) const {
+    this->forest(image).join_neighbours(this->mask, word_slice<Space>{slice}, y, image);
   }
 };
 
 template <class Space>
 struct measure_areas : labelling<Space> {
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
-    const word_piece<Space> piece{index};
-    this->for_each_run(piece.column, y, image, piece.bits(), [](auto run, int /*x*/, int length, region_tally& tally) {
+    const word_slice<Space> slice{index};
+    this->for_each_run(slice.column, y, image, slice.bits(), [](auto run, int /*x*/, int length, region_tally& tally) {
       atomic_min(tally.first, run);
       atomic_add(tally.area, length);
     });
@@ -117,8 +117,8 @@ struct measure_regions : labelling<Space> {
   list_view<region, Space> regions;
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
-    const word_piece<Space> piece{index};
-    this->for_each_run(piece.column, y, image, piece.bits(), [&](auto /*run*/, int x, int length, region_tally tally) {
+    const word_slice<Space> slice{index};
+    this->for_each_run(slice.column, y, image, slice.bits(), [&](auto /*run*/, int x, int length, region_tally tally) {
       if (tally.area >= 0) return;
       region& whole = regions.data(image)[-1 - tally.area];
       atomic_min(whole.top_left.x, x);
@@ -141,23 +141,23 @@ class connected_components {
   connected_components(const Backend& backend, shape<bool> largest, const component_options& options = {})
       : backend_(backend),
         largest_(largest),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         parents_(detail::make_nodes(backend, largest)),
         tallies_(detail::make_nodes<detail::region_tally>(backend, largest)),
         select_(backend, largest.extent, largest.batch) {}
 
   /// Enqueues the search. Each mask gets a list, in the raster order of the regions' first pixels.
   /// Throws if the masks exceed the shape, or if their number is not that of the lists.
-  void operator()(const_mask_view<space> mask, list_view<region, space> regions) {
-    detail::require_fits("the mask", mask, largest_);
-    detail::require_equal("the number of lists", regions.batch(), mask.batch());
-    const detail::labelling<space> state{mask, parents_.data(), tallies_.data()};
-    const grid pieces = detail::word_piece<space>::all_of(mask);
+  void operator()(const_mask_view<space> mask, checked<list_view<region, space>> regions) {
+    require_fits("the mask", mask, largest_);
+    require_equal("the number of lists", regions.batch(), mask.batch());
+    const detail::labelling<space> state{.mask = mask, .parents = parents_.data(), .tallies = tallies_.data()};
+    const grid slices = detail::word_slice<space>::all_of(mask);
     backend_.for_each({mask.words().width(), mask.height(), mask.batch()}, detail::plant_runs<space>{state});
-    backend_.for_each(pieces, detail::join_runs<space>{state});
-    backend_.for_each(pieces, detail::measure_areas<space>{state});
+    backend_.for_each(slices, detail::join_runs<space>{state});
+    backend_.for_each(slices, detail::measure_areas<space>{state});
     select_(detail::select_regions<space>{state, options_}, mask.extent(), regions);
-    backend_.for_each(pieces, detail::measure_regions<space>{state, regions});
+    backend_.for_each(slices, detail::measure_regions<space>{state, regions});
   }
 
  private:
@@ -166,7 +166,7 @@ class connected_components {
   component_options options_;
   buffer<detail::run_forest::node, Backend> parents_;
   buffer<detail::region_tally, Backend> tallies_;
-  detail::bit_selector<Backend> select_;
+  mask_selector<Backend> select_;
 };
 
 }  // namespace saccade

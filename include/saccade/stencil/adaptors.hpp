@@ -1,7 +1,7 @@
 // Stages made of other stages.
 #pragma once
 
-#include "saccade/stencil/plan.hpp"
+#include "saccade/stencil/chain_traits.hpp"
 
 namespace saccade {
 namespace detail {

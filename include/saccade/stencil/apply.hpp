@@ -1,9 +1,9 @@
 // Runs a stage or a chain over images.
 #pragma once
 
-#include "saccade/stencil/cpu/engine.hpp"
+#include "saccade/stencil/detail/cpu/engine.hpp"
 #ifdef __CUDACC__
-#include "saccade/stencil/cuda/engine.cuh"
+#include "saccade/stencil/detail/cuda/engine.cuh"
 #endif
 
 namespace saccade {
@@ -43,17 +43,17 @@ void require_readable(const auto& chain, const image_view<Pixel, Space>& source)
 template <backend Backend, stage Chain, in_memory_of<Backend> Source, in_memory_of<Backend> Target>
 void apply(const Backend& backend, const Chain& chain, const Source& source, Target&& target) {
   using space = space_of<Backend>;
-  using pixel = typename detail::view_of<Source>::value_type;
+  using pixel = typename view_of<Source>::value_type;
   static_assert(detail::writable<Target>, "saccade: the target is const");
-  static_assert(std::same_as<stage_output<Chain, pixel>, typename detail::view_of<Target>::value_type>,
+  static_assert(std::same_as<stage_output<Chain, pixel>, typename view_of<Target>::value_type>,
                 "saccade: the target's pixel type is not what the chain gives; end the chain with convert<T>");
 
   const image_view<const pixel, space> input = source.view();
   const auto output = target.view();
-  detail::require_same_size("the target", output, input);
+  require_same_size("the target", output, input);
   detail::require_readable(chain, input);
   if (input.empty()) return;
-  if constexpr (std::same_as<detail::view_of<Target>, mask_view<space>>) {
+  if constexpr (std::same_as<view_of<Target>, mask_view<space>>) {
     detail::run_stencil(backend, chain, input, detail::bit_planes<1, space>{{output}});
   } else {
     detail::require_apart(input, output);

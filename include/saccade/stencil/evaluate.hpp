@@ -2,9 +2,9 @@
 #pragma once
 
 #include "saccade/core/views.hpp"
-#include "saccade/stencil/plan.hpp"
+#include "saccade/stencil/chain_traits.hpp"
 #ifdef __CUDACC__
-#include "saccade/stencil/cuda/probe.cuh"
+#include "saccade/stencil/detail/cuda/probe.cuh"
 #endif
 
 namespace saccade {

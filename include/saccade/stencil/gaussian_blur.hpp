@@ -52,7 +52,7 @@ class gaussian_blur {
   /// Throws if an option is invalid.
   gaussian_blur(const Backend& backend, shape<Pixel> largest, const gaussian_options& options)
       : backend_(backend), largest_(largest) {
-    detail::require_between("sigma_y", options.sigma_y, 0, max_sigma);
+    require_between("sigma_y", options.sigma_y, 0, max_sigma);
     const auto rows = detail::kernel_along(options.sigma, options.size.width);
     const auto columns =
         detail::kernel_along(options.sigma_y == 0 ? options.sigma : options.sigma_y, options.size.height);
@@ -69,8 +69,8 @@ class gaussian_blur {
       : gaussian_blur(backend, largest, gaussian_options{.sigma = sigma}) {}
 
   /// Enqueues the blur. Throws if the images differ in size, overlap, or exceed the shape.
-  void operator()(image_view<const Pixel, space> source, image_view<Pixel, space> target) const {
-    detail::require_fits("the source", source, largest_);
+  void operator()(checked<image_view<const Pixel, space>> source, checked<image_view<Pixel, space>> target) const {
+    require_fits("the source", source, largest_);
     if (wide_) (*wide_)(source, target);
     if constexpr (has_stage) {
       if (narrow_) saccade::apply(backend_, fuse(*narrow_, convert<sample>{}), source, target);

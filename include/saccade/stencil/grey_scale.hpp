@@ -5,8 +5,8 @@
 // floats may end at 1 or at a million. So that is measured, unless the user says it.
 #pragma once
 
+#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/errors.hpp"
-#include "saccade/core/strict.hpp"
 
 namespace saccade {
 
@@ -24,8 +24,8 @@ struct grey_scale {
   SACCADE_HOST_DEVICE bool is_given() const { return black != 0 || white != 0; }
 
   void validate() const {
-    detail::require_between("the scale's black", black, -1e37, 1e37);
-    if (is_given()) detail::require_between("the scale's white less its black", white - black, 1e-30, 1e37);
+    require_between("the scale's black", black, -1e37, 1e37);
+    if (is_given()) require_between("the scale's white less its black", white - black, 1e-30, 1e37);
   }
 };
 

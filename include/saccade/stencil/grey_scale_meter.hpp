@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/buffer.hpp"
-#include "saccade/core/sampled_median.hpp"
+#include "saccade/primitives/quantiles.hpp"
 #include "saccade/stencil/grey_scale.hpp"
 
 namespace saccade {
@@ -165,7 +165,7 @@ template <grey_pixel Pixel, backend Backend>
 class grey_scale_meter {
  public:
   grey_scale_meter(const Backend& backend, int batch, grey_scale given = {})
-      : measures_(is_deep && !detail::validated(given).is_given()),
+      : measures_(is_deep && !validated(given).is_given()),
         surveys_(backend, measures_ ? batch * detail::survey_parts : 0),
         scales_(upload(backend, std::vector(static_cast<std::size_t>(is_deep ? batch : 0),
                                             given.is_given() ? fine_grey{given} : fine_grey{}))) {}
@@ -175,14 +175,16 @@ class grey_scale_meter {
   void operator()([[maybe_unused]] image_view<const Pixel, space_of<Backend>> frames,
                   [[maybe_unused]] Wanted is_wanted = {}) {
     if constexpr (is_deep) {
-      detail::require_between("the number of frames", std::int64_t{frames.batch()}, 0, scales_.size());
+      require_between("the number of frames", std::int64_t{frames.batch()}, 0, scales_.size());
       if (!measures_ || frames.empty()) return;
       const Backend& backend = scales_.backend();
-      backend.for_each_team(
-          frames.batch() * detail::survey_parts,
-          detail::survey_each_part<Pixel, space_of<Backend>, Wanted>{frames, is_wanted, surveys_.data()});
-      backend.for_each_team(frames.batch(), detail::choose_scales<Wanted>{surveys_.data(), is_wanted,
-                                                                          std::integral<Pixel>, scales_.data()});
+      backend.for_each_team(frames.batch() * detail::survey_parts,
+                            detail::survey_each_part<Pixel, space_of<Backend>, Wanted>{
+                                .frames = frames, .is_wanted = is_wanted, .surveys = surveys_.data()});
+      backend.for_each_team(frames.batch(), detail::choose_scales<Wanted>{.surveys = surveys_.data(),
+                                                                          .is_wanted = is_wanted,
+                                                                          .has_whole_numbers = std::integral<Pixel>,
+                                                                          .scales = scales_.data()});
     }
   }
 

@@ -32,7 +32,7 @@ struct with_image {
 
 template <viewable Image, class Function>
 with_image(const Image&, Function)
-    -> with_image<typename detail::view_of<Image>::value_type, typename detail::view_of<Image>::memory_space, Function>;
+    -> with_image<typename view_of<Image>::value_type, typename view_of<Image>::memory_space, Function>;
 
 namespace detail {
 

@@ -4,6 +4,10 @@
 #include "saccade/stencil/stage.hpp"
 
 namespace saccade {
+
+/// The most taps that `separable_filter` and `gaussian_blur` take along an axis.
+inline constexpr int max_taps = 1537;
+
 namespace detail {
 
 enum class axis : std::uint8_t { x, y };

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "saccade/core/image.hpp"
-#include "saccade/stencil/filter_segments.hpp"
+#include "saccade/stencil/detail/filter_segments.hpp"
 
 namespace saccade {
 namespace detail {
@@ -25,7 +25,8 @@ class segment_filter {
                   "saccade: the target must have as many channels as the source");
     require_same_size("the target", target, source);
     require_apart(source, target);
-    const filter_segments<Tap, Pixel, Result, space> task{source, target, rows_, columns_, border_};
+    const filter_segments<Tap, Pixel, Result, space> task{
+        .source = source, .target = target, .row_taps = rows_, .column_taps = columns_, .border = border_};
     const std::int64_t teams = std::int64_t{task.segments_in_row()} * source.height() * source.batch();
     require_between("the number of rows and segments in a batch", teams, 0, max_pixels);
     rows_.backend().for_each_team(static_cast<int>(teams), task);
@@ -64,7 +65,7 @@ class separable_filter {
   /// Throws if the images differ in size, or overlap.
   template <in_memory_of<Backend> Source, in_memory_of<Backend> Target>
   void operator()(const Source& source, Target&& target) const {
-    using pixel = typename detail::view_of<Source>::value_type;
+    using pixel = typename view_of<Source>::value_type;
     filter_(image_view<const pixel, space_of<Backend>>{source.view()}, target.view());
   }
 

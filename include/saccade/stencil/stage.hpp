@@ -18,7 +18,7 @@
 #include <type_traits>
 
 #include "saccade/core/colour.hpp"
-#include "saccade/core/mistakes.hpp"
+#include "saccade/core/detail/mistakes.hpp"
 #include "saccade/stencil/border.hpp"
 
 namespace saccade {

@@ -49,12 +49,12 @@ struct pinhole_camera {
 
   /// Throws unless the focal lengths are positive and everything is finite.
   void validate() const {
-    detail::require_positive("the focal length in x", focal_length.x);
-    detail::require_positive("the focal length in y", focal_length.y);
-    detail::require_finite("the principal point", norm(principal_point));
-    detail::require_finite("the skew", skew);
+    require_positive("the focal length in x", focal_length.x);
+    require_positive("the focal length in y", focal_length.y);
+    require_finite("the principal point", norm(principal_point));
+    require_finite("the skew", skew);
     const lens_distortion& d = distortion;
-    detail::require_finite("the distortion", d.k1 + d.k2 + d.k3 + d.k4 + d.k5 + d.k6 + d.p1 + d.p2);
+    require_finite("the distortion", d.k1 + d.k2 + d.k3 + d.k4 + d.k5 + d.k6 + d.p1 + d.p2);
   }
 };
 

@@ -35,7 +35,7 @@ struct stereo_rig {
     left.validate();
     right.validate();
     right_from_left.validate();
-    detail::require_positive("the baseline", norm(right_from_left.translation));
+    require_positive("the baseline", norm(right_from_left.translation));
   }
 };
 

@@ -27,10 +27,10 @@ struct rigid_transform {
   /// Throws unless the rotation is one, to the three decimals that a typed matrix has, and the translation is finite.
   void validate() const {
     const matrix3 error = rotation * transposed(rotation) + -1 * matrix3::identity();
-    detail::require_between("the rotation's departure from orthonormal", norm(error.x) + norm(error.y) + norm(error.z),
-                            0, 0.01);
-    detail::require_positive("the rotation's determinant", determinant(rotation));
-    detail::require_finite("the translation's length", norm(translation));
+    require_between("the rotation's departure from orthonormal", norm(error.x) + norm(error.y) + norm(error.z), 0,
+                    0.01);
+    require_positive("the rotation's determinant", determinant(rotation));
+    require_finite("the translation's length", norm(translation));
   }
 };
 

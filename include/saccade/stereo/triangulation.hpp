@@ -84,9 +84,32 @@ SACCADE_HOST_DEVICE inline triangulation triangulate(const stereo_rig& rig, vec2
 /// The same on the host. Throws unless there is a pixel for each camera.
 inline triangulation triangulate(const std::vector<placed_camera>& cameras, const std::vector<vec2>& pixels,
                                  double pixel_error = 1) {
-  detail::require_equal("the number of pixels", pixels.size(), cameras.size());
-  detail::require_between("pixel_error", pixel_error, 0, 1e100);
+  require_equal("the number of pixels", pixels.size(), cameras.size());
+  require_between("pixel_error", pixel_error, 0, 1e100);
   return triangulate(cameras.data(), pixels.data(), static_cast<int>(pixels.size()), pixel_error);
+}
+
+struct ray_meeting {
+  vec3 position;
+  double reprojection_error;  ///< In pixels. NaN if the rays diverge.
+  double depth_per_pixel;     ///< How far the point moves along its ray for a pixel of disparity.
+};
+
+/// A closed form for those who have rays, and not pixels. The point lies between the rays
+/// where they pass closest, and makes the same angle with both. They have length 1, each in its own camera's frame.
+SACCADE_HOST_DEVICE inline ray_meeting meet_rays(const stereo_rig& rig, vec3 left, vec3 right_ray) {
+  const rigid_transform left_from_right = rig.right_from_left.inverse();
+  const vec3 baseline = left_from_right.translation;
+  const vec3 right = left_from_right.rotation * right_ray;
+  const vec3 normal = cross(left, right);
+  const double cosecant = 1 / norm(normal);
+  const double left_range = dot(cross(baseline, right), normal) * square(cosecant);
+  const double right_range = dot(cross(baseline, left), normal) * square(cosecant);
+  const double per_range = 1 / (left_range + right_range);
+  const double focal_length = (rig.left.mean_focal_length() + rig.right.mean_focal_length()) / 2;
+  const double error = focal_length * std::fabs(dot(baseline, normal)) * cosecant * per_range;
+  return {per_range * left_range * (right_range * (left + right) + baseline),
+          left_range > 0 && right_range > 0 ? error : missing, right_range * cosecant / focal_length};
 }
 
 }  // namespace saccade

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
-#include "saccade/tbd/vetting.hpp"
+#include "saccade/tbd/track_samples.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 
 template <class Space>
 struct measure_light_curves {
@@ -44,7 +45,7 @@ struct stack_stamps {
 
 /// A team makes the weights near each mover in one frame negative, and so the samples absent.
 template <class Space>
-struct hide_movers {
+struct negate_weights {
   static constexpr int team_size = 128;
   track_samples<Space> samples;
   image_view<float, Space> weights;
@@ -71,7 +72,7 @@ struct hide_movers {
 };
 
 template <class Space>
-struct reveal_samples {
+struct restore_weights {
   static constexpr bool vectorised = true;
   image_view<float, Space> weights;
 
@@ -80,4 +81,62 @@ struct reveal_samples {
   }
 };
 
-}  // namespace saccade::detail
+template <class Space>
+void require_tracks(const track_samples<Space>& samples, const auto& movers, const auto& paths) {
+  require_equal("the number of lists", movers.batch(), 1);
+  if (paths.height() > 0) require_size("the paths", paths, {samples.frames.batch(), paths.height()});
+}
+
+}  // namespace detail
+
+// Movers that do not go straight need their `paths`: a column for each frame, and a row for each of the first movers.
+
+/// Enqueues the light curves, which are laid out as paths are.
+template <backend Backend>
+void light_curves(const Backend& backend, const track_samples<space_of<Backend>>& samples,
+                  checked<list_view<const mover, space_of<Backend>>> movers,
+                  checked<image_view<brightness, space_of<Backend>>> target,
+                  image_view<const vec2, space_of<Backend>> paths = {}) {
+  detail::require_tracks(samples, movers, paths);
+  require_size("the target", target, {samples.frames.batch(), target.height()});
+  backend.for_each({target.width(), target.height()},
+                   detail::measure_light_curves<space_of<Backend>>{
+                       .samples = samples, .movers = movers, .curves = target, .paths = paths});
+}
+
+/// Enqueues the stamps: an image for each of the first movers, of the SNRs of tracks beside its own, which is in the
+/// centre.
+template <backend Backend>
+void stamps(const Backend& backend, const track_samples<space_of<Backend>>& samples,
+            checked<list_view<const mover, space_of<Backend>>> movers,
+            checked<image_view<float, space_of<Backend>>> target,
+            image_view<const vec2, space_of<Backend>> paths = {}) {
+  detail::require_tracks(samples, movers, paths);
+  backend.for_each(
+      {target.width(), target.height(), target.batch()},
+      detail::stack_stamps<space_of<Backend>>{.samples = samples, .movers = movers, .stamps = target, .paths = paths});
+}
+
+/// Enqueues making the samples near the movers above `least_snr` absent, by negating their `weights`. A search then
+/// sees what lay under them, such as a fainter mover whose cell they took.
+template <backend Backend>
+void hide_movers(const Backend& backend, const track_samples<space_of<Backend>>& samples,
+                 checked<list_view<const mover, space_of<Backend>>> movers,
+                 image_view<float, space_of<Backend>> weights, double least_snr = 0,
+                 image_view<const vec2, space_of<Backend>> paths = {}) {
+  detail::require_tracks(samples, movers, paths);
+  require_same_size("the weight plane", weights, samples.frames);
+  backend.for_each_team(
+      weights.batch(),
+      detail::negate_weights<space_of<Backend>>{
+          .samples = samples, .weights = weights, .movers = movers, .least_snr = least_snr, .paths = paths});
+}
+
+/// Enqueues undoing that: no weight is left negative.
+template <backend Backend>
+void reveal_movers(const Backend& backend, image_view<float, space_of<Backend>> weights) {
+  backend.for_each({weights.width(), weights.height(), weights.batch()},
+                   detail::restore_weights<space_of<Backend>>{weights});
+}
+
+}  // namespace saccade

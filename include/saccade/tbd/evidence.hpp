@@ -2,10 +2,18 @@
 // is only noise. Along a track, Σψ / Σφ is a source's flux and Σψ / √Σφ its signal-to-noise ratio.
 #pragma once
 
+#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/image.hpp"
-#include "saccade/core/strict.hpp"
 
 namespace saccade {
+
+/// How evidence is read between pixels.
+enum class sampling : std::uint8_t { nearest, bilinear };
+
+/// The range of point-spread functions, as a Gaussian's sigma in pixels. Bin frames that have a wider one.
+inline constexpr double min_psf_sigma = 0.3;
+inline constexpr double max_psf_sigma = 6;
+
 namespace detail {
 
 /// Smaller weights count as 0. Arithmetic on the floats just below would be slow.
@@ -70,7 +78,7 @@ struct basic_evidence_view {
   /// Throws if the planes differ in size.
   basic_evidence_view(image_view<Real, Space> signals, image_view<Real, Space> weights)
       : signal(signals), weight(weights) {
-    if (has_weights()) detail::require_same_size("the weight plane", weight, signal);
+    if (has_weights()) require_same_size("the weight plane", weight, signal);
   }
   /// Frames whose noise has unit variance.
   template <class Frames>
@@ -165,6 +173,8 @@ struct clear_evidence {
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const { write_sum(frames, x, y, {}, frame); }
 };
+
+inline void require_psf(double psf_sigma) { require_between("psf_sigma", psf_sigma, min_psf_sigma, max_psf_sigma); }
 
 inline float clip_limit(double clip) {
   if (!(clip > 0)) reject("clip", describe(clip), "positive");

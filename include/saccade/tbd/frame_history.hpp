@@ -1,8 +1,8 @@
 // The latest prepared frames of a stream, in which a detector can follow tracks.
 #pragma once
 
+#include "saccade/tbd/detail/time/filter_clock.hpp"
 #include "saccade/tbd/evidence.hpp"
-#include "saccade/tbd/filter_clock.hpp"
 
 namespace saccade {
 namespace detail {
@@ -58,22 +58,25 @@ class frame_history {
 
  public:
   frame_history(const Backend& backend, extent size, int length)
-      : frames_(make_evidence(backend, detail::not_empty(size), length)),
-        times_(backend, length + 1),
-        cursor_(backend) {
-    detail::require_at_least("the history's length", length, 1);
+      : frames_(make_evidence(backend, not_empty(size), length)), times_(backend, length + 1), cursor_(backend) {
+    require_at_least("the history's length", length, 1);
     reset();
   }
 
   /// Enqueues replacing the oldest frame. It skips the frames that a `recursive_tbd` would.
-  void update(const_evidence_view<space> frame, const time_list<space>& time) {
-    detail::require_size("the frame", frame, frames_.signal.extent());
-    detail::require_equal("the number of times", time.size(), 1);
+  void update(checked<const_evidence_view<space>> frame, const time_list<space>& time) {
+    require_size("the frame", frame, frames_.signal.extent());
+    require_equal("the number of times", time.size(), 1);
     const Backend& backend = times_.backend();
-    if (time.stored() == nullptr) detail::require_not_capturing(backend, "a frame's time");
-    backend.for_each({}, detail::advance_history{cursor_.data(), times_.data(), length(), time.is_certain(),
-                                                 time.stored(), time[0]});
-    backend.for_each({frame.width(), frame.height()}, detail::store_in_history<space>{frame, cursor_.data(), frames_});
+    if (time.stored() == nullptr) require_not_capturing(backend, "a frame's time");
+    backend.for_each({}, detail::advance_history{.cursor = cursor_.data(),
+                                                 .times = times_.data(),
+                                                 .length = length(),
+                                                 .is_certain = time.is_certain(),
+                                                 .stored = time.stored(),
+                                                 .given = time[0]});
+    backend.for_each({frame.width(), frame.height()},
+                     detail::store_in_history<space>{.frame = frame, .cursor = cursor_.data(), .frames = frames_});
   }
 
   /// The frames, in the ring's order.
@@ -87,7 +90,7 @@ class frame_history {
     backend.for_each({frames_.signal.width(), frames_.signal.height(), length()},
                      detail::clear_evidence<space>{frames_});
     backend.for_each({length() + 1}, detail::forget_times{times_.data()});
-    backend.for_each({}, detail::store_value<detail::history_cursor>{cursor_.data(), {}});
+    backend.for_each({}, detail::store_value<detail::history_cursor>{.target = cursor_.data(), .value = {}});
   }
 
  private:

@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include "saccade/core/mistakes.hpp"
+#include "saccade/core/detail/mistakes.hpp"
 #include "saccade/core/vector.hpp"
 
 namespace saccade {

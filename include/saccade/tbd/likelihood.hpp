@@ -1,7 +1,7 @@
 // What the Bayesian filters share: likelihood functors, and the candidates that they give.
 #pragma once
 
-#include "saccade/core/call.hpp"
+#include "saccade/core/detail/call.hpp"
 #include "saccade/tbd/evidence.hpp"
 #include "saccade/tbd/mover.hpp"
 
@@ -31,7 +31,7 @@ struct point_likelihood {
   double clip = outlier_snr;
 
   void validate() const {
-    detail::require_between("the likelihood's snr", snr, 1e-3, 1e3);
+    require_between("the likelihood's snr", snr, 1e-3, 1e3);
     detail::clip_limit(clip);
   }
 
@@ -51,6 +51,13 @@ struct target_candidate {
   vec2 velocity{};  ///< In pixels per unit of time.
   double time = 0;
   float log_odds = 0;  ///< The natural logarithm of the odds that it exists.
+};
+
+/// What the particle filter believes after its latest frame.
+struct target_estimate {
+  double existence = 0;            ///< The probability that there is a target.
+  target_candidate target{};       ///< The mean of the particles around it, which means little without one.
+  double effective_particles = 0;  ///< How many of equal weight would be as good.
 };
 
 namespace detail {

@@ -1,7 +1,7 @@
 // The paper's own filter in its general form: a running mean along the tracks that a Markov matrix allows.
 #pragma once
 
-#include "saccade/tbd/markov_recursion.hpp"
+#include "saccade/tbd/detail/markov/recursion.hpp"
 
 namespace saccade {
 namespace detail {
@@ -40,19 +40,19 @@ class markov_tbd {
   span<const vec2, space> velocities() const { return recursion_.velocities(); }
 
   /// Enqueues the update with one frame, in which NaN counts as 0. The time is as for `recursive_tbd`.
-  void update(image_view<const float, space> frame, const time_list<space>& time) {
+  void update(checked<image_view<const float, space>> frame, const time_list<space>& time) {
     advance(frame, time, detail::fused_output<detail::no_fusion, space>{});
   }
 
   /// The same, and fuses each pixel's values into `target`. A frame that is skipped gives it nothing new.
   template <fusion Fusion>
-  void update(image_view<const float, space> frame, const time_list<space>& time, const Fusion& rule,
+  void update(checked<image_view<const float, space>> frame, const time_list<space>& time, const Fusion& rule,
               image_view<typename Fusion::value_type, space> target) {
     advance(frame, time, detail::checked_output(rule, target, recursion_.state().size));
   }
 
   /// Enqueues a copy of one velocity's plane.
-  void plane(int velocity, image_view<float, space> target) { recursion_.plane(velocity, target); }
+  void plane(int velocity, checked<image_view<float, space>> target) { recursion_.plane(velocity, target); }
 
   /// Enqueues the start of a new stream.
   void reset() { recursion_.reset(); }

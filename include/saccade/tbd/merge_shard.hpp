@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/shard.hpp"
-#include "saccade/tbd/fused_output.hpp"
+#include "saccade/tbd/detail/fused_output.hpp"
 
 namespace saccade {
 namespace detail {
@@ -22,10 +22,11 @@ template <backend Backend, fusion Fusion>
 void merge_shard(const Backend& backend, const Fusion& rule,
                  image_view<const typename Fusion::value_type, space_of<Backend>> part,
                  image_view<typename Fusion::value_type, space_of<Backend>> total) {
-  detail::require_size("the shard's result", part, total.extent());
+  require_size("the shard's result", part, total.extent());
   auto output = detail::checked_output(rule, total, part.extent());
   output.accumulates = true;
-  backend.for_each({part.width(), part.height()}, detail::merge_cells<Fusion, space_of<Backend>>{part, output});
+  backend.for_each({part.width(), part.height()},
+                   detail::merge_cells<Fusion, space_of<Backend>>{.part = part, .total = output});
 }
 
 }  // namespace saccade

@@ -3,8 +3,8 @@
 
 #include <concepts>
 
+#include "saccade/core/detail/mistakes.hpp"
 #include "saccade/core/errors.hpp"
-#include "saccade/core/mistakes.hpp"
 #include "saccade/core/vector.hpp"
 
 namespace saccade {
@@ -54,9 +54,9 @@ struct wandering_motion {
   double stray = 0;  ///< The probability of a step to each of the eight pixels around the expected one.
 
   void validate() const {
-    detail::require_between("turn", turn, 0, 1);
-    detail::require_between("stray", stray, 0, 0.125);
-    if (turn > 0) detail::require_positive("reach", reach);
+    require_between("turn", turn, 0, 1);
+    require_between("stray", stray, 0, 0.125);
+    if (turn > 0) require_positive("reach", reach);
   }
 
   SACCADE_HOST_DEVICE void operator()(motion_query query, auto emit) const {
@@ -74,7 +74,7 @@ struct wandering_motion {
         const vec2 difference = query.velocities[from] - velocity;
         neighbours |= dot(difference, difference) <= square(reach) && from != query.to ? std::uint64_t{1} << k : 0;
       }
-      detail::for_each_bit(neighbours, [&](int k) { change(first + k, {}, turn); });
+      for_each_bit(neighbours, [&](int k) { change(first + k, {}, turn); });
     }
     for (int k = 0; k < 9 && stray != 0; ++k) {
       if (k != 4) change(query.to, pixel_index{k % 3 - 1, k / 3 - 1}.as<double>(), stray);

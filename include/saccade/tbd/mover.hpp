@@ -29,7 +29,7 @@ inline constexpr double outlier_snr = 4;
 
 /// The SNR that noise exceeds in this share of the cells. A cell is one pixel at one velocity.
 inline double snr_threshold(double false_alarm_rate) {
-  detail::require_between("false_alarm_rate", false_alarm_rate, 1e-300, 0.5);
+  require_between("false_alarm_rate", false_alarm_rate, 1e-300, 0.5);
   double low = 0;
   double high = 40;
   while (high - low > 1e-9) {

@@ -45,10 +45,10 @@ inline double middle_time(const std::vector<double>& times) {
 inline offset_table straight_paths(const std::vector<vec2>& velocities, const std::vector<double>& times,
                                    double reference_time, const std::vector<vec2>& shifts = {}) {
   detail::require_finite_times(times);
-  detail::require_finite("the reference time", reference_time);
-  if (!shifts.empty()) detail::require_equal("the number of shifts", shifts.size(), times.size());
-  for (const vec2 shift : shifts) detail::require_finite("a shift", norm(shift));
-  const extent size{static_cast<int>(times.size()), static_cast<int>(detail::validated(velocities).size())};
+  require_finite("the reference time", reference_time);
+  if (!shifts.empty()) require_equal("the number of shifts", shifts.size(), times.size());
+  for (const vec2 shift : shifts) require_finite("a shift", norm(shift));
+  const extent size{static_cast<int>(times.size()), static_cast<int>(detail::checked_velocities(velocities).size())};
   offset_table table = make_image<pixel_index>(cpu_backend{}, size);
   pixel_index* offset = table.data();
   for (const vec2 velocity : velocities) {

@@ -47,9 +47,9 @@ struct diffusing_motion {
   double stray = 0;      ///< and that of the position besides, in pixels.
 
   void validate() const {
-    detail::require_between("max_speed", max_speed, 0, 1e15);
-    detail::require_between("turn", turn, 0, 1e15);
-    detail::require_between("stray", stray, 0, 1e15);
+    require_between("max_speed", max_speed, 0, 1e15);
+    require_between("turn", turn, 0, 1e15);
+    require_between("stray", stray, 0, 1e15);
   }
 
   SACCADE_HOST_DEVICE state operator()(vec2f position, random_sequence& random) const {

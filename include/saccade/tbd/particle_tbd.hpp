@@ -5,7 +5,7 @@
 #include "saccade/core/list.hpp"
 #include "saccade/particles/resampling.hpp"
 #include "saccade/particles/transform.hpp"
-#include "saccade/tbd/particle_step.hpp"
+#include "saccade/tbd/detail/particle_step.hpp"
 
 namespace saccade {
 
@@ -18,10 +18,10 @@ struct particle_filter_options {
   std::uint64_t seed = 0;
 
   void validate() const {
-    detail::require_between("particles", particles, 2, max_particles);
+    require_between("particles", particles, 2, max_particles);
     detail::require_prior(birth_rate, survival);
-    detail::require_between("newborn", newborn, 1e-6, 0.99);
-    detail::require_at_least("separation", separation, 1);
+    require_between("newborn", newborn, 1e-6, 0.99);
+    require_at_least("separation", separation, 1);
   }
 };
 
@@ -40,7 +40,7 @@ class particle_tbd {
                const particle_filter_options& options = {})
       : motion_(detail::checked_functor(motion)),
         likelihood_(detail::checked_functor(likelihood)),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         clock_(backend, {}),
         resample_(backend, max(options.particles, checked_pixels(size))),
         pixel_ratios_(backend, {size}),
@@ -49,27 +49,27 @@ class particle_tbd {
                                                                   options.particles - 1.0))),
         weights_(backend, options.particles),
         draws_(backend, options.particles),
-        sums_(backend, detail::divide_up(options.particles, advance::run)),
+        sums_(backend, divide_up(options.particles, advance::run)),
         offset_(backend, 0.5),
         estimate_(backend) {}
 
   /// Enqueues the update with one frame. The time is as for `recursive_tbd`.
-  void update(const_evidence_view<space> frame, const time_list<space>& time) {
-    detail::require_size("the frame", frame, pixel_ratios_.extent());
+  void update(checked<const_evidence_view<space>> frame, const time_list<space>& time) {
+    require_size("the frame", frame, pixel_ratios_.extent());
     clock_.admit(time, 1);
     clock_.advance(time, 0, 1);
     const Backend& backend = weights_.backend();
     const std::int64_t pixels = frame.extent().area();
-    const detail::particle_ledger ledger{clock_.data(),
-                                         estimate_.data(),
-                                         offset_.data(),
-                                         sums_.data(),
-                                         static_cast<int>(sums_.size()),
-                                         min(options_.birth_rate * static_cast<double>(pixels), 0.5),
-                                         options_.survival,
-                                         static_cast<float>(options_.separation),
-                                         options_.seed};
-    const detail::particle_model<Motion, Likelihood, space> model{ledger, motion_, likelihood_, frame, pixel_ratios_};
+    const detail::particle_filter_state common{.clock = clock_.data(),
+                                               .estimate = estimate_.data(),
+                                               .offset = offset_.data(),
+                                               .sums = sums_.data(),
+                                               .teams = static_cast<int>(sums_.size()),
+                                               .birth = min(options_.birth_rate * static_cast<double>(pixels), 0.5),
+                                               .survival = options_.survival,
+                                               .separation = static_cast<float>(options_.separation),
+                                               .seed = options_.seed};
+    const detail::particle_model<Motion, Likelihood, space> model{common, motion_, likelihood_, frame, pixel_ratios_};
     const span<int, space> parents{draws_.data(), chosen_.size()};
     const span<int, space> birthplaces{parents.end(), particles_.size() - chosen_.size()};
 
@@ -77,19 +77,25 @@ class particle_tbd {
     pick(backend, particles_, parents, chosen_);
     backend.for_each({frame.width(), frame.height()}, detail::weigh_birthplaces<Motion, Likelihood, space>{model});
     resample_({pixel_ratios_.data(), pixels}, offset_, birthplaces);
-    backend.for_each_team(ledger.teams, advance{model, chosen_, birthplaces.data(), resample_.total().data(),
-                                                particles_, weights_.data()});
-    backend.for_each_team(1, detail::conclude_particles<state, space>{ledger, particles_});
+    backend.for_each_team(common.teams, advance{.model = model,
+                                                .chosen = chosen_,
+                                                .birthplaces = birthplaces.data(),
+                                                .sum_of_pixel_ratios = resample_.total().data(),
+                                                .particles = particles_,
+                                                .weights = weights_.data()});
+    backend.for_each_team(1, detail::conclude_particles<state, space>{common, particles_});
   }
 
   /// It lives in the backend's memory: `estimate().to_host().existence`.
   const result<target_estimate, Backend>& estimate() const { return estimate_; }
 
   /// Enqueues listing the target, if its log odds exceed `least_log_odds`. At 0, its existence is as likely as not.
-  void detect(list_view<target_candidate, space> candidates, double least_log_odds = 0) const {
-    detail::require_equal("the number of lists", candidates.batch(), 1);
-    detail::require_between("least_log_odds", least_log_odds, -100, 100);
-    weights_.backend().for_each({}, detail::list_target<space>{estimate_.data(), least_log_odds, candidates});
+  void detect(checked<list_view<target_candidate, space>> candidates, double least_log_odds = 0) const {
+    require_equal("the number of lists", candidates.batch(), 1);
+    require_between("least_log_odds", least_log_odds, -100, 100);
+    weights_.backend().for_each(
+        {}, detail::list_target<space>{
+                .estimate = estimate_.data(), .least_log_odds = least_log_odds, .candidates = candidates});
   }
 
   /// The particles after the latest frame, and their weights, which have no fixed sum.
@@ -99,13 +105,13 @@ class particle_tbd {
   /// Enqueues the start of a new stream.
   void reset() {
     clock_.reset();
-    weights_.backend().for_each({}, detail::store_value<target_estimate>{estimate_.data(), {}});
-    weights_.backend().for_each({}, detail::store_value<double>{offset_.data(), 0.5});
+    weights_.backend().for_each({}, detail::store_value<target_estimate>{.target = estimate_.data(), .value = {}});
+    weights_.backend().for_each({}, detail::store_value<double>{.target = offset_.data(), .value = 0.5});
   }
 
  private:
   static int checked_pixels(extent size) {
-    detail::require_between("the number of pixels", detail::not_empty(size).area(), 1, max_particles);
+    require_between("the number of pixels", not_empty(size).area(), 1, max_particles);
     return static_cast<int>(size.area());
   }
 

@@ -1,11 +1,12 @@
 // Turns a batch of frames as a camera gave them into evidence in which only what moves is left.
 #pragma once
 
-#include "saccade/tbd/clutter.hpp"
+#include "saccade/tbd/detail/preparation/clutter.hpp"
+#include "saccade/tbd/detail/preparation/residuals.hpp"
 #include "saccade/tbd/level_removal.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 #include "saccade/tbd/psf_filter.hpp"
-#include "saccade/tbd/residuals.hpp"
+#include "saccade/tbd/temporal_median.hpp"
 
 namespace saccade {
 
@@ -19,9 +20,9 @@ class preparation {
   preparation(const Backend& backend, extent size, int frames, const preparation_options& options = {},
               std::vector<vec2> shifts = {})
       : backend_(backend),
-        options_(detail::validated(options)),
-        size_(detail::not_empty(size)),
-        shifts_(checked(std::move(shifts), frames)),
+        options_(validated(options)),
+        size_(not_empty(size)),
+        shifts_(valid_shifts(std::move(shifts), frames)),
         area_(area_seen()),
         levels_(backend, size, options.cell_size()),
         filter_(backend, evidence_size(), options.psf_sigma),
@@ -46,28 +47,12 @@ class preparation {
   }
 
   /// Enqueues the rest, which leaves the frames aligned.
-  void finish(evidence_view<space> frames) {
-    require_whole(frames);
-    const bool drifts = std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; });
-    if (options_.remove_scene && drifts) remove_hot_pixels(frames);
-    for (int frame = 0; frame < count(); ++frame) {
-      filter_(frames.images(frame), shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>());
-    }
-    if (!options_.remove_scene) return take_residuals(frames, {}, 1);
-
-    temporal_median(backend_, frames, scene_, least_frames);
-    // What is left beside the median of a few frames has longer tails than its variance says.
-    take_residuals(frames, scene_, std::sqrt(1 + 6 / square(static_cast<float>(count()))));
-    const image_view<float, space> variances = scene_;
-    backend_.for_each(pixels(), detail::measure_flicker<space>{frames, scene_, variances});
-    backend_.for_each(pixels(),
-                      detail::distrust_flicker<space>{variances, static_cast<float>(options_.psf_sigma), frames});
-  }
+  void finish(evidence_view<space> frames);
 
   /// Enqueues both steps.
   template <in_memory_of<Backend> Frames>
   void operator()(const Frames& frames, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
-    detail::require_equal("the number of frames", frames.view().batch(), count());
+    require_equal("the number of frames", frames.view().batch(), count());
     load(0, frames, target, quality);
     finish(target);
   }
@@ -78,14 +63,14 @@ class preparation {
   int count() const { return static_cast<int>(shifts_.size()); }
   grid pixels() const { return {area_.width, area_.height}; }
   void require_whole(evidence_view<space> frames) const {
-    detail::require_size("the evidence's weight plane", frames.weight, evidence_size(), count());
+    require_size("the evidence's weight plane", frames.weight, evidence_size(), count());
   }
 
-  std::vector<vec2> checked(std::vector<vec2> shifts, int frames) const {
-    detail::require_between("the number of frames", frames, options_.remove_scene ? least_frames : 1, max_batch);
+  std::vector<vec2> valid_shifts(std::vector<vec2> shifts, int frames) const {
+    require_between("the number of frames", frames, options_.remove_scene ? least_frames : 1, max_batch);
     if (shifts.empty()) shifts.resize(static_cast<std::size_t>(frames));
-    detail::require_equal("the number of shifts", std::ssize(shifts), frames);
-    for (const vec2 shift : shifts) detail::require_between("a shift", norm(shift), 0, max_side);
+    require_equal("the number of shifts", std::ssize(shifts), frames);
+    for (const vec2 shift : shifts) require_between("a shift", norm(shift), 0, max_side);
     return shifts;
   }
 
@@ -97,26 +82,31 @@ class preparation {
     rectangle area = seen_with(shifts_[0]);
     for (const vec2 shift : shifts_) area = enclosing(area, seen_with(shift));
     if (const extent whole{area.width, area.height}; whole.area() > 16 * size_.area()) {
-      detail::reject("the area that the shifts cover", detail::describe(whole), "at most 16 frames");
+      reject("the area that the shifts cover", describe(whole), "at most 16 frames");
     }
     return area;
   }
 
   void remove_hot_pixels(evidence_view<space> frames) {
     temporal_median(backend_, frames, scene_);
-    backend_.for_each_team(1, detail::measure_noise<space>{{scene_}, textures_.data(), noise_.data()});
+    backend_.for_each_team(
+        1, detail::measure_noise<space>{.residuals = {scene_}, .textures = textures_.data(), .noise = noise_.data()});
     const auto share = static_cast<float>(std::exp(-0.5 / square(options_.psf_sigma)));
-    backend_.for_each(pixels(), detail::drop_hot_pixels<space>{scene_, noise_.data(), share, frames});
+    backend_.for_each(pixels(),
+                      detail::drop_hot_pixels<space>{
+                          .median = scene_, .noise = noise_.data(), .neighbour_share = share, .frames = frames});
   }
 
   void take_residuals(evidence_view<space> frames, image_view<const float, space> scene, float allowance) {
     const detail::residual_frames<space> residuals{frames, scene};
-    detail::level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
+    level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
     if (noise != nullptr) {
-      backend_.for_each_team(count(), detail::measure_noise<space>{residuals, textures_.data(), noise});
-      backend_.for_each_team(1, detail::bound_noise{noise, count(), allowance});
+      backend_.for_each_team(
+          count(), detail::measure_noise<space>{.residuals = residuals, .textures = textures_.data(), .noise = noise});
+      backend_.for_each_team(1, detail::bound_noise{.noise = noise, .frames = count(), .allowance = allowance});
     }
-    backend_.for_each({area_.width, area_.height, count()}, detail::write_residuals<space>{residuals, noise, frames});
+    backend_.for_each({area_.width, area_.height, count()},
+                      detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = frames});
   }
 
   Backend backend_;
@@ -128,7 +118,28 @@ class preparation {
   psf_filter<Backend> filter_;
   image<float, Backend> scene_;
   buffer<frame_texture, Backend> textures_;
-  buffer<detail::level_and_spread, Backend> noise_;
+  buffer<level_and_spread, Backend> noise_;
 };
+
+template <backend Backend>
+void preparation<Backend>::finish(evidence_view<space> frames) {
+  require_whole(frames);
+  const bool drifts = std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; });
+  if (options_.remove_scene && drifts) remove_hot_pixels(frames);
+  for (int frame = 0; frame < count(); ++frame) {
+    filter_(frames.images(frame), shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>());
+  }
+  if (!options_.remove_scene) return take_residuals(frames, {}, 1);
+
+  temporal_median(backend_, frames, scene_, least_frames);
+  // What is left beside the median of a few frames has longer tails than its variance says.
+  take_residuals(frames, scene_, std::sqrt(1 + 6 / square(static_cast<float>(count()))));
+  const image_view<float, space> variances = scene_;
+  backend_.for_each(pixels(),
+                    detail::measure_flicker<space>{.residuals = frames, .scene = scene_, .variances = variances});
+  backend_.for_each(pixels(),
+                    detail::distrust_flicker<space>{
+                        .variances = variances, .psf_sigma = static_cast<float>(options_.psf_sigma), .frames = frames});
+}
 
 }  // namespace saccade

@@ -1,7 +1,7 @@
-// How frames are prepared, in a batch or a stream.
+// What preparation is told about frames, in a batch or a stream.
 #pragma once
 
-#include "saccade/tbd/matched_filter.hpp"
+#include "saccade/tbd/evidence.hpp"
 
 namespace saccade {
 
@@ -18,6 +18,20 @@ struct preparation_options {
   void validate() const { detail::require_psf(psf_sigma); }
   /// A source must be small in a cell of the level's mesh.
   int cell_size() const { return remove_level ? max(64, static_cast<int>(32 * psf_sigma)) : 0; }
+};
+
+/// What else is known about a batch of frames. Each holds an image for every frame, one for all, or none.
+template <class Space>
+struct pixel_quality {
+  image_view<const float, Space> variance{};     ///< A pixel is absent unless this is positive and finite.
+  image_view<const std::uint8_t, Space> mask{};  ///< A pixel is absent unless this is 0.
+};
+
+/// What a frame's pixels look like up close.
+enum class frame_texture : std::uint8_t {
+  smooth,  ///< Neither of the others.
+  noisy,   ///< Noise is everywhere, so a run of equal pixels is padding, saturation or a blank frame.
+  sparse,  ///< Most pixels equal their neighbours: there are few counts, or there is no noise.
 };
 
 }  // namespace saccade

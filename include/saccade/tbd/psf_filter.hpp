@@ -1,11 +1,53 @@
-// The matched filter for a PSF that is chosen at run time.
+// The matched filter, which turns pixels into evidence for a point source with a Gaussian image: as stencil stages, and
+// as an algorithm for a PSF that is chosen at run time.
 #pragma once
 
 #include "saccade/stencil/apply.hpp"
-#include "saccade/tbd/matched_filter.hpp"
+#include "saccade/stencil/separable.hpp"
+#include "saccade/tbd/evidence.hpp"
 #include "saccade/tbd/offset_table.hpp"
 
 namespace saccade {
+
+/// The radius that holds all but 0.01 dB of a source that is at most half a pixel off centre.
+inline int psf_radius(double psf_sigma) { return static_cast<int>(std::ceil(3 * psf_sigma + 0.5)); }
+
+/// Which plane of the evidence a matched filter makes.
+enum class evidence_plane : std::uint8_t {
+  signal,  ///< From pixel / variance, filtered by the PSF.
+  weight,  ///< From 1 / variance, filtered by its square.
+};
+
+namespace detail {
+
+template <int Radius>
+array<float, 2 * Radius + 1> psf_taps(double sigma, double centre, evidence_plane made) {
+  require_psf(sigma);
+  require_between("the PSF's centre", centre, -1, 1);
+  const int last = min(psf_radius(sigma), Radius);
+  const auto height = [&](int k) { return std::exp(-0.5 * square((k - centre) / sigma)); };
+  double total = 0;
+  for (int k = -last; k <= last; ++k) total += height(k);
+  array<float, 2 * Radius + 1> taps{};
+  for (int k = -last; k <= last; ++k) {
+    taps[k + Radius] =
+        static_cast<float>(made == evidence_plane::signal ? height(k) / total : square(height(k) / total));
+  }
+  return taps;
+}
+
+}  // namespace detail
+
+/// A row stage and a column stage, cut off at `Radius` or `psf_radius`. There is nothing beyond the border, and missing
+/// pixels must be 0. With a PSF that sums to 1, signal / weight is the source's whole flux.
+template <int Radius>
+struct matched_filter : separable<Radius, Radius, border_rule::zero> {
+  /// Pixel p of the result is for a source at p + `centre`, which aligns frames without resampling them.
+  explicit matched_filter(double psf_sigma, evidence_plane made = evidence_plane::signal, vec2 centre = {})
+      : matched_filter::separable{detail::psf_taps<Radius>(psf_sigma, centre.x, made),
+                                  detail::psf_taps<Radius>(psf_sigma, centre.y, made)} {}
+};
+
 namespace detail {
 
 /// Moves a filtered frame back by whole pixels. An absent pixel is filled in only between two that are there: from one
@@ -44,8 +86,8 @@ class psf_filter {
   /// Enqueues the work on one frame as `level_removal` gives it, in place. `shift` is how far the scene has moved in
   /// it.
   void operator()(evidence_view<space> frame, vec2 shift = {}) {
-    detail::require_size("the frame's weight plane", frame.weight, raw_weights_.extent());
-    detail::require_between("a shift", norm(shift), 0, max_offset);
+    require_size("the frame's weight plane", frame.weight, raw_weights_.extent());
+    require_between("a shift", norm(shift), 0, max_offset);
     const pixel_index whole = detail::nearest_offset(shift);
     if (psf_radius(sigma_) <= narrow) {
       filter<narrow>(frame, shift - whole.as<double>());
@@ -54,7 +96,8 @@ class psf_filter {
     }
     saccade::copy(backend_, frame.weight, raw_weights_);
     backend_.for_each({frame.width(), frame.height()},
-                      detail::move_filtered<space>{filtered_, raw_weights_, whole, frame});
+                      detail::move_filtered<space>{
+                          .filtered = filtered_, .raw_weights = raw_weights_, .shift = whole, .target = frame});
   }
 
  private:

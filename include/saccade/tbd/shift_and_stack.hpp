@@ -3,11 +3,11 @@
 
 #include <functional>
 
+#include "saccade/tbd/detail/stack/pieces.hpp"
+#include "saccade/tbd/detail/stack/stack_accumulator.hpp"
+#include "saccade/tbd/detail/stack/sweep.hpp"
 #include "saccade/tbd/noise_model.hpp"
 #include "saccade/tbd/offset_table.hpp"
-#include "saccade/tbd/pieces.hpp"
-#include "saccade/tbd/stack_ledger.hpp"
-#include "saccade/tbd/sweep.hpp"
 
 namespace saccade {
 
@@ -21,9 +21,9 @@ struct stack_options {
   std::function<void(double)> progress{};
 
   void validate() const {
-    detail::require_between("margin", margin, 0, max_side / 4);
+    require_between("margin", margin, 0, max_side / 4);
     detail::clip_limit(clip);
-    detail::require_at_least("memory_budget", memory_budget, 0);
+    require_at_least("memory_budget", memory_budget, 0);
   }
 };
 
@@ -39,7 +39,7 @@ class shift_and_stack {
   /// For frames of this size, as many as `offsets` has columns. Throws if the memory budget is too small for any piece.
   shift_and_stack(const Backend& backend, extent size, const offset_table& offsets, const stack_options& options = {},
                   Noise /*noise*/ = {})
-      : shift_and_stack(backend, size, detail::validated(options), offsets, order_of(offsets)) {}
+      : shift_and_stack(backend, size, validated(options), offsets, order_of(offsets)) {}
 
   /// The size of the results.
   extent cells() const { return {area_.width, area_.height}; }
@@ -49,7 +49,7 @@ class shift_and_stack {
   /// Enqueues the search, and fuses each cell's SNRs into `target`. If a mask is given, only its cells are searched,
   /// and the rest get `rule.none()`. Throws if a size is not as built.
   template <fusion Fusion>
-  void operator()(const_evidence_view<space> frames, const Fusion& rule, target_for<Fusion> target,
+  void operator()(checked<const_evidence_view<space>> frames, const Fusion& rule, target_for<Fusion> target,
                   const_mask_view<space> wanted = {}) {
     const auto output = output_for(frames, rule, target, wanted);
     const int rows = reports(wanted) ? band_height() : area_.height;
@@ -63,68 +63,68 @@ class shift_and_stack {
   template <fusion Fusion>
   void from_host(const_evidence_view<host_space> frames, const Fusion& rule, target_for<Fusion> target,
                  const_mask_view<space> wanted = {}) {
-    detail::require_at_least("memory_budget", options_.memory_budget, 1);
+    require_at_least("memory_budget", options_.memory_budget, 1);
     const auto output = output_for(frames, rule, target, wanted);
     std::int64_t first_corner = 0;
     for (const detail::search_piece& piece : plan_.pieces) {
       auto input = input_for(copy_windows(frames, piece.window, plan_.corners.data() + first_corner), piece.cells);
-      input.paths = input.paths.range(piece.first_bundle, piece.end_bundle);
+      input.paths = input.paths.range(piece.first_group, piece.end_group);
       input.corners = corners_.data() + first_corner;
       auto part = output.region(in_target(piece.cells));
-      part.accumulates = piece.first_bundle > 0;
-      detail::sweep<true>(backend_, scratch_, input, ledger(), part);
+      part.accumulates = piece.first_group > 0;
+      detail::sweep<true>(backend_, scratch_, input, accumulator(), part);
       first_corner += frames.batch();
       if (reports(wanted)) options_.progress(static_cast<double>(first_corner) / static_cast<double>(corners_.size()));
     }
   }
 
   /// Enqueues the stack along one path. An image gets its SNR, and an `evidence` the sums of signals and of weights.
-  void plane(const_evidence_view<space> frames, int path, evidence_view<space> target) const {
+  void plane(checked<const_evidence_view<space>> frames, int path, evidence_view<space> target) const {
     require_as_built(frames);
-    detail::require_between("the path's index", path, 0, static_cast<int>(order_.size()) - 1);
-    detail::require_size("the target", target, cells());
+    require_between("the path's index", path, 0, static_cast<int>(order_.size()) - 1);
+    require_size("the target", target, cells());
     const auto slot = static_cast<int>(std::ranges::find(order_, path) - order_.begin());
     backend_.for_each({area_.width, area_.height},
-                      detail::stack_one_path<space>{input_for(frames, area_), slot, target});
+                      detail::stack_one_path<space>{.input = input_for(frames, area_), .slot = slot, .target = target});
   }
 
  private:
   shift_and_stack(const Backend& backend, extent size, const stack_options& options, const offset_table& offsets,
                   const std::vector<int>& order)
-      : shift_and_stack(backend, size, options, order, detail::bundle_table(offsets.view(), order)) {}
+      : shift_and_stack(backend, size, options, order, detail::group_table(offsets.view(), order)) {}
 
   shift_and_stack(const Backend& backend, extent size, const stack_options& options, const std::vector<int>& order,
-                  const image<detail::bundle_offsets>& bundles)
+                  const image<detail::group_offsets>& groups)
       : backend_(backend),
         options_(options),
-        size_(detail::not_empty(size)),
+        size_(not_empty(size)),
         area_(area_around(size, options.margin)),
-        core_(detail::cells_that_stay_inside(bundles, size, area_)),
+        core_(detail::cells_that_stay_inside(groups, size, area_)),
         order_(order),
         indices_(upload(backend, order)),
-        bundles_(upload(backend, bundles)),
-        scratch_(backend, cells(), bundles.height()),
-        plan_(bundles, size, area_, options.memory_budget),
+        groups_(upload(backend, groups)),
+        scratch_(backend, cells(), groups.height()),
+        plan_(groups, size, area_, options.memory_budget),
         corners_(upload(backend, plan_.corners)),
-        windows_(backend, 2 * plan_.largest_window * bundles.width()) {}
+        windows_(backend, 2 * plan_.largest_window * groups.width()) {}
 
   static rectangle area_around(extent size, int margin) {
-    detail::require_valid({size.width + 2 * margin, size.height + 2 * margin}, 1);
+    require_valid({size.width + 2 * margin, size.height + 2 * margin}, 1);
     return {-margin, -margin, size.width + 2 * margin, size.height + 2 * margin};
   }
 
   static std::vector<int> order_of(const offset_table& offsets) {
-    detail::require_between("the number of frames", offsets.width(), 1, max_batch);
-    detail::require_between("the number of paths", offsets.height(), 1, max_velocities);
-    detail::require_equal("the number of offset tables", offsets.batch(), 1);
+    require_between("the number of frames", offsets.width(), 1, max_batch);
+    require_between("the number of paths", offsets.height(), 1, max_velocities);
+    require_equal("the number of offset tables", offsets.batch(), 1);
     for (const pixel_index offset : std::span{offsets.data(), offsets.data() + offsets.extent().area()}) {
-      for (const int along : {offset.x, offset.y}) detail::require_between("an offset", along, -max_offset, max_offset);
+      for (const int along : {offset.x, offset.y}) require_between("an offset", along, -max_offset, max_offset);
     }
-    return detail::bundle_order(offsets.view());
+    return detail::group_order(offsets.view());
   }
 
   void require_as_built(const auto& frames) const {
-    detail::require_size("the stack of frames", frames, size_, bundles_.width());
+    require_size("the stack of frames", frames, size_, groups_.width());
     detail::require_suits<Noise>(frames);
   }
 
@@ -133,16 +133,16 @@ class shift_and_stack {
                   const_mask_view<space> wanted) const {
     require_as_built(frames);
     auto output = detail::checked_output(rule, target, cells());
-    if (wanted.batch() > 0) detail::require_same_size("the mask", wanted, target);
+    if (wanted.batch() > 0) require_same_size("the mask", wanted, target);
     output.wanted = wanted;
     return output;
   }
 
   detail::sweep_input<space> input_for(const_evidence_view<space> frames, rectangle part) const {
     return {
-        frames, {indices_.data(), static_cast<int>(order_.size()), bundles_}, part, detail::clip_limit(options_.clip)};
+        frames, {indices_.data(), static_cast<int>(order_.size()), groups_}, part, detail::clip_limit(options_.clip)};
   }
-  detail::stack_ledger ledger() const { return detail::stack_ledger{bundles_.width()}; }
+  detail::stack_accumulator accumulator() const { return detail::stack_accumulator{groups_.width()}; }
   rectangle in_target(rectangle part) const { return {part.x - area_.x, part.y - area_.y, part.width, part.height}; }
 
   bool reports(const_mask_view<space> wanted) const { return options_.progress && wanted.batch() == 0; }
@@ -150,13 +150,14 @@ class shift_and_stack {
   /// About a tenth of a second's work.
   int band_height() const {
     const double samples = std::same_as<space, host_space> ? 4e9 : 3e11;
-    const double rows = samples / area_.width / bundles_.width() / static_cast<double>(order_.size());
-    return detail::round_up(static_cast<int>(clamp<double>(rows, 1, area_.height)), 16);
+    const double rows = samples / area_.width / groups_.width() / static_cast<double>(order_.size());
+    return round_up(static_cast<int>(clamp<double>(rows, 1, area_.height)), 16);
   }
 
   void search_band(const_evidence_view<space> frames, rectangle band, const auto& output) {
     const auto search = [&](auto weighted, rectangle part) {
-      detail::sweep<weighted>(backend_, scratch_, input_for(frames, part), ledger(), output.region(in_target(part)));
+      detail::sweep<weighted>(backend_, scratch_, input_for(frames, part), accumulator(),
+                              output.region(in_target(part)));
     };
     const rectangle core = intersection(core_, band);
     if (Noise::weighted || core.empty()) return search(std::true_type{}, band);
@@ -193,7 +194,7 @@ class shift_and_stack {
   rectangle core_;
   std::vector<int> order_;
   buffer<int, Backend> indices_;
-  image<detail::bundle_offsets, Backend> bundles_;
+  image<detail::group_offsets, Backend> groups_;
   detail::sweep_memory<Backend> scratch_;
   detail::piece_plan plan_;
   buffer<pixel_index, Backend> corners_;

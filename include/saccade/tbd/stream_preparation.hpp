@@ -2,10 +2,10 @@
 #pragma once
 
 #include "saccade/core/parameter.hpp"
+#include "saccade/tbd/detail/preparation/residuals.hpp"
 #include "saccade/tbd/level_removal.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 #include "saccade/tbd/psf_filter.hpp"
-#include "saccade/tbd/residuals.hpp"
 
 namespace saccade {
 namespace detail {
@@ -83,7 +83,7 @@ class stream_preparation {
   /// The scene is the mean of about the last `memory` frames. A source that stays put for so long becomes part of it.
   stream_preparation(const Backend& backend, extent size, const preparation_options& options = {}, int memory = 200)
       : backend_(backend),
-        options_(detail::validated(options)),
+        options_(validated(options)),
         memory_(static_cast<float>(memory)),
         levels_(backend, size, options.cell_size()),
         filter_(backend, size, options.psf_sigma),
@@ -92,33 +92,38 @@ class stream_preparation {
         texture_(backend, 1),
         noise_(backend, 1),
         usual_noise_(backend, 1) {
-    detail::require_between("the scene's memory", memory, 2, 1 << 20);
+    require_between("the scene's memory", memory, 2, 1 << 20);
     reset();
   }
 
   /// Enqueues the work on one frame of 8 or 16 bits or floats.
   template <in_memory_of<Backend> Frame>
   void operator()(const Frame& frame, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
-    detail::require_size("the frame", frame.view(), scene_.extent());
-    detail::level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
+    require_size("the frame", frame.view(), scene_.extent());
+    level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
     levels_(frame, target, quality, {texture_.data(), noise != nullptr ? 1 : 0});
     filter_(target);
     const detail::residual_frames<space> residuals{target,
                                                    options_.remove_scene ? scene_.view() : image_view<float, space>{}};
     if (noise != nullptr) {
-      backend_.for_each_team(1, detail::measure_noise<space>{residuals, texture_.data(), noise});
-      backend_.for_each({}, detail::bound_running_noise{noise, usual_noise_.data()});
+      backend_.for_each_team(
+          1, detail::measure_noise<space>{.residuals = residuals, .textures = texture_.data(), .noise = noise});
+      backend_.for_each({}, detail::bound_running_noise{.noise = noise, .usual = usual_noise_.data()});
     }
     const grid pixels{scene_.width(), scene_.height()};
     if (!options_.remove_scene)
-      return backend_.for_each(pixels, detail::write_residuals<space>{residuals, noise, target});
-    backend_.for_each(pixels, detail::learn_scene<space>{target, scene_, memories_, noise, memory_});
+      return backend_.for_each(
+          pixels, detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = target});
+    backend_.for_each(pixels,
+                      detail::learn_scene<space>{
+                          .frame = target, .scene = scene_, .memories = memories_, .noise = noise, .memory = memory_});
   }
 
   /// Enqueues forgetting the scene.
   void reset() {
-    backend_.for_each({scene_.width(), scene_.height()}, detail::forget_scene<space>{scene_, memories_});
-    backend_.for_each({}, detail::store_value<float>{usual_noise_.data(), 0});
+    backend_.for_each({scene_.width(), scene_.height()},
+                      detail::forget_scene<space>{.scene = scene_, .memories = memories_});
+    backend_.for_each({}, detail::store_value<float>{.target = usual_noise_.data(), .value = 0});
   }
 
  private:
@@ -130,7 +135,7 @@ class stream_preparation {
   image<float, Backend> scene_;
   image<detail::pixel_memory, Backend> memories_;
   buffer<frame_texture, Backend> texture_;
-  buffer<detail::level_and_spread, Backend> noise_;
+  buffer<level_and_spread, Backend> noise_;
   buffer<float, Backend> usual_noise_;
 };
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
-#include "saccade/core/losses.hpp"
-#include "saccade/tbd/filter_clock.hpp"
+#include "saccade/core/overflow.hpp"
+#include "saccade/primitives/compact.hpp"
+#include "saccade/tbd/detail/time/filter_clock.hpp"
 
 namespace saccade {
 
@@ -24,10 +25,10 @@ struct linking_options {
   int capacity = 256;   ///< The most tracks, confirmed or not, and the most candidates. More give a `capacity_error`.
 
   void validate() const {
-    detail::require_positive("gate", gate);
-    detail::require_at_least("min_hits", min_hits, 1);
-    detail::require_at_least("max_misses", max_misses, 0);
-    detail::require_between("capacity", capacity, 1, 1 << 14);
+    require_positive("gate", gate);
+    require_at_least("min_hits", min_hits, 1);
+    require_at_least("max_misses", max_misses, 0);
+    require_between("capacity", capacity, 1, 1 << 14);
   }
 };
 
@@ -63,7 +64,7 @@ struct link_candidates {
     const linker_counts before = *counts;
     const int seen = min(candidates.size(), options.capacity);
     linker_counts after = before;
-    if (clock->gains[0] != 0) {
+    if (!clock->has_skipped_frame()) {
       for (const int k : team.share(before.tracks)) {
         tracks[k].position = tracks[k].position + (clock->now - clock->before) * tracks[k].velocity;
         tracks[k].candidate = -1;
@@ -77,9 +78,9 @@ struct link_candidates {
       if (team.leads() && candidates.size() > seen) *lost = 1;
     }
     team.sync();
-    const int listed = keep(
-        team, after.tracks, confirmed.data(), confirmed.capacity(), [&](int k) { return tracks[k]; },
-        [](const linked_track& track) { return track.id > 0; });
+    const int listed = team_compact(
+        team, after.tracks, [&](int k) { return tracks[k]; }, [](const linked_track& track) { return track.id > 0; },
+        confirmed.data(), confirmed.capacity());
     if (!team.leads()) return;
     confirmed.found() = listed;
     *counts = after;
@@ -145,7 +146,7 @@ struct link_candidates {
       return track.misses <= (track.id > 0 ? options.max_misses : 0);
     };
     team.sync();
-    const int alive = keep(team, before.tracks + seen, tracks, options.capacity, renewed, is_alive);
+    const int alive = team_compact(team, before.tracks + seen, renewed, is_alive, tracks, options.capacity);
     if (team.leads() && alive > options.capacity) *lost = 1;
     linker_counts after{min(alive, options.capacity), before.last_id};
     team.sync();
@@ -158,21 +159,6 @@ struct link_candidates {
     }
     return after;
   }
-
-  /// Writes those of make(k) that are wanted, in order, and returns their number. It may work in place.
-  SACCADE_HOST_DEVICE static int keep(const auto& team, int count, linked_track* target, int room, const auto& make,
-                                      const auto& is_wanted) {
-    int kept = 0;
-    for (int first = 0; first < count; first += team.size) {
-      const int k = first + team.rank();
-      const linked_track track = k < count ? make(k) : linked_track{};
-      const bool wanted = k < count && is_wanted(track);
-      const auto [earlier, total] = team.scan(wanted ? 1 : 0);
-      if (wanted && kept + earlier < room) target[kept + earlier] = track;
-      kept += total;
-    }
-    return kept;
-  }
 };
 
 }  // namespace detail
@@ -184,33 +170,40 @@ class track_linker {
 
  public:
   explicit track_linker(const Backend& backend, const linking_options& options = {})
-      : options_(detail::validated(options)),
+      : options_(validated(options)),
         clock_(backend, {}),
         counts_(backend),
         tracks_(backend, options.capacity),
         owners_(backend, options.capacity),
         wishes_(backend, options.capacity),
-        alarm_(backend, "a frame had more than the linker's " + detail::describe(options.capacity) +
+        alarm_(backend, "a frame had more than the linker's " + describe(options.capacity) +
                             " tracks or candidates, and the rest were dropped: raise its capacity") {}
 
   /// Enqueues the work on one frame's candidates, with a time as for `recursive_tbd`. `tracks` gets the confirmed ones,
   /// oldest first.
-  template <in_memory_of<Backend> List, linkable Candidate = typename detail::view_of<const List>::value_type>
-  void operator()(const List& candidates, const time_list<space>& time, list_view<linked_track, space> tracks) {
-    detail::require_equal("the number of lists of candidates", candidates.batch(), 1);
-    detail::require_equal("the number of lists of tracks", tracks.batch(), 1);
+  template <in_memory_of<Backend> List, linkable Candidate = typename view_of<const List>::value_type>
+  void operator()(const List& candidates, const time_list<space>& time,
+                  checked<list_view<linked_track, space>> tracks) {
+    require_equal("the number of lists of candidates", candidates.batch(), 1);
+    require_equal("the number of lists of tracks", tracks.batch(), 1);
     clock_.admit(time, 1);
     clock_.advance(time, 0, 1);
-    counts_.backend().for_each_team(1, detail::link_candidates<Candidate, space>{
-                                           options_, clock_.data(), counts_.data(), tracks_.data(), owners_.data(),
-                                           wishes_.data(), candidates, tracks, alarm_.word()});
+    counts_.backend().for_each_team(1, detail::link_candidates<Candidate, space>{.options = options_,
+                                                                                 .clock = clock_.data(),
+                                                                                 .counts = counts_.data(),
+                                                                                 .tracks = tracks_.data(),
+                                                                                 .owners = owners_.data(),
+                                                                                 .wishes = wishes_.data(),
+                                                                                 .candidates = candidates,
+                                                                                 .confirmed = tracks,
+                                                                                 .lost = alarm_.word()});
     alarm_.check();
   }
 
   /// Enqueues the start of a new stream, whose identities count from 1 again.
   void reset() {
     clock_.reset();
-    counts_.backend().for_each({}, detail::store_value<detail::linker_counts>{counts_.data(), {}});
+    counts_.backend().for_each({}, detail::store_value<detail::linker_counts>{.target = counts_.data(), .value = {}});
   }
 
  private:
@@ -220,7 +213,7 @@ class track_linker {
   buffer<linked_track, Backend> tracks_;
   buffer<int, Backend> owners_;
   buffer<int, Backend> wishes_;
-  detail::loss_alarm<Backend> alarm_;
+  overflow_alarm<Backend> alarm_;
 };
 
 }  // namespace saccade

@@ -1,116 +1,32 @@
-// Evidence at any point of a frame. It is read through a cubic B-spline, which costs 0.1 dB at a PSF of one pixel, and
-// unlike an interpolating one does not pull positions toward the pixels' centres.
+// Prepared frames as a track sees them: the evidence at any point, and its sum along the track.
 #pragma once
 
-#include "saccade/tbd/interpolation.hpp"
+#include "saccade/core/team.hpp"
+#include "saccade/tbd/detail/detection/spline_patch.hpp"
 #include "saccade/tbd/mover.hpp"
 
-namespace saccade::detail {
+namespace saccade {
 
-/// A value and its gradient.
-struct sloped {
-  float value;
-  vec2f slope;
-};
-
-/// The 4×4 samples around a point.
-class spline_patch {
- public:
-  template <class Space>
-  SACCADE_HOST_DEVICE spline_patch(const const_evidence_view<Space>& frames, pixel_index pixel, vec2f fraction,
-                                   int frame)
-      : fraction_(fraction) {
-    SACCADE_UNROLL
-    for (int k = 0; k < 16; ++k) samples_[k] = frames.stored(pixel.x + k % 4 - 1, pixel.y + k / 4 - 1, frame);
-    for (evidence_sample& sample : samples_) sample = sample.admitted();
-  }
-
-  SACCADE_HOST_DEVICE bool complete() const {
-    bool all = true;
-    for (const evidence_sample sample : samples_) all = all && sample.weight > 0;
-    return all;
-  }
-
-  SACCADE_HOST_DEVICE float largest_snr() const {
-    float most = 0;
-    for (const evidence_sample sample : samples_) most = max(most, std::fabs(sample.snr()));
-    return most;
-  }
-
-  /// One member of the samples, at the point.
-  SACCADE_HOST_DEVICE sloped smoothed(float evidence_sample::* member) const {
-    const auto sum = [&](const taps& across, const taps& down) {
-      return weighted_sum(across, down, [&](int k) { return samples_[k].*member; });
-    };
-    const taps across = shares(fraction_.x);
-    const taps down = shares(fraction_.y);
-    return {sum(across, down), {sum(slopes(fraction_.x), down), sum(across, slopes(fraction_.y))}};
-  }
-
-  /// The evidence for a source at the point: its signal has the weight as its variance, and flux × weight as its mean.
-  SACCADE_HOST_DEVICE evidence_sample for_source(float psf_sigma, float correlation) const {
-    const taps across = shares(fraction_.x);
-    const taps down = shares(fraction_.y);
-    const auto with_profile = [&](taps values, float fraction) {
-      for (int k = 0; k < 4; ++k)
-        values[k] *= std::exp(-square((static_cast<float>(k - 1) - fraction) / (2 * psf_sigma)));
-      return values;
-    };
-    const float signal = weighted_sum(across, down, [&](int k) { return samples_[k].signal; });
-    const float response = weighted_sum(with_profile(across, fraction_.x), with_profile(down, fraction_.y),
-                                        [&](int k) { return samples_[k].weight; });
-
-    const float second = square(square(correlation));
-    const taps alike{{1, correlation, second, square(second) * correlation}};
-    array<float, 16> deviations;
-    SACCADE_UNROLL
-    for (int k = 0; k < 16; ++k)
-      deviations[k] = across[k % 4] * down[k / 4] * samples_[k].weight * noise_scale(samples_[k].weight);
-    float variance = 0;
-    SACCADE_UNROLL
-    for (int k = 0; k < 16; ++k) {
-      const auto around = [&](int i) { return taps{{alike[i], alike[abs(i - 1)], alike[abs(i - 2)], alike[3 - i]}}; };
-      variance +=
-          deviations[k] * weighted_sum(around(k % 4), around(k / 4), [&](int other) { return deviations[other]; });
-    }
-    const float gain = response / variance;
-    return evidence_sample{gain * signal, gain * response}.admitted();
-  }
-
- private:
-  using taps = array<float, 4>;
-
-  SACCADE_HOST_DEVICE static taps shares(float t) {
-    const float u = 1 - t;
-    return {{u * u * u / 6, 2.0F / 3 - t * t * (1 - t / 2), 2.0F / 3 - u * u * (1 - u / 2), t * t * t / 6}};
-  }
-  SACCADE_HOST_DEVICE static taps slopes(float t) {
-    const float u = 1 - t;
-    return {{-u * u / 2, t * (1.5F * t - 2), u * (2 - 1.5F * u), t * t / 2}};
-  }
-  SACCADE_HOST_DEVICE static float weighted_sum(const taps& across, const taps& down, const auto& value) {
-    float sum = 0;
-    SACCADE_UNROLL
-    for (int row = 0; row < 4; ++row) {
-      sum += down[row] * (across[0] * value(4 * row) + across[1] * value(4 * row + 1) + across[2] * value(4 * row + 2) +
-                          across[3] * value(4 * row + 3));
-    }
-    return sum;
-  }
-
-  array<evidence_sample, 16> samples_;
-  vec2f fraction_;
-};
-
-/// Prepared frames and their times, as tracks see them.
+/// Prepared frames and their times, for a task to read. Positions are those of movers, and so include the origin.
 template <class Space>
 struct track_samples {
   const_evidence_view<Space> frames;
   const double* times;
   vec2 origin;
   float psf_sigma;
-  float correlation;
+  float correlation;           ///< Of the noise in neighbouring pixels.
   const vec2* path = nullptr;  ///< If there is one, a track is at these positions, and not on its line.
+
+  /// Of frames that have been through the matched filter for this PSF. Throws unless there is a time for each.
+  static track_samples of(const timed_evidence<Space>& input, double psf_sigma) {
+    require_equal("the number of times", input.times.size(), input.frames.batch());
+    detail::require_psf(psf_sigma);
+    return {.frames = input.frames,
+            .times = input.times.data(),
+            .origin = input.origin.template as<double>(),
+            .psf_sigma = static_cast<float>(psf_sigma),
+            .correlation = detail::noise_correlation(psf_sigma)};
+  }
 
   /// The same along a row of `paths`, if that has one.
   SACCADE_HOST_DEVICE track_samples along(image_view<const vec2, Space> paths, int row) const {
@@ -121,20 +37,20 @@ struct track_samples {
   }
 
   /// The sample of the pixel that `point` lies in.
-  SACCADE_HOST_DEVICE evidence_sample nearest(vec2 point, int frame) const {
+  SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE evidence_sample nearest(vec2 point, int frame) const {
     point = point - origin;
     if (!(dot(point, point) < square(2.0 * max_side))) return {};
     return frames(static_cast<int>(std::rint(point.x)), static_cast<int>(std::rint(point.y)), frame);
   }
 
   /// Only for a point whose nearest sample is there.
-  SACCADE_HOST_DEVICE spline_patch patch(vec2 point, int frame) const {
+  SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE detail::spline_patch patch(vec2 point, int frame) const {
     point = point - origin;
     const vec2 corner{std::floor(point.x), std::floor(point.y)};
     return {frames, corner.as<int>(), (point - corner).as<float>(), frame};
   }
 
-  /// Absent if the nearest sample is.
+  /// The evidence for a source at the point. It is absent if the nearest sample is.
   SACCADE_HOST_DEVICE evidence_sample at(vec2 point, int frame) const {
     return nearest(point, frame).weight > 0 ? patch(point, frame).for_source(psf_sigma, correlation)
                                             : evidence_sample{};
@@ -147,8 +63,50 @@ SACCADE_HOST_DEVICE inline float plausible_snr(float flux, float weight) {
   return 4 + 2 * max(flux, 0.0F) * std::sqrt(weight);
 }
 
+/// The sample, clipped to that.
 SACCADE_HOST_DEVICE inline evidence_sample plausible(evidence_sample sample, float flux) {
   return sample.admitted(plausible_snr(flux, sample.weight));
 }
 
-}  // namespace saccade::detail
+struct track_total {
+  evidence_sample sum{};
+  evidence_sample without_spikes{};  ///< Leaves out the frames that are implausibly bright.
+  int observations = 0;
+  double first = infinity;  ///< The time of the first observation.
+  double last = -infinity;
+
+  SACCADE_HOST_DEVICE friend track_total operator+(const track_total& a, const track_total& b) {
+    return {a.sum + b.sum, a.without_spikes + b.without_spikes, a.observations + b.observations, min(a.first, b.first),
+            max(a.last, b.last)};
+  }
+};
+
+/// By a team: sums the frames for which counts(point, frame) holds.
+template <class Space>
+SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track,
+                                            const auto& counts) {
+  track_total total;
+  for (const int frame : team.share(samples.frames.batch())) {
+    const double time = samples.times[frame];
+    if (!counts(samples.position_of(track, frame), frame)) continue;
+    const evidence_sample whole = samples.at(samples.position_of(track, frame), frame);
+    const evidence_sample sample = plausible(whole, track.flux);
+    if (sample.weight > 0)
+      total = total + track_total{sample, sample.signal < whole.signal ? evidence_sample{} : sample, 1, time, time};
+  }
+  return team_sum(team, total);
+}
+
+template <class Space>
+SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track) {
+  return total_along(team, samples, track, [](vec2 /*point*/, int /*frame*/) { return true; });
+}
+
+/// How far from a mover its light matters: against the noise, or against another source of this flux. A real PSF has
+/// wider wings than a Gaussian.
+SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma, double other_flux = 0) {
+  const double snr_in_a_frame = source.snr / std::sqrt(max<double>(source.observations, 1));
+  return max(psf_sigma, 0.7) * (3 + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
+}
+
+}  // namespace saccade

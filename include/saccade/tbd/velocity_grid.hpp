@@ -19,11 +19,11 @@ struct velocity_grid_options {
   vec2 centre{};         ///< Speeds count from this velocity.
 
   void validate() const {
-    detail::require_between("max_speed", max_speed, 0, 1e100);
-    detail::require_positive("psf_sigma", psf_sigma);
-    detail::require_positive("duration", duration);
-    detail::require_between("loss_db", loss_db, 1e-3, 6);
-    detail::require_finite("the grid's centre", norm(centre));
+    require_between("max_speed", max_speed, 0, 1e100);
+    require_positive("psf_sigma", psf_sigma);
+    require_positive("duration", duration);
+    require_between("loss_db", loss_db, 1e-3, 6);
+    require_finite("the grid's centre", norm(centre));
   }
 
   /// How far a velocity may lie from the nearest of the grid. An error e scales the SNR by the mean over time of
@@ -33,7 +33,7 @@ struct velocity_grid_options {
 
 /// The span of evenly spaced frames that would tell velocities apart as well as frames at these times do.
 inline double effective_duration(const std::vector<double>& times) {
-  detail::require_at_least("the number of times", times.size(), 1);
+  require_at_least("the number of times", times.size(), 1);
   const auto count = static_cast<double>(times.size());
   const auto mean_of = [&](auto term) {
     return std::transform_reduce(times.begin(), times.end(), 0.0, std::plus{}, term) / count;
@@ -50,13 +50,13 @@ inline double effective_duration(double alpha, double interval = 1) {
 /// Covers all speeds up to `max_speed` with a hexagonal grid, which needs 23% fewer velocities than a square one. The
 /// grid is symmetric about its centre, and holds it. Throws if it would have more than `max_velocities`.
 inline std::vector<vec2> velocity_grid(const velocity_grid_options& options) {
-  const double tolerance = detail::validated(options).tolerance();
+  const double tolerance = validated(options).tolerance();
   if (options.max_speed <= tolerance) return {options.centre};
   const double reach = options.max_speed + tolerance;
   const vec2 step{1.5 * tolerance, std::numbers::sqrt3 * tolerance};
   if (const double count = std::ceil(pi * square(reach) / (step.x * step.y)); !(count <= 0.99 * max_velocities)) {
-    detail::reject("the number of velocities", detail::describe(count),
-                   "below " + detail::describe(max_velocities) + ": lower the speed, or search a shorter time");
+    reject("the number of velocities", describe(count),
+           "below " + describe(max_velocities) + ": lower the speed, or search a shorter time");
   }
 
   std::vector<vec2> velocities;
@@ -72,7 +72,7 @@ inline std::vector<vec2> velocity_grid(const velocity_grid_options& options) {
 
 namespace detail {
 
-inline const std::vector<vec2>& validated(const std::vector<vec2>& velocities) {
+inline const std::vector<vec2>& checked_velocities(const std::vector<vec2>& velocities) {
   require_between("the number of velocities", velocities.size(), 1, max_velocities);
   for (const vec2 velocity : velocities) require_finite("a velocity", norm(velocity));
   return velocities;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the full expression

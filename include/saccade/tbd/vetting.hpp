@@ -1,10 +1,51 @@
 // Tells a mover from what else makes a track's sum high. A team shares the frames.
 #pragma once
 
-#include "saccade/core/team.hpp"
+#include "saccade/core/detail/call.hpp"
+#include "saccade/tbd/preparation_options.hpp"
 #include "saccade/tbd/track_samples.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+
+struct detection_options {
+  double psf_sigma = 1;            ///< Of the matched filter that the frames have been through.
+  double false_alarm_rate = 1e-9;  ///< The share of cells in which noise passes the threshold.
+  int min_observations = 3;
+  /// The pixels that a track must cover while it is observed. Where the scene is taken away, less is a flickering star.
+  double min_travel = 0;
+  /// The fainter half of a track must have this share of its mean flux, or pass the threshold alone. With 0,
+  /// spikes and flashes can pass.
+  double steadiness = 0.35;
+  /// No two opposite points four sigmas from a track may both have this share of its flux. With 1, blurs can pass.
+  double max_extent = 0.3;
+
+  void validate() const {
+    detail::require_psf(psf_sigma);
+    require_at_least("min_observations", min_observations, 1);
+    require_at_least("min_travel", min_travel, 0);
+    require_between("steadiness", steadiness, 0, 1);
+    require_between("max_extent", max_extent, 0, 1);
+  }
+};
+
+/// The rules for so many frames that were prepared in this way.
+inline detection_options detection_after(const preparation_options& preparation, int frames, double false_alarm_rate) {
+  return {.psf_sigma = preparation.psf_sigma,
+          .false_alarm_rate = false_alarm_rate,
+          .min_observations = max(frames / 8, 3),
+          .min_travel = preparation.remove_scene ? 3 * preparation.psf_sigma : 0};
+}
+
+/// A track whose sum has passed the threshold.
+template <class Space>
+struct mover_candidate {
+  track_samples<Space> samples;  ///< With a `path`, if the track is not straight.
+  mover track;                   ///< As it was fitted. It has a flux, but no SNR yet.
+  track_total total;
+  float threshold;  ///< The SNR that noise rarely passes.
+};
+
+namespace detail {
 
 template <int Count>
 struct evidence_bins : array<evidence_sample, Count> {
@@ -13,40 +54,6 @@ struct evidence_bins : array<evidence_sample, Count> {
     return a;
   }
 };
-
-struct track_total {
-  evidence_sample sum{};
-  evidence_sample without_spikes{};  ///< Leaves out the frames that are implausibly bright.
-  int observations = 0;
-  double first = infinity;  ///< The time of the first observation.
-  double last = -infinity;
-
-  SACCADE_HOST_DEVICE friend track_total operator+(const track_total& a, const track_total& b) {
-    return {a.sum + b.sum, a.without_spikes + b.without_spikes, a.observations + b.observations, min(a.first, b.first),
-            max(a.last, b.last)};
-  }
-};
-
-/// Sums the frames for which counts(point, frame) holds.
-template <class Space>
-SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track,
-                                            const auto& counts) {
-  track_total total;
-  for (const int frame : team.share(samples.frames.batch())) {
-    const double time = samples.times[frame];
-    if (!counts(samples.position_of(track, frame), frame)) continue;
-    const evidence_sample whole = samples.at(samples.position_of(track, frame), frame);
-    const evidence_sample sample = plausible(whole, track.flux);
-    if (sample.weight > 0)
-      total = total + track_total{sample, sample.signal < whole.signal ? evidence_sample{} : sample, 1, time, time};
-  }
-  return team_sum(team, total);
-}
-
-template <class Space>
-SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_samples<Space>& samples, const mover& track) {
-  return total_along(team, samples, track, [](vec2 /*point*/, int /*frame*/) { return true; });
-}
 
 /// The flux in the fainter half of the track, from eight spans of time. It is about 0 for a track that only crosses a
 /// spike, a flickering star or another mover.
@@ -105,34 +112,42 @@ SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_sampl
   return most;
 }
 
-struct vetting_rules {
-  int min_observations;
-  double min_travel;
-  float steadiness;
-  float extent;
+}  // namespace detail
+
+/// The usual vetting: a mover is seen often enough, travels, is steady, and is a point.
+///
+/// A vetting is a functor that all threads of a team call with a `mover_candidate`, and that gives them all the same
+/// bool. Yours may hold this one and call it too.
+struct point_source_vetting {
+  detection_options options;
+
+  template <class Space>
+  SACCADE_HOST_DEVICE bool operator()(const auto& team, const mover_candidate<Space>& candidate) const {
+    const auto& [samples, track, total, threshold] = candidate;
+    if (total.observations < options.min_observations) return false;
+    // A curve has no one speed, so whoever found it has judged its travel.
+    if (samples.path == nullptr && norm(track.velocity) * (total.last - total.first) < options.min_travel) return false;
+    const float flux = total.sum.signal / total.sum.weight;
+    if (const auto steadiness = static_cast<float>(options.steadiness); steadiness > 0) {
+      if (!(total.without_spikes.snr() > threshold)) return false;
+      const float enough = min(steadiness * flux, threshold * detail::noise_scale(total.sum.weight / 2));
+      if (detail::flux_of_fainter_half(team, samples, track, total) < enough) return false;
+    }
+    return !(detail::flux_on_both_sides(team, samples, track) > static_cast<float>(options.max_extent) * flux);
+  }
 };
 
-/// The track with its SNR, flux and observations, or with an SNR of 0 if it fails a test.
+/// By a team: the track with its SNR, flux and observations, or with an SNR of 0 if it fails the threshold or the
+/// vetting.
 template <class Space>
-SACCADE_HOST_DEVICE mover vetted(const auto& team, const track_samples<Space>& frames, const mover& track,
-                                 const vetting_rules& rules, float threshold) {
+SACCADE_HOST_DEVICE mover vetted(const auto& team, const track_samples<Space>& samples, const mover& track,
+                                 const auto& vetting, float threshold) {
   if (track.flux == 0) return {};
-  const track_total total = total_along(team, frames, track);
-  if (total.observations < rules.min_observations || !(total.sum.snr() > threshold)) return {};
-  if (norm(track.velocity) * (total.last - total.first) < rules.min_travel) return {};
-  const float flux = total.sum.signal / total.sum.weight;
-  if (rules.steadiness > 0 && !(total.without_spikes.snr() > threshold)) return {};
-  const float enough = min(rules.steadiness * flux, threshold * noise_scale(total.sum.weight / 2));
-  if (rules.steadiness > 0 && flux_of_fainter_half(team, frames, track, total) < enough) return {};
-  if (flux_on_both_sides(team, frames, track) > rules.extent * flux) return {};
-  return {track.position, track.velocity, track.time, total.sum.snr(), flux, total.observations};
+  const track_total total = total_along(team, samples, track);
+  if (!(total.sum.snr() > threshold)) return {};
+  if (!detail::call(vetting, team, mover_candidate<Space>{samples, track, total, threshold})) return {};
+  return {track.position,    track.velocity, track.time, total.sum.snr(), total.sum.signal / total.sum.weight,
+          total.observations};
 }
 
-/// How far from a mover its light matters: against the noise, or against another source of this flux. A real PSF has
-/// wider wings than a Gaussian.
-SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma, double other_flux = 0) {
-  const double snr_in_a_frame = source.snr / std::sqrt(max<double>(source.observations, 1));
-  return max(psf_sigma, 0.7) * (3 + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
-}
-
-}  // namespace saccade::detail
+}  // namespace saccade

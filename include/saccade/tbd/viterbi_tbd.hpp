@@ -1,7 +1,7 @@
 // Track-before-detect by dynamic programming, after Barniv (1985): Viterbi's algorithm over positions and velocities.
 #pragma once
 
-#include "saccade/tbd/odds_filter.hpp"
+#include "saccade/tbd/grid_filter.hpp"
 
 namespace saccade {
 namespace detail {
@@ -11,24 +11,16 @@ namespace detail {
 template <class Space>
 struct best_of_paths {
   using value = int;
-  struct fusion {
-    using value_type = int;
-    SACCADE_HOST_DEVICE static int none() { return -0x7fffffff; }
-    SACCADE_HOST_DEVICE static int single(int cell, int /*index*/) { return cell; }
-    SACCADE_HOST_DEVICE static int merge(int a, int b) { return max(a, b); }
-  };
-  static constexpr sampling reading = sampling::nearest;
   static constexpr int nothing = -75 * (1 << 24);  ///< Below any birth, and with room below it for any weight.
-  int start;
-  image_view<const int, Space> log_ratios;
-  std::uint8_t* choices = nullptr;  ///< A ring of frames, with a byte for each cell.
+  std::uint8_t* choices = nullptr;                 ///< A ring of frames, with a byte for each cell.
   std::int64_t volume = 0;
 
   SACCADE_HOST_DEVICE static int weight(float probability, int link) {
     return from_log(clamp(std::log(probability), -50.0F, 0.0F)) + link + 1;
   }
   SACCADE_HOST_DEVICE static int combine(int best, int old, int weight) { return max(best, old + weight); }
-  SACCADE_HOST_DEVICE int input(int x, int y) const { return log_ratios(x, y); }
+  SACCADE_HOST_DEVICE static int merge(int a, int b) { return max(a, b); }
+  /// The step calls this with a run's sums, before it finishes them.
   SACCADE_HOST_DEVICE void record(int slot, std::int64_t place, auto run, const auto& best) const {
     std::uint8_t* const first = &choice(slot, place);
     if constexpr (std::same_as<Space, host_space>) {
@@ -44,10 +36,10 @@ struct best_of_paths {
     return choices[slot * volume + (std::same_as<Space, host_space> ? place : place - x + x % 32 * 4 + x / 32)];
   }
   SACCADE_HOST_DEVICE static int finish(int best, int log_ratio) {
-    return min((best & ~0xff) + log_ratio, static_cast<int>(0x1p24F * most_log_odds));
+    return min((best & ~0xff) + log_ratio, static_cast<int>(0x1p24F * max_log_odds));
   }
   SACCADE_HOST_DEVICE static int from_log(float log_odds) { return 256 * nearest(strict{0x1p16F * log_odds}); }
-  SACCADE_HOST_DEVICE static float reported(int cell) { return 0x1p-24F * static_cast<float>(cell); }
+  SACCADE_HOST_DEVICE static float to_log(int cell) { return 0x1p-24F * static_cast<float>(cell); }
 };
 
 /// A thread follows one candidate's choices back.
@@ -88,7 +80,7 @@ struct trace_paths {
 /// Keeps the log odds of the best single path into each pixel and velocity, and the choices that make up those paths.
 /// It is `likelihood_ratio_tbd` with a maximum in place of the sum.
 template <backend Backend, motion_functor Motion, pixel_likelihood Likelihood = point_likelihood>
-class viterbi_tbd : public detail::odds_filter<Backend, detail::best_of_paths<space_of<Backend>>, Motion, Likelihood> {
+class viterbi_tbd : public grid_filter<Backend, detail::best_of_paths<space_of<Backend>>, Motion, Likelihood> {
   using space = space_of<Backend>;
 
  public:
@@ -96,7 +88,7 @@ class viterbi_tbd : public detail::odds_filter<Backend, detail::best_of_paths<sp
   /// many.
   viterbi_tbd(const Backend& backend, extent size, const std::vector<vec2>& velocities, const Motion& motion,
               const Likelihood& likelihood = {}, const grid_filter_options& options = {})
-      : viterbi_tbd::odds_filter(backend, size, velocities, motion, options, likelihood, options.history),
+      : viterbi_tbd::grid_filter(backend, size, velocities, {}, motion, likelihood, options, options.history),
         choices_(backend, options.history * this->recursion().state().volume()) {
     this->rule().choices = choices_.data();
     this->rule().volume = this->recursion().state().volume();
@@ -104,12 +96,14 @@ class viterbi_tbd : public detail::odds_filter<Backend, detail::best_of_paths<sp
 
   /// Enqueues the best path into the pixel of each of the first candidates: a row of pixels for each, whose last column
   /// is the latest frame. Before a target's birth it is NaN. Throws if `target` is wider than the history.
-  void paths(list_view<const target_candidate, space> candidates, image_view<vec2, space> target) {
+  void paths(checked<list_view<const target_candidate, space>> candidates, checked<image_view<vec2, space>> target) {
     const auto state = this->recursion().state();
-    detail::require_equal("the number of lists", candidates.batch(), 1);
-    detail::require_size("the target", target, target.extent());
-    detail::require_between("the paths' length", target.width(), 0, state.depth);
-    choices_.backend().for_each({target.height()}, detail::trace_paths<space>{state, this->rule(), candidates, target});
+    require_equal("the number of lists", candidates.batch(), 1);
+    require_size("the target", target, target.extent());
+    require_between("the paths' length", target.width(), 0, state.depth);
+    choices_.backend().for_each(
+        {target.height()},
+        detail::trace_paths<space>{.state = state, .rule = this->rule(), .candidates = candidates, .paths = target});
   }
 
  private:

@@ -39,8 +39,10 @@ struct image_findings {
   }
 };
 
-bool are_finite(const std::vector<sc::circle>& circles) {
-  return std::ranges::all_of(circles, [](sc::circle rim) { return std::isfinite(norm(rim.centre) + rim.radius); });
+/// Whether the disc comes first, and all that was found is finite.
+bool begins_with_disc(const std::vector<sc::circle>& circles) {
+  return !circles.empty() && norm(circles[0].centre - sc::vec2{22, 19}) < 1 && std::abs(circles[0].radius - 11) < 1 &&
+         std::ranges::all_of(circles, [](sc::circle rim) { return std::isfinite(norm(rim.centre) + rim.radius); });
 }
 
 }  // namespace
@@ -70,18 +72,22 @@ TEST_CASE("extreme options for images are refused or give a sound result", "[fau
 TEST_CASE("extreme options for circles are refused or give finite circles", "[faults]") {
   image_findings find;
   REQUIRE(find.edges() > 0);
+  // The usual options come first and must find the disc. An extreme one may rightly leave nothing to find.
+  const auto judge = [is_usual = true](const std::vector<sc::circle>& circles) mutable {
+    return (!std::exchange(is_usual, false) && circles.empty()) || begins_with_disc(circles);
+  };
   try_extremes(
       sc::circle_options{},
       [](auto& o) {
         return std::tie(o.min_radius, o.max_radius, o.min_score, o.min_slope, o.scale.black, o.scale.white);
       },
-      [&](const auto& options) { return are_finite(find.detected(options)); });
+      [&, is_sound = judge](const auto& options) mutable { return is_sound(find.detected(options)); });
   try_extremes(
       sc::hough_options{5, 15},
       [](auto& o) { return std::tie(o.min_radius, o.max_radius, o.min_score, o.memory_budget); },
-      [&](const auto& options) {
+      [&, is_sound = judge](const auto& options) mutable {
         sc::hough_transform{find.backend, find.frame.extent(), options}(find.points, find.circles);
-        return are_finite(find.circles.to_host());
+        return is_sound(find.circles.to_host());
       });
   try_extremes(
       std::pair{sc::circle_model_options{}, sc::ransac_options{}},
@@ -90,10 +96,10 @@ TEST_CASE("extreme options for circles are refused or give finite circles", "[fa
                         o.second.hypotheses, o.second.attempts, o.second.refinements, o.second.min_inliers,
                         o.second.confidence);
       },
-      [&](const auto& options) {
+      [&, is_sound = judge](const auto& options) mutable {
         auto best = sc::make_result<sc::ransac_result<sc::circle>>(find.backend);
         sc::ransac{find.backend, sc::circle_model{options.first}, options.second}(find.points, best);
-        return best.to_host().status != sc::ransac_status::ok || are_finite({best.to_host().best});
+        return is_sound(std::vector(best.to_host().status == sc::ransac_status::ok ? 1 : 0, best.to_host().best));
       });
 }
 

@@ -1,5 +1,5 @@
 // SACCADE_TEST_FRAMES sets the length of these streams.
-#include <sys/resource.h>
+#include <malloc.h>
 
 #include "saccade/tbd.hpp"
 #include "support/evidence.hpp"
@@ -8,21 +8,30 @@
 
 namespace {
 
+#ifdef __SANITIZE_ADDRESS__
+extern "C" std::size_t __sanitizer_get_current_allocated_bytes();  // NOLINT(bugprone-reserved-identifier)
+#endif
+
+/// What the process holds now. Its peak would hide growth behind an earlier test's.
+std::int64_t heap_bytes() {
+#ifdef __SANITIZE_ADDRESS__
+  return static_cast<std::int64_t>(__sanitizer_get_current_allocated_bytes());
+#else
+  return static_cast<std::int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd);
+#endif
+}
+
 /// Calls `play(index)` for as many cycles as fill the stream, and holds that the later ones take no memory.
 void endure(const examples::metered_memory<test_backend>& memory, int cycle, auto play) {
-  const auto peak_kibibytes = [] {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
-  };
   const char* const asked = std::getenv("SACCADE_TEST_FRAMES");
   const int cycles = (asked != nullptr ? std::stoi(asked) : 1000) / cycle;
   constexpr int warming = 4;
   for (int index = 0; index < warming; ++index) play(index);
-  const auto before = std::pair{memory.requests, peak_kibibytes()};
+  const auto before = std::pair{memory.requests, heap_bytes()};
   for (int index = warming; index < cycles; ++index) play(index);
+  const std::int64_t growth = heap_bytes() - before.second;
+  CHECK(growth < 16 * 1024);  // The least leak, of 32 bytes a frame, passes this within a thousand.
   CHECK(memory.requests == before.first);
-  CHECK(peak_kibibytes() - before.second < 1024);
 }
 
 }  // namespace

@@ -5,9 +5,11 @@
 
 namespace {
 
+const sc::mover small_source{.position = {7, 9}, .velocity = {1, 0}, .flux = examples::flux_for_snr(8)};
+
 examples::exposures small_sky() {
-  examples::exposures sky = examples::dark_frames({24, 20}, 6);
-  examples::add_source(sky, {.position = {9, 9}, .velocity = {1, 0}, .flux = examples::flux_for_snr(8)});
+  examples::exposures sky = examples::dark_frames({28, 20}, 12);
+  examples::add_source(sky, small_source);
   examples::add_noise(sky, 1);
   return sky;
 }
@@ -26,6 +28,14 @@ bool finds_finite_movers(const examples::exposures& sky, const sc::mover_search_
   });
 }
 
+/// An extreme option may rightly leave nothing to find, but the usual ones must not.
+void require_source(const examples::exposures& sky, const sc::mover_search_options& options) {
+  const std::vector<sc::mover> movers = movers_in(sky, options);
+  REQUIRE(movers.size() == 1);
+  CHECK(norm(movers[0].position - small_source.position_at(movers[0].time)) < 0.7);
+  CHECK(norm(movers[0].velocity - small_source.velocity) < 0.2);
+}
+
 struct speck {
   sc::vec2f position;
 };
@@ -35,8 +45,10 @@ struct speck {
 TEST_CASE("extreme options for the mover search are refused or give finite movers", "[faults]") {
   using enum sc::search_method;
   const examples::exposures sky = small_sky();
+  const sc::mover_search_options usual{.max_speed = 1.2, .method = GENERATE(stack, recursive)};
+  require_source(sky, usual);
   try_extremes(
-      sc::mover_search_options{.max_speed = 1.2, .method = GENERATE(stack, recursive)},
+      usual,
       [](auto& o) {
         return std::tie(o.preparation.psf_sigma, o.max_speed, o.loss_db, o.false_alarm_rate, o.memory_budget,
                         o.shard.count);
@@ -47,15 +59,17 @@ TEST_CASE("extreme options for the mover search are refused or give finite mover
 TEST_CASE("extreme options for manoeuvres are refused or give finite movers", "[faults]") {
   using enum sc::search_method;
   const examples::exposures sky = small_sky();
+  const sc::mover_search_options usual{.max_speed = 1.2, .method = GENERATE(likelihood, viterbi, particles)};
+  require_source(sky, usual);
   try_extremes(
-      sc::mover_search_options{.max_speed = 1.2, .method = GENERATE(likelihood, viterbi, particles)},
-      [](auto& o) { return std::tie(o.manoeuvres.snr, o.manoeuvres.turn, o.manoeuvres.stray); },
+      usual, [](auto& o) { return std::tie(o.manoeuvres.snr, o.manoeuvres.turn, o.manoeuvres.stray); },
       [&](const auto& options) { return finds_finite_movers(sky, options); });
 }
 
 TEST_CASE("wild times and shifts are refused or give finite movers", "[faults]") {
   using enum sc::search_method;
   const sc::mover_search_options options{.max_speed = 1.2, .method = GENERATE(stack, recursive, likelihood, viterbi)};
+  require_source(small_sky(), options);
   for (const double wild : extreme_numbers) {
     INFO(wild);
     examples::exposures sky = small_sky();

@@ -1,0 +1,3 @@
+#include "movers.hpp"
+
+SACCADE_PRECOMPILE(SACCADE_MOVERS_PARTS)

@@ -1,0 +1,3 @@
+#include "tracker.hpp"
+
+SACCADE_PRECOMPILE(SACCADE_TRACKER_PARTS)

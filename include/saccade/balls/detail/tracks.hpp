@@ -1,0 +1,232 @@
+// Which round thing is the ball. Each gets a track with a ballistic fit, and the one that flies best leads.
+#pragma once
+
+#include "saccade/circles/circle.hpp"
+#include "saccade/flight/ballistic_fit.hpp"
+
+namespace saccade::detail {
+
+/// Something round that both cameras see.
+struct stereo_ball {
+  double quality = 0;  ///< 0 if there is none, or a track has taken it.
+  vec3 position{};
+  double error = 0;
+  double radius = 0;  ///< In metres.
+  double reprojection_error = 0;
+  array<circle, 2> in_image{};
+};
+
+/// A ball that is partly hidden or blurred may seem smaller by up to this ratio.
+inline constexpr double least_radius_ratio = 0.7;
+
+SACCADE_HOST_DEVICE inline bool similar_radii(double a, double b) { return min(a, b) > least_radius_ratio * max(a, b); }
+
+/// How well a track flies, by several keys, of which the earlier decides.
+struct flight_merit {
+  bool flies;
+  bool is_trusted;  ///< It flies, and is fast or has been seen for long.
+  double standing;  ///< Its age, and between near equals its speed and its roundness.
+
+  SACCADE_HOST_DEVICE bool beats(const flight_merit& other) const {
+    if (flies != other.flies) return flies;
+    if (is_trusted != other.is_trusted) return is_trusted;
+    return standing > other.standing;
+  }
+};
+
+struct track {
+  static constexpr double walking_speed = 2;     ///< In m/s. What is faster is probably no head or hand.
+  static constexpr double carrying_speed = 4;    ///< In m/s. What is faster counts as flying before its fall shows.
+  static constexpr int frames_to_trust = 30;     ///< A slow thing that has fallen for so long is in flight.
+  static constexpr int frames_to_establish = 3;  ///< Any two sightings fit a path, and the third tests it.
+
+  int id = 0;      ///< 0 for a free slot.
+  int seen = 0;    ///< In how many frames.
+  int missed = 0;  ///< In how many since the last of those.
+  double radius = 0;
+  stereo_ball latest{};
+  ballistic_fit fit{};
+
+  SACCADE_HOST_DEVICE bool established() const { return seen >= frames_to_establish; }
+  SACCADE_HOST_DEVICE double speed() const { return norm(fit.path().velocity); }
+  SACCADE_HOST_DEVICE bool fast() const { return speed() > walking_speed; }
+
+  /// Something slow that does not fall is held, rolling or hung up.
+  SACCADE_HOST_DEVICE bool grounded(vec3 gravity) const {
+    return speed() < carrying_speed && dot(fit.path().acceleration, gravity) < 0.5 * dot(gravity, gravity);
+  }
+
+  /// Whether this began to fly after `other` was last seen: the next throw, or the same ball found again.
+  SACCADE_HOST_DEVICE bool succeeds(const track& other, vec3 gravity) const {
+    return id != 0 && missed == 0 && seen >= 2 && id > other.id && seen <= other.missed && fast() && !grounded(gravity);
+  }
+
+  SACCADE_HOST_DEVICE flight_merit merit(vec3 gravity) const {
+    constexpr int oldest = 100;  // Frames. Each counts 1, the speed up to 4, and the roundness up to about 1.
+    const bool flies = !grounded(gravity);
+    return {.flies = flies,
+            .is_trusted = flies && (fast() || seen > frames_to_trust),
+            .standing = min(seen, oldest) + min(speed() / 5, 4.0) + latest.quality};
+  }
+};
+
+class track_set {
+ public:
+  static constexpr int most_lost_frames = 4;     ///< A longer jump is more likely another ball.
+  static constexpr int most_missed_frames = 12;  ///< Long enough for a ball to pass behind an arm.
+  static constexpr int most_tracks = 6;          ///< One thread goes through them all, so each adds to the latency.
+
+  /// Null if nothing is tracked.
+  SACCADE_HOST_DEVICE const track* leader() const { return leader_ < 0 ? nullptr : &tracks_[leader_]; }
+  SACCADE_HOST_DEVICE int lost_frames() const { return lost_frames_; }
+  /// Whether the latest frame had a ball for which no track was free.
+  SACCADE_HOST_DEVICE bool is_crowded() const { return is_crowded_; }
+  /// The true time of a frame that is stamped `time`, as far as is known.
+  SACCADE_HOST_DEVICE double true_time(double time, double period) const { return time + lost_frames_ * period; }
+  SACCADE_HOST_DEVICE double interval_until(double now) const { return started_ ? now - time_ : 0; }
+
+  /// Takes a frame's balls, and returns its true time. It must be one that the set `accepts`.
+  SACCADE_HOST_DEVICE double update(stereo_ball* balls, int count, double stamp, double period, double max_speed,
+                                    const ballistic_options& options) {
+    if (period > 0) lost_frames_ += frames_lost(balls, count, true_time(stamp, period), period, options);
+    const double now = true_time(stamp, period);
+    const double interval = interval_until(now);
+    time_ = now;
+    started_ = true;
+    is_crowded_ = false;
+
+    for (track& each : tracks_) ++each.missed;
+    while (assign_closest(balls, count, interval, max_speed, options)) {
+    }
+    for (track& each : tracks_) {
+      if (each.missed > (each.established() ? most_missed_frames : 1)) each.id = 0;
+    }
+    while (start_track(balls, count, options)) {
+    }
+    choose_leader(options.gravity);
+    return now;
+  }
+
+  SACCADE_HOST_DEVICE bool accepts(double stamp, double period) const {
+    return std::isfinite(stamp) && (!started_ || true_time(stamp, period) > time_);
+  }
+
+ private:
+  /// A recorder that drops frames stamps the next ones too early, so the ball seems to jump ahead along its path by a
+  /// whole number of frames.
+  SACCADE_HOST_DEVICE int frames_lost(const stereo_ball* balls, int count, double now, double period,
+                                      const ballistic_options& options) const {
+    const track* const ball = leader();
+    if (ball == nullptr || ball->fit.count() < 3 || ball->grounded(options.gravity)) return 0;
+    const auto surprise_at = [&](double time) {
+      const vec3 expected = ball->fit.path().at(time).position;
+      const double variance = ball->fit.variance_at(time, options);
+      double least = infinity;
+      for (int k = 0; k < count; ++k) {
+        const vec3 miss = balls[k].position - expected;
+        least = min(least, dot(miss, miss) / (variance + ball->fit.noise_of(balls[k].error, options)));
+      }
+      return least;
+    };
+    constexpr double four_sigmas = 16;
+    double to_beat = min(surprise_at(now) - four_sigmas, four_sigmas);
+    int lost = 0;
+    for (int frames = 1; frames <= most_lost_frames && to_beat > 0; ++frames) {
+      const double surprise = surprise_at(now + frames * period);
+      if (surprise >= to_beat) continue;
+      to_beat = surprise;
+      lost = frames;
+    }
+    return lost;
+  }
+
+  /// Gives a ball to a track, the pair that fits best first. The gate is wide enough for a bounce.
+  SACCADE_HOST_DEVICE bool assign_closest(stereo_ball* balls, int count, double interval, double max_speed,
+                                          const ballistic_options& options) {
+    track* taker = nullptr;
+    int taken = 0;
+    double least = infinity;
+    for (track& each : tracks_) {
+      if (each.id == 0 || each.missed == 0) continue;
+      const bool moves = each.fit.count() > 1;
+      const vec3 expected = each.fit.path().at(time_).position;
+      const double reach = moves ? 4 * std::sqrt(each.fit.variance_at(time_, options)) +
+                                       2 * each.speed() * min(time_ - each.fit.path().time, 3 * interval)
+                                 : max_speed * (time_ - each.fit.path().time);
+      for (int k = 0; k < count; ++k) {
+        const stereo_ball& ball = balls[k];
+        if (ball.quality == 0 || !similar_radii(ball.radius, each.radius)) continue;
+        const double distance = norm(ball.position - expected);
+        if (distance > reach + each.radius + 4 * ball.error) continue;
+        // Among fits to one ball, the better one counts. Tracks that know their velocity choose first.
+        const double cost = (distance + each.radius) / ball.quality + (moves ? 0 : 1e6);
+        if (cost >= least) continue;
+        least = cost;
+        taker = &each;
+        taken = k;
+      }
+    }
+    if (taker != nullptr) take(*taker, balls, count, taken, options);
+    return taker != nullptr;
+  }
+
+  /// Starts a track for the best ball left, in a free slot or in place of something grounded.
+  SACCADE_HOST_DEVICE bool start_track(stereo_ball* balls, int count, const ballistic_options& options) {
+    int best = 0;
+    for (int k = 1; k < count; ++k) best = balls[k].quality > balls[best].quality ? k : best;
+    if (count == 0 || balls[best].quality == 0) return false;
+    track* slot = nullptr;
+    for (track& each : tracks_) {
+      if (each.id == 0 || (slot == nullptr && each.grounded(options.gravity))) slot = &each;
+    }
+    is_crowded_ = slot == nullptr;
+    if (is_crowded_) return false;
+    *slot = {.id = ++last_id_};
+    take(*slot, balls, count, best, options);
+    return true;
+  }
+
+  /// Also uses up the other pairings that share either of the ball's two images.
+  SACCADE_HOST_DEVICE void take(track& taker, stereo_ball* balls, int count, int index,
+                                const ballistic_options& options) const {
+    const stereo_ball ball = balls[index];
+    taker.fit.observe({time_, ball.position, ball.error}, options);
+    taker.latest = ball;
+    taker.missed = 0;
+    taker.seen = min(taker.seen + 1, 1 << 20);
+    taker.radius += (ball.radius - taker.radius) / min(taker.seen, 8);
+    for (int k = 0; k < count; ++k) {
+      for (int camera = 0; camera < 2; ++camera) {
+        const circle& used = ball.in_image[camera];
+        const vec2 apart = balls[k].in_image[camera].centre - used.centre;
+        if (dot(apart, apart) < square(used.radius)) balls[k].quality = 0;
+      }
+    }
+  }
+
+  SACCADE_HOST_DEVICE bool is_superseded(const track& lost, vec3 gravity) const {
+    bool found = false;
+    for (const track& other : tracks_) found = found || other.succeeds(lost, gravity);
+    return found;
+  }
+
+  SACCADE_HOST_DEVICE void choose_leader(vec3 gravity) {
+    leader_ = -1;
+    for (int k = 0; k < tracks_.size(); ++k) {
+      const track& each = tracks_[k];
+      if (each.id == 0 || (each.missed > 0 && !each.established())) continue;
+      if (each.missed > 0 && is_superseded(each, gravity)) continue;
+      if (leader_ < 0 || each.merit(gravity).beats(tracks_[leader_].merit(gravity))) leader_ = k;
+    }
+  }
+
+  array<track, most_tracks> tracks_{};
+  int leader_ = -1;
+  int last_id_ = 0;
+  int lost_frames_ = 0;
+  bool started_ = false;
+  bool is_crowded_ = false;
+  double time_ = 0;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,53 @@
+// How the detector's steps go through the pixels of its mask.
+#pragma once
+
+#include "saccade/circles/detail/detector/edge_map.hpp"
+#include "saccade/core/atomics.hpp"
+
+namespace saccade::detail {
+
+/// A team takes a stretch of a mask's words. It lists their edges first, so that its threads share them evenly.
+template <class Space>
+struct pixel_teams {
+  static constexpr int team_size = 128;
+  static constexpr bool vectorised = true;
+  static constexpr bool on_host = std::same_as<Space, host_space>;
+  static constexpr int words = on_host ? 64 : 16;
+  static constexpr int slice = on_host ? 64 : 8;  ///< The pixels that a thread lists.
+
+  struct scratch {
+    array<pixel_index, 64 * words> pixels;
+    int count;
+  };
+
+  edge_map<Space> edges;
+
+  SACCADE_HOST_DEVICE int per_image() const {
+    return divide_up(static_cast<int>(edges.mask.words().extent().area()), int{words});
+  }
+  int teams() const { return per_image() * edges.mask.batch(); }
+
+  /// Lists the team's edges that choose(column, y) has among its bits for their word. Returns their number.
+  SACCADE_HOST_DEVICE int list_edges(const auto& team, int index, scratch& list, const auto& choose) const {
+    if (team.leads()) list.count = 0;
+    team.sync();
+    for (const int k : team.share(64 / slice * words)) {
+      const int word = index % per_image() * words + k / (64 / slice);
+      const int y = word / edges.mask.words().width();
+      const int column = word % edges.mask.words().width();
+      const std::uint64_t own_slice = low_bits(slice) << (k * slice % 64);
+      std::uint64_t bits = edges.mask.word(column, y, index / per_image()) & own_slice;
+      if (bits == 0) continue;
+      bits &= choose(column, y);
+      int slot = updater{on_host}.add(list.count, count_bits(bits));
+      for_each_bit(bits, [&](int bit) { list.pixels[slot++] = {64 * column + bit, y}; });
+    }
+    team.sync();
+    return list.count;
+  }
+  SACCADE_HOST_DEVICE int list_edges(const auto& team, int index, scratch& list) const {
+    return list_edges(team, index, list, [](int /*column*/, int /*y*/) { return ~std::uint64_t{0}; });
+  }
+};
+
+}  // namespace saccade::detail

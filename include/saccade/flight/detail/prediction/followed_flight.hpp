@@ -1,0 +1,144 @@
+// The flight in progress, and what a predictor keeps of it.
+#pragma once
+
+#include "saccade/flight/detail/prediction/disagreement.hpp"
+#include "saccade/flight/detail/prediction/stored_path.hpp"
+#include "saccade/flight/kalman.hpp"
+#include "saccade/flight/prediction.hpp"
+
+namespace saccade::detail {
+
+/// Every method's future is an offset, a weighted sum of stored paths, and some bodies flown by the motion model.
+struct ensemble {
+  prediction_status status;
+  prediction_method method;
+  int members;
+  double mismatch;
+  vec3 offset;
+  motion body;  ///< For `physics` and `hybrid`, at the latest observation,
+  vec3 doubt;   ///< with the standard errors of its position, velocity and acceleration.
+  array<double, max_predictor_neighbours> weights;
+  array<stored_path, max_predictor_neighbours> paths;
+  array<motion, max_predictor_neighbours> replicas;  ///< For `hybrid`: what the filter makes of each path.
+
+  SACCADE_HOST_DEVICE bool has_numbers() const { return status >= prediction_status::poor_match; }
+  SACCADE_HOST_DEVICE bool has_body() const { return method >= prediction_method::physics; }
+};
+
+struct flight_progress {
+  ballistic_fit spike_gate;
+  disagreement doubts;
+  int filtered;  ///< How many observations the filter has been shown. It catches up when it is needed.
+  bool lacks_body;
+  kalman_filter filter;
+  ensemble future;
+};
+
+/// One flight of a predictor's batch, or the first of them.
+struct followed_flight {
+  search<3> job;
+  flight_progress* progress;
+  observation* history;
+  int* history_size;
+  flight_match* matches;
+  int* match_count;
+  ballistic_options gate;
+  ballistic_fit* spike_gate = nullptr;  ///< Only within `edit`.
+
+  SACCADE_HOST_DEVICE followed_flight of_query(std::int64_t index) const {
+    return {job.of_query(index),
+            progress + index,
+            history + index * job.options.max_observations,
+            history_size + index,
+            matches + index * job.options.neighbours,
+            match_count + index,
+            gate};
+  }
+
+  SACCADE_HOST_DEVICE int count() const { return job.query->count; }
+  /// The seconds from the first observation to the latest.
+  SACCADE_HOST_DEVICE double seen() const { return job.query->latest_time - job.query->start_time; }
+
+  SACCADE_HOST_DEVICE void compare_with(const motion_model& model) const {
+    const double noise = progress->spike_gate.noise_of(history[max(count() - 1, 0)].error, gate);
+    progress->doubts.compare_with_model(history, count(), noise, model);
+  }
+
+  /// What `disagreement` adds to the square of a prediction's radius.
+  SACCADE_HOST_DEVICE float squared_doubt(double ahead) const {
+    constexpr double usual_roughness = 3;  // A flight that is as noisy as expected rarely seems rougher than this.
+    const double excess_noise = progress->spike_gate.noise_of(0, gate) - usual_roughness * square(gate.noise);
+    return progress->doubts.squared_radius(job.query->latest_time, ahead, seen(), count(), excess_noise);
+  }
+
+  /// Calls work(flight) on a copy whose small state is in registers, and keeps what it changes. The following members
+  /// are for that copy.
+  SACCADE_HOST_DEVICE void edit(const auto& work) const {
+    query_state query = *job.query;
+    ballistic_fit fit = progress->spike_gate;
+    followed_flight copy = *this;
+    copy.job.query = &query;
+    copy.spike_gate = &fit;
+    work(copy);
+    *job.query = query;
+    progress->spike_gate = fit;
+  }
+
+  /// The history stays until the next observation, so that it can still be stored.
+  SACCADE_HOST_DEVICE void restart(int excluded) const {
+    *spike_gate = {};
+    progress->doubts = {};
+    job.admit_flights(excluded);
+    keep_latest(0);
+    reopen();
+  }
+
+  /// Returns whether it was taken. `reopen` must then follow.
+  SACCADE_HOST_DEVICE bool admit(const observation& sample) const {
+    const parabola before = spike_gate->path();
+    const observation_outcome outcome = spike_gate->observe(sample, gate);
+    if (outcome == observation_outcome::ignored) return false;
+    // If the gate starts again this early, one of the first two observations was a spike.
+    // And if it has not moved at all until now, it had not been seen.
+    if (outcome == observation_outcome::restarted &&
+        (count() <= 2 || history[0].position == history[count() - 1].position))
+      keep_latest(0);
+    if (outcome == observation_outcome::restarted && count() > 0 && spike_gate->count() == 2) {
+      progress->doubts.note_change(before, spike_gate->path(), sample.time - spike_gate->first().time,
+                                   max(sample.error, gate.noise));
+    }
+    if (count() == job.options.max_observations) keep_latest(count() / 2);
+    if (count() == 0 && spike_gate->count() == 2) append(spike_gate->first());
+    append(sample);
+    return true;
+  }
+
+  SACCADE_HOST_DEVICE void reopen() const {
+    job.open();
+    progress->lacks_body = true;
+  }
+
+ private:
+  SACCADE_HOST_DEVICE void append(const observation& sample) const {
+    history[count()] = sample;
+    job.put(count(), sample);
+    *history_size = count();
+  }
+
+  SACCADE_HOST_DEVICE void keep_latest(int kept) const {
+    const int dropped = count() - kept;
+    job.cut(0);
+    progress->filtered = 0;
+    for (int k = 0; k < kept; ++k) append(history[dropped + k]);
+  }
+};
+
+/// What a predictor's steps need of its options and its model.
+struct prediction_rules {
+  prediction_method method;
+  bool falls_back;  ///< To `physics`, where nothing matches well.
+  double horizon;
+  flight_model model;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,177 @@
+// The best shift of one stored flight against a query.
+//
+// A metric's total never falls as terms are added, so any part of the terms bounds it from below. Neighbouring shifts
+// are summed together, a few terms from all over the query at a time, and given up once all have passed the limit.
+#pragma once
+
+#include "saccade/flight/detail/search/query.hpp"
+#include "saccade/flight/metrics.hpp"
+
+namespace saccade::detail {
+
+/// Totals of the same terms, added in another order, differ by less than this factor.
+inline constexpr float rounding_slack = 1.001F;
+
+struct alignment_outcome {
+  std::uint64_t best = sort_key::none;  ///< The distance, and the shift plus `max_database_samples`.
+  float least_total = static_cast<float>(infinity);
+
+  SACCADE_HOST_DEVICE int shift() const { return sort_key::index(best) - max_database_samples; }
+};
+
+/// A thread's running sums for `Lanes` consecutive shifts.
+template <class Metric, int D, int Lanes>
+class shift_window {
+  using general = general_metric<Metric, D>;
+  static constexpr int width = general::sums::size();
+
+ public:
+  /// Adds every `stride`th term, from the one that ends at the observation `last` down. The GPU adds several
+  /// `Together`, without a branch between them, so that their loads wait together.
+  template <int Together>
+  SACCADE_HOST_DEVICE void add_every(const general& metric, const search<D>& job, bool is_on_grid, int start,
+                                     int length, int last, int stride, int first, int offset) {
+    const auto add_terms = [&]<bool OnGrid>(std::bool_constant<OnGrid>) {
+      for (; last >= general::order; last -= Together * stride) {
+        SACCADE_UNROLL
+        for (int step = 0; step < Together; ++step) {
+          const int k = last - step * stride;
+          add<OnGrid>(metric, job.database, start, length, job.samples + max(k, int{general::order}), first, offset,
+                      k >= general::order);
+        }
+      }
+    };
+    is_on_grid ? add_terms(std::true_type{}) : add_terms(std::false_type{});
+  }
+
+  SACCADE_HOST_DEVICE void merge(const shift_window& other) {
+    for (int lane = 0; lane < Lanes; ++lane) {
+      for (int k = 0; k < width; ++k) sums_[k][lane] += other.sums_[k][lane];
+      terms_[lane] += other.terms_[lane];
+    }
+  }
+
+  /// A lane's distance and its shift, as `alignment_outcome` keeps them, unless it has fewer than `least_terms`.
+  SACCADE_HOST_DEVICE std::uint64_t key(const general& metric, int lane, int shift, int least_terms) const {
+    const float distance = total(metric, lane) / terms_[lane];
+    const bool counts = terms_[lane] >= static_cast<float>(least_terms) && bit_cast<unsigned>(distance) < no_distance;
+    return counts ? sort_key::of_cost(distance, shift + max_database_samples) : sort_key::none;
+  }
+
+  /// Adds the term that ends at `now`. `first` is the team's first shift, and this thread's lie `offset` after it.
+  /// `OnGrid` promises that its observations fall on samples, which halves the loads. It adds nothing unless it
+  /// `counts`.
+  template <bool OnGrid>
+  SACCADE_HOST_DEVICE void add(const general& metric, const database_view<D>& database, int start, int length,
+                               const query_sample<D>* now, int first, int offset, bool counts) {
+    const auto stored_at = [&](std::int64_t index, float fraction) {
+      return OnGrid ? database.sample(index) : database.between(index, fraction);
+    };
+    const query_sample<D> late = *now;
+    const query_sample<D> early = now[-general::order];
+    const auto place_of = [&](const query_sample<D>& at) {
+      return clamp(first + at.step, -sample_margin / 2, length) + offset;
+    };
+    const int late_place = place_of(late);
+    const int early_place = place_of(early);
+    const int end = counts ? length - (OnGrid ? 0 : late.reach() - late.step) : -sample_margin;
+    SACCADE_INDEPENDENT_ITERATIONS
+    for (int lane = 0; lane < Lanes; ++lane) {
+      auto stored = stored_at(std::int64_t{start} + late_place + lane, late.fraction);
+      auto observed = late.position;
+      if constexpr (general::order == 1) {
+        stored = late.rate * (stored - stored_at(std::int64_t{start} + early_place + lane, early.fraction));
+        observed = late.rate * (observed - early.position);
+      }
+      auto term = metric.term(stored, observed);
+      const bool inside = (early_place + lane >= 0) & (late_place + lane < end);
+      SACCADE_UNROLL
+      for (int k = 0; k < width; ++k) sums_[k][lane] += inside ? term[k] : 0;
+      terms_[lane] += inside ? 1.0F : 0.0F;
+    }
+  }
+
+  SACCADE_HOST_DEVICE float total(const general& metric, int lane) const {
+    return metric.total(make_array<width>([&](int k) { return sums_[k][lane]; }), max(terms_[lane], 1.0F));
+  }
+
+  /// The least total of the first `lanes` shifts, as its bits.
+  SACCADE_HOST_DEVICE unsigned least_total(const general& metric, int lanes) const {
+    unsigned least = no_distance;
+    for (int lane = 0; lane < Lanes; ++lane) {
+      least = min(least, __builtin_bit_cast(unsigned, total(metric, lane)) | (lane < lanes ? 0 : no_distance));
+    }
+    return least;
+  }
+
+ private:
+  array<array<float, Lanes>, width> sums_{};
+  array<float, Lanes> terms_{};
+};
+
+/// How many of so many terms may fall outside a stored flight.
+SACCADE_HOST_DEVICE inline int most_outside(const matcher_options& options, float terms) {
+  return static_cast<int>(static_cast<float>(options.overhang) * terms + 1e-3F);
+}
+
+/// The shifts that leave at most `outside` of a query's observations beyond either end of a flight.
+struct shift_range {
+  int lowest;
+  int count;
+
+  template <int D>
+  SACCADE_HOST_DEVICE shift_range(const search<D>& job, int observations, int length, int outside)
+      : lowest(-job.samples[outside].step),
+        count(length > 1 ? max(length - job.samples[observations - 1 - outside].reach() - lowest, 0) : 0) {}
+};
+
+/// Tries every shift that leaves at most `outside` terms beyond either end of the flight, from `hint` on. The best is
+/// exact if its distance is within `limit`, and the least total is a lower bound on that of each of these shifts.
+template <class Metric, int D, class Team>
+SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& job,
+                                            const general_metric<Metric, D>& metric, int flight, int count, int outside,
+                                            int hint, float limit) {
+  constexpr int lanes = Team::size == 1 ? 16 : 1;
+  constexpr int window = lanes * Team::size;
+  constexpr int terms_per_pass = 8;
+  static_assert(2 * window <= sample_margin);
+  const int start = job.database.starts[flight];
+  const int length = job.database.starts[flight + 1] - start;
+  const int terms = count - metric.order;
+  const int least_terms = terms - most_outside(job.options, static_cast<float>(terms));
+  const int passes = divide_up(terms, terms_per_pass);
+  const auto [lowest, shifts] = shift_range{job, count, length, outside};
+  const int windows = divide_up(shifts, window);
+  const int likeliest = clamp(hint - lowest, 0, shifts - 1) / window;
+  const int offset = team.rank() * lanes;
+  const bool is_on_grid = job.query->on_grid >= count;
+
+  alignment_outcome outcome;
+  unsigned least_total = no_distance;
+  for (int turn = likeliest; turn < likeliest + windows; ++turn) {
+    const int first = lowest + (turn < windows ? turn : turn - windows) * window;
+    const int own_lanes = lowest + shifts - first - offset;
+    const auto ceiling = bit_cast<unsigned>(rounding_slack * limit * static_cast<float>(terms));
+    shift_window<Metric, D, lanes> sums;
+    unsigned least = 0;
+    bool is_close = true;
+    for (int pass = 0; pass < passes && is_close; ++pass) {
+      sums.template add_every<Team::size == 1 ? 1 : 4>(metric, job, is_on_grid, start, length, count - 1 - pass, passes,
+                                                       first, offset);
+      least = sums.least_total(metric, own_lanes);
+      is_close = team.any(least <= ceiling);
+    }
+    least_total = min(least_total, least);
+    if (!is_close) continue;
+
+    for (int lane = 0; lane < min(lanes, own_lanes); ++lane) {
+      outcome.best = min(outcome.best, sums.key(metric, lane, first + offset + lane, least_terms));
+    }
+    outcome.best = team_min(team, outcome.best);
+    if (outcome.best != sort_key::none) limit = min(limit, sort_key::cost(outcome.best));
+  }
+  outcome.least_total = bit_cast<float>(team_min(team, least_total));
+  return outcome;
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,138 @@
+// A query as the search for its best flights keeps it.
+#pragma once
+
+#include "saccade/core/atomics.hpp"
+#include "saccade/flight/database.hpp"
+#include "saccade/flight/match.hpp"
+#include "saccade/primitives/sort_key.hpp"
+
+namespace saccade::detail {
+
+/// An observation on the database's grid of time: `fraction` of a step after `step`, counted from the first one.
+template <int D>
+struct alignas(16) query_sample {
+  int step;
+  float fraction;
+  float rate;  ///< One over the seconds since the observation before.
+  vector_of<float, D> position;
+
+  /// The last sample that it reads.
+  SACCADE_HOST_DEVICE int reach() const { return fraction > 0 ? step + 1 : step; }
+  SACCADE_HOST_DEVICE bool same_as(const query_sample& other) const {
+    return step == other.step && fraction == other.fraction && rate == other.rate && position == other.position;
+  }
+};
+
+/// Distances are compared by their bits, which order as they do. These stand above every distance.
+inline constexpr unsigned no_distance = 0x7f800000;
+
+struct query_state {
+  unsigned epoch;  ///< Changes whenever the query does anything but grow.
+  int count;
+  int on_grid;  ///< So many of the first observations fall on samples.
+  int flights;  ///< How many of the database's take part.
+  int excluded;
+  double start_time;
+  double latest_time;
+  bool is_growing;  ///< It has been searched in this epoch, and so will probably be again.
+  bool is_open;     ///< It has changed since it was searched.
+  int candidates;
+  unsigned threshold;  ///< Enough flights are known to be within this distance.
+  int winners;         ///< How many flights the last search found.
+  unsigned seed;       ///< The worst of their distances now, or 0 if that is not known.
+  int hint;            ///< A shift that did well for some flight, to be tried first.
+};
+
+/// One query of a batch, or the first of them.
+template <int D>
+struct search {
+  database_view<D> database;
+  matcher_options options;
+  query_state* query;
+  query_sample<D>* samples;
+  flight_bound* bounds;
+  std::uint64_t* candidates;  ///< Flights that were within the threshold when they were met, with their distances.
+  unsigned* slots;            ///< The distances of `neighbours` different flights.
+  int* winners;               ///< The flights that the last search found.
+
+  SACCADE_HOST_DEVICE search of_query(std::int64_t index) const {
+    return {database,
+            options,
+            query + index,
+            samples + index * options.max_observations,
+            bounds + index * database.flight_capacity,
+            candidates + index * database.flight_capacity,
+            slots + index * options.neighbours,
+            winners + index * options.neighbours};
+  }
+
+  SACCADE_HOST_DEVICE void admit_flights(int excluded) const {
+    query->flights = database.size->flights;
+    query->excluded = excluded;
+  }
+
+  /// Keeps the first `count` observations.
+  SACCADE_HOST_DEVICE void cut(int count) const {
+    ++query->epoch;
+    query->count = count;
+    query->on_grid = min(query->on_grid, count);
+    query->is_growing = false;
+  }
+
+  /// Sets the observation at `index`, after all before it. It must be present, and later than they are.
+  SACCADE_HOST_DEVICE void put(int index, const basic_observation<D>& sample) const {
+    if (index == 0) query->start_time = sample.time;
+    const double steps = min((sample.time - query->start_time) / database.step, 1.0 * max_database_samples);
+    const double whole = std::floor(steps + step_tolerance);
+    const query_sample<D> placed{static_cast<int>(whole),
+                                 steps - whole > step_tolerance ? static_cast<float>(steps - whole) : 0,
+                                 index == 0 ? 0 : 1 / static_cast<float>(sample.time - query->latest_time),
+                                 (sample.position - *database.origin).template as<float>()};
+    if (index < query->count && !placed.same_as(samples[index])) cut(index);
+    samples[index] = placed;
+    if (query->on_grid == index && placed.fraction == 0) ++query->on_grid;
+    query->count = max(query->count, index + 1);
+    query->latest_time = sample.time;
+  }
+
+  /// Must follow every change.
+  SACCADE_HOST_DEVICE void open() const {
+    query->is_open = true;
+    query->candidates = 0;
+    query->threshold = no_distance;
+    query->seed = 0;
+    for (int k = 0; k < options.neighbours; ++k) slots[k] = no_distance;
+  }
+};
+
+/// Owns the state of a batch of searches, and keeps the database's flights alive.
+template <backend Backend, int D>
+class search_state {
+ public:
+  search_state(const trajectory_database<Backend, D>& database, const matcher_options& options)
+      : options_(validated(options)),
+        database_(database.storage_),
+        memory_(database_->new_search(options.batch)),
+        queries_(backend(), options.batch),
+        samples_(backend(), std::int64_t{options.batch} * options.max_observations),
+        slots_(backend(), options.batch * options.neighbours),
+        winners_(backend(), slots_.size()) {}
+
+  const Backend& backend() const { return database_->backend(); }
+  const matcher_options& options() const { return options_; }
+  search<D> view() {
+    return {database_->view(),          options_,      queries_.data(), samples_.data(), memory_->bounds.data(),
+            memory_->candidates.data(), slots_.data(), winners_.data()};
+  }
+
+ private:
+  matcher_options options_;
+  std::shared_ptr<database_storage<Backend, D>> database_;
+  std::shared_ptr<search_memory<Backend>> memory_;
+  buffer<query_state, Backend> queries_;
+  buffer<query_sample<D>, Backend> samples_;
+  buffer<unsigned, Backend> slots_;
+  buffer<int, Backend> winners_;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,175 @@
+// The methods of `mover_search` for straight tracks. Each finds every cell's best velocity, and gives the peaks to a
+// `mover_detector`.
+#pragma once
+
+#include "saccade/pipelines/mover_method.hpp"
+#include "saccade/tbd/mover_detector.hpp"
+#include "saccade/tbd/recursive_tbd.hpp"
+#include "saccade/tbd/shift_and_stack.hpp"
+
+namespace saccade {
+
+/// What the two have in common.
+template <backend Backend, class Vetting>
+class straight_search : public mover_method<Backend> {
+ public:
+  using space = space_of<Backend>;
+
+  const std::vector<vec2>& velocities() const override { return all_velocities_; }
+
+ protected:
+  /// Cells reach `margin` pixels past each side of the frames.
+  straight_search(const Backend& backend, const search_plan& plan, int margin)
+      : all_velocities_(velocity_grid({.max_speed = plan.options.max_speed,
+                                       .psf_sigma = plan.options.preparation.psf_sigma,
+                                       .duration = plan.duration(),
+                                       .loss_db = plan.options.loss_db})),
+        velocities_(upload(backend, all_velocities_)),
+        middle_(backend, middle_time(plan.times)),
+        margin_(margin),
+        fusion_{plan.options.shard.first(all_velocities_.size())},
+        best_(backend, {{plan.size.width + 2 * margin, plan.size.height + 2 * margin}}),
+        false_alarm_rate_(plan.false_alarm_rate(best_.extent(), all_velocities_.size())),
+        detector_(backend, best_.extent(), detection_after(plan.options.preparation, plan.frames(), false_alarm_rate_)),
+        found_(backend, detector_.capacity()) {}
+
+  /// A shard that is left with none repeats the next one's first, which changes no maximum.
+  std::vector<vec2> own_velocities(const search_plan& plan) const {
+    std::vector<vec2> own = plan.options.shard.of(all_velocities_);
+    if (own.empty()) own.push_back(all_velocities_[static_cast<std::size_t>(fusion_.first_index)]);
+    return own;
+  }
+
+  /// Even a few frames must be able to pass the threshold well.
+  double clip(const search_plan& plan) const {
+    return max(outlier_snr, 2 * snr_threshold(false_alarm_rate_) / std::sqrt(plan.frames()));
+  }
+
+  /// Adds the movers among the best velocities, whose cells are positions at `time`, to those of the earlier passes.
+  void collect(const timed_evidence<space>& input, per_frame<double, space> time, bool is_first,
+               list_view<mover, space> target) {
+    const fused_search<space> search{.best = best_, .velocities = velocities_, .time = time, .margin = margin_};
+    detector_(input, search, middle_, target, is_first ? list_view<mover, space>{} : found_.view());
+  }
+
+  std::vector<vec2> all_velocities_;
+  buffer<vec2, Backend> velocities_;
+  parameter<double, Backend> middle_;
+  int margin_;
+  maximum_fusion fusion_;
+  image<best_velocity, Backend> best_;
+  double false_alarm_rate_;
+  mover_detector<Backend, Vetting> detector_;
+  list<mover, Backend> found_;
+};
+
+/// Sums all frames along each track. `Vetting` is made from the `detection_options`.
+template <backend Backend, class Vetting = point_source_vetting>
+class stack_search : public straight_search<Backend, Vetting> {
+ public:
+  using space = space_of<Backend>;
+
+  stack_search(const Backend& backend, const search_plan& plan)
+      : stack_search::straight_search(backend, plan, margin_for(plan)),
+        in_pieces_(plan.exceeds_budget()),
+        stack_(backend, plan.size, straight_paths(this->own_velocities(plan), plan.times, middle_time(plan.times)),
+               {.margin = this->margin_,
+                .clip = this->clip(plan),
+                .memory_budget = in_pieces_ ? plan.options.memory_budget : 0,
+                .progress = plan.options.progress}) {}
+
+  void search(const prepared_frames<space>& frames, const typename stack_search::merger& merge,
+              list_view<mover, space> movers) override {
+    for (int round = 0; round < rounds; ++round) {
+      const auto wanted = round == 0 ? const_mask_view<space>{} : this->detector_.cells_above();
+      if (round > 0) this->detector_.hide(frames.input, this->found_, frames.weights);
+      if (in_pieces_) {
+        stack_.from_host(frames.pinned, this->fusion_, this->best_, wanted);
+      } else {
+        stack_(frames.input.frames, this->fusion_, this->best_, wanted);
+      }
+      merge(this->best_);
+      this->collect(frames.input, this->middle_, round == 0, round + 1 < rounds ? this->found_.view() : movers);
+    }
+    this->detector_.reveal(frames.weights);
+  }
+
+  int pieces() const override { return max(stack_.pieces(), 1); }
+
+ private:
+  /// A cell shows only its best velocity. So the movers that are found are hidden, and their cells searched again.
+  static constexpr int rounds = 3;
+
+  /// Wide enough for a mover that is in the field for a third of the time.
+  static int margin_for(const search_plan& plan) {
+    require_between("max_speed", plan.options.max_speed, 0, 1e100);
+    return static_cast<int>(
+        min(plan.options.max_speed * plan.duration() / 6, max(plan.size.width, plan.size.height) / 2.0));
+  }
+
+  bool in_pieces_;
+  shift_and_stack<Backend> stack_;
+};
+
+/// Runs the recursive filter, and examines its peaks as it goes.
+template <backend Backend, class Vetting = point_source_vetting>
+class recursive_search : public straight_search<Backend, Vetting> {
+ public:
+  using space = space_of<Backend>;
+
+  recursive_search(const Backend& backend, const search_plan& plan)
+      : recursive_search::straight_search(backend, plan, 0),
+        progress_(plan.options.progress),
+        filter_(backend, plan.size, affordable(plan, this->own_velocities(plan)),
+                {.alpha = 1 - 1.0 / plan.frames(), .clip = this->clip(plan)}) {}
+
+  void search(const prepared_frames<space>& frames, const typename recursive_search::merger& merge,
+              list_view<mover, space> movers) override {
+    filter_.reset();
+    const int count = frames.weights.batch();
+    const int step = max(count / looks, 1);
+    for (int first = 0; first < count; first += step) {
+      const int end = min(first + step, count);
+      const span<const double, space> times{frames.input.times.data() + first, end - first};
+      const span<const double, space> now{times.end() - 1, 1};
+      if (first > 0) this->detector_.hide(frames.input, this->found_, frames.weights, certain_snr);
+      filter_.update(frames.input.frames.images(first, end - first), time_list<space>{times}.as_certain(),
+                     this->fusion_, this->best_);
+      merge(this->best_);
+      this->collect(frames.input, now, first == 0, end < count ? this->found_.view() : movers);
+      if (progress_) progress_(static_cast<double>(end) / count);
+    }
+    this->detector_.reveal(frames.weights);
+  }
+
+ private:
+  /// The filter forgets a mover that leaves the field, so its peaks are examined about this often.
+  static constexpr int looks = 8;
+  /// A weaker find may be part of a track. It stays visible, so that the whole can replace it.
+  static constexpr double certain_snr = 12;
+
+  static std::vector<vec2> affordable(const search_plan& plan, std::vector<vec2> velocities) {
+    plan.require_filter(velocities.size());
+    return velocities;
+  }
+
+  std::function<void(double)> progress_;
+  recursive_tbd<Backend> filter_;
+};
+
+/// `search_method::stack` and `search_method::recursive`, chosen at compile time.
+struct by_stack {};
+struct by_recursion {};
+
+template <backend Backend>
+std::unique_ptr<mover_method<Backend>> make_method(const Backend& backend, const search_plan& plan, by_stack /*tag*/) {
+  return std::make_unique<stack_search<Backend>>(backend, plan);
+}
+
+template <backend Backend>
+std::unique_ptr<mover_method<Backend>> make_method(const Backend& backend, const search_plan& plan,
+                                                   by_recursion /*tag*/) {
+  return std::make_unique<recursive_search<Backend>>(backend, plan);
+}
+
+}  // namespace saccade

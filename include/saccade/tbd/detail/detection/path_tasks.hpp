@@ -1,0 +1,217 @@
+// From the positions that a filter gave frame by frame to movers. A path is a row with a position for each frame, or
+// NaN.
+#pragma once
+
+#include "saccade/tbd/detail/detection/candidates.hpp"
+#include "saccade/tbd/likelihood.hpp"
+#include "saccade/tbd/track_linker.hpp"
+
+namespace saccade::detail {
+
+template <class Space>
+struct clear_paths {
+  image_view<vec2, Space> paths;
+
+  SACCADE_HOST_DEVICE void operator()(int frame, int row, int /*z*/) const { paths(frame, row) = {missing, missing}; }
+};
+
+struct clear_tracks {
+  mover* tracks;
+  SACCADE_HOST_DEVICE void operator()(int row, int /*y*/, int /*z*/) const { tracks[row] = {}; }
+};
+
+/// A track's row is its identity's.
+template <class Space>
+struct record_positions {
+  list_view<const linked_track, Space> tracks;
+  list_view<const target_candidate, Space> candidates;
+  int frame;
+  vec2 origin;
+  image_view<vec2, Space> paths;
+  int* lost;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
+    if (index == 0 && candidates.found() > candidates.capacity()) *lost = 1;
+    if (index >= tracks.size()) return;
+    const linked_track& track = tracks.data()[index];
+    if (track.id > paths.height()) *lost = 1;
+    if (track.misses == 0 && track.id > 0 && track.id <= paths.height())
+      paths(frame, track.id - 1) = track.position + origin;
+  }
+};
+
+/// Tells of a search whose last round still found a mover, and so may have left others.
+template <class Space>
+struct note_unfinished {
+  span<const mover, Space> last_round;
+  int* lost;
+
+  SACCADE_HOST_DEVICE void operator()(int row, int /*y*/, int /*z*/) const {
+    if (last_round[row].snr > 0) *lost = 1;
+  }
+};
+
+/// The line that fits a path's points best, by weights that fall off as a Gaussian over `width` frames from `centre`.
+SACCADE_HOST_DEVICE inline mover line_through(const vec2* path, const double* times, int count, int centre,
+                                              double width) {
+  double weight = 0;
+  vec2 moments{};
+  vec2 sum{};
+  vec2 sum_in_time{};
+  const auto reach = static_cast<int>(min(8 * width, 1.0 * count));
+  for (int frame = max(centre - reach, 0); frame <= min(centre + reach, count - 1); ++frame) {
+    if (std::isnan(path[frame].x)) continue;
+    const double share = std::exp(-square((frame - centre) / width) / 2);
+    const double time = times[frame] - times[centre];
+    weight += share;
+    moments = moments + share * vec2{time, time * time};
+    sum = sum + share * path[frame];
+    sum_in_time = sum_in_time + share * time * path[frame];
+  }
+  const double mean_time = moments.x / weight;
+  const double spread = moments.y - mean_time * moments.x;
+  const vec2 velocity = spread > 1e-9 * moments.y ? (sum_in_time - mean_time * sum) / spread : vec2{};
+  return {sum / weight, velocity, times[centre] + mean_time};
+}
+
+/// A team takes a path. Where a line explains it, the line is fitted to all the frames, which is far more exact. Any
+/// other path is smoothed, and its short gaps are filled.
+template <class Vetting, class Space>
+struct examine_paths {
+  static constexpr int team_size = candidate_table<Space>::team_size;
+
+  candidate_table<Space> table;
+  image_view<const vec2, Space> seen;
+  image_view<vec2, Space> paths;
+  Vetting vetting;
+  double min_travel;
+  double report_time;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int row) const {
+    const int frames = seen.width();
+    const double* const times = table.samples.times;
+    const vec2* const points = seen.row(row);
+    const auto sum_over_points = [&](const auto& term) {
+      double sum = 0;
+      for (const int frame : team.share(frames)) sum += std::isnan(points[frame].x) ? 0 : term(frame);
+      return team_sum(team, sum);
+    };
+    const double number = sum_over_points([](int /*frame*/) { return 1.0; });
+    if (team.leads()) table.tracks[row] = {};
+    if (number == 0) return;
+
+    const mover line = fit_track(team, table.samples, line_through(points, times, frames, frames / 2, infinity));
+    const double on_line = sum_over_points([&](int frame) {
+      return norm(points[frame] - line.position_at(times[frame])) < 2 * max(table.samples.psf_sigma, 1.0F) ? 1.0 : 0.0;
+    });
+    const bool fits = on_line >= least_on_line * number && goes_on(team, line, points);
+    mover track = fits ? vetted(team, table.samples, line, vetting, table.threshold) : mover{};
+    const bool is_straight = track.snr > 0;
+    for (const int frame : team.share(frames)) {
+      paths(frame, row) = is_straight ? line.position_at(times[frame]) : smoothed(points, frame);
+    }
+    team.sync();
+    if (!is_straight) {
+      const vec2 middle = vec2{sum_over_points([&](int frame) { return points[frame].x; }),
+                               sum_over_points([&](int frame) { return points[frame].y; })} /
+                          number;
+      const double scatter = sum_over_points([&](int frame) { return square(norm(points[frame] - middle)); }) / number;
+      if (2 * std::sqrt(scatter) >= min_travel) track = curved(team, row);
+    }
+    if (team.leads())
+      table.tracks[row] = {
+          track.position_at(report_time), track.velocity, report_time, track.snr, track.flux, track.observations};
+  }
+
+ private:
+  /// A straight path has this share of its points within two sigmas of its line. A filter strays while it settles.
+  static constexpr double least_on_line = 0.7;
+  /// Of the flux that a line has along its path, in the other frames. It allows for a source that varies.
+  static constexpr float least_light_beyond = 0.7F;
+  static constexpr int longest_gap = 5;  ///< In frames. Further from any point, a curve is only a guess.
+  /// In frames. A velocity is noisier than a position, and so needs more of them.
+  static constexpr double position_smoothing = 1.5;
+  static constexpr double velocity_smoothing = 3;
+
+  /// A piece of a curve may look straight. Then its line has too little light in the frames that the path lacks.
+  SACCADE_HOST_DEVICE bool goes_on(const auto& team, const mover& line, const vec2* points) const {
+    const auto total = [&](bool has_point) {
+      const auto counts = [&](vec2 /*point*/, int frame) { return std::isnan(points[frame].x) != has_point; };
+      return total_along(team, table.samples, line, counts).sum;
+    };
+    const evidence_sample within = total(true);
+    const evidence_sample beyond = total(false);
+    const float expected = within.signal / within.weight * beyond.weight;
+    return !(beyond.signal < least_light_beyond * expected - 3 * std::sqrt(beyond.weight));
+  }
+
+  SACCADE_HOST_DEVICE vec2 smoothed(const vec2* points, int frame) const {
+    const auto has_point = [&](int step) {
+      for (int k = 0, other = frame; k <= longest_gap && other >= 0 && other < seen.width(); ++k, other += step) {
+        if (!std::isnan(points[other].x)) return true;
+      }
+      return false;
+    };
+    if (!has_point(-1) || !has_point(1)) return {missing, missing};
+    return line_through(points, table.samples.times, seen.width(), frame, position_smoothing)
+        .position_at(table.samples.times[frame]);
+  }
+
+  /// Its position and velocity are those of its part that is nearest to the report's time.
+  SACCADE_HOST_DEVICE mover curved(const auto& team, int row) const {
+    const double* const times = table.samples.times;
+    const auto wait = [&](int frame) {
+      return std::isnan(paths(frame, row).x) ? infinity : std::fabs(times[frame] - report_time);
+    };
+    int nearest = 0;
+    for (int frame = 1; frame < seen.width(); ++frame) nearest = wait(frame) < wait(nearest) ? frame : nearest;
+    mover track{paths(nearest, row),
+                line_through(seen.row(row), times, seen.width(), nearest, velocity_smoothing).velocity, times[nearest]};
+
+    const track_samples<Space> frames = table.samples.along(paths, row);
+    for (int pass = 0; pass < 8; ++pass) {  // As in `fit_track`, the flux rises from 0.
+      const evidence_sample sum = total_along(team, frames, track).sum;
+      track.flux = sum.signal > 0 ? sum.signal / sum.weight : 0;
+    }
+    return vetted(team, frames, track, vetting, table.threshold);
+  }
+};
+
+/// `find_distinct`, along paths. A team takes each.
+template <class Space>
+struct find_distinct_paths {
+  static constexpr int team_size = candidate_table<Space>::team_size;
+
+  candidate_table<Space> table;
+  image_view<const vec2, Space> paths;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int row) const {
+    const mover track = table.tracks[row];
+    const auto is_clear = [&](vec2 point, int frame) {
+      for (int other = 0; other < paths.height(); ++other) {
+        if (!table.outranks(other, row)) continue;
+        if (norm(paths(frame, other) - point) < reach_of(table.tracks[other], table.samples.psf_sigma, track.flux))
+          return false;
+      }
+      return true;
+    };
+    const track_samples<Space> frames = table.samples.along(paths, row);
+    const bool kept = track.snr > 0 && table.has_own_light(track, total_along(team, frames, track),
+                                                           total_along(team, frames, track, is_clear));
+    if (team.leads()) table.distinct[row] = kept;
+  }
+};
+
+template <class Space>
+struct order_paths {
+  list_view<const mover, Space> movers;
+  const std::uint64_t* keys;
+  image_view<const vec2, Space> paths;
+  image_view<vec2, Space> ordered;
+
+  SACCADE_HOST_DEVICE void operator()(int frame, int row, int /*z*/) const {
+    ordered(frame, row) = row < movers.size() ? paths(frame, sort_key::index(keys[row])) : vec2{missing, missing};
+  }
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,80 @@
+// Refines a track below the grid: Gauss-Newton steps up the likelihood of a point source. A team shares the frames.
+#pragma once
+
+#include "saccade/core/team.hpp"
+#include "saccade/tbd/track_samples.hpp"
+
+namespace saccade::detail {
+
+/// Sums over frames. Times count from the track's own.
+struct track_sums {
+  double signal, weight, weight_time, weight_time_squared;
+  double height;  ///< Of the peak whose slopes follow.
+  vec2 slope, slope_time;
+
+  SACCADE_HOST_DEVICE friend track_sums operator+(const track_sums& a, const track_sums& b) {
+    return {a.signal + b.signal,           a.weight + b.weight,
+            a.weight_time + b.weight_time, a.weight_time_squared + b.weight_time_squared,
+            a.height + b.height,           a.slope + b.slope,
+            a.slope_time + b.slope_time};
+  }
+};
+
+/// A frame at the edge of the field or of a mask is left out: the gap would pull the track.
+template <class Space>
+SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, const mover& track, int frame) {
+  const vec2 point = track.position_at(samples.times[frame]);
+  if (samples.nearest(point, frame).weight == 0) return {};
+  const spline_patch patch = samples.patch(point, frame);
+  if (!patch.complete()) return {};
+  const sloped signal = patch.smoothed(&evidence_sample::signal);
+  const sloped weight = patch.smoothed(&evidence_sample::weight);
+  const float most = plausible_snr(track.flux, weight.value);
+  // The brighter a cosmic ray beside the track is, the less it pulls.
+  const auto trust = square<double>(min(1.0F, most / patch.largest_snr()));
+  const vec2 slope = trust * (signal.slope - signal.value / (2 * weight.value) * weight.slope).as<double>();
+  const double time = samples.times[frame] - track.time;
+  return {evidence_sample{signal.value, weight.value}.admitted(most).signal,
+          weight.value,
+          weight.value * time,
+          weight.value * time * time,
+          trust * signal.value,
+          slope,
+          time * slope};
+}
+
+/// A filtered source is a Gaussian peak, so its slope at a small offset d is -height d / width². With d = shift + time
+/// × turn, the sums of the slopes and of time × slope are the normal equations of a line through time.
+///
+/// The flux starts at 0, so that outliers are held back from the first step on, and can double with each. It stays
+/// 0 for a track that is never clear of edges and masks.
+template <class Space>
+SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>& samples, mover track) {
+  constexpr int most_steps = 32;
+  const double width_squared = 2 * square(samples.psf_sigma) + 1.0 / 3;  // Of a source, filtered and smoothed.
+  for (int step = 0; step < most_steps; ++step) {
+    track_sums sums{};
+    for (const int frame : team.share(samples.frames.batch())) sums = sums + frame_terms(samples, track, frame);
+    sums = team_sum(team, sums);
+    if (!(sums.signal > 0 && sums.height > 0)) break;
+
+    const double mean_time = sums.weight_time / sums.weight;
+    const double variance = sums.weight_time_squared / sums.weight - square(mean_time);
+    const bool has_spread = variance > 1e-9 * sums.weight_time_squared / sums.weight;
+    const vec2 shift = width_squared / sums.height * sums.slope;
+    const vec2 turn =
+        has_spread ? (width_squared / sums.height * sums.slope_time - mean_time * shift) / variance : vec2{};
+    const double distance = std::sqrt(dot(shift, shift) + max(variance, 0.0) * dot(turn, turn));
+    const double stride = min(1.0, samples.psf_sigma / distance);
+    track.position = track.position + stride * (shift - mean_time * turn);
+    track.velocity = track.velocity + stride * turn;
+
+    const auto flux = static_cast<float>(sums.signal / sums.weight);
+    const bool settled = distance < 1e-3 && flux < 1.01F * track.flux;
+    track.flux = flux;
+    if (settled) break;
+  }
+  return track;
+}
+
+}  // namespace saccade::detail

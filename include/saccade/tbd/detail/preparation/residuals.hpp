@@ -1,0 +1,96 @@
+// What is left of filtered frames once the static scene is taken away, scaled by the noise that is measured in it.
+#pragma once
+
+#include "saccade/primitives/statistics.hpp"
+#include "saccade/tbd/detail/preparation/texture.hpp"
+
+namespace saccade::detail {
+
+template <class Space>
+struct residual_frames {
+  const_evidence_view<Space> frames;
+  image_view<const float, Space> scene{};  ///< Its flux at each pixel, if it is taken away.
+
+  SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame) const {
+    const evidence_sample sample = frames(x, y, frame);
+    const float flux = scene.empty() ? 0 : scene(x, y);
+    return evidence_sample{sample.signal - sample.weight * flux, sample.weight}.admitted();
+  }
+};
+
+/// A team measures the level and the spread of one frame's SNRs, on pixels spread evenly over it.
+template <class Space>
+struct measure_noise {
+  static constexpr int team_size = 1024;
+  static constexpr bool vectorised = true;
+  using scratch = array<int, 8192>;
+
+  residual_frames<Space> residuals;
+  const frame_texture* textures;
+  level_and_spread* noise;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int frame, scratch& keys) const {
+    const extent size = residuals.frames.extent();
+    const auto snrs_of = [&](int count) {
+      return [&, count](int index) {
+        const auto [x, y] = spread_pixel(index, count, size);
+        const evidence_sample sample = residuals(x, y, frame);
+        return sample.weight > 0 ? sample.snr() : static_cast<float>(missing);
+      };
+    };
+    const auto area = static_cast<int>(size.area());
+    const int count = min(area, keys.size());
+    const bool sparse = textures[frame] == frame_texture::sparse;
+    level_and_spread result = sparse ? level_and_spread{} : clipped_statistics(team, count, snrs_of(count), keys);
+    // With few counts the outliers are the noise. With no noise, they stand in for it.
+    if (sparse || result.spread <= 1e-4F * plain_statistics(team, count, snrs_of(count)).spread) {
+      result = plain_statistics(team, area, snrs_of(area));
+    }
+    if (team.leads()) noise[frame] = result;
+  }
+};
+
+/// A frame that is far quieter than the rest was taken with the shutter closed, and must not outweigh them.
+inline constexpr float least_share_of_noise = 0.6F;
+
+/// Raises a batch's spreads to that share of a quiet frame's, and multiplies them by `allowance`.
+struct bound_noise {
+  static constexpr int team_size = 256;
+  using scratch = array<int, 4096>;
+
+  level_and_spread* noise;
+  int frames;
+  float allowance;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& keys) const {
+    const int count = min(frames, keys.size());
+    const auto spread = [&](int i) {
+      const float value = noise[std::int64_t{i} * frames / count].spread;
+      return value > 0 ? value : static_cast<float>(missing);
+    };
+    const level_and_spread usual = clipped_statistics(team, count, spread, keys);
+    const float least = least_share_of_noise * max(usual.level - usual.spread, usual.level / 4);
+    for (const int frame : team.share(frames)) noise[frame].spread = allowance * max(noise[frame].spread, least);
+  }
+};
+
+/// A residual in units of its frame's measured noise.
+SACCADE_HOST_DEVICE inline evidence_sample normalised(evidence_sample residual, level_and_spread noise) {
+  const float signal = residual.signal - noise.level * residual.weight * noise_scale(residual.weight);
+  return evidence_sample{signal / square(noise.spread), residual.weight / square(noise.spread)}.admitted();
+}
+
+template <class Space>
+struct write_residuals {
+  static constexpr bool vectorised = true;
+  residual_frames<Space> residuals;
+  const level_and_spread* noise;  ///< Null if the weights are trusted.
+  evidence_view<Space> target;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const {
+    const evidence_sample residual = residuals(x, y, frame);
+    write_sum(target, x, y, noise != nullptr ? normalised(residual, noise[frame]) : residual, frame);
+  }
+};
+
+}  // namespace saccade::detail

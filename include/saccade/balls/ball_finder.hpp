@@ -38,9 +38,8 @@ class ball_finder {
         rig_(validated(rig)),
         left_rays_(backend, rig.left, frame),
         right_rays_(backend, rig.right, frame),
-        // The chart's scale is only near the image's.
-        model_(
-            {.min_radius = 0.8 * validated(ball).min_radius, .max_radius = min(1.2 * ball.max_radius, 1.0 * max_side)}),
+        model_({.min_radius = least_chart_scale * validated(ball).min_radius,
+                .max_radius = min(most_chart_scale * ball.max_radius, 1.0 * max_side)}),
         thresholds_(ball.low, ball.high),
         min_quality_(ball.min_quality),
         blurred_(backend, largest),
@@ -53,7 +52,7 @@ class ball_finder {
     hough_.emplace(backend, largest.extent,
                    hough_options{.min_radius = max(static_cast<int>(ball.min_radius), 2),
                                  .max_radius = max(static_cast<int>(std::ceil(ball.max_radius)), 2),
-                                 .min_score = ball.min_quality / 2});
+                                 .min_score = ball.min_quality / peak_leniency});
   }
 
   /// Enqueues what needs no foreground, `on` the backend or a fork of it. It must come before the search.
@@ -73,7 +72,7 @@ class ball_finder {
     const auto edges = scratch_for(edges_, crops);
     const auto points = points_.view().lists(0, crops.batch());
     if constexpr (std::same_as<space, host_space>) {
-      // The CPU can look before it works, and skips the rows in which nothing moves. The edges are the same.
+      // The CPU has the foreground at hand, and so skips the rows in which nothing moves. The edges are the same.
       const auto words = edges.words();
       std::memset(words.data(), 0, static_cast<std::size_t>(words.image_pitch() * words.batch()));
       for (int crop = 0; crop < crops.batch(); ++crop) {
@@ -103,7 +102,11 @@ class ball_finder {
   }
 
  private:
-  static constexpr int most_peaks = 8;  ///< Off axis, one ball makes several in a Hough transform.
+  static constexpr int most_peaks = 8;     ///< Off axis, one ball makes several in a Hough transform.
+  static constexpr int peak_leniency = 2;  ///< Each of those has only a part of the rim's votes.
+  /// Circles are fitted on a chart whose scale is only near the image's, so the range of radii is widened.
+  static constexpr double least_chart_scale = 0.8;
+  static constexpr double most_chart_scale = 1.2;
   using blur_stage = gaussian<2>;
 
   static constexpr int chain_radius =

@@ -89,19 +89,20 @@ class circle_detector {
     const detail::pixel_teams<space> pixels{{edges, gradients}};
     if (votes()) {
       const detail::find_vote_peaks<space> find_peaks{.grids = grids, .candidates = table, .radii = radii};
-      const int turns =
+      const int level_groups =
           clamp<int>(detail::concurrent_teams(backend_) / max(pixels.teams(), 1), 1, static_cast<int>(levels_.size()));
       backend_.for_each_team(
-          pixels.teams() * turns,
-          detail::cast_votes<space>{.pixels = pixels, .grids = grids, .turns = turns, .update = update});
+          pixels.teams() * level_groups,
+          detail::cast_votes<space>{.pixels = pixels, .grids = grids, .level_groups = level_groups, .update = update});
       backend_.for_each_team(find_peaks.per_image() * batch, find_peaks);
     } else {
-      backend_.for_each_team(pixels.teams(), detail::grow_hypotheses<space>{.pixels = pixels,
-                                                                            .candidates = table,
-                                                                            .radii = radii,
-                                                                            .thresholds = thresholds_.data(),
-                                                                            .seed = options_.seed,
-                                                                            .rarity = rarity(source.extent())});
+      backend_.for_each_team(pixels.teams(),
+                             detail::grow_hypotheses<space>{.pixels = pixels,
+                                                            .candidates = table,
+                                                            .radii = radii,
+                                                            .thresholds = thresholds_.data(),
+                                                            .seed = options_.seed,
+                                                            .seed_spacing_bits = seed_spacing_bits(source.extent())});
     }
 
     const auto claims = scratch_for(claims_, source);
@@ -143,11 +144,13 @@ class circle_detector {
     return {backend_, std::int64_t{count} * largest_.batch};
   }
 
-  /// Small circles may lie densely, and so may the peaks of votes on a texture.
+  /// Trades memory against the risk of overflow. Small circles may lie densely, and so may a texture's peaks of votes.
   int room_for_candidates() const {
-    const double count =
-        static_cast<double>(largest_.extent.area()) / min(3 * options_.min_radius, votes() ? 8.0 : 32.0);
-    return static_cast<int>(clamp<double>(count, 4096, 1 << detail::claim::slot_bits));
+    constexpr int least_room = 4096;
+    const auto area = static_cast<double>(largest_.extent.area());
+    const double pixels_per_candidate = min(3 * options_.min_radius, votes() ? 8.0 : 32.0);
+    const double count = area / pixels_per_candidate;
+    return static_cast<int>(clamp<double>(count, least_room, 1 << detail::claim::slot_bits));
   }
 
   /// Rows whose pitch is a power of two would crowd each other out of a cache.
@@ -156,7 +159,9 @@ class circle_detector {
   }
 
   bool votes() const {
-    const bool are_tiny = options_.min_radius < 5 && options_.max_radius <= 12;
+    constexpr int least_radius_to_grow = 5;  // A smaller rim has few pixels to grow an arc along.
+    constexpr int most_radius_to_vote = 12;  // The work of voting grows with the range of radii.
+    const bool are_tiny = options_.min_radius < least_radius_to_grow && options_.max_radius <= most_radius_to_vote;
     return options_.method == circle_method::automatic ? are_tiny : options_.method == circle_method::hough;
   }
 
@@ -165,10 +170,14 @@ class circle_detector {
     return detail::vote_levels(largest_.extent, options_.min_radius, options_.max_radius);
   }
 
-  /// The smallest circle gets a few seeds. A small image can afford more.
-  int rarity(extent size) const {
-    const auto spacing = static_cast<unsigned>(min(2.7 * options_.min_radius, static_cast<double>(size.area()) / 5000));
-    return clamp(static_cast<int>(std::bit_width(spacing)) - 1, 0, 4);
+  /// The base-2 logarithm of the number of edge pixels for each seed. More seeds miss fewer circles, and take longer.
+  int seed_spacing_bits(extent size) const {
+    constexpr double spacing_in_radii = 2.7;  // A rim has 5.7 radii of pixels, so the smallest gets two seeds.
+    constexpr int least_places = 5000;        // For seeds in an image, so that a small one is searched more densely.
+    constexpr int most_bits = 4;
+    const auto spacing = static_cast<unsigned>(
+        min(spacing_in_radii * options_.min_radius, static_cast<double>(size.area()) / least_places));
+    return clamp(static_cast<int>(std::bit_width(spacing)) - 1, 0, most_bits);
   }
 
   Backend backend_;

@@ -44,7 +44,7 @@ class ballistic_fit {
   }
 
   /// Takes an observation, unless it is missing, a placeholder, not later than the last, or a spike in space or time.
-  /// One that is no spike but five sigmas off is taken without moving the parabola. Three such surprises or spikes in a
+  /// One that is no spike but five sigmas off is taken without moving the parabola. Three such outliers or spikes in a
   /// row mean that the flight has changed, as in a bounce, and the fit starts again from the last two.
   SACCADE_HOST_DEVICE observation_outcome observe(const observation& sample, const ballistic_options& options) {
     if (placeholders_.rejects(sample)) {
@@ -61,24 +61,26 @@ class ballistic_fit {
 
  private:
   SACCADE_HOST_DEVICE observation_outcome weigh(const observation& sample, const ballistic_options& options) {
+    constexpr int spike_sigmas = 3;    // What noise may add to `max_jump`.
+    constexpr int outlier_sigmas = 5;  // Gaussian noise misses by more about once in 65,000 observations.
     const matrix3 covariance = covariance_at(sample.time, options);
     const double variance = covariance.x.x + noise_of(sample.error, options);
     const double miss = norm(sample.position - path_.at(sample.time).position);
-    const bool is_spike = miss > options.max_jump + 3 * std::sqrt(variance) || after_long_gap(sample);
+    const bool is_spike = miss > options.max_jump + spike_sigmas * std::sqrt(variance) || after_long_gap(sample);
     if (!is_spike && count_ > 1) {
       noise_factor_ = detail::adapted_noise_factor(noise_factor_, square(miss) / variance);
     }
-    if (!is_spike && square(miss) <= 25 * variance) {
+    if (!is_spike && square(miss) <= outlier_sigmas * outlier_sigmas * variance) {
       add(sample, covariance, options);
       return observation_outcome::added;
     }
-    if (is_spike && count_ == 2 && surprises_ == 0 && !after_long_gap(sample)) {
-      // Any of the three may be the spike. The two that are slowest to get between are not.
+    if (is_spike && count_ == 2 && outliers_ == 0 && !after_long_gap(sample)) {
+      // Any of the three may be the spike. The pair with the least speed between them is kept.
       const observation second{path_.time, path_.position, first_.error};
       const observation kept = speed_between(first_, sample) < speed_between(second, sample) ? first_ : second;
       if (speed_between(kept, sample) < speed_between(first_, second)) return start(kept, sample, options);
     }
-    if (++surprises_ < detail::surprises_of_a_change)
+    if (++outliers_ < detail::outliers_to_restart)
       return is_spike ? observation_outcome::ignored : observation_outcome::added;
     return previous_.time < sample.time ? start(previous_, sample, options) : start(sample, options);
   }
@@ -91,12 +93,12 @@ class ballistic_fit {
   }
 
   SACCADE_HOST_DEVICE observation_outcome start(const observation& sample, const ballistic_options& options) {
-    constexpr double any_speed = 1000;
+    constexpr double any_speed = 1000;  // In m/s: a prior so wide that the second observation sets the velocity.
     first_ = sample;
     path_ = {sample.time, sample.position, {}, options.gravity};
     covariance_ = {
         {noise_of(sample.error, options), 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
-    surprises_ = 0;
+    outliers_ = 0;
     count_ = 1;
     return observation_outcome::restarted;
   }
@@ -110,13 +112,13 @@ class ballistic_fit {
 
   SACCADE_HOST_DEVICE void add(const observation& sample, const matrix3& covariance, const ballistic_options& options) {
     const parabola expected = path_.at(sample.time);
-    const vec3 surprise = sample.position - expected.position;
+    const vec3 residual = sample.position - expected.position;
     const double variance = covariance.x.x + noise_of(sample.error, options);
     const vec3 gain = covariance.x / variance;
-    path_ = {sample.time, expected.position + gain.x * surprise, expected.velocity + gain.y * surprise,
-             expected.acceleration + gain.z * surprise};
+    path_ = {sample.time, expected.position + gain.x * residual, expected.velocity + gain.y * residual,
+             expected.acceleration + gain.z * residual};
     covariance_ = covariance + outer(-gain, covariance.x);
-    surprises_ = 0;
+    outliers_ = 0;
     ++count_;
   }
 
@@ -124,8 +126,10 @@ class ballistic_fit {
     const double t = time - path_.time;
     const double t2 = t * t;
     const matrix3 advance{{1, t, t2 / 2}, {0, 1, t}, {0, 0, 1}};
-    const matrix3 wander{{t2 * t2 / 20, t2 * t / 8, t2 / 6}, {t2 * t / 8, t2 / 3, t / 2}, {t2 / 6, t / 2, 1}};
-    return advance * covariance_ * transposed(advance) + square(options.other_acceleration) * std::fabs(t) * wander;
+    // The covariance that white noise in the jerk builds up, divided by t.
+    const matrix3 process_noise{{t2 * t2 / 20, t2 * t / 8, t2 / 6}, {t2 * t / 8, t2 / 3, t / 2}, {t2 / 6, t / 2, 1}};
+    return advance * covariance_ * transposed(advance) +
+           square(options.other_acceleration) * std::fabs(t) * process_noise;
   }
 
   parabola path_;
@@ -136,7 +140,7 @@ class ballistic_fit {
   double latest_time_ = 0;
   double noise_factor_ = 1;
   int count_ = 0;
-  int surprises_ = 0;
+  int outliers_ = 0;
 };
 
 }  // namespace saccade

@@ -23,12 +23,12 @@ struct restart_flights {
 template <class Space>
 struct admit_observation {
   followed_flight flights;
-  per_frame<observation, Space> news;
+  per_frame<observation, Space> incoming;
   per_frame<bool, Space> begins_flight;
 
   SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
     const bool begins = *begins_flight;
-    const observation sample = *news;
+    const observation sample = *incoming;
     flights.edit([&](const followed_flight& flight) {
       if (begins) flight.restart(-1);
       if (flight.admit(sample)) flight.reopen();
@@ -39,19 +39,20 @@ struct admit_observation {
 template <class Space>
 struct admit_lists {
   followed_flight flights;
-  list_view<const observation, Space> news;
+  list_view<const observation, Space> incoming;
 
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
     flights.of_query(index).edit([&](const followed_flight& flight) {
-      for (const observation& sample : news.entries(index)) flight.admit(sample);
+      for (const observation& sample : incoming.entries(index)) flight.admit(sample);
       flight.reopen();
     });
   }
 };
 
 inline int neighbours_for(prediction_method method, int wanted) {
+  constexpr int for_hybrid = 16;  // Each costs a run of the Kalman filter.
   if (wanted > 0) return wanted;
-  if (method == prediction_method::hybrid) return 16;
+  if (method == prediction_method::hybrid) return for_hybrid;
   return method == prediction_method::blend ? max_predictor_neighbours : 1;
 }
 
@@ -103,13 +104,13 @@ class basic_flight_predictor {
     sample.require_live(backend(), "the observation");
     require_equal("the batch of a predictor that is given single observations", batch(), 1);
     backend().for_each(
-        {}, detail::admit_observation<space>{.flights = view(), .news = sample, .begins_flight = begins_flight});
+        {}, detail::admit_observation<space>{.flights = view(), .incoming = sample, .begins_flight = begins_flight});
   }
 
   /// Takes a list of further observations for each flight of the batch.
   void observe_all(checked<list_view<const observation, space>> samples) {
     require_equal("the number of lists of observations", samples.batch(), batch());
-    backend().for_each({batch()}, detail::admit_lists<space>{.flights = view(), .news = samples});
+    backend().for_each({batch()}, detail::admit_lists<space>{.flights = view(), .incoming = samples});
   }
 
   /// Where each flight next crosses a plane. Throws if the plane is given by value and is none.

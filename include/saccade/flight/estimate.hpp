@@ -35,17 +35,19 @@ SACCADE_HOST_DEVICE inline motion_estimate::row as_row(const motion& body) {
 }
 SACCADE_HOST_DEVICE inline vec3 position_part(const motion_estimate::row& row) { return {row[0], row[1], row[2]}; }
 
-/// The estimate that one observation gives. The velocity's mean leads to the second, but claims to know next to
-/// nothing.
+/// The estimate at the first observation. Its velocity leads to the second one, which gives the filter a good point to
+/// linearise about. The velocity's variance is so wide that the second observation does not count twice.
 SACCADE_HOST_DEVICE inline motion_estimate first_estimate(const motion_model& model, const observation& first,
                                                           const observation& second, double variance) {
+  constexpr double inflation = 1e4;       // Of the variance that the noise gives the velocity.
+  constexpr double least_variance = 1e2;  // That of 10 m/s, for observations that are exact or far apart.
   const double seconds = second.time - first.time;
   motion body{first.position, (second.position - first.position) / seconds, model.spin, model.drag};
   body.velocity = body.velocity - seconds / 2 * model.acceleration(body, body.velocity);
   motion_estimate estimate{first.time, body, {}};
   for (int axis = 0; axis < 3; ++axis) {
     estimate.covariance[axis][axis] = variance;
-    estimate.covariance[3 + axis][3 + axis] = 1e4 * variance / square(seconds) + 1e2;
+    estimate.covariance[3 + axis][3 + axis] = inflation * variance / square(seconds) + least_variance;
     estimate.covariance[6 + axis][6 + axis] = square(model.spin_spread);
   }
   estimate.covariance[9][9] = square(model.drag_spread);
@@ -53,33 +55,37 @@ SACCADE_HOST_DEVICE inline motion_estimate first_estimate(const motion_model& mo
 }
 
 /// Replaces each row, as a small change to the motion before one of `fly`'s steps, by the change that it makes after.
-SACCADE_HOST_DEVICE inline void carry_changes(const motion_model& model, const motion& before, const motion& after,
-                                              double seconds, motion_rows& rows) {
+SACCADE_HOST_DEVICE inline void apply_jacobian(const motion_model& model, const motion& before, const motion& after,
+                                               double seconds, motion_rows& rows) {
   const vec3 velocity = 0.5 * (before.velocity + after.velocity);
   const double speed = norm(velocity);
   const vec3 heading = 1 / max(speed, 1e-9) * velocity;
   for (motion_estimate::row& row : rows) {
     auto change = bit_cast<motion>(row);
     if (seconds == 0) {
+      // A body that is higher bounces later, and keeps its old velocity for that delay.
+      constexpr double least_impact_speed = 0.1;  // In m/s. It bounds the delay of a grazing bounce.
       const vec3 normal = model.bounce.level.normal;
-      const double delay = dot(normal, change.position) / max(-dot(normal, before.velocity), 0.1);
+      const double delay = dot(normal, change.position) / max(-dot(normal, before.velocity), least_impact_speed);
       change = model.bounce.reflected(change);
       change.position = change.position + delay * (before.velocity - after.velocity);
     } else {
-      const vec3 push = cross(change.spin, velocity) + cross(before.spin, change.velocity) -
-                        change.drag * speed * velocity -
-                        before.drag * speed * (change.velocity + dot(heading, change.velocity) * heading);
-      change.position = change.position + seconds * (change.velocity + seconds / 2 * push);
-      change.velocity = change.velocity + seconds * push;
+      // The differential of spin × velocity − drag |velocity| velocity.
+      const vec3 acceleration = cross(change.spin, velocity) + cross(before.spin, change.velocity) -
+                                change.drag * speed * velocity -
+                                before.drag * speed * (change.velocity + dot(heading, change.velocity) * heading);
+      change.position = change.position + seconds * (change.velocity + seconds / 2 * acceleration);
+      change.velocity = change.velocity + seconds * acceleration;
     }
     row = as_row(change);
   }
 }
 
-/// Adds what the model cannot foresee in a step. A bounce scatters the velocity by a twentieth of its change.
-SACCADE_HOST_DEVICE inline void add_turbulence(const motion_model& model, const motion& before, const motion& after,
-                                               double seconds, motion_rows& covariance) {
-  const double variance = seconds == 0 ? square(0.05 * norm(after.velocity - before.velocity))
+/// Adds what the model cannot foresee in a step: a random walk of the velocity, or the scatter of a bounce.
+SACCADE_HOST_DEVICE inline void add_process_noise(const motion_model& model, const motion& before, const motion& after,
+                                                  double seconds, motion_rows& covariance) {
+  constexpr double bounce_scatter = 0.05;  // Of the velocity's change. More trusts the model less after a bounce.
+  const double variance = seconds == 0 ? square(bounce_scatter * norm(after.velocity - before.velocity))
                                        : square(model.turbulence) * std::fabs(seconds);
   for (int axis = 0; axis < 3; ++axis) {
     covariance[axis][axis] += variance * square(seconds) / 3;
@@ -96,11 +102,11 @@ SACCADE_HOST_DEVICE inline void advance(const motion_model& model, motion_estima
   estimate.mean =
       fly(model, estimate.mean, time - estimate.time, [&](const motion& before, const motion& after, double seconds) {
         // With the step's Jacobian F, this makes P Fᵀ, then F P since P is symmetric, and then F P Fᵀ.
-        carry_changes(model, before, after, seconds, covariance);
+        apply_jacobian(model, before, after, seconds, covariance);
         transpose(covariance);
-        carry_changes(model, before, after, seconds, covariance);
-        add_turbulence(model, before, after, seconds, covariance);
-        if (also != nullptr) carry_changes(model, before, after, seconds, *also);
+        apply_jacobian(model, before, after, seconds, covariance);
+        add_process_noise(model, before, after, seconds, covariance);
+        if (also != nullptr) apply_jacobian(model, before, after, seconds, *also);
       });
   estimate.time = time;
 }
@@ -118,13 +124,14 @@ class innovation {
 
   SACCADE_HOST_DEVICE void correct(motion_estimate& estimate) const {
     motion_rows& covariance = estimate.covariance;
-    const auto links = make_array<motion_estimate::size>([&](int k) { return position_part(covariance[k]); });
+    const auto cross_covariance =
+        make_array<motion_estimate::size>([&](int k) { return position_part(covariance[k]); });
     motion_estimate::row mean = as_row(estimate.mean);
     for (int row = 0; row < motion_estimate::size; ++row) {
-      const vec3 gain = weight_ * links[row];
+      const vec3 gain = weight_ * cross_covariance[row];
       mean[row] += dot(gain, miss_);
       for (int column = 0; column <= row; ++column) {
-        covariance[column][row] = covariance[row][column] -= dot(gain, links[column]);
+        covariance[column][row] = covariance[row][column] -= dot(gain, cross_covariance[column]);
       }
     }
     estimate.mean = bit_cast<motion>(mean);

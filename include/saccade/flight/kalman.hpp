@@ -42,18 +42,18 @@ class kalman_filter {
     if (!sample.present() || is_placeholder || (count_ > 0 && !(sample.time > estimate_.time)))
       return observation_outcome::ignored;
     // Of two first observations that nothing could fly between, the next one shows which is wrong.
-    const bool is_wild = detail::is_wild_leap(previous_, sample);
-    if (count_ == 1 && is_wild && outliers_++ == 0) return observation_outcome::ignored;
+    const bool is_impossible = detail::is_impossible_step(previous_, sample);
+    if (count_ == 1 && is_impossible && outliers_++ == 0) return observation_outcome::ignored;
     const observation previous = previous_;
     previous_ = sample;
     if (count_ > 1 && weigh(sample, model)) return observation_outcome::added;
-    if (count_ > 1 && ++outliers_ < detail::surprises_of_a_change) return observation_outcome::ignored;
+    if (count_ > 1 && ++outliers_ < detail::outliers_to_restart) return observation_outcome::ignored;
 
-    const bool is_second = count_ == 1 && !is_wild;
+    const bool is_second = count_ == 1 && !is_impossible;
     outliers_ = 0;
     count_ = 1;
     start_time_ = estimate_.time = sample.time;
-    if (previous.time < sample.time && !is_wild) {
+    if (previous.time < sample.time && !is_impossible) {
       start_time_ = previous.time;
       estimate_ = detail::first_estimate(model, previous, sample, noise_of(previous, model));
       detail::advance(model, estimate_, sample.time);
@@ -67,12 +67,12 @@ class kalman_filter {
   SACCADE_HOST_DEVICE bool weigh(const observation& sample, const motion_model& model) {
     if (detail::is_long_gap(start_time_, estimate_.time, sample.time)) return false;
     motion_estimate expected = estimate_at(sample.time, model);
-    const detail::innovation news{expected, sample.position, noise_of(sample, model)};
-    const double squared_sigmas = news.squared_sigmas();
+    const detail::innovation residual{expected, sample.position, noise_of(sample, model)};
+    const double squared_sigmas = residual.squared_sigmas();
     if (std::isnan(squared_sigmas)) return false;
     noise_factor_ = detail::adapted_noise_factor(noise_factor_, squared_sigmas);
     if (squared_sigmas > square(model.gate)) return false;
-    news.correct(expected);
+    residual.correct(expected);
     estimate_ = expected;
     outliers_ = 0;
     ++count_;

@@ -10,7 +10,7 @@
 namespace saccade {
 namespace detail {
 
-/// Fewer flights teach nothing, and more than the most are sampled.
+/// Nothing is learned from fewer flights than the least, and a database with more than the most is sampled.
 inline constexpr std::size_t least_training_flights = 8;
 inline constexpr int most_training_flights = 512;
 
@@ -18,6 +18,7 @@ inline constexpr int most_training_flights = 512;
 /// predict each other too well.
 template <class Backend>
 std::vector<trajectory> sample_flights(const trajectory_database<Backend>& database) {
+  constexpr std::size_t least_samples = 4;  // Two to be seen, and some to be asked for.
   const int stored = database.size().to_host().flights;
   const int count = min(stored, most_training_flights);
   std::vector<trajectory> flights;
@@ -26,25 +27,28 @@ std::vector<trajectory> sample_flights(const trajectory_database<Backend>& datab
     const auto is_copy = [&](const trajectory& other) {
       return std::ranges::equal(flight, other, {}, &observation::position, &observation::position);
     };
-    if (flight.size() >= 4 && std::ranges::all_of(flight, &observation::present) &&
+    if (flight.size() >= least_samples && std::ranges::all_of(flight, &observation::present) &&
         std::ranges::none_of(flights, is_copy))
       flights.push_back(std::move(flight));
   }
   return flights;
 }
 
-/// Each sees a fifth to seven tenths of a flight. Two in three ask for its end, and the others for some time before,
-/// but none for more than `reach` samples ahead.
+/// Each question sees the start of a flight. Two in three ask for its end, and the others for some time before, but
+/// none for more than `reach` samples ahead.
 inline std::vector<flight_question> varied_questions(const std::vector<trajectory>& flights, std::size_t count,
                                                      int reach) {
-  constexpr int most_seen = 1024;
+  // Shares of the flight, which leave something to go on and something to predict.
+  constexpr double least_share = 0.2;
+  constexpr double most_share = 0.7;
+  constexpr int most_seen = 1024;  // Bounds the work.
   std::vector<flight_question> questions;
   for (std::size_t k = 0; k < count; ++k) {
     random_sequence random{k, 0, 0};
     const std::size_t index = k * flights.size() / count;
     const trajectory& flight = flights[index];
     const auto length = static_cast<int>(flight.size());
-    const int seen = clamp(static_cast<int>(random.uniform(0.2, 0.7) * length), 2, most_seen);
+    const int seen = clamp(static_cast<int>(random.uniform(least_share, most_share) * length), 2, most_seen);
     const int unseen = min(length - seen, reach);
     const int asked = seen + (k % 3 == 0 ? random.below(unseen) : unseen - 1);
     questions.push_back({static_cast<int>(index), {flight.begin(), flight.begin() + seen}, *(flight.begin() + asked)});
@@ -55,6 +59,13 @@ inline std::vector<flight_question> varied_questions(const std::vector<trajector
 /// Regresses the logarithm of the error, and then raises it until it covers nine trials in ten. The trials must have
 /// been made with the default weights, under which their uncertainty is the method's rough figure.
 inline method_record record_of(const std::vector<flight_question>& questions, const std::vector<flight_trial>& trials) {
+  constexpr double coverage = 0.9;      // What `prediction::uncertainty` promises.
+  constexpr double least_error = 1e-5;  // In metres. It keeps the logarithm of an exact answer finite.
+  // A match is poor if it is several times worse than nearly all of the database's own. The floor is for a database
+  // whose flights match each other exactly.
+  constexpr double usual_quantile = 0.98;
+  constexpr int mismatch_margin = 3;
+  constexpr double mismatch_floor = 0.01;
   using features = vectorn<double, 4>;
   std::vector<std::pair<features, double>> cases;
   std::vector<double> mismatches{0};
@@ -64,10 +75,12 @@ inline method_record record_of(const std::vector<flight_question>& questions, co
     sum += log_error(error);
     if (!std::isfinite(error) || !std::isfinite(predicted.uncertainty)) continue;
     const double now = questions[k].seen.back().time;
-    cases.emplace_back(uncertainty_features(predicted.uncertainty, predicted.time - now, now), std::log(error + 1e-5));
+    cases.emplace_back(uncertainty_features(predicted.uncertainty, predicted.time - now, now),
+                       std::log(error + least_error));
     if (std::isfinite(predicted.mismatch)) mismatches.push_back(predicted.mismatch);
   }
-  method_record record{std::exp(sum / static_cast<double>(trials.size())), 3 * quantile(mismatches, 0.98) + 0.01};
+  method_record record{std::exp(sum / static_cast<double>(trials.size())),
+                       mismatch_margin * quantile(mismatches, usual_quantile) + mismatch_floor};
   if (cases.empty()) return record;
 
   normal_equations<double, 4> equations{};
@@ -78,7 +91,7 @@ inline method_record record_of(const std::vector<flight_question>& questions, co
   std::vector<double> residuals(cases.size());
   std::ranges::transform(cases, residuals.begin(),
                          [&](const auto& one) { return one.second - dot(weights, one.first); });
-  weights[0] += quantile(residuals, 0.9);
+  weights[0] += quantile(residuals, coverage);
   record.uncertainty_weights = weights;
   return record;
 }
@@ -88,10 +101,14 @@ template <std::same_as<cpu_backend> Cpu>
 flight_model learn_from(const Cpu& cpu, const std::vector<trajectory>& flights, double step,
                         predictor_options options) {
   using enum prediction_method;
+  // More questions give steadier figures, and take longer. Those for the motion are asked again at each step of tuning.
+  constexpr std::size_t most_motion_questions = 160;
+  constexpr std::size_t most_method_questions = 512;
   flight_model model{.motion = options.motion};
   if (flights.size() >= least_training_flights)
     require_between("the database's step in seconds", step, 0, options.horizon / 4);
   // The other methods need gravity only to carry a stored flight on past its ends, and take the flights' own.
+  // A fall of twice gravity or more is probably in another unit of length, and is left for `require_fall` to refuse.
   if (const measured_fall fall = measure_fall(flights);
       options.method < physics && fall.contradicts(model.motion.gravity)) {
     if (norm(fall.acceleration) < 2 * norm(model.motion.gravity)) model.motion.gravity = fall.acceleration;
@@ -102,11 +119,12 @@ flight_model learn_from(const Cpu& cpu, const std::vector<trajectory>& flights, 
   const prediction_method wanted = options.method;
   if (wanted >= physics) {
     model.motion = learn_motion(
-        cpu, flights, varied_questions(flights, min<std::size_t>(4 * flights.size(), 160), reach), model.motion);
+        cpu, flights, varied_questions(flights, min<std::size_t>(4 * flights.size(), most_motion_questions), reach),
+        model.motion);
   }
   const trajectory_database database{cpu, flights, {step, 0, 0}};
   const std::vector<flight_question> questions =
-      varied_questions(flights, min<std::size_t>(8 * flights.size(), 512), reach);
+      varied_questions(flights, min<std::size_t>(8 * flights.size(), most_method_questions), reach);
   double least_error = infinity;
   for (const prediction_method method : {physics, hybrid, blend, positions, rates}) {
     if (wanted != automatic && method != wanted) continue;

@@ -46,6 +46,7 @@ struct by_shape {
     return detail::make_array<D + 1>([&](int k) { return k < D ? difference[k] : dot(difference, difference); });
   }
   SACCADE_HOST_DEVICE float total(const array<float, D + 1>& sums, float terms) const {
+    // The sum of squares is the variance times the terms, plus |sum|² / terms for the mean. Most of the latter goes.
     const auto offset = detail::make_vector<float, D>([&](int axis) { return sums[axis]; });
     return max(sums[D] - (1 - offset_weight) * dot(offset, offset) / terms, 0.0F);
   }

@@ -34,6 +34,8 @@ struct bounce_surface {
     const vec3 inward = dot(level.normal, body.velocity) * level.normal;
     const vec3 slip = body.velocity - inward - spin_arm * cross(body.spin, level.normal);
     body.velocity = body.velocity - (1 + restitution) * inward - friction * slip;
+    // A hollow sphere's moment of inertia is ⅔ m r², so the impulse changes its surface's speed 1.5 times as much as
+    // its centre's. A friction of 0.4 therefore ends the slip.
     if (spin_arm > 0) body.spin = body.spin + 1.5 * friction / spin_arm * cross(level.normal, slip);
     return body;
   }
@@ -75,7 +77,7 @@ struct motion_model {
 namespace detail {
 
 /// One classical Runge-Kutta step through the air.
-SACCADE_HOST_DEVICE inline motion glided(const motion_model& model, const motion& body, double seconds) {
+SACCADE_HOST_DEVICE inline motion runge_kutta_step(const motion_model& model, const motion& body, double seconds) {
   const vec3 a = model.acceleration(body, body.velocity);
   const vec3 b = model.acceleration(body, body.velocity + seconds / 2 * a);
   const vec3 c = model.acceleration(body, body.velocity + seconds / 2 * b);
@@ -99,18 +101,21 @@ SACCADE_HOST_DEVICE inline double time_to_bounce(const motion_model& model, cons
 }
 
 /// A body that sinks through the surface just after a bounce lies on it.
-SACCADE_HOST_DEVICE inline motion rested(const plane& level, const motion& body) {
+SACCADE_HOST_DEVICE inline motion kept_on_surface(const plane& level, const motion& body) {
   const double height = level.height_of(body.position);
   const double climb = dot(level.normal, body.velocity);
   if (height > 0 || climb > 0) return body;
-  return {body.position + (1e-6 - height) * level.normal, body.velocity - climb * level.normal, body.spin, body.drag};
+  constexpr double clearance = 1e-6;  // In metres, so that rounding leaves it above the surface.
+  return {body.position + (clearance - height) * level.normal, body.velocity - climb * level.normal, body.spin,
+          body.drag};
 }
 
 /// Moves a body by so many seconds. Calls on_change(before, after, seconds) for each step, with 0 seconds for a bounce.
 /// It bounces only forward in time.
 SACCADE_HOST_DEVICE motion fly(const motion_model& model, motion body, double seconds, const auto& on_change) {
-  constexpr double longest_step = 0.05;
-  const int steps = static_cast<int>(min(std::ceil(std::fabs(seconds) / longest_step), 256.0));
+  constexpr double longest_step = 0.05;  // In seconds. It trades accuracy against work, and holds one bounce at most.
+  constexpr double most_steps = 256.0;   // Bounds the work: a longer time takes longer steps.
+  const int steps = static_cast<int>(min(std::ceil(std::fabs(seconds) / longest_step), most_steps));
   const double step = seconds / max(steps, 1);
   const auto become = [&](const motion& next, double lapse) {
     on_change(body, next, lapse);
@@ -120,12 +125,12 @@ SACCADE_HOST_DEVICE motion fly(const motion_model& model, motion body, double se
     const double impact = model.bounce.restitution > 0 ? time_to_bounce(model, body) : missing;
     const bool bounces = impact < step;
     if (bounces) {
-      if (impact > 0) become(glided(model, body, impact), impact);
+      if (impact > 0) become(runge_kutta_step(model, body, impact), impact);
       become(model.bounce.reflected(body), 0);
     }
     const double rest = bounces ? step - impact : step;
-    become(glided(model, body, rest), rest);
-    if (bounces) body = rested(model.bounce.level, body);
+    become(runge_kutta_step(model, body, rest), rest);
+    if (bounces) body = kept_on_surface(model.bounce.level, body);
   }
   return body;
 }

@@ -18,20 +18,23 @@ struct smoothed_sample {
 
 namespace detail {
 
-/// Revises what the filter knew by the smoothed estimate of a later time.
-SACCADE_HOST_DEVICE inline void revise(const motion_model& model, motion_estimate& filtered,
-                                       const motion_estimate& later) {
+/// Revises a filtered estimate by the smoothed one of a later time. With its covariance P, the Jacobian F and the
+/// predicted covariance P⁻, the gain is G = P Fᵀ (P⁻)⁻¹. The mean gains G (later − predicted), and the covariance
+/// G (P_later − P⁻) Gᵀ.
+SACCADE_HOST_DEVICE inline void smoothing_step(const motion_model& model, motion_estimate& filtered,
+                                               const motion_estimate& later) {
   constexpr int size = motion_estimate::size;
   using row = motion_estimate::row;
   motion_estimate expected = filtered;
-  motion_rows links = filtered.covariance;
-  advance(model, expected, later.time, &links);
-  auto system = make_array<2 * size>([&](int k) { return k < size ? expected.covariance[k] : links[k - size]; });
+  motion_rows cross_covariance = filtered.covariance;
+  advance(model, expected, later.time, &cross_covariance);
+  auto system =
+      make_array<2 * size>([&](int k) { return k < size ? expected.covariance[k] : cross_covariance[k - size]; });
   solve_symmetric<size>(solo_team{}, system.begin(), size, 2 * size);
   const row* const gains = system.begin() + size;
 
-  const row surprise = as_row(later.mean) - as_row(expected.mean);
-  filtered.mean = bit_cast<motion>(as_row(filtered.mean) + row::from([&](int k) { return dot(gains[k], surprise); }));
+  const row residual = as_row(later.mean) - as_row(expected.mean);
+  filtered.mean = bit_cast<motion>(as_row(filtered.mean) + row::from([&](int k) { return dot(gains[k], residual); }));
   for (int k = 0; k < size; ++k) expected.covariance[k] = later.covariance[k] - expected.covariance[k];
   for (int k = 0; k < size; ++k) {
     const row change = row::from([&](int other) { return dot(expected.covariance[other], gains[k]); });
@@ -103,7 +106,7 @@ struct smoothing {
       if (!std::isfinite(flight[k].time)) continue;
       motion_estimate estimate = k < found.first ? later : filtered[source];
       advance(model, estimate, flight[k].time);
-      if (k >= found.first && k < found.last && estimate.time < later.time) revise(model, estimate, later);
+      if (k >= found.first && k < found.last && estimate.time < later.time) smoothing_step(model, estimate, later);
       if (smoothed[k].is_used) later = estimate;
       smoothed[k] = {estimate.time, estimate.mean, estimate.position_error(), estimate.velocity_error(),
                      smoothed[k].is_used};

@@ -66,8 +66,10 @@ struct compare_with_background {
     const lighting light = measure_lighting(team, frames, scale_of<Pixel>(scales, image), background, image, origin,
                                             options.follow_light, counts);
     if (!team.leads()) return;
-    // The median size is 0.67 sigmas, and a sum of nine has 3 sigmas: 27 medians are six sigmas of the sum.
-    const int limit = max(static_cast<int>(9 * lighting::difference_unit * options.threshold), 27 * light.noise);
+    // A difference's median size is 0.67 sigmas, and a sum of nine has 3 sigmas, so this is six sigmas of the sum.
+    constexpr int least_medians = 27;
+    const int limit =
+        max(static_cast<int>(9 * lighting::difference_unit * options.threshold), least_medians * light.noise);
     camera_background& camera = cameras[image];
     camera.is_first = lacks_background{cameras, whole ? frames.extent() : extent{}}(image);
     camera.light = light;
@@ -116,13 +118,15 @@ template <class Pixel, class Space>
 struct learn_background {
   static constexpr bool vectorised = true;
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 4;
-  static constexpr int whole = 4096;
+  static constexpr int rate_bits = 12;
+  static constexpr int unit_rate = 1 << rate_bits;
+  static constexpr int foreground_slowdown = 16;  ///< What passes leaves little trace, and what stays fades in the end.
   image_view<const Pixel, Space> frames;
   const fine_grey* scales;
   const_mask_view<Space> foreground;
   image_view<std::uint16_t, Space> background;
   camera_background* cameras;
-  int rate;    ///< Out of `whole`.
+  int rate;    ///< Out of `unit_rate`.
   int stride;  ///< The rows of tasks. On the GPU each goes on to further rows.
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
@@ -138,8 +142,8 @@ struct learn_background {
 
   SACCADE_HOST_DEVICE void blend(int x, int y, int image, bool is_first) const {
     const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
-    const int open_rate = is_first ? int{whole} : rate;
-    const int covered_rate = divide_up(rate, 16);
+    const int open_rate = is_first ? int{unit_rate} : rate;
+    const int covered_rate = divide_up(rate, int{foreground_slowdown});
     const fine_grey fine = scale_of<Pixel>(scales, image);
     const Pixel* const pixels = &frames(x, y, image);
     std::uint16_t* const known = &background(x, y, image);
@@ -147,7 +151,7 @@ struct learn_background {
       const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
       const int change = is_missing(pixels[k]) ? 0 : (fine(pixels[k]) - known[k]) * share;
       // Rounding away from zero, so that a slow rate never stalls.
-      return static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? whole - 1 : 0)) >> 12));
+      return static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? unit_rate - 1 : 0)) >> rate_bits));
     };
     const int count = min(frames.width() - x, int{run});
     if (std::same_as<Space, host_space> || count < run) {
@@ -194,7 +198,7 @@ class background_model {
     using task = detail::learn_background<Pixel, space>;
     require_fits("the frame", frames, background_.shape());
     require_same_size("the foreground", foreground, frames);
-    const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::whole));
+    const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::unit_rate));
     grid tasks{divide_up(frames.width(), task::run), frames.height(), frames.batch()};
     if constexpr (!std::same_as<space, host_space>) {
       // So many threads keep a GPU's memory busy, and on most leave room for another stream's kernels.

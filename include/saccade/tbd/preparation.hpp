@@ -132,8 +132,10 @@ void preparation<Backend>::finish(evidence_view<space> frames) {
   if (!options_.remove_scene) return take_residuals(frames, {}, 1);
 
   temporal_median(backend_, frames, scene_, least_frames);
-  // What is left beside the median of a few frames has longer tails than its variance says.
-  take_residuals(frames, scene_, std::sqrt(1 + 6 / square(static_cast<float>(count()))));
+  // Residuals from the median of a few frames have longer tails than their variance says. So the variance is raised,
+  // by a share that vanishes with many frames. Raising it more trades sensitivity for fewer false alarms.
+  constexpr int tail_allowance = 6;
+  take_residuals(frames, scene_, std::sqrt(1 + tail_allowance / square(static_cast<float>(count()))));
   const image_view<float, space> variances = scene_;
   backend_.for_each(pixels(),
                     detail::measure_flicker<space>{.residuals = frames, .scene = scene_, .variances = variances});

@@ -15,11 +15,15 @@ struct pixel_memory {
   int darker;   ///< How many in a row have been far below it.
 };
 
-/// The scene is the mean of a pixel's frames, and after `memory` of them a running mean. A frame counts as at most
-/// three deviations off, so a bright mover, a cosmic ray or a dropout leaves little trace. A pixel starts again if its
+/// The scene is the mean of a pixel's frames, and after `memory` of them a running mean. A pixel starts again if its
 /// first two frames disagree, or if something bright has left it.
 template <class Space>
 struct learn_scene {
+  /// A frame counts as at most so far off, so a bright mover, a cosmic ray or a dropout leaves little trace.
+  static constexpr int most_sigmas = 3;
+  /// Noise is hardly ever that far below the scene in so many frames in a row, so something bright has left.
+  static constexpr int darker_to_restart = 3;
+
   evidence_view<Space> frame;
   image_view<float, Space> scene;
   image_view<pixel_memory, Space> memories;
@@ -32,11 +36,11 @@ struct learn_scene {
     evidence_sample residual = residual_frames<Space>{input, scene}(x, y, 0);
     if (sample.weight > 0) {
       const float flux = sample.signal / sample.weight;
-      const float limit = 3 * (noise != nullptr ? noise->spread : 1) * noise_scale(sample.weight);
+      const float limit = most_sigmas * (noise != nullptr ? noise->spread : 1) * noise_scale(sample.weight);
       const float change = flux - scene(x, y);
       pixel_memory& past = memories(x, y);
       past = {min(past.count + 1, memory), change < -limit ? past.darker + 1 : 0};
-      if (past.count == 1 || (past.count == 2 && std::fabs(change) > 2 * limit) || past.darker == 3) {
+      if (past.count == 1 || (past.count == 2 && std::fabs(change) > 2 * limit) || past.darker == darker_to_restart) {
         scene(x, y) = flux;
         past = {1, 0};
         residual = {};
@@ -54,10 +58,12 @@ struct bound_running_noise {
   float* usual;
 
   SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
+    constexpr int memory = 8;      // In frames. A longer one is steadier, and slower to follow a change.
+    constexpr int most_ratio = 2;  // So that one flash does not raise the bound for the frames after it.
     const float spread = noise->spread;
     if (!(spread > 0)) return;
     noise->spread = max(spread, least_share_of_noise * *usual);
-    *usual = *usual > 0 ? *usual + (min(spread, 2 * *usual) - *usual) / 8 : spread;
+    *usual = *usual > 0 ? *usual + (min(spread, most_ratio * *usual) - *usual) / memory : spread;
   }
 };
 

@@ -60,7 +60,9 @@ struct track_samples {
 /// The most SNR that a frame may add to a source of this flux: four deviations above twice its own. That leaves any
 /// source's light whole, and takes a cosmic ray's away.
 SACCADE_HOST_DEVICE inline float plausible_snr(float flux, float weight) {
-  return 4 + 2 * max(flux, 0.0F) * std::sqrt(weight);
+  constexpr int noise_sigmas = 4;
+  constexpr int most_brightening = 2;
+  return noise_sigmas + most_brightening * max(flux, 0.0F) * std::sqrt(weight);
 }
 
 /// The sample, clipped to that.
@@ -103,10 +105,13 @@ SACCADE_HOST_DEVICE track_total total_along(const auto& team, const track_sample
 }
 
 /// How far from a mover its light matters: against the noise, or against another source of this flux. A real PSF has
-/// wider wings than a Gaussian.
+/// wider wings than a Gaussian. They are taken as exponential, so the reach grows with the logarithm of the contrast.
 SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma, double other_flux = 0) {
+  constexpr double least_sigma = 0.7;  // A sharper source is still spread by the pixels and by interpolation.
+  constexpr int core_sigmas = 3;       // The reach of the faintest source.
   const double snr_in_a_frame = source.snr / std::sqrt(max<double>(source.observations, 1));
-  return max(psf_sigma, 0.7) * (3 + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
+  return max(psf_sigma, least_sigma) *
+         (core_sigmas + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
 }
 
 }  // namespace saccade

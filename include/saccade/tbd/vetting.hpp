@@ -30,10 +30,13 @@ struct detection_options {
 
 /// The rules for so many frames that were prepared in this way.
 inline detection_options detection_after(const preparation_options& preparation, int frames, double false_alarm_rate) {
+  constexpr int frames_per_observation = 8;  // A mover may be in the field for only a part of the time.
+  constexpr int least_observations = 3;      // Any two points fit a line.
+  constexpr int travel_in_sigmas = 3;        // A source that moves less never leaves its own image in the scene.
   return {.psf_sigma = preparation.psf_sigma,
           .false_alarm_rate = false_alarm_rate,
-          .min_observations = max(frames / 8, 3),
-          .min_travel = preparation.remove_scene ? 3 * preparation.psf_sigma : 0};
+          .min_observations = max(frames / frames_per_observation, least_observations),
+          .min_travel = preparation.remove_scene ? travel_in_sigmas * preparation.psf_sigma : 0};
 }
 
 /// A track whose sum has passed the threshold.
@@ -73,6 +76,7 @@ SACCADE_HOST_DEVICE float flux_of_fainter_half(const auto& team, const track_sam
   }
   spans = team_sum(team, spans);
 
+  // Takes the spans from the faintest up, until they hold half of the weight. The last one counts in part.
   const float half = total.sum.weight / 2;
   float signal = 0;
   for (int k = 0; k < spans.size(); ++k) {
@@ -88,13 +92,15 @@ SACCADE_HOST_DEVICE float flux_of_fainter_half(const auto& team, const track_sam
   return signal / half;
 }
 
-/// The most flux that the stack has on both sides of the track, where a point has none. It is about the track's own for
-/// a ridge or a blur that moves.
+/// Stacks the frames at pairs of opposite points around the track, and returns the most flux that both points of a pair
+/// have. That is about 0 for a point source, and about the track's own flux for a ridge or a blur that moves.
 template <class Space>
 SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_samples<Space>& samples,
                                              const mover& track) {
   constexpr int directions = 8;
-  const double radius = max(4.0 * samples.psf_sigma, 3.0);
+  constexpr double radius_in_sigmas = 4.0;  // There a filtered point source has 2% of its peak.
+  constexpr double least_radius = 3.0;      // In pixels, since samples are taken at the nearest one.
+  const double radius = max(radius_in_sigmas * samples.psf_sigma, least_radius);
   float most = 0;
   for (int direction = 0; direction < directions; ++direction) {
     const vec2 side = radius * vec2{std::cos(pi * direction / directions), std::sin(pi * direction / directions)};

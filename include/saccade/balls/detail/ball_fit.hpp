@@ -59,15 +59,17 @@ struct fit_balls {
   /// The peak that the model ranks first, on the chart. Off axis a peak is only near the ball's ellipse, so each is
   /// fitted loosely before that.
   SACCADE_HOST_DEVICE circle best_peak(const auto& team, const auto& chart, vec2 origin, int crop) const {
+    constexpr int loose_tolerance = 3;  // In pixels. A wider one reaches more of the ellipse, and more clutter.
     circle best;
     float best_score = 0;
     for (const circle& peak : peaks.entries(crop)) {
       const auto on_rim = [&](vec2f direction) {
         return chart(edge_point{static_cast<float>(peak.radius) * direction, direction}, origin + peak.centre).position;
       };
+      // Three points about a third of a turn apart carry the peak's circle over to the chart.
       circle guess = circle_through(on_rim({1, 0}), on_rim({-0.6F, 0.8F}), on_rim({-0.6F, -0.8F}));
       for (int pass = 0; pass < 2; ++pass)
-        guess = refine_consensus(team, pass == 0 ? model.with_tolerance(3) : model, points.data(crop),
+        guess = refine_consensus(team, pass == 0 ? model.with_tolerance(loose_tolerance) : model, points.data(crop),
                                  points.size(crop), options, guess)
                     .best;
       int support = 0;
@@ -80,8 +82,8 @@ struct fit_balls {
     return best;
   }
 
-  /// This thread's part of it. Counts inliers by how well their normals follow the radius. A polygon's stray evenly,
-  /// and so count half.
+  /// This thread's part of the share of the rim that shows. An inlier counts by how well its normal follows the radius.
+  /// A polygon's normals stray evenly over the allowed angles, so its inliers count about half.
   SACCADE_HOST_DEVICE float rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
     constexpr float most_sine = 0.35F;  // About the greatest angle that an inlier may have.
     float support = 0;
@@ -93,7 +95,7 @@ struct fit_balls {
     return support / static_cast<float>(2 * pi * rim.radius);
   }
 
-  /// Likewise, from the square inside the disc. A round thing that stands still has edges, but no foreground.
+  /// This thread's part of the share of the disc that is foreground, sampled on the square inside the disc.
   SACCADE_HOST_DEVICE float foreground_share(const auto& team, const circle& disc, int crop) const {
     constexpr int side = 12;
     constexpr double half_side = 0.7;  // In radii: the square just fits.

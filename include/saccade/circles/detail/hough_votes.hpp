@@ -26,6 +26,7 @@ struct pixel_ring {
   }
 
   SACCADE_HOST_DEVICE void for_each(const auto& visit) const {
+    // A side ends at the diagonals, 0.71 radii across, so three quarters of the radius cover it.
     for_each_on_right(-3 * radius / 4 - 1, 3 * radius / 4 + 1, [&](pixel_index offset) {
       visit(offset);
       visit(perpendicular(offset));
@@ -36,10 +37,11 @@ struct pixel_ring {
 
   /// Those that lie within about `spread` pixels of a direction.
   SACCADE_HOST_DEVICE void for_each_toward(strict2 direction, int spread, const auto& visit) const {
-    if (!(modulus(direction.x) + modulus(direction.y) < 16)) return;  // It is no direction.
+    if (!(modulus(direction.x) + modulus(direction.y) < 16)) return;  // Also rejects NaN.
+    constexpr float least_cosine = 0.5F;  // A side spans 45° each way, and 60° leaves room for the spread.
     pixel_index axis{1, 0};
     for (int side = 0; side < 4; ++side, axis = perpendicular(axis)) {
-      if (!(dot(axis.as<strict>(), direction) > 0.5F)) continue;
+      if (!(dot(axis.as<strict>(), direction) > least_cosine)) continue;
       const int middle = nearest(radius * cross(axis.as<strict>(), direction));
       for_each_on_right(middle - spread, middle + spread,
                         [&](pixel_index offset) { visit(offset.x * axis + offset.y * perpendicular(axis)); });
@@ -82,6 +84,7 @@ struct vote_forward : voters<Space> {
   static constexpr int team_size = 128;
   static constexpr bool vectorised = true;
   static constexpr int parts = std::same_as<Space, host_space> ? 1 : 16;
+  static constexpr int radius_per_spread = 12;  ///< An arc reaches about 5° each way, for the error of a normal.
   bool follows_normals;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
@@ -92,7 +95,7 @@ struct vote_forward : voters<Space> {
         if (this->votes.extent().contains(x, y)) updater{parts == 1}.add(this->votes(x, y, index / parts), 1);
       };
       if (!follows_normals) return ring.for_each(vote);
-      ring.for_each_toward(normal, 1 + ring.radius / 12, [&](pixel_index offset) {
+      ring.for_each_toward(normal, 1 + ring.radius / radius_per_spread, [&](pixel_index offset) {
         vote(offset);
         vote(-1 * offset);
       });

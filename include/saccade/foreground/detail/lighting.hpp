@@ -15,7 +15,7 @@ struct lighting {
   int gain = unit_gain;
   int noise = 0;  ///< The median size of a difference.
 
-  /// Of a pixel from the background under this light.
+  /// A pixel minus the background under this light. The shifts bring both to 8ths, and both saturate at white.
   SACCADE_HOST_DEVICE int difference(int pixel, std::uint16_t background) const {
     constexpr int white = 255 * difference_unit;
     return min(pixel >> 5, white) - min(background * gain >> 15, white);
@@ -39,12 +39,15 @@ SACCADE_HOST_DEVICE lighting measure_lighting(const auto& team, const image_view
                                               fine_grey fine, const image_view<const std::uint16_t, Space>& background,
                                               int image, pixel_index origin, bool with_gain,
                                               lighting_histogram& counts) {
+  // The ratio to a dark background is mostly noise, and a value near white may have been clipped.
+  constexpr int darkest = 16 * 256;
+  constexpr int brightest = 250 * 256;
+  constexpr int white = 255 * 256;
   lighting light;
   const auto gain_at = [&](int x, int y) {
     const int pixel = fine(frame(x, y, image));
     const int known = background(origin.x + x, origin.y + y, image);
-    const bool tells_gain =
-        known >= 16 * 256 && known < 250 * 256 && pixel < 255 * 256 && !is_missing(frame(x, y, image));
+    const bool tells_gain = known >= darkest && known < brightest && pixel < white && !is_missing(frame(x, y, image));
     return tells_gain ? (pixel * lighting::unit_gain + known / 2) / known : -1;
   };
   const auto noise_at = [&](int x, int y) {

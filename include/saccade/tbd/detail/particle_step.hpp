@@ -41,7 +41,7 @@ struct particle_filter_state {
   SACCADE_HOST_DEVICE bool is_skipped() const { return clock->has_skipped_frame(); }
   SACCADE_HOST_DEVICE double surviving() const { return survival * estimate->existence; }
   SACCADE_HOST_DEVICE double appearing() const { return birth * (1 - estimate->existence); }
-  /// Each frame has a sequence for each particle, each pixel, and itself.
+  /// Each frame has three kinds of sequence: 0 for each particle, 1 for each pixel, and 2 for the resampling.
   SACCADE_HOST_DEVICE random_sequence random(int kind, int index) const {
     return {seed, static_cast<std::uint64_t>(3 * clock->frames + kind), static_cast<std::uint64_t>(index)};
   }
@@ -65,7 +65,8 @@ struct weigh_birthplaces : particle_model<Motion, Likelihood, Space> {
       random_sequence random = this->random(1, y * this->frame.width() + x);
       const auto state = detail::call(this->motion, pixel_index{x, y}.as<float>(), random);
       // Another state on this pixel may do far better, so no pixel is ruled out.
-      this->pixel_ratios(x, y) = 0.1F + std::exp(log_ratio(this->likelihood, this->frame, state));
+      constexpr float least_ratio = 0.1F;  // Noise has a mean ratio of 1, so this diverts few births.
+      this->pixel_ratios(x, y) = least_ratio + std::exp(log_ratio(this->likelihood, this->frame, state));
     }
   }
 };
@@ -90,6 +91,8 @@ struct advance_particles {
     const auto interval = static_cast<float>(model.clock->now - model.clock->before);
     const extent size = model.frame.extent();
     const double survivor_weight = model.surviving() / chosen.size();
+    // Births are drawn in proportion to their pixel's ratio, but are equally likely everywhere. So, as in any
+    // importance sampling, each is weighted by the mean ratio over its own pixel's.
     const double mean_ratio = *sum_of_pixel_ratios / static_cast<double>(size.area());
     const double birth_weight = model.appearing() * mean_ratio / (particles.size() - chosen.size());
     const target_candidate last = model.estimate->target;
@@ -155,7 +158,8 @@ struct conclude_particles : particle_filter_state {
     if (!team.leads()) return;
     const double none = 1 - surviving() - appearing();
     const State heaviest = particles.load(static_cast<int>(all.heaviest & ~0U));
-    const bool stays = all.near_weight > all.weight / 8;
+    constexpr int most_weight_ratio = 8;  // A higher one jumps less between targets, and is slower to leave a lost one.
+    const bool stays = all.near_weight > all.weight / most_weight_ratio;
     *estimate = {all.weight / (all.weight + none),
                  {stays ? all.near_position / all.near_weight : heaviest.position.template as<double>(),
                   stays ? all.near_velocity / all.near_weight : heaviest.velocity.template as<double>(),

@@ -14,7 +14,7 @@ inline constexpr int unit_slope = 128;
 /// The variance of that blur along an edge, with the pixel's own.
 inline constexpr float rim_blur = 1.08F;
 
-/// Follows `rim_gradients` of 256ths of a grey level, and gives them the unit that they have on whole levels.
+/// Deep images count in 256ths of a grey level. This stage rescales their `rim_gradients` to those of an 8-bit image.
 struct in_unit_slopes {
   static constexpr int radius = 0;
 
@@ -39,9 +39,11 @@ struct axis_maxima {
     const auto y_at = [&](int dy) { return size_of<size>(window(0, dy).y); };
     const size x = x_at(0);
     const size y = y_at(0);
+    // Subtracting 1 on one side keeps exactly one of two equal neighbours.
     const size beside = max(x_at(-1), static_cast<size>(x_at(1) - 1));
     const size over = max(y_at(-1), static_cast<size>(y_at(1) - 1));
-    const auto least = static_cast<size>(threshold - (min(x, y) >> 1));  // Nearly a test of the length.
+    // The larger part plus half of the smaller is within 12% of the gradient's length.
+    const auto least = static_cast<size>(threshold - (min(x, y) >> 1));
     return max(x, y) > max(x >= y ? beside : over, least);
   }
 };
@@ -58,7 +60,7 @@ struct edge_reading {
   using planes = saccade::planes<&edge_reading::x, &edge_reading::y, &edge_reading::slope_x, &edge_reading::slope_y,
                                  &edge_reading::rise, &edge_reading::fall>;
 
-  /// At the peak of a parabola.
+  /// The edge lies at the peak of the parabola through the gradient and its two neighbours.
   SACCADE_HOST_DEVICE rim_point locate() const {
     const float shift = static_cast<float>(rise - fall) / static_cast<float>(2 * (rise + fall));
     const float shift_x = abs(slope_x) >= abs(slope_y) ? shift : 0;
@@ -75,6 +77,7 @@ struct ray {
 
   /// The bit of the edge that is nearest to the middle. There must be one.
   SACCADE_HOST_DEVICE int nearest_bit() const {
+    // Each side gets a sentinel bit beyond the ray's end, in case it has no edge.
     const int after = lowest_bit(edges >> longest_reach | 1U << 20);
     const int before = longest_reach + 1 - highest_bit((edges & low_bits(longest_reach)) << 1 | 1);
     return longest_reach + (before <= after ? -before : after);

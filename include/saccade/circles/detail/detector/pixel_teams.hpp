@@ -27,7 +27,7 @@ struct pixel_teams {
   }
   int teams() const { return per_image() * edges.mask.batch(); }
 
-  /// Lists the team's edges that choose(column, y) has among its bits for their word. Returns their number.
+  /// Lists the team's edges, and returns their number. choose(column, y) gives the bits of a word that may be listed.
   SACCADE_HOST_DEVICE int list_edges(const auto& team, int index, scratch& list, const auto& choose) const {
     if (team.leads()) list.count = 0;
     team.sync();

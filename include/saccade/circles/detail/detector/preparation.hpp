@@ -37,7 +37,9 @@ struct begin_search {
 
   SACCADE_HOST_DEVICE void choose_threshold(const auto& team, int image, scratch& counts) const {
     const fine_grey fine = scale_of<Pixel>(scales, image);
-    // The second difference along both axes is blind to shading. On noise its median size is 4 sigmas.
+    // The second difference along both axes is blind to shading. Its kernel has a norm of 6, so on noise its median
+    // size is 0.67 × 6 = 4 sigmas.
+    constexpr float sigmas_per_median = 0.25F;
     const auto roughness = [&](int x, int y) {
       if (x < 1 || y < 1 || x > source.width() - 2 || y > source.height() - 2) return -1;
       const auto bend = [&](int row) {
@@ -45,9 +47,11 @@ struct begin_search {
       };
       return divide_up(abs(bend(y - 1) - 2 * bend(y) + bend(y + 1)), int{fine_grey::per_level});
     };
-    const strict noise = 0.25F * strict{sampled_median(team, source.extent(), roughness, scratch::size(), 0, counts)};
-    constexpr float slope_of_noise = 0.207F;  // Through `rim_gradients`. One pixel in a hundred exceeds three of those.
-    const strict slope = max(min_slope, 3 * slope_of_noise * noise);
+    const strict noise =
+        sigmas_per_median * strict{sampled_median(team, source.extent(), roughness, scratch::size(), 0, counts)};
+    constexpr float slope_of_noise = 0.207F;  // The deviation of `rim_gradients` along an axis, on noise of one level.
+    constexpr int least_sigmas = 3;           // The gradient of noise is longer than this in one pixel of a hundred.
+    const strict slope = max(min_slope, least_sigmas * slope_of_noise * noise);
     if (!team.leads()) return;
     thresholds[image] = static_cast<std::int16_t>(nearest(unit_slope * slope));
     candidates.statistics[image] = {static_cast<double>(slope)};

@@ -13,7 +13,7 @@ struct radius_limits {
   strict most;
   strict min_score;
 
-  /// A part of a small rim is mere chance, or the corner of something else, so the smaller, the more must show.
+  /// A part of a small rim may be chance, or the corner of something else. So the smaller a rim, the more must show.
   SACCADE_HOST_DEVICE strict score_needed(strict radius) const {
     constexpr float of_large_rims = 0.28F;  // So that a third of a rim passes, with some of its edges lost.
     constexpr float chance_radii = 2;       // In pixels. It adds 4π pixels of rim, which clutter may give any circle.
@@ -30,8 +30,8 @@ struct proposal {
   int support;        ///< The weights of the edges that it keeps.
 };
 
-/// A candidate's quality from 0 to 1, its tag and its slot, in an integer whose order is that of the first two. The low
-/// seven bits are free for a weight.
+/// Packs a candidate's quality from 0 to 1, its tag and its slot into one integer, so that an atomic maximum picks the
+/// best quality and breaks ties by the tag. The low seven bits are free for a weight.
 struct claim {
   static constexpr int slot_bits = 24;
   static constexpr int weight_bits = 7;
@@ -71,14 +71,17 @@ struct proposal_table {
 
   /// Whether one of the eight nearest cells has a better candidate for the same circle.
   SACCADE_HOST_DEVICE bool is_repeat(int slot, int corner) const {
+    // Shares of the radius, beyond one pixel. Larger ones save fits, but may merge circles that lie close together.
+    constexpr float centre_slack = 0.3F;
+    constexpr float radius_slack = 0.13F;
     const proposal& own = entries[slot];
     const std::uint64_t key = bucket(own, corner);
     if (key <= keys[slot]) return false;
     const proposal& other = entries[claim::slot(key)];
     const strict2 apart = other.centre - own.centre;
-    const strict slack = 1 + 0.3F * own.radius;
+    const strict slack = 1 + centre_slack * own.radius;
     return other.polarity == own.polarity && dot(apart, apart) < square(slack) &&
-           modulus(other.radius - own.radius) < 1 + 0.13F * own.radius;
+           modulus(other.radius - own.radius) < 1 + radius_slack * own.radius;
   }
 
  private:

@@ -30,9 +30,11 @@ struct ray_fan {
   };
 
   /// Takes the nearest edge on each ray whose gradient is about radial: outward or inward by `polarity`, or either if
-  /// 0. Rays take turns among the four sides.
+  /// 0. Consecutive rays go to the four quarters of the rim in turn. Within a quarter they are evenly spaced in rows or
+  /// columns, as edge pixels are, and not in angle.
   SACCADE_HOST_DEVICE void gather(const auto& team, const auto& edges, const rim_fit& fit, ray_range range, int reach,
                                   int polarity, int image) {
+    constexpr float most_tangent = 0.7F;  // 35° from radial. This only picks the edge, which the fit then weighs.
     const rim outline = fit.result();
     const int per_side = range.all / 4;
     const strict spacing = strict{std::numbers::sqrt2} / per_side;
@@ -51,7 +53,8 @@ struct ray_fan {
       const strict2 direction{target.toward_x, target.toward_y};
       const ray line = edges.cast({target.x, target.y}, direction, reach, image);
       const int bit = edges.nearest_edge(line, image, [&](strict2 slope) {
-        return polarity == 0 ? is_parallel(slope, direction, 0.7F) : is_along(slope, polarity * direction, 0.7F);
+        return polarity == 0 ? is_parallel(slope, direction, most_tangent)
+                             : is_along(slope, polarity * direction, most_tangent);
       });
       constexpr edge_reading far_away{-16 * max_side, 0, 1, 0, 1, 1};
       readings.store(k, bit >= 0 ? edges.read(line.pixel(bit), image) : far_away);

@@ -60,6 +60,7 @@ class rim_fit {
     // This is `tukey_loss`, in floats that round alike on both backends.
     const auto fade = [](strict error) { return strict{square(max((1 - square(error)).value, 0.0F))}; };
     rim_vector basis = basis_of(point);
+    // The derivative of the rim's distance by the angle. The rim's own normal tilts by minus this over the radius.
     const strict rise = terms_[2] * basis[1] - terms_[1] * basis[2] + 2 * (terms_[4] * basis[3] - terms_[3] * basis[4]);
     return fade(residual(point) * (1 / tolerance)) * fade((point.tilt + rise * (1 / terms_[0])) * (1 / most_tilt));
   }
@@ -94,8 +95,8 @@ class rim_fit {
   /// A part of a rim cannot tell a slant from a shift, so a prior holds the slant near 0. A far weaker one on the other
   /// steps keeps the system solvable with no points at all.
   SACCADE_HOST_DEVICE void step(const sums& total, int count) {
-    constexpr float slant_prior = 0.02F;  // The weight of a point, for each ray.
-    constexpr float damping = 0.01F;      // The weight of a point.
+    constexpr float slant_prior = 0.02F;  // In units of one point's weight, for each ray.
+    constexpr float damping = 0.01F;      // In units of one point's weight.
     auto equations = total.as<strict>();
     SACCADE_UNROLL
     for (int k = 0; k < 3; ++k) equations.add_prior(k, 0, damping * one);

@@ -48,6 +48,7 @@ struct list_circles {
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int image, scratch& shared) const {
     const proposal_table table = candidates.of_image(image);
+    constexpr float radius_slack = 0.25F;  // In pixels. A circle that is just at a limit may be measured beyond it.
     const std::int64_t first = std::int64_t{image} * table.capacity;
     if (team.leads()) {
       shared.count = 0;
@@ -58,9 +59,10 @@ struct list_circles {
       const rim outline = fitted[first + slot];
       if (!(outline.radius > 0)) continue;
       const auto score = min<strict>(table.entries[slot].support / (unit_support * 2 * pi * outline.radius), 1);
-      const strict radius = outline.radius + 0.5F * rim_blur / outline.radius;  // Blur shrinks a circle.
+      // A blur of variance σ² moves a circle's edge inward by σ² / 2r.
+      const strict radius = outline.radius + 0.5F * rim_blur / outline.radius;
       const strict allowed = clamp(radius, radii.least, radii.most);
-      if (score < radii.score_needed(radius) || modulus(radius - allowed) > 0.25F) continue;
+      if (score < radii.score_needed(radius) || modulus(radius - allowed) > radius_slack) continue;
       accepted[first + atomic_add(shared.count, 1)] = {score.value, outline.centre.y.value, outline.centre.x.value,
                                                        allowed.value};
     }

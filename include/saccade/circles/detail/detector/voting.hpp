@@ -59,10 +59,14 @@ struct vote_level {
 };
 
 inline std::vector<vote_level> vote_levels(extent image, double least, double most) {
+  // A normal that is 5° off misses the centre by half a cell. The limits, in pixels, trade memory against resolution.
+  constexpr int cells_per_radius = 6;
+  constexpr int least_cell = 2;
+  constexpr int most_cell = 16;
   std::vector<vote_level> levels;
   most = min<double>(most, max(image.width, image.height));
   for (double radius = least + 0.5, cell = 0; levels.empty() || radius < most + cell / 2;) {
-    cell = clamp<double>(radius / 6, 2, 16);
+    cell = clamp<double>(radius / cells_per_radius, least_cell, most_cell);
     const double margin = std::ceil(radius / 2 / cell) + 2;
     const auto side = [&](int pixels) { return static_cast<int>(pixels / cell + 2 * margin) + 1; };
     levels.push_back({static_cast<float>(radius), static_cast<float>(1 / cell), static_cast<float>(margin),
@@ -82,7 +86,7 @@ struct vote_grids {
 };
 
 /// A thread takes a run of edges, and votes for them level by level. Where an image has too few teams to fill a GPU,
-/// several take the same edges, and turns through the levels.
+/// several take the same edges, and each votes on one group of the levels.
 template <class Space>
 struct cast_votes {
   static constexpr int team_size = pixel_teams<Space>::team_size;
@@ -92,11 +96,11 @@ struct cast_votes {
 
   pixel_teams<Space> pixels;
   vote_grids<Space> grids;
-  int turns;
+  int level_groups;
   updater update;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int job, scratch& list) const {
-    const int index = job / turns;
+    const int index = job / level_groups;
     const int image = index / pixels.per_image();
     const int count = pixels.list_edges(team, index, list);
     for (const int task : team.share(divide_up(count, int{run}))) {
@@ -115,7 +119,7 @@ struct cast_votes {
         normal_x[k] = normal.x.value;
         normal_y[k] = normal.y.value;
       }
-      for (int level_index = job % turns; level_index < grids.levels.size(); level_index += turns) {
+      for (int level_index = job % level_groups; level_index < grids.levels.size(); level_index += level_groups) {
         const vote_level level = grids.levels[level_index];
         vote_cell* const cells = grids.of_image(image) + level.first;
         const auto vote = [&](strict distance, vote_cell amount) {
@@ -152,7 +156,7 @@ struct find_vote_peaks {
     int begun = 0;
     for (const vote_level& other : grids.levels) begun += other.first <= start ? 1 : 0;
     const vote_level level = grids.levels[begun - 1];
-    // A peak's votes fall in 2×2 cells, of which one has a quarter.
+    // A peak's votes fall in 2×2 cells, so the fullest of those has at least a quarter of them.
     const int needed = votes_needed(level);
     const int width = level.width;
     for (const int task : team.share(stretch / run)) {
@@ -217,7 +221,8 @@ struct find_vote_peaks {
     if (best_square < votes_needed(level)) return;
     const strict2 centre = (1 / strict{level.scale}) *
                            (cell.as<strict>() + moment.as<strict>() / total - strict2{level.margin, level.margin});
-    // A circle's arcs also make weak peaks on the levels beside its own.
+    // A circle's arcs also make weak peaks on the levels beside its own, so a weak peak must lead those levels too.
+    constexpr float weak_share = 0.5F;
     const auto has_more = [&](int other) {
       if (other < 0 || other >= grids.levels.size()) return false;
       const vote_level beside = grids.levels[other];
@@ -226,7 +231,7 @@ struct find_vote_peaks {
       return sum > total;
     };
     const strict share = best_square / (strict{pixels_per_radius} * level.radius);
-    if (share < 0.5F && (has_more(level_index - 1) || has_more(level_index + 1))) return;
+    if (share < weak_share && (has_more(level_index - 1) || has_more(level_index + 1))) return;
     const auto tag = static_cast<std::uint32_t>(
         random_sequence{0, static_cast<std::uint64_t>(shift), static_cast<std::uint64_t>(place)}.bits());
     candidates.of_image(image).add({centre, level.radius, shift == 0 ? 1 : -1, tag, 0}, 0.5F * share);

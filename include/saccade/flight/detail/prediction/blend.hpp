@@ -40,7 +40,9 @@ class blender {
 
  private:
   static constexpr int most_spans = 16;
+  /// As a share of the mean of the diagonal. A higher one evens out the weights, and a lower one fits more closely.
   static constexpr float ridge = 0.1F;
+  /// The share of a flight's mean difference that counts. The prediction is moved onto the latest observations anyway.
   static constexpr float offset_share = 0.1F;
 
   SACCADE_HOST_DEVICE void measure(const auto& team, const search<3>& job, const stored_path* paths, int count,

@@ -1,4 +1,4 @@
-// Each method's way from a flight in progress to an ensemble.
+// How each method turns a flight in progress into an ensemble.
 #pragma once
 
 #include "saccade/flight/detail/prediction/blend.hpp"
@@ -45,7 +45,7 @@ struct gather_paths {
     if (!team.leads()) return;
     *flight.match_count = found;
     future.offset = offset;
-    judge(flight, members);
+    set_status(flight, members);
     // The model has been learned only if the predictor can fall back on it.
     if (rules.falls_back && rules.method < prediction_method::physics) flight.compare_with(rules.model.motion);
   }
@@ -60,10 +60,11 @@ struct gather_paths {
     team.sync();
   }
 
-  /// How far the latest observations lie from the weighted paths: five of them for `blend`, and one for `rates`.
+  /// How far the latest observations lie from the weighted paths. `rates` takes only the last.
   SACCADE_HOST_DEVICE vec3 mean_residual(const auto& team, const followed_flight& flight, int members) const {
     if (rules.method != prediction_method::blend && rules.method != prediction_method::rates) return {};
-    const int latest = min(rules.method == prediction_method::blend ? 5 : 1, flight.count());
+    constexpr int averaged = 5;  // For `blend`. More average out more noise, but lag behind the flight.
+    const int latest = min(rules.method == prediction_method::blend ? averaged : 1, flight.count());
     const ensemble& future = flight.progress->future;
     vec3 sum{};
     for (const int cell : team.share(members * latest)) {
@@ -74,7 +75,7 @@ struct gather_paths {
     return team_sum(team, sum) / max(latest, 1);
   }
 
-  SACCADE_HOST_DEVICE void judge(const followed_flight& flight, int members) const {
+  SACCADE_HOST_DEVICE void set_status(const followed_flight& flight, int members) const {
     ensemble& future = flight.progress->future;
     const double distance = members > 0 ? flight.matches[0].distance : missing;
     future.mismatch = rules.method < prediction_method::blend ? distance : std::sqrt(distance);
@@ -96,17 +97,17 @@ struct fit_bodies {
     const followed_flight flight = flights.of_query(index);
     flight_progress& progress = *flight.progress;
     ensemble& future = progress.future;
-    const bool is_alone =
+    const bool is_physics_only =
         rules.method == prediction_method::physics || (rules.falls_back && future.status != prediction_status::ok);
-    const bool has_replicas = !is_alone && rules.method == prediction_method::hybrid && future.has_numbers();
-    if (!team.any(progress.lacks_body && (is_alone || has_replicas))) return;
+    const bool has_replicas = !is_physics_only && rules.method == prediction_method::hybrid && future.has_numbers();
+    if (!team.any(progress.lacks_body && (is_physics_only || has_replicas))) return;
 
     const int replicas = has_replicas ? future.members : 0;
     for (const int k : team.share(replicas + 1)) fit(flight, k < replicas ? k : -1);
     team.sync();
     if (!team.leads()) return;
     progress.lacks_body = false;
-    if (is_alone) {
+    if (is_physics_only) {
       if (rules.method == prediction_method::physics) future.mismatch = missing;
       future.method = prediction_method::physics;
       future.members = 0;
@@ -142,10 +143,12 @@ struct fit_bodies {
     (member < 0 ? progress.future.body : progress.future.replicas[member]) = body;
     if (member >= 0) return;
 
+    // The acceleration's variance, summed over the axes: spin × velocity gets two thirds of the spin's variance times
+    // the speed squared, and drag adds its own times the speed to the fourth.
     const double squared_speed = dot(body.velocity, body.velocity);
-    const double push =
+    const double acceleration_error =
         std::sqrt(squared_speed * (2 * latest.variance(6, 3) / 3 + squared_speed * latest.variance(9, 1)) / 3);
-    progress.future.doubt = {latest.position_error(), latest.velocity_error(), push};
+    progress.future.standard_errors = {latest.position_error(), latest.velocity_error(), acceleration_error};
     flight.compare_with(model);
     progress.filter = filter;
     progress.filtered = count;

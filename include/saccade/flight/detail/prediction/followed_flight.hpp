@@ -15,8 +15,8 @@ struct ensemble {
   int members;
   double mismatch;
   vec3 offset;
-  motion body;  ///< For `physics` and `hybrid`, at the latest observation,
-  vec3 doubt;   ///< with the standard errors of its position, velocity and acceleration.
+  motion body;           ///< For `physics` and `hybrid`, at the latest observation.
+  vec3 standard_errors;  ///< Of the body's position, velocity and acceleration.
   array<double, max_predictor_neighbours> weights;
   array<stored_path, max_predictor_neighbours> paths;
   array<motion, max_predictor_neighbours> replicas;  ///< For `hybrid`: what the filter makes of each path.
@@ -27,7 +27,7 @@ struct ensemble {
 
 struct flight_progress {
   ballistic_fit spike_gate;
-  disagreement doubts;
+  disagreement disagreements;
   int filtered;  ///< How many observations the filter has been shown. It catches up when it is needed.
   bool lacks_body;
   kalman_filter filter;
@@ -61,14 +61,14 @@ struct followed_flight {
 
   SACCADE_HOST_DEVICE void compare_with(const motion_model& model) const {
     const double noise = progress->spike_gate.noise_of(history[max(count() - 1, 0)].error, gate);
-    progress->doubts.compare_with_model(history, count(), noise, model);
+    progress->disagreements.compare_with_model(history, count(), noise, model);
   }
 
   /// What `disagreement` adds to the square of a prediction's radius.
-  SACCADE_HOST_DEVICE float squared_doubt(double ahead) const {
-    constexpr double usual_roughness = 3;  // A flight that is as noisy as expected rarely seems rougher than this.
-    const double excess_noise = progress->spike_gate.noise_of(0, gate) - usual_roughness * square(gate.noise);
-    return progress->doubts.squared_radius(job.query->latest_time, ahead, seen(), count(), excess_noise);
+  SACCADE_HOST_DEVICE float squared_widening(double ahead) const {
+    constexpr double usual_noise_factor = 3;  // A flight that is as noisy as expected rarely has a higher one.
+    const double excess_noise = progress->spike_gate.noise_of(0, gate) - usual_noise_factor * square(gate.noise);
+    return progress->disagreements.squared_radius(job.query->latest_time, ahead, seen(), count(), excess_noise);
   }
 
   /// Calls work(flight) on a copy whose small state is in registers, and keeps what it changes. The following members
@@ -87,7 +87,7 @@ struct followed_flight {
   /// The history stays until the next observation, so that it can still be stored.
   SACCADE_HOST_DEVICE void restart(int excluded) const {
     *spike_gate = {};
-    progress->doubts = {};
+    progress->disagreements = {};
     job.admit_flights(excluded);
     keep_latest(0);
     reopen();
@@ -99,13 +99,13 @@ struct followed_flight {
     const observation_outcome outcome = spike_gate->observe(sample, gate);
     if (outcome == observation_outcome::ignored) return false;
     // If the gate starts again this early, one of the first two observations was a spike.
-    // And if it has not moved at all until now, it had not been seen.
+    // If the position has not changed at all until now, the earlier samples were placeholders.
     if (outcome == observation_outcome::restarted &&
         (count() <= 2 || history[0].position == history[count() - 1].position))
       keep_latest(0);
     if (outcome == observation_outcome::restarted && count() > 0 && spike_gate->count() == 2) {
-      progress->doubts.note_change(before, spike_gate->path(), sample.time - spike_gate->first().time,
-                                   max(sample.error, gate.noise));
+      progress->disagreements.note_change(before, spike_gate->path(), sample.time - spike_gate->first().time,
+                                          max(sample.error, gate.noise));
     }
     if (count() == job.options.max_observations) keep_latest(count() / 2);
     if (count() == 0 && spike_gate->count() == 2) append(spike_gate->first());

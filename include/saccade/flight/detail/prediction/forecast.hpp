@@ -31,35 +31,48 @@ class forecast {
   /// bounce. Once it has been beyond the plane, it takes Newton's steps, or bisects where those would stray.
   SACCADE_HOST_DEVICE prediction crossing(const plane& target) const {
     if (!future_.has_numbers()) return {future_.status, future_.method};
+    constexpr int most_rounds = 100;
+    constexpr int rounds_for_bounces = 40;  // The later rounds no longer step back, so that the search ends.
+    // A Newton step this short, in samples and in seconds, is taken along a straight line and ends the search.
+    constexpr double tolerance_in_samples = 0.02;
+    constexpr double tolerance = 2e-4;
+    constexpr double least_bracket = 1e-9;  // In seconds. It ends the search where the path has a kink or a jump.
+    // A step stops short of the parabola's crossing, unless that is near. Its limit, in seconds, grows with the time
+    // ahead. Longer steps take fewer rounds, but may pass over a crossing.
+    constexpr int near_samples = 4;
+    constexpr double step_share = 0.9;
+    constexpr double longest_first_step = 0.4;
     double time = 0;
     double first_height = 0;
     parabola before{};
     double beyond = infinity;
-    for (int round = 0; round < 100; ++round) {
+    for (int round = 0; round < most_rounds; ++round) {
       const parabola state = state_at(time);
       const double height = target.height_of(state.position);
       if (std::isnan(height)) break;
       const double rest = height == 0 ? 0 : -height / dot(target.normal, state.velocity);
-      if (std::fabs(rest) <= min(0.02 * database_.step, 2e-4) && time + rest >= 0) {
+      if (std::fabs(rest) <= min(tolerance_in_samples * database_.step, tolerance) && time + rest >= 0) {
         return described({time + rest, state.position + rest * state.velocity, state.velocity});
       }
       if (round == 0) first_height = height;
       if (height * first_height <= 0) {
         beyond = time;
-      } else if (round < 40 && std::isinf(beyond) && may_have_turned(target, before, state)) {
+      } else if (round < rounds_for_bounces && std::isinf(beyond) && may_have_turned(target, before, state)) {
         time = (before.time + time) / 2;
         continue;
       } else {
         before = state;
       }
       if (std::isfinite(beyond)) {
-        if (1e-9 > beyond - before.time) return described(state);
+        if (least_bracket > beyond - before.time) return described(state);
         time = time + rest > before.time && beyond > time + rest ? time + rest : (before.time + beyond) / 2;
         continue;
       }
       if (time >= rules_.horizon) break;
       const double expected = state.crossing_time(target) - time;
-      time = min(time + (expected < 4 * database_.step ? expected : std::fmin(0.9 * expected, 0.4 + time / 2)),
+      time = min(time + (expected < near_samples * database_.step
+                             ? expected
+                             : std::fmin(step_share * expected, longest_first_step + time / 2)),
                  rules_.horizon);
     }
     return out_of_reach();
@@ -78,6 +91,7 @@ class forecast {
 
   /// Whether a flight that is on one side of the plane at both times had the time to reach it, and left its parabola.
   SACCADE_HOST_DEVICE bool may_have_turned(const plane& target, const parabola& before, const parabola& after) const {
+    constexpr double most_departure = 0.3;  // The share of the speed toward the plane that drag and spin may change.
     const double lapse = after.time - before.time;
     const double climb = dot(target.normal, before.velocity);
     const double later_climb = dot(target.normal, after.velocity);
@@ -85,7 +99,7 @@ class forecast {
     const double reach = (max(std::fabs(climb), std::fabs(later_climb)) + std::fabs(gained)) * lapse;
     return lapse > 2 * database_.step &&
            std::fabs(target.height_of(before.position) + target.height_of(after.position)) < reach &&
-           std::fabs(later_climb - climb - gained) > 0.3 * (std::fabs(climb) + std::fabs(gained));
+           std::fabs(later_climb - climb - gained) > most_departure * (std::fabs(climb) + std::fabs(gained));
   }
 
   SACCADE_HOST_DEVICE parabola state_at(double ahead) const {
@@ -96,7 +110,8 @@ class forecast {
     return {ahead, future_.offset + sum.position, sum.velocity, rules_.model.motion.gravity};
   }
 
-  /// The body comes after the paths. Beside a body a path adds only its replica's error, which stays as the path ends.
+  /// The parts are the paths, and then the body. If there is a body, a path adds only its difference from its replica,
+  /// which is the filter's error on that path. Beyond the path's end, that difference is held constant.
   SACCADE_HOST_DEVICE change part_at(int k, double ahead) const {
     const bool is_body = k == future_.members;
     if (!is_body && future_.has_body()) ahead = min(ahead, max(future_.paths[k].ends[1].time - seen_, 0.0));
@@ -111,8 +126,10 @@ class forecast {
   SACCADE_HOST_DEVICE double rough_uncertainty(double ahead) const {
     if (future_.method == prediction_method::rates) return future_.mismatch * (database_.step + ahead);
     if (!future_.has_body()) return 2 * future_.mismatch * (1 + 2 * ahead / seen_);
-    const double carried = dot(future_.doubt, vec3{1, ahead, square(ahead) / 2});
-    return 2.5 * std::sqrt(square(carried) + square(rules_.model.motion.turbulence * ahead) * ahead / 3);
+    constexpr double radius_in_sigmas = 2.5;  // It holds 90% of a Gaussian in three dimensions.
+    // The state's errors are carried ahead, and turbulence adds the variance q² t³ / 3 of an integrated random walk.
+    const double carried = dot(future_.standard_errors, vec3{1, ahead, square(ahead) / 2});
+    return radius_in_sigmas * std::sqrt(square(carried) + square(rules_.model.motion.turbulence * ahead) * ahead / 3);
   }
 
   SACCADE_HOST_DEVICE prediction described(const parabola& state) const {
@@ -120,8 +137,8 @@ class forecast {
     const vectorn<double, 4> weights{record.uncertainty_weights};
     const double logarithm =
         dot(weights, uncertainty_features(rough_uncertainty(std::fabs(state.time)), state.time, seen_));
-    const float doubt = record.widens ? flight_.squared_doubt(std::fabs(state.time)) : 0;
-    const float radius = std::sqrt(square(std::exp(static_cast<float>(logarithm))) + doubt);
+    const float widening = record.widens ? flight_.squared_widening(std::fabs(state.time)) : 0;
+    const float radius = std::sqrt(square(std::exp(static_cast<float>(logarithm))) + widening);
     return {future_.status, future_.method, now_ + state.time, state.position,
             state.velocity, radius,         future_.mismatch};
   }

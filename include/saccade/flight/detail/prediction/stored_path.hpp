@@ -15,7 +15,7 @@ struct stored_path {
 
   /// Fits a parabola under gravity to the ten samples at one end.
   SACCADE_HOST_DEVICE void fit_end(const database_view<3>& database, int end, vec3 gravity) {
-    constexpr int most = 10;
+    constexpr int most = 10;  // More would average out more noise, but drag and spin bend a longer stretch.
     const int count = min(length, most);
     const int first = end * (length - count);
     const double middle = (count - 1) / 2.0;

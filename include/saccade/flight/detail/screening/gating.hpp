@@ -5,29 +5,39 @@
 
 namespace saccade::detail {
 
-/// So many surprises in a row are no outliers, but a change of course.
-inline constexpr int surprises_of_a_change = 3;
+/// So many outliers in a row mean that the course has changed. With fewer, a pair of spikes would restart a filter.
+inline constexpr int outliers_to_restart = 3;
 
-/// More than a second, and more than ten times as long as the flight has been: probably a wrong time.
+/// In seconds. Flights last about so long, so a time that is further off than this is suspect.
+inline constexpr double most_time_jump = 1.0;
+
+/// Whether `time` is so late that it is probably wrong.
 SACCADE_HOST_DEVICE inline bool is_long_gap(double start, double latest, double time) {
-  return time - latest > max(1.0, 10 * (latest - start));
+  constexpr int most_durations = 10;  // Of the flight so far, so that a slowly sampled one may have long gaps.
+  return time - latest > max(most_time_jump, most_durations * (latest - start));
 }
 
 /// Whether `time` is so much earlier that one of a filter's first two times, which nothing has checked, must be wrong.
 SACCADE_HOST_DEVICE inline bool contradicts_first_times(int count, double latest, double time) {
-  return count <= 2 && latest - time > 1;
+  return count <= 2 && latest - time > most_time_jump;
 }
 
-/// More than 100 m, at more than 3 km/s. A filter that began with such a velocity would believe anything after it.
-SACCADE_HOST_DEVICE inline bool is_wild_leap(const observation& from, const observation& to) {
+/// Whether nothing could fly between the two. A filter that began with such a velocity would accept anything after it.
+SACCADE_HOST_DEVICE inline bool is_impossible_step(const observation& from, const observation& to) {
+  constexpr double least_distance = 100.0;  // In metres, so that noise between close times does not count.
+  constexpr int most_speed = 3000;          // In m/s, which is faster than a bullet.
   const vec3 step = to.position - from.position;
-  return dot(step, step) > square(max(100.0, 3000 * (to.time - from.time)));
+  return dot(step, step) > square(max(least_distance, most_speed * (to.time - from.time)));
 }
 
 /// Adaptive measurement noise. A flight's noise factor is that by which its observations' variance has proved greater
 /// than stated. This is the next one, after a miss of so many squared sigmas in three dimensions.
 SACCADE_HOST_DEVICE inline double adapted_noise_factor(double factor, double squared_sigmas) {
-  return max(factor * (0.85 + 0.15 * min(squared_sigmas / 3, 5.0)), 1.0);
+  // A running mean of the squared miss along an axis. A higher rate adapts sooner, and is noisier.
+  constexpr double rate = 0.15;
+  constexpr double kept = 0.85;       // 1 − rate.
+  constexpr double most_ratio = 5.0;  // So that one outlier raises the factor by at most 60%.
+  return max(factor * (kept + rate * min(squared_sigmas / 3, most_ratio)), 1.0);
 }
 
 }  // namespace saccade::detail

@@ -10,7 +10,7 @@ template <int D>
 class placeholder_filter {
  public:
   /// Whether a sample is exactly at the origin, or exactly where something that was moving has just been. A flight may
-  /// well begin at the origin, so its first sample is none.
+  /// well begin at the origin, so its first sample is never rejected.
   SACCADE_HOST_DEVICE bool rejects(const basic_observation<D>& sample) {
     if (D != 3 || !sample.present()) return false;
     const vector_of<double, D> step = sample.position - latest_;

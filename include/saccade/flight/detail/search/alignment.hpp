@@ -111,7 +111,8 @@ class shift_window {
 
 /// How many of so many terms may fall outside a stored flight.
 SACCADE_HOST_DEVICE inline int most_outside(const matcher_options& options, float terms) {
-  return static_cast<int>(static_cast<float>(options.overhang) * terms + 1e-3F);
+  constexpr float slack = 1e-3F;  // So that a product that should be whole is not rounded down.
+  return static_cast<int>(static_cast<float>(options.overhang) * terms + slack);
 }
 
 /// The shifts that leave at most `outside` of a query's observations beyond either end of a flight.

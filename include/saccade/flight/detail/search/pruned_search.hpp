@@ -82,11 +82,12 @@ struct search_flights {
     const int own_hint = atomic_load(query.hint);
     const unsigned threshold = team_min(team, own_threshold);
     const int hint = known.epoch == query.epoch ? known.shift : team_min(team, own_hint);
-    // A growing query's bounds are to last a while, and for different whiles, or they would all lapse at once.
-    const float foresight = query.is_growing ? 1.25F + static_cast<float>(flight % 32 * 13 % 32) / 48 : 1;
-    const int outside = min(most_outside(job.options, foresight * static_cast<float>(terms)), (terms - 1) / 2);
+    // A growing query is summed to 1.25 to 1.9 times the threshold, so that the bound holds for some more observations.
+    // The factor differs between flights, or all their bounds would expire in the same search.
+    const float headroom = query.is_growing ? 1.25F + static_cast<float>(flight % 32 * 13 % 32) / 48 : 1;
+    const int outside = min(most_outside(job.options, headroom * static_cast<float>(terms)), (terms - 1) / 2);
     const alignment_outcome outcome =
-        align(team, job, metric, flight, count, outside, hint, foresight * bit_cast<float>(threshold));
+        align(team, job, metric, flight, count, outside, hint, headroom * bit_cast<float>(threshold));
 
     const auto distance = static_cast<unsigned>(outcome.best >> 32);
     const int shift = outcome.best != sort_key::none ? outcome.shift() : hint;

@@ -40,14 +40,16 @@ class interval_cursor {
   observation after;
 
  private:
-  /// Any other value that stands for a lost marker shows by leaping away, and then repeating itself.
+  /// A lost marker may be written as any fixed position. That shows as a sudden jump, which is then repeated exactly.
   SACCADE_HOST_DEVICE bool begins_placeholders(const observation& sample) const {
     if (D != 3 || next_ == end_ || !(next_->position == sample.position)) return false;
     if (!before.present()) return sample.position == vector_of<double, D>{};
     const auto speed = [](const observation& from, const observation& to) {
       return std::sqrt(dot(to.position - from.position, to.position - from.position)) / (to.time - from.time);
     };
-    return speed(after, sample) > 10 * speed(before, after) + 1;
+    constexpr int most_speedup = 10;  // Nothing in free flight gains so much in one step.
+    constexpr int least_speed = 1;    // In m/s, for a body that was at rest.
+    return speed(after, sample) > most_speedup * speed(before, after) + least_speed;
   }
 
   placeholder_filter<D> placeholders_;
@@ -102,8 +104,10 @@ class resampling {
 
   /// Whether floats that count from `origin` hold it to a millimetre, or to a four-thousandth of its size.
   SACCADE_HOST_DEVICE bool is_near(const vector_of<double, D>& origin) const {
+    constexpr int most_sizes = 4096;    // A float rounds to 2⁻²⁴ of that distance, which is 2⁻¹² of the size.
+    constexpr double least_size = 4.0;  // In metres, which gives the millimetre.
     const vector_of<double, D> offset = place() - origin;
-    return length_ == 0 || dot(offset, offset) <= square(4096 * max(reach_, 4.0));
+    return length_ == 0 || dot(offset, offset) <= square(most_sizes * max(reach_, least_size));
   }
 
   /// Calls store(index, position) for each sample.

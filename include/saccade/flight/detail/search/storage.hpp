@@ -95,10 +95,10 @@ struct append_flights {
   }
 };
 
-/// What a search last found out about a stored flight. All zero means nothing.
+/// What a search last found out about a stored flight. Zeros mean that nothing is known.
 struct alignas(16) flight_bound {
-  unsigned epoch;  ///< That of the query, which this holds for as long as the query only grows,
-  int outside;     ///< and no more than so many of its terms may fall outside the flight.
+  unsigned epoch;  ///< The query's. The bound holds only within that epoch.
+  int outside;     ///< The bound holds while at most so many terms may fall outside the flight.
   float total;     ///< No alignment's terms add up to less.
   int shift;       ///< The best one found, in steps.
 };

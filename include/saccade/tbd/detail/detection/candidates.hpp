@@ -30,8 +30,8 @@ struct candidate_table {
     return tracks[a].snr > tracks[b].snr || (tracks[a].snr == tracks[b].snr && a < b);
   }
 
-  /// From a track's sums over all frames, and over those in which no stronger one is near. Those must be a
-  /// quarter of it, and show half its flux: a track that only runs beside a brighter one has neither.
+  /// `whole` sums a track over all frames, and `alone` over those in which no stronger track is near. The latter must
+  /// hold a quarter of the weight and show half of the flux. A track that only runs beside a brighter one does neither.
   SACCADE_HOST_DEVICE bool has_own_light(const mover& track, const track_total& whole, const track_total& alone) const {
     return alone.sum.snr() > threshold && alone.sum.weight > whole.sum.weight / 4 &&
            alone.sum.signal / alone.sum.weight > track.flux / 2;
@@ -88,12 +88,12 @@ struct find_distinct {
   candidate_table<Space> table;
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& rivals) const {
     for (int index = turn; index < *table.count; index += table.teams) {
-      const bool kept = table.tracks[index].snr > 0 && stands_alone(team, index, rivals);
+      const bool kept = table.tracks[index].snr > 0 && is_distinct(team, index, rivals);
       if (team.leads()) table.distinct[index] = kept;
     }
   }
 
-  SACCADE_HOST_DEVICE bool stands_alone(const auto& team, int index, scratch& rivals) const {
+  SACCADE_HOST_DEVICE bool is_distinct(const auto& team, int index, scratch& rivals) const {
     const mover track = table.tracks[index];
     const auto is_near = [&](int other, vec2 point, double time) {
       return norm(table.tracks[other].position_at(time) - point) <
@@ -103,6 +103,7 @@ struct find_distinct {
     if (whole.observations == 0) return true;  // An earlier call found it, and it is hidden.
     const auto is_rival = [&](int other) {
       if (!table.outranks(other, index)) return false;
+      // The two are compared at their closest approach while this one is observed.
       const vec2 closing = table.tracks[other].velocity - track.velocity;
       const double wait =
           dot(track.position - table.tracks[other].position, closing) / (dot(closing, closing) + 1e-300);

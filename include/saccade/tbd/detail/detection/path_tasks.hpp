@@ -20,7 +20,7 @@ struct clear_tracks {
   SACCADE_HOST_DEVICE void operator()(int row, int /*y*/, int /*z*/) const { tracks[row] = {}; }
 };
 
-/// A track's row is its identity's.
+/// The track with the id n is recorded in row n − 1.
 template <class Space>
 struct record_positions {
   list_view<const linked_track, Space> tracks;
@@ -54,11 +54,13 @@ struct note_unfinished {
 /// The line that fits a path's points best, by weights that fall off as a Gaussian over `width` frames from `centre`.
 SACCADE_HOST_DEVICE inline mover line_through(const vec2* path, const double* times, int count, int centre,
                                               double width) {
+  constexpr int reach_in_widths = 8;     // Further out a weight is about 1e-14 or less.
+  constexpr double least_spread = 1e-9;  // Relative. Below it the times differ only by rounding, and give no velocity.
   double weight = 0;
   vec2 moments{};
   vec2 sum{};
   vec2 sum_in_time{};
-  const auto reach = static_cast<int>(min(8 * width, 1.0 * count));
+  const auto reach = static_cast<int>(min(reach_in_widths * width, 1.0 * count));
   for (int frame = max(centre - reach, 0); frame <= min(centre + reach, count - 1); ++frame) {
     if (std::isnan(path[frame].x)) continue;
     const double share = std::exp(-square((frame - centre) / width) / 2);
@@ -70,7 +72,7 @@ SACCADE_HOST_DEVICE inline mover line_through(const vec2* path, const double* ti
   }
   const double mean_time = moments.x / weight;
   const double spread = moments.y - mean_time * moments.x;
-  const vec2 velocity = spread > 1e-9 * moments.y ? (sum_in_time - mean_time * sum) / spread : vec2{};
+  const vec2 velocity = spread > least_spread * moments.y ? (sum_in_time - mean_time * sum) / spread : vec2{};
   return {sum / weight, velocity, times[centre] + mean_time};
 }
 
@@ -102,9 +104,11 @@ struct examine_paths {
 
     const mover line = fit_track(team, table.samples, line_through(points, times, frames, frames / 2, infinity));
     const double on_line = sum_over_points([&](int frame) {
-      return norm(points[frame] - line.position_at(times[frame])) < 2 * max(table.samples.psf_sigma, 1.0F) ? 1.0 : 0.0;
+      return norm(points[frame] - line.position_at(times[frame])) < on_line_sigmas * max(table.samples.psf_sigma, 1.0F)
+                 ? 1.0
+                 : 0.0;
     });
-    const bool fits = on_line >= least_on_line * number && goes_on(team, line, points);
+    const bool fits = on_line >= least_on_line * number && extends_beyond_path(team, line, points);
     mover track = fits ? vetted(team, table.samples, line, vetting, table.threshold) : mover{};
     const bool is_straight = track.snr > 0;
     for (const int frame : team.share(frames)) {
@@ -124,17 +128,20 @@ struct examine_paths {
   }
 
  private:
-  /// A straight path has this share of its points within two sigmas of its line. A filter strays while it settles.
+  /// A straight path has this share of its points within so many sigmas of its line. A filter strays while it settles.
   static constexpr double least_on_line = 0.7;
-  /// Of the flux that a line has along its path, in the other frames. It allows for a source that varies.
+  static constexpr int on_line_sigmas = 2;
+  /// In the frames that its path lacks, a line must keep this share of its flux, less so many deviations of the noise.
+  /// The share allows for a source that varies.
   static constexpr float least_light_beyond = 0.7F;
+  static constexpr int noise_sigmas = 3;
   static constexpr int longest_gap = 5;  ///< In frames. Further from any point, a curve is only a guess.
   /// In frames. A velocity is noisier than a position, and so needs more of them.
   static constexpr double position_smoothing = 1.5;
   static constexpr double velocity_smoothing = 3;
 
   /// A piece of a curve may look straight. Then its line has too little light in the frames that the path lacks.
-  SACCADE_HOST_DEVICE bool goes_on(const auto& team, const mover& line, const vec2* points) const {
+  SACCADE_HOST_DEVICE bool extends_beyond_path(const auto& team, const mover& line, const vec2* points) const {
     const auto total = [&](bool has_point) {
       const auto counts = [&](vec2 /*point*/, int frame) { return std::isnan(points[frame].x) != has_point; };
       return total_along(team, table.samples, line, counts).sum;
@@ -142,7 +149,7 @@ struct examine_paths {
     const evidence_sample within = total(true);
     const evidence_sample beyond = total(false);
     const float expected = within.signal / within.weight * beyond.weight;
-    return !(beyond.signal < least_light_beyond * expected - 3 * std::sqrt(beyond.weight));
+    return !(beyond.signal < least_light_beyond * expected - noise_sigmas * std::sqrt(beyond.weight));
   }
 
   SACCADE_HOST_DEVICE vec2 smoothed(const vec2* points, int frame) const {
@@ -169,7 +176,8 @@ struct examine_paths {
                 line_through(seen.row(row), times, seen.width(), nearest, velocity_smoothing).velocity, times[nearest]};
 
     const track_samples<Space> frames = table.samples.along(paths, row);
-    for (int pass = 0; pass < 8; ++pass) {  // As in `fit_track`, the flux rises from 0.
+    constexpr int passes = 8;  // As in `fit_track`, the flux starts at 0, and clipping lets it about double in each.
+    for (int pass = 0; pass < passes; ++pass) {
       const evidence_sample sum = total_along(team, frames, track).sum;
       track.flux = sum.signal > 0 ? sum.signal / sum.weight : 0;
     }

@@ -6,8 +6,7 @@
 
 namespace saccade::detail {
 
-/// A value and its gradient.
-struct sloped {
+struct value_and_slope {
   float value;
   vec2f slope;
 };
@@ -37,7 +36,7 @@ class spline_patch {
   }
 
   /// One member of the samples, at the point.
-  SACCADE_HOST_DEVICE sloped smoothed(float evidence_sample::* member) const {
+  SACCADE_HOST_DEVICE value_and_slope smoothed(float evidence_sample::* member) const {
     const auto sum = [&](const taps& across, const taps& down) {
       return weighted_sum(across, down, [&](int k) { return samples_[k].*member; });
     };
@@ -63,8 +62,9 @@ class spline_patch {
     const float response = weighted_sum(with_profile(across, fraction_.x), with_profile(down, fraction_.y),
                                         [&](int k) { return samples_[k].weight; });
 
+    // Noise that has been through a Gaussian filter correlates as `correlation` to the power k² at k pixels apart.
     const float second = square(square(correlation));
-    const taps alike{{1, correlation, second, square(second) * correlation}};
+    const taps correlations{{1, correlation, second, square(second) * correlation}};
     array<float, 16> deviations;
     SACCADE_UNROLL
     for (int k = 0; k < 16; ++k)
@@ -72,7 +72,9 @@ class spline_patch {
     float variance = 0;
     SACCADE_UNROLL
     for (int k = 0; k < 16; ++k) {
-      const auto around = [&](int i) { return taps{{alike[i], alike[abs(i - 1)], alike[abs(i - 2)], alike[3 - i]}}; };
+      const auto around = [&](int i) {
+        return taps{{correlations[i], correlations[abs(i - 1)], correlations[abs(i - 2)], correlations[3 - i]}};
+      };
       variance +=
           deviations[k] * weighted_sum(around(k % 4), around(k / 4), [&](int other) { return deviations[other]; });
     }

@@ -27,11 +27,12 @@ SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, 
   if (samples.nearest(point, frame).weight == 0) return {};
   const spline_patch patch = samples.patch(point, frame);
   if (!patch.complete()) return {};
-  const sloped signal = patch.smoothed(&evidence_sample::signal);
-  const sloped weight = patch.smoothed(&evidence_sample::weight);
+  const value_and_slope signal = patch.smoothed(&evidence_sample::signal);
+  const value_and_slope weight = patch.smoothed(&evidence_sample::weight);
   const float most = plausible_snr(track.flux, weight.value);
   // The brighter a cosmic ray beside the track is, the less it pulls.
   const auto trust = square<double>(min(1.0F, most / patch.largest_snr()));
+  // The gradient of the SNR, signal / √weight, times √weight.
   const vec2 slope = trust * (signal.slope - signal.value / (2 * weight.value) * weight.slope).as<double>();
   const double time = samples.times[frame] - track.time;
   return {evidence_sample{signal.value, weight.value}.admitted(most).signal,
@@ -43,15 +44,20 @@ SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, 
           time * slope};
 }
 
-/// A filtered source is a Gaussian peak, so its slope at a small offset d is -height d / width². With d = shift + time
-/// × turn, the sums of the slopes and of time × slope are the normal equations of a line through time.
+/// A filtered source is a Gaussian peak, so its slope at a small offset d is -height d / width². The offset is a line
+/// in time, with a mean `shift` and a rate `drift`. The sums of the slopes and of time × slope determine it.
 ///
 /// The flux starts at 0, so that outliers are held back from the first step on, and can double with each. It stays
 /// 0 for a track that is never clear of edges and masks.
 template <class Space>
 SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>& samples, mover track) {
   constexpr int most_steps = 32;
-  const double width_squared = 2 * square(samples.psf_sigma) + 1.0 / 3;  // Of a source, filtered and smoothed.
+  // The fit ends at a step far below any position's error, in pixels, once the flux has stopped rising.
+  constexpr double least_step = 1e-3;
+  constexpr float least_flux_ratio = 1.01F;
+  constexpr double least_spread = 1e-9;  // Relative. Below it the times differ only by rounding, and give no velocity.
+  // The variances of the PSF, of its matched filter and of the cubic B-spline add up.
+  const double width_squared = 2 * square(samples.psf_sigma) + 1.0 / 3;
   for (int step = 0; step < most_steps; ++step) {
     track_sums sums{};
     for (const int frame : team.share(samples.frames.batch())) sums = sums + frame_terms(samples, track, frame);
@@ -60,17 +66,18 @@ SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>
 
     const double mean_time = sums.weight_time / sums.weight;
     const double variance = sums.weight_time_squared / sums.weight - square(mean_time);
-    const bool has_spread = variance > 1e-9 * sums.weight_time_squared / sums.weight;
+    const bool has_spread = variance > least_spread * sums.weight_time_squared / sums.weight;
     const vec2 shift = width_squared / sums.height * sums.slope;
-    const vec2 turn =
+    const vec2 drift =
         has_spread ? (width_squared / sums.height * sums.slope_time - mean_time * shift) / variance : vec2{};
-    const double distance = std::sqrt(dot(shift, shift) + max(variance, 0.0) * dot(turn, turn));
+    // The slope is linear only near the peak, so the step's root mean square over the frames is kept within a sigma.
+    const double distance = std::sqrt(dot(shift, shift) + max(variance, 0.0) * dot(drift, drift));
     const double stride = min(1.0, samples.psf_sigma / distance);
-    track.position = track.position + stride * (shift - mean_time * turn);
-    track.velocity = track.velocity + stride * turn;
+    track.position = track.position + stride * (shift - mean_time * drift);
+    track.velocity = track.velocity + stride * drift;
 
     const auto flux = static_cast<float>(sums.signal / sums.weight);
-    const bool settled = distance < 1e-3 && flux < 1.01F * track.flux;
+    const bool settled = distance < least_step && flux < least_flux_ratio * track.flux;
     track.flux = flux;
     if (settled) break;
   }

@@ -61,12 +61,15 @@ struct measure_flicker {
 
   /// A quick test that rules out most pixels.
   SACCADE_HOST_DEVICE bool may_be_bright(int x, int y) const {
+    constexpr float slack = 0.95F;  // So that rounding never rules out a pixel that the full test would pass.
     float heaviest = 0;
     for (int frame = 0; frame < residuals.batch(); ++frame) heaviest = max(heaviest, residuals.weight(x, y, frame));
-    return square(scene(x, y)) * heaviest > square(0.95F * bright_snr);
+    return square(scene(x, y)) * heaviest > square(slack * bright_snr);
   }
 
   SACCADE_HOST_DEVICE float variance_at(int x, int y) const {
+    constexpr float lowest_snr = -10.0F;  // Bounds what one dropout can add.
+    constexpr int least_sigmas = 3;       // By which the squares must exceed those of noise.
     float count = 0;
     float weight = 0;
     float above = 0;
@@ -77,7 +80,7 @@ struct measure_flicker {
       count += sample.weight > 0 ? 1.0F : 0.0F;
       weight += sample.weight;
       (sample.signal > 0 ? above : below) += std::fabs(sample.signal);
-      squares += square(clamp(sample.snr(), -10.0F, 0.0F));
+      squares += square(clamp(sample.snr(), lowest_snr, 0.0F));
     }
     // A slow mover leaks into the scene. Unlike a star, it is gone in the darker half of the frames, or has lost half
     // of its light there and rises further than it falls.
@@ -85,7 +88,7 @@ struct measure_flicker {
     const bool passed_by = darkening > gone || (darkening > mostly_gone && above > mover_skew * below);
     const bool bright = square(scene(x, y)) * weight > square(bright_snr) * count && !passed_by;
     // For noise alone, twice a square has a mean of 1 and a variance of 5.
-    return bright && 2 * squares > count + 3 * std::sqrt(5 * count) ? 2 * squares / count : 1;
+    return bright && 2 * squares > count + least_sigmas * std::sqrt(5 * count) ? 2 * squares / count : 1;
   }
 };
 
@@ -98,7 +101,7 @@ struct distrust_flicker {
   evidence_view<Space> frames;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    constexpr float hopeless = 9;  // Less than a hundredth of the weight would be left.
+    constexpr float most_excess = 9;  // Less than a hundredth of the weight would be left.
     const auto radius = static_cast<int>(4 * psf_sigma);
     float excess = 0;
     for (int row = max(y - radius, 0); row <= min(y + radius, variances.height() - 1); ++row) {
@@ -108,7 +111,7 @@ struct distrust_flicker {
         if (other > excess) excess = max(excess, other * std::exp(-distance_squared / square(2 * psf_sigma)));
       }
     }
-    const float trust = excess < hopeless ? 1 / square(1 + excess) : 0;
+    const float trust = excess < most_excess ? 1 / square(1 + excess) : 0;
     for (int frame = 0; trust < 1 && frame < frames.batch(); ++frame) {
       frames.signal(x, y, frame) *= trust;
       frames.weight(x, y, frame) *= trust;

@@ -18,12 +18,13 @@ struct raw_frames {
 
   /// The pixel and its inverse variance, or NaN and 0.
   SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame) const {
+    constexpr float most_value = 1e18F;  // Many files mark missing data by the largest float.
     const auto& [variance, mask] = quality;
     const auto value = static_cast<float>(pixels(x, y, frame));
     const float weight = variance.empty() ? 1 : 1 / variance(x, y, min(frame, variance.batch() - 1));
     const bool masked = !mask.empty() && mask(x, y, min(frame, mask.batch() - 1)) != 0;
     const bool padding = texture(frame) == frame_texture::noisy && is_flat(pixels, x, y, frame);
-    const bool no_data = std::fabs(value) > 1e18F;  // Many files mark it by the largest float.
+    const bool no_data = std::fabs(value) > most_value;
     if (masked || padding || no_data || evidence_sample{value, weight}.admitted().weight == 0)
       return {static_cast<float>(missing), 0};
     return {value, weight};

@@ -42,8 +42,10 @@ struct measure_noise {
     const int count = min(area, keys.size());
     const bool sparse = textures[frame] == frame_texture::sparse;
     level_and_spread result = sparse ? level_and_spread{} : clipped_statistics(team, count, snrs_of(count), keys);
-    // With few counts the outliers are the noise. With no noise, they stand in for it.
-    if (sparse || result.spread <= 1e-4F * plain_statistics(team, count, snrs_of(count)).spread) {
+    // Clipping would discard a frame's few counts, which are its noise. In a frame without noise it leaves a spread of
+    // almost 0, which cannot scale anything. Both take the unclipped statistics instead.
+    constexpr float negligible_share = 1e-4F;
+    if (sparse || result.spread <= negligible_share * plain_statistics(team, count, snrs_of(count)).spread) {
       result = plain_statistics(team, area, snrs_of(area));
     }
     if (team.leads()) noise[frame] = result;
@@ -69,7 +71,9 @@ struct bound_noise {
       return value > 0 ? value : static_cast<float>(missing);
     };
     const level_and_spread usual = clipped_statistics(team, count, spread, keys);
-    const float least = least_share_of_noise * max(usual.level - usual.spread, usual.level / 4);
+    // A quiet frame is one deviation below the usual. The floor keeps that positive where the frames differ widely.
+    constexpr int widest_ratio = 4;
+    const float least = least_share_of_noise * max(usual.level - usual.spread, usual.level / widest_ratio);
     for (const int frame : team.share(frames)) noise[frame].spread = allowance * max(noise[frame].spread, least);
   }
 };

@@ -5,12 +5,13 @@
 
 namespace saccade::detail {
 
-/// Whether the pixel is the end of eight equal ones along a row or a column.
+/// Whether the pixel is the end of a run of equal ones along a row or a column.
 template <class Pixel, class Space>
 SACCADE_HOST_DEVICE bool is_flat(const image_view<const Pixel, Space>& pixels, int x, int y, int frame) {
+  constexpr int run = 8;  // Noise makes shorter runs by chance, and a longer one would miss small padded areas.
   const auto runs = [&](int dx, int dy) {
-    if (!pixels.extent().contains(x + 7 * dx, y + 7 * dy)) return false;
-    for (int k = 1; k < 8; ++k) {
+    if (!pixels.extent().contains(x + (run - 1) * dx, y + (run - 1) * dy)) return false;
+    for (int k = 1; k < run; ++k) {
       if (pixels(x + k * dx, y + k * dy, frame) != pixels(x, y, frame)) return false;
     }
     return true;
@@ -18,8 +19,8 @@ SACCADE_HOST_DEVICE bool is_flat(const image_view<const Pixel, Space>& pixels, i
   return runs(1, 0) || runs(0, 1) || runs(-1, 0) || runs(0, -1);
 }
 
-/// The pixel with this index among `count` that are spread evenly over a frame. The golden ratio's steps fall into no
-/// rhythm with the rows.
+/// The pixel with this index among `count` that are spread evenly over a frame. Steps of the golden ratio do not
+/// alias with the rows.
 SACCADE_HOST_DEVICE inline pixel_index spread_pixel(int index, int count, extent size) {
   const auto area = static_cast<std::uint64_t>(size.area());
   const int pixel =
@@ -27,15 +28,19 @@ SACCADE_HOST_DEVICE inline pixel_index spread_pixel(int index, int count, extent
   return {pixel % size.width, pixel / size.width};
 }
 
-/// A team looks at one frame. In noise, two pixels in three are above or below both their neighbours in the row.
+/// A team looks at one frame.
 template <class Pixel, class Space>
 struct measure_texture {
   static constexpr int team_size = 1024;
+  static constexpr int sample_size = 4096;
+  static constexpr int least_varied = 256;  ///< With fewer in the sample, all pixels are counted.
+  /// In noise, two pixels in three are above or below both their neighbours in the row. In a smooth image few are.
+  static constexpr double least_extreme_share = 0.4;
 
-  struct census {
+  struct pixel_counts {
     int present, repeated, varied, extreme;
 
-    SACCADE_HOST_DEVICE friend census operator+(census a, census b) {
+    SACCADE_HOST_DEVICE friend pixel_counts operator+(pixel_counts a, pixel_counts b) {
       return {a.present + b.present, a.repeated + b.repeated, a.varied + b.varied, a.extreme + b.extreme};
     }
   };
@@ -45,15 +50,15 @@ struct measure_texture {
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
     const auto area = static_cast<int>(pixels.extent().area());
-    census seen = take_census(team, frame, min(area, 4096));
-    if (seen.varied < 256) seen = take_census(team, frame, area);
+    pixel_counts seen = count_pixels(team, frame, min(area, int{sample_size}));
+    if (seen.varied < least_varied) seen = count_pixels(team, frame, area);
     if (!team.leads()) return;
     textures[frame] = seen.repeated > seen.present / 2 ? frame_texture::sparse : frame_texture::smooth;
-    if (seen.extreme >= 0.4 * seen.varied) textures[frame] = frame_texture::noisy;
+    if (seen.extreme >= least_extreme_share * seen.varied) textures[frame] = frame_texture::noisy;
   }
 
-  SACCADE_HOST_DEVICE census take_census(const auto& team, int frame, int count) const {
-    census seen{};
+  SACCADE_HOST_DEVICE pixel_counts count_pixels(const auto& team, int frame, int count) const {
+    pixel_counts seen{};
     for (const int index : team.share(count)) {
       const pixel_index at = spread_pixel(index, count, pixels.extent());
       const auto value = [&](int dx) {
@@ -62,7 +67,7 @@ struct measure_texture {
       const double bend = (value(0) - value(-1)) * (value(0) - value(1));
       if (!std::isfinite(bend)) continue;
       const bool varied = !is_flat(pixels, at.x, at.y, frame);
-      seen = seen + census{1, value(0) == value(1) ? 1 : 0, varied ? 1 : 0, varied && bend > 0 ? 1 : 0};
+      seen = seen + pixel_counts{1, value(0) == value(1) ? 1 : 0, varied ? 1 : 0, varied && bend > 0 ? 1 : 0};
     }
     return team_sum(team, seen);
   }

@@ -1,9 +1,5 @@
 # How the project's own examples, tests and benchmarks are built. None of this reaches the library's users.
 
-if(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
-  message(FATAL_ERROR "The examples, tests and benchmarks need libpng, libzip, CFITSIO, yaml-cpp, toml++ and matio. Run ./dev build to install them.")
-endif()
-
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -51,11 +47,12 @@ if(NOT SACCADE_QUICK_BUILD)
   set(both_backends CUDA)
 endif()
 
-# saccade_add_program(NAME [CUDA] [STATIC | MODULE SUFFIX] SOURCES...) makes an executable, a library, or a module to load.
+# saccade_add_program(NAME [CUDA] [BARE] [STATIC | MODULE SUFFIX] SOURCES...) makes an executable, a library or a module.
+# Unless it is BARE, it can read files.
 # With CUDA, nvcc compiles the sources if it is there. It gets each through a .cu file that includes it, so that the
 # same source can also go into a program for the CPU alone.
 function(saccade_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 program "CUDA;STATIC" "MODULE" "")
+  cmake_parse_arguments(PARSE_ARGV 1 program "CUDA;BARE;STATIC" "MODULE" "")
   if(program_MODULE)
     add_library(${name} MODULE)
     set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX "${program_MODULE}"
@@ -76,7 +73,10 @@ function(saccade_add_program name)
     target_sources(${name} PRIVATE "${source}")
   endforeach()
 
-  target_link_libraries(${name} PRIVATE saccade::io)
+  target_link_libraries(${name} PRIVATE saccade::saccade)
+  if(NOT program_BARE)
+    target_link_libraries(${name} PRIVATE saccade::io)
+  endif()
   if(program_CUDA AND saccade_has_cuda)
     target_link_libraries(${name} PRIVATE saccade::cuda)
     set_target_properties(${name} PROPERTIES uses_cuda ON)
@@ -105,9 +105,10 @@ endfunction()
 # Each pipeline is compiled once for each backend, and saccade_use_precompiled(NAME PIPELINES...) gives a program those.
 set(saccade_precompiled "${CMAKE_CURRENT_LIST_DIR}/precompiled")
 foreach(pipeline flight tracker movers)
-  saccade_add_program(${pipeline}_cpu STATIC "${saccade_precompiled}/${pipeline}.cpp")
+  saccade_add_program(${pipeline}_cpu BARE STATIC "${saccade_precompiled}/${pipeline}.cpp")
   if(saccade_has_cuda)
-    saccade_add_program(${pipeline}_cuda CUDA STATIC "${saccade_precompiled}/${pipeline}.cpp")
+    saccade_add_program(${pipeline}_cuda CUDA BARE STATIC "${saccade_precompiled}/${pipeline}.cpp")
+    saccade_hurry(${pipeline}_cuda)
   endif()
 endforeach()
 
@@ -121,6 +122,14 @@ endfunction()
 saccade_use_precompiled(tracker_cpu flight)
 if(saccade_has_cuda)
   saccade_use_precompiled(tracker_cuda flight)
+endif()
+
+saccade_add_program(demo ${both_backends} BARE examples/demo.cpp)
+saccade_use_precompiled(demo flight tracker)
+if(NOT (SACCADE_EXAMPLES OR SACCADE_TESTS OR SACCADE_BENCHMARKS))
+  return()
+elseif(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
+  message(FATAL_ERROR "The examples, tests and benchmarks need libpng, libzip, CFITSIO, yaml-cpp, toml++ and matio. Run ./dev build to install them.")
 endif()
 
 # OpenCV is the reference of the tests and a peer in the benchmarks, where it is installed. Its CMake package comes

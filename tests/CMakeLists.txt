@@ -94,6 +94,9 @@ if(saccade_has_cuda AND Python3_FOUND AND TARGET mpi_movers AND SACCADE_OPENCV_I
   add_test(NAME design.snippets COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/docs/check.sh" "${Python3_EXECUTABLE}"
     "${CMAKE_CUDA_COMPILER}" -isystem "${SACCADE_OPENCV_INCLUDE_DIR}" -isystem "${MPI_CXX_HEADER_DIR}")
   set_tests_properties(design.snippets PROPERTIES COST 1000)
+else()
+  add_test(NAME design.snippets COMMAND bash -c "echo 'Skipped: it needs nvcc, Python, OpenCV and the example for MPI.'; exit 77")
+  set_tests_properties(design.snippets PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
 set(bindings "${CMAKE_CURRENT_SOURCE_DIR}/bindings")

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "catch_ball/clip.hpp"
-#include "catch_ball/demonstration.hpp"
 #include "catch_ball/plausibility.hpp"
 #include "saccade/io.hpp"
 #include "saccade/io/calibration.hpp"
+#include "support/demonstration.hpp"
 #include "support/flight_plot.hpp"
 #include "support/program.hpp"
 #include "support/stored_flights.hpp"

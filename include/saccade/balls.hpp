@@ -4,4 +4,6 @@
 #include "saccade/balls/ball_finder.hpp"
 #include "saccade/balls/ball_follower.hpp"
 #include "saccade/balls/crop_planner.hpp"
+#include "saccade/circles.hpp"
 #include "saccade/core.hpp"
+#include "saccade/stereo.hpp"

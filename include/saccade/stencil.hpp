@@ -4,6 +4,7 @@
 #include "saccade/core.hpp"
 #include "saccade/stencil/adaptors.hpp"
 #include "saccade/stencil/apply.hpp"
+#include "saccade/stencil/chain_traits.hpp"
 #include "saccade/stencil/evaluate.hpp"
 #include "saccade/stencil/gaussian.hpp"
 #include "saccade/stencil/gaussian_blur.hpp"

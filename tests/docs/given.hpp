@@ -47,14 +47,6 @@ extern list<sc::ransac_result<sc::circle>> results;
 extern sc::circle_model model;
 }  // namespace circles_page
 
-namespace core_page {
-extern sc::image<std::uint8_t> pinned_frames;
-extern sc::ball_tracker<backend> tracker;
-extern buffer<sc::ball_report> report;
-extern sc::buffer<sc::ball_report, sc::cpu_backend> pinned_report;
-double next_frames_into(sc::image<std::uint8_t>& target);
-}  // namespace core_page
-
 namespace edges_page {
 using my_stage = sc::convert<std::uint8_t>;
 extern image<std::int16_t> dx, dy;
@@ -75,30 +67,6 @@ namespace interop_page {
 extern cv::cuda::GpuMat gpu_mat, gpu_edges;
 extern cudaStream_t stream;
 }  // namespace interop_page
-
-namespace particles_page {
-struct grain;
-extern std::vector<grain> from_host;
-extern buffer<float> weights;
-extern buffer<int> parents;
-extern double offset;
-}  // namespace particles_page
-
-namespace shards_page {
-extern image<float> frame;
-extern std::vector<sc::vec2> velocities;
-extern list<sc::observation> query;
-extern list<sc::flight_match> found;
-extern std::vector<sc::flight_match> nearest;
-}  // namespace shards_page
-
-namespace stereo_page {
-extern sc::rigid_transform first_from_world, second_from_world, third_from_world;
-}
-
-namespace tbd_page {
-extern image<float> frame, image;
-}
 
 namespace tracker_page {
 struct camera_pair {

@@ -80,13 +80,15 @@ TEST_CASE("each loss's weight is its cost's slope over the residual", "[fit]") {
 }
 
 TEST_CASE("small matrices multiply, and both solvers undo a product", "[fit]") {
-  const auto small = sc::matrix<int, 2, 3>::from([](int row, int column) { return 3 * row + column + 1; });
+  sc::matrix<int, 2, 3> small{};
+  for (int k = 0; k < 6; ++k) small[k / 3][k % 3] = k + 1;
   const sc::matrix<int, 2> product = small * transposed(small);
   CHECK((product[0][0] == 14 && product[0][1] == 32 && product[1][0] == 32 && product[1][1] == 77));
   CHECK((product + 2 * product.identity() - outer(product[0], product[1]))[1][1] == 77 + 2 - 32 * 77);
 
   sc::random_sequence random{4, 0, 0};
-  const auto tall = sc::matrix<double, 9, 6>::from([&](int /*row*/, int /*column*/) { return random.normal(); });
+  sc::matrix<double, 9, 6> tall{};
+  for (int k = 0; k < 54; ++k) tall[k / 6][k % 6] = random.normal();
   const sc::matrix<double, 6> gram = transposed(tall) * tall;
   const sc::vectorn<double, 6> x{{{1, -2, 3, -4, 5, -6}}};
   CHECK(norm(solve_positive_definite(gram, gram * x) - x) < 1e-11);

@@ -202,7 +202,7 @@ TEST_CASE("quantiles of lists are those of the sorted scores", "[primitives]") {
   const std::vector shares{0.0, 0.16, 0.5, 0.999, 1.0};
   auto quantiles = sc::make_buffer<float>(input.backend, 4 * std::ssize(shares));
   sc::quantile_finder find{input.backend, shares, 4};
-  for (int call = 0; call < 2; ++call) run(input.backend, [&] { find(input.stored, quantiles, score_of_item{}); });
+  for (int call = 0; call < 2; ++call) run(input.backend, [&] { find(input.stored, score_of_item{}, quantiles); });
   const std::vector<float> found = quantiles.to_host();
   for (std::size_t k = 0; k < found.size(); ++k) {
     std::vector<double> scores;
@@ -252,7 +252,11 @@ TEST_CASE("atomic operations lose no thread's part", "[primitives]") {
   auto sum = sc::make_result<std::int64_t>(backend);
   auto extremes = sc::make_buffer<int>(backend, 2);
   auto multiples = sc::make_list<int>(backend, 600);
+  sc::fill(backend, sum, 12345);
+  multiples.upload({1, 2, 3});
   run(backend, [&] {
+    sc::fill(backend, sum, 0);
+    sc::clear(backend, multiples);
     backend.for_each({count}, tally_indices{.sum = sum.data(), .extremes = extremes.data(), .multiples = multiples});
   });
   CHECK(sum.to_host() == (count - 1) * count * (2 * count - 1) / 6);

@@ -150,13 +150,13 @@ class hough_transform {
     const detail::voters<space> voters{
         .points = points, .list = list, .first_radius = first_radius, .votes = accumulator};
     if (options_.strategy == hough_strategy::inverse) {
-      clear(marks_);
+      saccade::fill(backend_, marks_, 0);
       backend_.for_each_team(1, detail::mark_voters<space>{voters, marks_});
       backend_.for_each_team(
           accumulator.height() * accumulator.batch(),
           detail::check_inversely<space>{.marks = marks_, .first_radius = first_radius, .votes = accumulator});
     } else {
-      clear(accumulator);
+      saccade::fill(backend_, accumulator, 0);
       backend_.for_each_team(accumulator.batch() * detail::vote_forward<space>::parts,
                              detail::vote_forward<space>{voters, options_.strategy == hough_strategy::gradient});
     }
@@ -167,10 +167,6 @@ class hough_transform {
     const std::int64_t fitting =
         (options_.memory_budget > 0 ? options_.memory_budget : INT64_MAX) / max<std::int64_t>(size.area() * 4, 1);
     return static_cast<int>(clamp<std::int64_t>(fitting, 3, options_.max_radius - options_.min_radius + 3));
-  }
-
-  void clear(image_view<int, space> cells) const {
-    backend_.for_each({cells.width(), cells.height(), cells.batch()}, detail::clear_cells<space>{cells});
   }
 
   Backend backend_;

@@ -1,4 +1,4 @@
-// Copies within and between kinds of memory.
+// Copies within and between kinds of memory, and filling it.
 #pragma once
 
 #include "saccade/core/backend.hpp"
@@ -35,6 +35,22 @@ void copy_view(const auto& backend, image_view<T, From> source, image_view<U, To
   }
 }
 
+template <class View>
+struct fill_view {
+  static constexpr bool vectorised = true;
+
+  View target;
+  typename View::value_type value;
+
+  SACCADE_HOST_DEVICE void operator()(int x, int y, int image) const {
+    if constexpr (requires { target.extent(); }) {
+      target(x, y, image) = value;
+    } else {
+      target[x] = value;
+    }
+  }
+};
+
 template <class T, class Backend>
 concept reachable_by = std::same_as<space_of<view_of<T>>, host_space> || in_memory_of<T, Backend>;
 
@@ -47,6 +63,19 @@ void copy(const Backend& backend, const Source& source, Target&& target) {
   static_assert(std::same_as<typename view_of<Source>::value_type, typename view_of<Target>::value_type>,
                 "saccade: copy does not convert between element types");
   detail::copy_view(backend, source.view(), target.view());
+}
+
+/// Enqueues setting every element of an image, a result, or a buffer of fewer than 2³¹.
+template <backend Backend, in_memory_of<Backend> Target>
+void fill(const Backend& backend, Target&& target, const typename view_of<Target>::value_type& value) {
+  const auto view = target.view();
+  const detail::fill_view<view_of<Target>> task{.target = view, .value = value};
+  if constexpr (requires { view.extent(); }) {
+    backend.for_each({view.width(), view.height(), view.batch()}, task);
+  } else {
+    require_between("the number of elements to fill", view.size(), 0, max_pixels);
+    backend.for_each({static_cast<int>(view.size())}, task);
+  }
 }
 
 }  // namespace saccade

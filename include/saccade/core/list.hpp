@@ -5,6 +5,7 @@
 
 #include "saccade/core/atomics.hpp"
 #include "saccade/core/buffer.hpp"
+#include "saccade/core/copy.hpp"
 
 namespace saccade {
 
@@ -51,7 +52,7 @@ class list_view {
   SACCADE_HOST_DEVICE span<T, Space> entries(int list = 0) const { return {data(list), size(list)}; }
 
   /// Adds an entry from any thread. The order then differs from run to run, and so does what a full list keeps. The
-  /// list must have been emptied by an earlier task, which sets `found()` to 0.
+  /// list must have been emptied before, as `clear` does.
   SACCADE_HOST_DEVICE void append(const value_type& entry, int list = 0) const
     requires(!std::is_const_v<T>)
   {
@@ -139,6 +140,12 @@ class list {
   buffer<int, Backend> counts_;
   int capacity_;
 };
+
+/// Enqueues emptying each list of a batch.
+template <backend Backend, list_in<Backend> Lists>
+void clear(const Backend& backend, Lists&& lists) {
+  saccade::fill(backend, span<int, space_of<Backend>>{lists.view().counts(), lists.batch()}, 0);
+}
 
 template <class T, backend Backend>
 list<T, Backend> make_list(const Backend& backend, int capacity, int batch = 1) {

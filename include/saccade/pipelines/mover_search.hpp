@@ -17,7 +17,7 @@ std::unique_ptr<mover_method<Backend>> make_method(const Backend& backend, const
     case search_method::stack:
       return make_method(backend, plan, by_stack{});
     case search_method::recursive:
-      return make_method(backend, plan, by_recursion{});
+      return make_method(backend, plan, by_recursive{});
     case search_method::likelihood:
       return make_method(backend, plan, by_likelihood{});
     case search_method::viterbi:

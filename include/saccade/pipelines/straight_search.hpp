@@ -159,7 +159,7 @@ class recursive_search : public straight_search<Backend, Vetting> {
 
 /// `search_method::stack` and `search_method::recursive`, chosen at compile time.
 struct by_stack {};
-struct by_recursion {};
+struct by_recursive {};
 
 template <backend Backend>
 std::unique_ptr<mover_method<Backend>> make_method(const Backend& backend, const search_plan& plan, by_stack /*tag*/) {
@@ -168,7 +168,7 @@ std::unique_ptr<mover_method<Backend>> make_method(const Backend& backend, const
 
 template <backend Backend>
 std::unique_ptr<mover_method<Backend>> make_method(const Backend& backend, const search_plan& plan,
-                                                   by_recursion /*tag*/) {
+                                                   by_recursive /*tag*/) {
   return std::make_unique<recursive_search<Backend>>(backend, plan);
 }
 

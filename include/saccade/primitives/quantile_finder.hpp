@@ -103,8 +103,8 @@ class quantile_finder {
 
   /// Enqueues the work on value_of(entry), or value_of(pixel). `quantiles` gets a float for each share of the first
   /// list or image, then those of the second, and so on. Throws if it has another size, or if the batch is too large.
-  template <in_memory_of<Backend> Source, class Value = own_value>
-  void operator()(const Source& source, span<float, space> quantiles, const Value& value_of = {}) {
+  template <in_memory_of<Backend> Source, class Value>
+  void operator()(const Source& source, const Value& value_of, span<float, space> quantiles) {
     using view = view_of<const Source>;
     const view values = source.view();
     const auto shares = static_cast<int>(shares_.size());
@@ -128,6 +128,12 @@ class quantile_finder {
                                                            .searches = searches_.data(),
                                                            .quantiles = quantiles.data()});
     }
+  }
+
+  /// The same for entries or pixels that are numbers themselves.
+  template <in_memory_of<Backend> Source>
+  void operator()(const Source& source, span<float, space> quantiles) {
+    (*this)(source, own_value{}, quantiles);
   }
 
  private:

@@ -97,10 +97,10 @@ struct ray_meeting {
 
 /// A closed form for those who have rays, and not pixels. The point lies between the rays
 /// where they pass closest, and makes the same angle with both. They have length 1, each in its own camera's frame.
-SACCADE_HOST_DEVICE inline ray_meeting meet_rays(const stereo_rig& rig, vec3 left, vec3 right_ray) {
+SACCADE_HOST_DEVICE inline ray_meeting meet_rays(const stereo_rig& rig, vec3 left, vec3 right) {
   const rigid_transform left_from_right = rig.right_from_left.inverse();
   const vec3 baseline = left_from_right.translation;
-  const vec3 right = left_from_right.rotation * right_ray;
+  right = left_from_right.rotation * right;
   const vec3 normal = cross(left, right);
   const double cosecant = 1 / norm(normal);
   const double left_range = dot(cross(baseline, right), normal) * square(cosecant);

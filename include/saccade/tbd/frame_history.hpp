@@ -43,12 +43,6 @@ struct store_in_history {
   }
 };
 
-struct forget_times {
-  double* times;
-
-  SACCADE_HOST_DEVICE void operator()(int slot, int /*y*/, int /*z*/) const { times[slot] = missing; }
-};
-
 }  // namespace detail
 
 /// A ring of frames and their times. A slot that has had no frame is absent, and its time is NaN.
@@ -89,7 +83,7 @@ class frame_history {
     const Backend& backend = times_.backend();
     backend.for_each({frames_.signal.width(), frames_.signal.height(), length()},
                      detail::clear_evidence<space>{frames_});
-    backend.for_each({length() + 1}, detail::forget_times{times_.data()});
+    saccade::fill(backend, times_, missing);
     backend.for_each({}, detail::store_value<detail::history_cursor>{.target = cursor_.data(), .value = {}});
   }
 

@@ -44,9 +44,9 @@ class path_detector {
 
   /// Enqueues forgetting all paths.
   void reset() {
-    for (auto* const paths : {&recorded_, &smoothed_})
-      backend_.for_each(all_points(), detail::clear_paths<space>{*paths});
-    backend_.for_each({max_paths}, detail::clear_tracks{tracks_.data()});
+    saccade::fill(backend_, recorded_, {missing, missing});
+    saccade::fill(backend_, smoothed_, {missing, missing});
+    saccade::fill(backend_, tracks_, {});
   }
 
   /// Enqueues noting where a `track_linker`'s tracks are in one frame of the `input`. If an identity has no room in the

@@ -67,17 +67,6 @@ struct bound_running_noise {
   }
 };
 
-template <class Space>
-struct forget_scene {
-  image_view<float, Space> scene;
-  image_view<pixel_memory, Space> memories;
-
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    scene(x, y) = static_cast<float>(missing);
-    memories(x, y) = {};
-  }
-};
-
 }  // namespace detail
 
 /// Like `preparation`, frame by frame, for a camera that stands still. A pixel's first sample only starts the scene.
@@ -127,8 +116,8 @@ class stream_preparation {
 
   /// Enqueues forgetting the scene.
   void reset() {
-    backend_.for_each({scene_.width(), scene_.height()},
-                      detail::forget_scene<space>{.scene = scene_, .memories = memories_});
+    saccade::fill(backend_, scene_, static_cast<float>(missing));
+    saccade::fill(backend_, memories_, {});
     backend_.for_each({}, detail::store_value<float>{.target = usual_noise_.data(), .value = 0});
   }
 

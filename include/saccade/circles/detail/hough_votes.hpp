@@ -70,13 +70,6 @@ struct voters {
   }
 };
 
-template <class Space>
-struct clear_cells {
-  static constexpr bool vectorised = true;
-  image_view<int, Space> cells;
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int plane) const { cells(x, y, plane) = 0; }
-};
-
 /// A thread takes a point and a radius, and draws a circle, or only its two arcs along the normal. On the CPU a plane
 /// has a single team, which needs no atomic operations.
 template <class Space>

@@ -8,18 +8,6 @@
 
 namespace saccade::detail {
 
-template <class Space>
-struct clear_paths {
-  image_view<vec2, Space> paths;
-
-  SACCADE_HOST_DEVICE void operator()(int frame, int row, int /*z*/) const { paths(frame, row) = {missing, missing}; }
-};
-
-struct clear_tracks {
-  mover* tracks;
-  SACCADE_HOST_DEVICE void operator()(int row, int /*y*/, int /*z*/) const { tracks[row] = {}; }
-};
-
 /// The track with the id n is recorded in row n − 1.
 template <class Space>
 struct record_positions {

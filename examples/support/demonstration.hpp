@@ -1,4 +1,4 @@
-// catch_ball with no frames of the user's: a rendered throw, whose truth is known.
+// The ball tracker with no frames of the user's: a rendered throw, whose truth is known.
 #pragma once
 
 #include <cstdio>

@@ -42,8 +42,7 @@ if(SACCADE_CUDA)
   endif()
 endif()
 
-# A quick build gives nvcc the tests and the manual's snippets, and leaves the other programs' GPU code to clang-tidy.
-if(NOT SACCADE_QUICK_BUILD)
+if(SACCADE_CUDA_PROGRAMS)
   set(both_backends CUDA)
 endif()
 

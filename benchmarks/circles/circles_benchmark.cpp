@@ -5,6 +5,7 @@
 
 #include "circles/suite.hpp"
 #include "saccade/edges/edge_tracer.hpp"
+#include "support/data.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -102,7 +103,7 @@ void add_benchmarks() {
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     for (const std::string name : {"circle1img1", "circle1img4", "ring1img1", "ring2img4"}) {
       const auto path = std::filesystem::path{data} / "circles/calibration" / (name + ".png");
-      add_detectors(name, std::make_shared<grey_image>(sc::io::read_grey_image(path)), 6, 32);
+      add_detectors(name, std::make_shared<grey_image>(sc::io::read_grey_image(readable(path))), 6, 32);
     }
   }
   using search = std::pair<const char*, std::optional<sc::hough_strategy>>;

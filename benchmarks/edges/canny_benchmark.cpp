@@ -97,12 +97,12 @@ void add_benchmarks() {
   add_image_peers_to_suite();
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     const auto folder = std::filesystem::path{data} / "edges";
-    const auto mosaic = sc::io::read_grey_image(folder / "mosaic_4k.png");
+    const auto mosaic = sc::io::read_grey_image(readable(folder / "mosaic_4k.png"));
     add_image("mosaic_300", mosaic.view().region({0, 0, 300, 300}));
     add_image("mosaic_1080p", mosaic.view().region({0, 0, 1920, 1080}));
     add_image("mosaic_4k", mosaic);
     add_image("mosaic_64_crops", crops_of(mosaic));
-    add_image("serpentine", sc::io::read_grey_image(folder / "serpentine.png"));
+    add_image("serpentine", sc::io::read_grey_image(readable(folder / "serpentine.png")));
     add_chain<float>("float_4k", mosaic);
     add_chain<std::uint8_t>("bytes_4k", mosaic);
   }

@@ -187,7 +187,16 @@ void add_benchmarks() {
   add_groups<clip_groups>("clipped_statistics", 1);
   add_groups<fit_groups>("robust_fit", 30);
 #ifdef __CUDACC__
-  if (sc::cuda_backend::available()) add_team_benchmarks();
+  if (!sc::cuda_backend::available()) return;
+  add_team_benchmarks();
+  add_benchmark("compactor/a_hundredth_of_its_capacity", [](benchmark::State& state) {
+    const sc::cuda_backend gpu;
+    auto source = sc::make_list<float>(gpu, 10'000'000);
+    auto kept = sc::make_list<float>(gpu, source.capacity());
+    source.upload(normal_values(100'000));
+    sc::compactor compact{gpu};
+    time_throughput(state, gpu, [&] { compact(source, is_positive{}, kept); });
+  });
 #endif
 }
 

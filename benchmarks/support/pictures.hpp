@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "saccade/io/images.hpp"
+#include "support/data.hpp"
 #include "support/masks.hpp"
 #include "support/suite.hpp"
 
@@ -20,7 +21,8 @@ bool everywhere(sc::extent size, auto holds) {
 /// Photographs, repeated to fill the size, if SACCADE_DATA_DIR has them. Otherwise waves and noise.
 inline grey_image busy_picture(sc::extent size) {
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
-    static const grey_image mosaic = sc::io::read_grey_image(std::filesystem::path{data} / "edges/mosaic_4k.png");
+    static const grey_image mosaic =
+        sc::io::read_grey_image(readable(std::filesystem::path{data} / "edges/mosaic_4k.png"));
     return draw(size, [&](int x, int y) { return mosaic(x % mosaic.width(), y % mosaic.height()); });
   }
   sc::random_sequence random{1, 0, 0};

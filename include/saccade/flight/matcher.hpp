@@ -14,16 +14,17 @@ struct take_queries {
   span<const int, Space> excluded;
 
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
-    const search<D> job = searches.of_query(index);
-    int count = 0;
-    placeholder_filter<D> placeholders;
-    for (const basic_observation<D>& sample : queries.entries(index)) {
-      if (placeholders.rejects(sample)) continue;
-      if (sample.present() && (count == 0 || sample.time > job.query->latest_time)) job.put(count++, sample);
-    }
-    if (count < job.query->count || job.query->epoch == 0) job.cut(count);
-    job.admit_flights(excluded.size() > 0 ? excluded[index] : -1);
-    job.open();
+    searches.of_query(index).edit([&](const search<D>& job) {
+      int count = 0;
+      placeholder_filter<D> placeholders;
+      for_each_observation(queries.entries(index), [&](const basic_observation<D>& sample) {
+        if (placeholders.rejects(sample)) return;
+        if (sample.present() && (count == 0 || sample.time > job.query->latest_time)) job.put(count++, sample);
+      });
+      if (count < job.query->count || job.query->epoch == 0) job.cut(count);
+      job.admit_flights(excluded.size() > 0 ? excluded[index] : -1);
+      job.open();
+    });
   }
 };
 

@@ -11,28 +11,31 @@ namespace saccade {
 /// `room` are written. Every thread gets the number that passed. `target` may be the memory that value_at(k) reads at
 /// k. The rest of the room may be overwritten. The team must `sync` before it reads the result.
 ///
-/// In each round a thread takes `Each` neighbouring values, and a scan over the team tells it where they go.
+/// In each round a thread takes up to `Each` values, which lie a team's size apart so that its loads join its
+/// neighbours'. One scan places them all, since the counts for each of them have their own bits in one integer.
 template <int Each = 1, class Team, class T>
 SACCADE_HOST_DEVICE int team_compact(const Team& team, int count, const auto& value_at, const auto& is_kept, T* target,
                                      int room) {
-  constexpr int each = Team::size > 1 ? Each : 1;
+  constexpr int bits = Team::size < 512 ? 9 : 11;
+  constexpr int each = Team::size > 1 ? min(Each, 64 / bits) : 1;
+  using counts = std::conditional_t<each * bits <= 32, std::uint32_t, std::uint64_t>;
+  // One thread alone writes a small value whether it passes or not, which is cheaper than a branch.
+  constexpr bool always_writes = Team::size == 1 && sizeof(T) <= 16;
   int kept = 0;
-  for (int first = 0; first < count; first += each * Team::size) {
-    const int own = first + each * team.rank();
-    const auto values = detail::make_array<each>([&](int k) -> T { return value_at(min(own + k, count - 1)); });
-    unsigned passes = 0;
+  for (int first = team.rank(); first - team.rank() < count; first += each * Team::size) {
+    const auto values =
+        detail::make_array<each>([&](int k) -> T { return value_at(min(first + k * Team::size, count - 1)); });
+    counts passes = 0;
     SACCADE_UNROLL
-    for (int k = 0; k < each; ++k) passes |= own + k < count && is_kept(values[k]) ? 1U << k : 0;
-    auto [place, total] = team.scan(each == 1 ? static_cast<int>(passes) : count_bits(passes));
-    place += kept;
-    kept += total;
+    for (int k = 0; k < each; ++k)
+      passes |= static_cast<counts>(first + k * Team::size < count && is_kept(values[k])) << k * bits;
+    const auto [before, total] = team.scan(passes);
     SACCADE_UNROLL
     for (int k = 0; k < each; ++k) {
-      // One thread alone writes a small value whether it passes or not, which is cheaper than a branch.
-      constexpr bool always = Team::size == 1 && sizeof(T) <= 16;
-      const auto passed = static_cast<int>(passes >> k & 1);
-      if ((always || passed != 0) && place < room) target[place] = values[k];
-      place += passed;
+      const auto own_count = [k](counts all) { return static_cast<int>(all >> k * bits & low_bits(bits)); };
+      const int place = kept + own_count(before);
+      if ((always_writes || own_count(passes) != 0) && place < room) target[place] = values[k];
+      kept += own_count(total);
     }
   }
   return kept;
@@ -71,10 +74,11 @@ struct compact_parts {
                          team, count, [&](int k) { return entries[k]; }, is_kept, target.data(list) + place, room);
       if (team.leads() && part == parts - 1) target.found(list) = sum;
     } else {
-      for (const int own : team.share(divide_up(count, int{each}))) {
-        const auto values = make_array<each>([&](int k) { return entries[min(own * each + k, count - 1)]; });
+      constexpr int step = std::remove_cvref_t<decltype(team)>::size;
+      for (int own = team.rank(); own < count; own += each * step) {
+        const auto values = make_array<each>([&](int k) { return entries[min(own + k * step, count - 1)]; });
         SACCADE_UNROLL
-        for (int k = 0; k < each; ++k) sum += own * each + k < count && is_kept(values[k]) ? 1 : 0;
+        for (int k = 0; k < each; ++k) sum += own + k * step < count && is_kept(values[k]) ? 1 : 0;
       }
       sum = team_sum(team, sum);
       if (team.leads()) totals[index] = sum;

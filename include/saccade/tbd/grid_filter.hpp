@@ -84,12 +84,10 @@ class grid_filter {
 
   /// Enqueues the update with one frame. The time is as for `recursive_tbd`.
   void update(checked<const_evidence_view<space>> frame, const time_list<space>& time) {
-    recursion_.begin(frame, time);
     const detail::filter_clock* const clock = recursion_.state().clock;
-    recursion_.backend().for_each_team(
-        fused_.height(),
-        detail::bridge_gap<space>{
-            .odds = images(), .clock = clock, .reach = reach_, .certain_log_odds = certain_, .top_speed = top_speed_});
+    const detail::bridge_gap<space> bridge{
+        .odds = images(), .clock = clock, .reach = reach_, .certain_log_odds = certain_, .top_speed = top_speed_};
+    recursion_.begin(frame, time, bridge, fused_.height());
     for_each_pixel(detail::weigh_pixels<Rule, Likelihood, space>{
         .odds = images(), .frame = frame, .likelihood = likelihood_, .inputs = inputs_, .saturated = saturated_});
     recursion_.step(rule_, detail::fused_output<detail::merge_by<Rule>, space>{{}, fused_});

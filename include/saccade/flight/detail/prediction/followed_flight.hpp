@@ -74,13 +74,13 @@ struct followed_flight {
   /// Calls work(flight) on a copy whose small state is in registers, and keeps what it changes. The following members
   /// are for that copy.
   SACCADE_HOST_DEVICE void edit(const auto& work) const {
-    query_state query = *job.query;
     ballistic_fit fit = progress->spike_gate;
-    followed_flight copy = *this;
-    copy.job.query = &query;
-    copy.spike_gate = &fit;
-    work(copy);
-    *job.query = query;
+    job.edit([&](const search<3>& own_job) {
+      followed_flight copy = *this;
+      copy.job = own_job;
+      copy.spike_gate = &fit;
+      work(copy);
+    });
     progress->spike_gate = fit;
   }
 

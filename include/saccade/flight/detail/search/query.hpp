@@ -66,6 +66,18 @@ struct search {
             winners + index * options.neighbours};
   }
 
+  /// Calls work(search) on a copy whose small state is in registers, and keeps what it changes. One thread takes in a
+  /// query's observations, and would otherwise wait for memory at each.
+  SACCADE_HOST_DEVICE void edit(const auto& work) const {
+    query_state state = *query;
+    vector_of<double, D> origin = *database.origin;
+    search copy = *this;
+    copy.query = &state;
+    copy.database.origin = &origin;
+    work(copy);
+    *query = state;
+  }
+
   SACCADE_HOST_DEVICE void admit_flights(int excluded) const {
     query->flights = database.size->flights;
     query->excluded = excluded;
@@ -104,6 +116,17 @@ struct search {
     for (int k = 0; k < options.neighbours; ++k) slots[k] = no_distance;
   }
 };
+
+/// Calls visit(observation) in order, each while the next is on its way from memory.
+SACCADE_HOST_DEVICE void for_each_observation(const auto& observations, const auto& visit) {
+  if (observations.size() == 0) return;
+  auto next = observations[0];
+  for (std::int64_t k = 1; k <= observations.size(); ++k) {
+    const auto own = next;
+    next = observations[min(k, observations.size() - 1)];
+    visit(own);
+  }
+}
 
 /// Owns the state of a batch of searches, and keeps the database's flights alive.
 template <backend Backend, int D>

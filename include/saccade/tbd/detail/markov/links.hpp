@@ -96,7 +96,7 @@ struct plan_links {
   markov_state<typename Rule::value> state;
   Motion motion;
 
-  SACCADE_HOST_DEVICE void operator()(int velocity, int /*y*/, int /*z*/) const {
+  SACCADE_HOST_DEVICE void operator()(int velocity) const {
     if (state.clock->has_skipped_frame()) return;
     const double before = state.clock->before;
     const double interval = state.clock->now - before;

@@ -81,7 +81,6 @@ struct report_odds {
 /// the excess is spread as far as they can get, and takes all of their certainty. A team takes a row.
 template <class Space>
 struct bridge_gap {
-  static constexpr int team_size = 64;
   odds_images<Space> odds;
   const filter_clock* clock;
   int reach;

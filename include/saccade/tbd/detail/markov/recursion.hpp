@@ -22,6 +22,27 @@ struct read_markov_plane {
   }
 };
 
+struct no_task {
+  SACCADE_HOST_DEVICE void operator()(const auto& /*team*/, int /*index*/) const {}
+};
+
+/// The first teams plan the links, with a thread for each velocity. A launch of its own would cost the other task 2 µs.
+template <class Rule, class Motion, class Beside>
+struct begin_frame {
+  static constexpr int team_size = 64;
+
+  plan_links<Rule, Motion> plan;
+  Beside beside;
+
+  SACCADE_HOST_DEVICE int planning_teams() const { return divide_up(plan.state.velocities, int{team_size}); }
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    if (index >= planning_teams()) return beside(team, index - planning_teams());
+    for (const int k : team.share(min(plan.state.velocities - index * team_size, int{team_size})))
+      plan(index * team_size + k);
+  }
+};
+
 /// Owns the state. A frame is `begin` and then `step`.
 template <class Backend, class Rule, class Motion>
 class markov_recursion {
@@ -50,11 +71,14 @@ class markov_recursion {
             size_,         pitch(),       count(),           most_links_,        depth_};
   }
 
-  void begin(const_evidence_view<space> frame, const time_list<space>& time) {
+  /// `teams` of the task `beside` run in the launch that plans the frame's links, once the clock has moved.
+  template <class Beside = no_task>
+  void begin(const_evidence_view<space> frame, const time_list<space>& time, const Beside& beside = {}, int teams = 0) {
     require_size("the frame", frame, size_);
     clock_.admit(time, 1);
     clock_.advance(time, 0, 1);
-    backend().for_each({count()}, plan_links<Rule, Motion>{.state = state(), .motion = motion_});
+    const begin_frame<Rule, Motion, Beside> task{.plan = {.state = state(), .motion = motion_}, .beside = beside};
+    backend().for_each_team(task.planning_teams() + teams, task);
   }
 
   template <class Fusion>

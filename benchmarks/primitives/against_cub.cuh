@@ -6,6 +6,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_select.cuh>
+#include <cuda/atomic>
 
 #include "saccade/fit.hpp"
 #include "saccade/primitives.hpp"
@@ -145,7 +146,34 @@ void add_team_operation(const std::string& name) {
   ((add.template operator()<Sizes, false>(), add.template operator()<Sizes, true>()), ...);
 }
 
-inline void add_team_benchmarks() {
+/// Each thread adds to 32 scattered cells of a million, as a Hough transform does.
+template <bool ByReference>
+struct scatter_votes {
+  int* cells;
+
+  __device__ void operator()(int x, int /*y*/, int /*z*/) const {
+    for (unsigned k = 0; k < 32; ++k) {
+      int& cell = cells[(32 * static_cast<unsigned>(x) + k) * 0x9e3779b1 >> 12];
+      if constexpr (ByReference)
+        cuda::atomic_ref<int, cuda::thread_scope_device>{cell}.fetch_add(1, cuda::memory_order_relaxed);
+      else
+        sc::atomic_add(cell, 1);
+    }
+  }
+};
+
+template <bool ByReference>
+void add_atomics(const std::string& who) {
+  add_benchmark("atomic_add/" + who, [](benchmark::State& state) {
+    const sc::cuda_backend gpu;
+    auto cells = sc::make_buffer<int>(gpu, 1 << 20);
+    time_throughput(state, gpu, [&] { gpu.for_each({1 << 15}, scatter_votes<ByReference>{cells.data()}); });
+  });
+}
+
+inline void add_comparisons_with_cub() {
+  add_atomics<false>("saccade");
+  add_atomics<true>("atomic_ref");
   add_team_operation<sum_ints, 64, 256, 1024>("sum_of_ints");
   add_team_operation<sum_equations, 64, 256, 1024>("sum_of_9_floats");
   add_team_operation<scan_ints, 512, 1024>("scan_of_ints");

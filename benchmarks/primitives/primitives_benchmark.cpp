@@ -188,7 +188,7 @@ void add_benchmarks() {
   add_groups<fit_groups>("robust_fit", 30);
 #ifdef __CUDACC__
   if (!sc::cuda_backend::available()) return;
-  add_team_benchmarks();
+  add_comparisons_with_cub();
   add_benchmark("compactor/a_hundredth_of_its_capacity", [](benchmark::State& state) {
     const sc::cuda_backend gpu;
     auto source = sc::make_list<float>(gpu, 10'000'000);

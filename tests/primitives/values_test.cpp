@@ -74,6 +74,14 @@ TEST_CASE("robust statistics see through outliers, and plain ones do not", "[pri
     CHECK((std::isnan(each.level) && each.spread == 0));
 }
 
+TEST_CASE("a spread keeps its digits far from zero, and differences of unsigned heights do not wrap", "[primitives]") {
+  std::vector<float> values(7000, 0x1p30F);
+  for (std::size_t k = 0; k < values.size(); k += 1000) values[k] += 128;
+  CHECK(statistics_of(values).plain.spread == Approx(128 * std::sqrt(0.001 * 0.999)).epsilon(1e-4));
+  CHECK(sc::peak_offset(6U, 9U, 0U) == -0.25F);
+  CHECK(sc::peak_offset(INT32_MIN, INT32_MAX, INT32_MAX) == 0.5F);
+}
+
 TEST_CASE("peaks and quantiles of images are those of their definitions", "[primitives]") {
   const sc::extent size = GENERATE(sc::extent{1, 1}, sc::extent{67, 23}, sc::extent{128, 9});
   const int radius = GENERATE(1, 4);

@@ -23,44 +23,72 @@ template <class T>
 concept atomic_integer = std::integral<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 #ifdef __CUDA_ARCH__
-#define SACCADE_DETAIL_ATOMIC(target) ::cuda::atomic_ref<T, ::cuda::thread_scope_device>(target)
-#define SACCADE_DETAIL_RELAXED ::cuda::memory_order_relaxed
-#else
-#define SACCADE_DETAIL_ATOMIC(target) std::atomic_ref<T>(target)
-#define SACCADE_DETAIL_RELAXED std::memory_order_relaxed
+namespace detail {
+
+/// For CUDA's own functions, whose 64-bit types are not those of <cstdint>. They do the updates, because through
+/// `cuda::atomic_ref` a thread waits for an old value that it does not need. docs/performance.md has the measurement.
+template <class T>
+__device__ auto* native(T& target) {
+  using wide = std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>;
+  return reinterpret_cast<std::conditional_t<sizeof(T) == 8, wide, T>*>(&target);
+}
+
+/// Their sums and swaps of 64 bits are only unsigned.
+template <class T>
+__device__ auto* native_bits(T& target) {
+  return reinterpret_cast<std::conditional_t<sizeof(T) == 8, unsigned long long, T>*>(&target);
+}
+
+}  // namespace detail
 #endif
 
 template <atomic_integer T>
 SACCADE_HOST_DEVICE T atomic_load(const T& target) {
-  return SACCADE_DETAIL_ATOMIC(const_cast<T&>(target)).load(SACCADE_DETAIL_RELAXED);
+#ifdef __CUDA_ARCH__
+  return cuda::atomic_ref<T, cuda::thread_scope_device>{const_cast<T&>(target)}.load(cuda::memory_order_relaxed);
+#else
+  return std::atomic_ref{const_cast<T&>(target)}.load(std::memory_order_relaxed);
+#endif
 }
 
 template <atomic_integer T>
 SACCADE_HOST_DEVICE void atomic_store(T& target, std::type_identity_t<T> value) {
-  SACCADE_DETAIL_ATOMIC(target).store(value, SACCADE_DETAIL_RELAXED);
+#ifdef __CUDA_ARCH__
+  cuda::atomic_ref<T, cuda::thread_scope_device>{target}.store(value, cuda::memory_order_relaxed);
+#else
+  std::atomic_ref{target}.store(value, std::memory_order_relaxed);
+#endif
 }
 
 /// Stores `value` if the target holds `expected`. Returns what it held.
 template <atomic_integer T>
 SACCADE_HOST_DEVICE T atomic_compare_and_swap(T& target, std::type_identity_t<T> expected,
                                               std::type_identity_t<T> value) {
-  SACCADE_DETAIL_ATOMIC(target).compare_exchange_strong(expected, value, SACCADE_DETAIL_RELAXED);
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicCAS(detail::native_bits(target), expected, value));
+#else
+  std::atomic_ref{target}.compare_exchange_strong(expected, value, std::memory_order_relaxed);
   return expected;
+#endif
 }
 
 /// Returns what the target held.
 template <atomic_integer T>
 SACCADE_HOST_DEVICE T atomic_add(T& target, std::type_identity_t<T> value) {
-  return SACCADE_DETAIL_ATOMIC(target).fetch_add(value, SACCADE_DETAIL_RELAXED);
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicAdd(detail::native_bits(target), value));
+#else
+  return std::atomic_ref{target}.fetch_add(value, std::memory_order_relaxed);
+#endif
 }
 
 /// Lowers the target to `value`, unless it is less already.
 template <atomic_integer T>
 SACCADE_HOST_DEVICE void atomic_min(T& target, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  SACCADE_DETAIL_ATOMIC(target).fetch_min(value, SACCADE_DETAIL_RELAXED);
+  atomicMin(detail::native(target), value);
 #else
-  for (T seen = saccade::atomic_load(target); value < seen;) seen = atomic_compare_and_swap(target, seen, value);
+  for (T seen = atomic_load(target); value < seen;) seen = atomic_compare_and_swap(target, seen, value);
 #endif
 }
 
@@ -68,14 +96,11 @@ SACCADE_HOST_DEVICE void atomic_min(T& target, std::type_identity_t<T> value) {
 template <atomic_integer T>
 SACCADE_HOST_DEVICE void atomic_max(T& target, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  SACCADE_DETAIL_ATOMIC(target).fetch_max(value, SACCADE_DETAIL_RELAXED);
+  atomicMax(detail::native(target), value);
 #else
-  for (T seen = saccade::atomic_load(target); value > seen;) seen = atomic_compare_and_swap(target, seen, value);
+  for (T seen = atomic_load(target); value > seen;) seen = atomic_compare_and_swap(target, seen, value);
 #endif
 }
-
-#undef SACCADE_DETAIL_ATOMIC
-#undef SACCADE_DETAIL_RELAXED
 
 namespace detail {
 

@@ -3,7 +3,6 @@
 
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_scan.cuh>
-#include <cuda/atomic>
 
 #include "saccade/core/detail/cuda/warp.cuh"
 #include "saccade/core/team.hpp"
@@ -20,9 +19,7 @@ struct block_team {
   __device__ static bool leads() { return threadIdx.x == 0; }
   __device__ static strided_range<Size> share(int count) { return {rank(), count}; }
   __device__ static void sync() { __syncthreads(); }
-  __device__ static void add(int& total, int value) {
-    cuda::atomic_ref<int, cuda::thread_scope_block>{total}.fetch_add(value, cuda::memory_order_relaxed);
-  }
+  __device__ static void add(int& total, int value) { atomicAdd_block(&total, value); }
 
   /// Written by hand, since CUB's block reduction takes 1.2 to 2 times as long to give every thread the result.
   /// docs/performance.md has the measurements.

@@ -66,7 +66,7 @@ SACCADE_HOST_DEVICE matrix<T, Rows, Columns> outer(const vectorn<T, Rows>& a, co
 }
 
 /// The x for which m x = b, where `m` is symmetric and positive definite, as a covariance is. Only its lower triangle
-/// is read. The result is not finite if `m` is singular.
+/// is read. If `m` is singular, the result is not finite or means nothing.
 ///
 /// This factors m into L D Lᵀ, with b as one more row, so that the forward substitution comes with it. The loops are
 /// unrolled, and so everything stays in registers.

@@ -60,9 +60,11 @@ struct normal_equations {
   }
 
   /// Whether every term differs from all mixes of the others by more than the rounding of the sums could fake. The
-  /// share of a term that the others leave unexplained is 1 / (A[k][k] A⁻¹[k][k]).
+  /// share of a term that the others leave unexplained is 1 / (A[k][k] A⁻¹[k][k]). `Rounded` is the narrowest
+  /// type that the sums have passed through. Float sums of more than some thousand equations round too much to tell.
+  template <class Rounded = Sum>
   SACCADE_HOST_DEVICE bool determines_all() const {
-    constexpr double least_share = sizeof(Sum) < 8 ? 1e-5 : 1e-13;
+    constexpr double least_share = sizeof(Rounded) < 8 ? 1e-5 : 1e-13;
     const matrix<double, Terms> left = left_side<double>();
     for (int k = 0; k < Terms; ++k) {
       const double share = 1 / (left[k][k] * solve_positive_definite(left, left.identity()[k])[k]);

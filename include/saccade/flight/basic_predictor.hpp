@@ -43,7 +43,7 @@ struct admit_lists {
 
   SACCADE_HOST_DEVICE void operator()(int index, int /*y*/, int /*z*/) const {
     flights.of_query(index).edit([&](const followed_flight& flight) {
-      for (const observation& sample : incoming.entries(index)) flight.admit(sample);
+      for_each_observation(incoming.entries(index), [&](const observation& sample) { flight.admit(sample); });
       flight.reopen();
     });
   }

@@ -17,6 +17,7 @@ struct own_position {
     if constexpr (requires { entry.position; }) {
       return entry.position;
     } else {
+      static_assert(requires { entry[0]; }, "saccade: these entries have no member `position`; pass a position_of");
       return entry;
     }
   }
@@ -115,7 +116,11 @@ struct placed_entries {
   }
 
   SACCADE_HOST_DEVICE vector_of<float, D> position(int index) const {
-    return detail::call(position_of, lists.data(index / layout.capacity)[index % layout.capacity]).template as<float>();
+    const auto own =
+        detail::call(position_of, lists.data(index / layout.capacity)[index % layout.capacity]).template as<float>();
+    static_assert(sizeof(own) == sizeof(vector_of<float, D>),
+                  "saccade: these positions have another dimension than D in neighbour_grid<Backend, D>");
+    return own;
   }
 
   SACCADE_HOST_DEVICE int operator()(int index) const {

@@ -29,8 +29,10 @@ SACCADE_HOST_DEVICE bool is_peak(const auto& height_at, vector3<int> first, vect
 /// middle one is the highest, and 0 if they do not bend down. Integers give the same bits on both backends.
 template <class T>
 SACCADE_HOST_DEVICE float peak_offset(T before, T own, T after) {
-  const auto bend = static_cast<float>((own - before) + (own - after));
-  return bend > 0 && std::isfinite(bend) ? static_cast<float>(after - before) / (2 * bend) : 0;
+  using wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, T>;  // Differences must not wrap.
+  const auto minus = [](T a, T b) { return static_cast<wide>(a) - static_cast<wide>(b); };
+  const auto bend = static_cast<float>(minus(own, before) + minus(own, after));
+  return bend > 0 && std::isfinite(bend) ? static_cast<float>(minus(after, before)) / (2 * bend) : 0;
 }
 
 struct peak {

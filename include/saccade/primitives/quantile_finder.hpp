@@ -106,6 +106,9 @@ class quantile_finder {
   template <in_memory_of<Backend> Source, class Value>
   void operator()(const Source& source, const Value& value_of, span<float, space> quantiles) {
     using view = view_of<const Source>;
+    static_assert(
+        requires(view each) { each.batch(); },
+        "saccade: a quantile_finder takes lists or images; view a plain array as an image of one row");
     const view values = source.view();
     const auto shares = static_cast<int>(shares_.size());
     const int searches = values.batch() * shares;

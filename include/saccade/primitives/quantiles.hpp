@@ -10,9 +10,10 @@
 
 namespace saccade {
 
-/// The index, among `count` rising values, of the one that `share` of them lie below. A half rounds up.
+/// The index, among `count` rising values, of the one that `share` of them lie below. A half rounds up. A share
+/// outside 0 to 1 counts as the nearer of those, and NaN as 0.
 SACCADE_HOST_DEVICE inline int quantile_rank(double share, int count) {
-  return static_cast<int>(share * max(count - 1, 0) + 0.5);
+  return static_cast<int>((share > 0 ? min(share, 1.0) : 0) * max(count - 1, 0) + 0.5);
 }
 
 /// On the host: the value of that rank. NaNs are left out, and no values give NaN. Throws unless 0 ≤ share ≤ 1.
@@ -63,15 +64,15 @@ SACCADE_HOST_DEVICE array<int, Count> team_count_below(const auto& team, int cou
   return team.sum_each(below);
 }
 
-/// By a team: the quantile of the finite ones among value_at(0) to value_at(count - 1), or NaN if there are none. It
-/// reads each value 33 times, so keep them in scratch memory.
+/// By a team: the quantile of the finite ones among value_at(0) to value_at(count - 1), or NaN if there are none or
+/// the share is not from 0 to 1. It reads each value 33 times, so keep them in scratch memory.
 SACCADE_HOST_DEVICE float team_quantile(const auto& team, int count, const auto& value_at, double share) {
   const auto count_below = [&](const array<int, 1>& limit) {
     return team_count_below(team, count, [&](int k) { return finite_key(value_at(k)); }, limit);
   };
   const int present = count_below({{absent_key}})[0];
   const int key = select_keys<1>({{quantile_rank(share, present)}}, count_below)[0];
-  return present > 0 ? from_ordered_bits(key) : static_cast<float>(missing);
+  return present > 0 && share >= 0 && share <= 1 ? from_ordered_bits(key) : static_cast<float>(missing);
 }
 
 /// Where a value lies in a histogram.

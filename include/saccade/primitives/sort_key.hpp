@@ -8,8 +8,8 @@ namespace saccade {
 /// The key, score or height of an entry that is a number itself.
 struct own_value {
   template <class T>
-    requires std::is_arithmetic_v<T>
   SACCADE_HOST_DEVICE T operator()(T value) const {
+    static_assert(std::is_arithmetic_v<T>, "saccade: these entries are not numbers; pass a functor that returns one");
     return value;
   }
 };

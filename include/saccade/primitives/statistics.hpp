@@ -27,12 +27,22 @@ struct value_sums {
 
 /// By a team: the mean and the standard deviation of the finite ones among value_at(0) to value_at(count - 1).
 SACCADE_HOST_DEVICE level_and_spread plain_statistics(const auto& team, int count, const auto& value_at) {
+  // The sums count from the first finite value, since a level far from zero would cancel the variance's digits.
+  int first = count;
+  for (const int i : team.share(count)) {
+    if (!std::isfinite(static_cast<double>(value_at(i)))) continue;
+    first = i;
+    break;
+  }
+  first = team_min(team, first);
+  if (first >= count) return {static_cast<float>(missing), 0};
+  const double origin = value_at(first);
   value_sums all{};
   for (const int i : team.share(count)) {
-    if (const double each = value_at(i); std::isfinite(each)) all = all + value_sums::of(each);
+    if (const double each = value_at(i); std::isfinite(each)) all = all + value_sums::of(each - origin);
   }
   all = team_sum(team, all);
-  return {static_cast<float>(all.mean()), all.count > 0 ? static_cast<float>(std::sqrt(all.variance())) : 0};
+  return {static_cast<float>(origin + all.mean()), static_cast<float>(std::sqrt(all.variance()))};
 }
 
 /// By a team: the median of the finite values, and 1.4826 times their median distance from it, which for normal noise

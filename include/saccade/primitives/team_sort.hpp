@@ -13,32 +13,6 @@ namespace saccade {
 
 namespace detail {
 
-/// Up to so many entries, counting beats both CUB's block sort and the network. docs/performance.md has the
-/// measurements.
-inline constexpr int most_counted = 256;
-
-/// An entry's place is the number of those that come before it. A thread counts for a few, with no barriers.
-template <bool AllDiffer, class Team, class T>
-SACCADE_HOST_DEVICE void sort_by_counting(const Team& team, T* entries, int count, const auto& is_less) {
-  constexpr int each = divide_up(int{most_counted}, int{Team::size});
-  const auto own = make_array<each>([&](int k) { return entries[min(team.rank() + k * Team::size, count - 1)]; });
-  array<int, each> places{};
-  for (int other = 0; other < count && team.rank() < count; ++other) {
-    const T rival = entries[other];
-    SACCADE_UNROLL
-    for (int k = 0; k < each; ++k) {
-      const bool wins_ties = !AllDiffer && other < team.rank() + k * Team::size;
-      places[k] += (wins_ties ? !is_less(own[k], rival) : is_less(rival, own[k])) ? 1 : 0;
-    }
-  }
-  team.sync();
-  SACCADE_UNROLL
-  for (int k = 0; k < each; ++k) {
-    if (team.rank() + k * Team::size < count) entries[places[k]] = own[k];
-  }
-  team.sync();
-}
-
 /// A bitonic network in which every comparison puts the lesser first, so the places past the end need not exist.
 /// Unlike CUB's block sorts, it takes any length and no scratch memory.
 template <class T>
@@ -68,7 +42,8 @@ template <class T>
 }  // namespace detail
 
 /// Sorts `count` entries in place, by `is_less(a, b)`. Entries that are equal by it end in any order, so let it break
-/// ties, as a `sort_key` does. The team sees what it wrote before the call, and afterwards sees the result.
+/// ties, as a `sort_key` does. The team sees what it wrote before the call, and afterwards sees the result. On a GPU
+/// it takes up to 8 KB of shared memory.
 template <class Team, class T>
 SACCADE_HOST_DEVICE void team_sort(const Team& team, T* entries, int count, const auto& is_less) {
   team.sync();
@@ -76,8 +51,8 @@ SACCADE_HOST_DEVICE void team_sort(const Team& team, T* entries, int count, cons
 #ifndef __CUDA_ARCH__
   if constexpr (Team::size == 1) detail::sort_on_host(entries, count, is_less);
 #else
-  if constexpr (Team::size > 1) {
-    if (count <= detail::most_counted) return detail::sort_by_counting<false>(team, entries, count, is_less);
+  if constexpr (Team::size > 1 && sizeof(T) <= 32) {
+    if (count <= detail::cuda::most_counted) return detail::cuda::sort_few<Team::size>(entries, count, is_less);
   }
   detail::sort_by_network(team, entries, count, is_less);
 #endif
@@ -98,8 +73,8 @@ struct team_keys : array<std::uint64_t, Capacity + 1> {  // CUB's merge sort wor
 #ifdef __CUDA_ARCH__
     if constexpr (Team::size > 1 && Capacity % Team::size == 0) {
       team.sync();
-      if (count > detail::most_counted) return detail::cuda::merge_sort<Team::size>(*this, count);
-      if (count > 1) detail::sort_by_counting<true>(team, this->begin(), count, [](auto a, auto b) { return a < b; });
+      if (count > detail::cuda::most_counted) return detail::cuda::merge_sort<Team::size>(*this, count);
+      if (count > 1) detail::cuda::sort_few_keys<Team::size>(this->begin(), count);
     } else
 #endif
     {

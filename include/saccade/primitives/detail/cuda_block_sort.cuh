@@ -1,4 +1,5 @@
-// CUB's merge sort of keys in a block's shared memory.
+// A block's sorts of arrays that fit its shared memory: by counting if they are short, and otherwise by CUB's merge
+// sort.
 #pragma once
 
 #include <cub/block/block_merge_sort.cuh>
@@ -6,6 +7,56 @@
 #include "saccade/core/detail/cuda/warp.cuh"
 
 namespace saccade::detail::cuda {
+
+/// Up to so many entries, counting beats both CUB's sort and a network. docs/performance.md has the measurements.
+inline constexpr int most_counted = 256;
+
+/// An entry's place is the number of those for which comes_before(its index, it, own index, own) holds. Counting them
+/// takes no barriers. The source and the target may be the same.
+template <int Threads, class T>
+__device__ void place_by_counting(const T* source, T* target, int count, const auto& comes_before) {
+  constexpr int each = divide_up(int{most_counted}, Threads);
+  const auto rank = static_cast<int>(threadIdx.x);
+  const auto own = make_array<each>([&](int k) { return source[min(rank + k * Threads, count - 1)]; });
+  array<int, each> places{};
+  for (int other = 0, end = rank < count ? count : 0; other < end; ++other) {
+    const T rival = source[other];
+    SACCADE_UNROLL
+    for (int k = 0; k < each; ++k) places[k] += comes_before(other, rival, rank + k * Threads, own[k]) ? 1 : 0;
+  }
+  __syncthreads();
+  SACCADE_UNROLL
+  for (int k = 0; k < each; ++k) {
+    if (rank + k * Threads < count) target[places[k]] = own[k];
+  }
+  __syncthreads();
+}
+
+template <class T>
+__device__ T* staging_memory() {
+  __shared__ cub::Uninitialized<array<T, most_counted>> memory;
+  return memory.Alias().begin();
+}
+
+/// For entries in any memory. Among equals the earlier comes first, with no branch on which that is.
+template <int Threads, class T>
+__device__ void sort_few(T* entries, int count, const auto& is_less) {
+  T* const staged = staging_memory<T>();
+  for (auto k = static_cast<int>(threadIdx.x); k < count; k += Threads) staged[k] = entries[k];
+  __syncthreads();
+  place_by_counting<Threads>(staged, entries, count, [&](int other, const T& rival, int index, const T& own) {
+    const int before = is_less(rival, own) ? 1 : 0;
+    const int after = is_less(own, rival) ? 1 : 0;
+    return (before | ((other < index ? 1 : 0) & ~after)) != 0;
+  });
+}
+
+/// For keys that all differ, and are in shared memory already.
+template <int Threads>
+__device__ void sort_few_keys(std::uint64_t* keys, int count) {
+  place_by_counting<Threads>(keys, keys, count,
+                             [](int /*other*/, auto rival, int /*index*/, auto own) { return rival < own; });
+}
 
 /// The threads take all keys into registers, so their memory can be CUB's scratch meanwhile.
 template <int Threads, int Size>

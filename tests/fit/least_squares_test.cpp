@@ -55,7 +55,7 @@ TEST_CASE("a robust fit ignores outliers, and a plain one solves the normal equa
   CHECK(norm(fits[0].x - truth) > 1);
   CHECK(norm(fits[1].x - truth) < 0.01);
   CHECK(norm(fits[2].x - truth) < 0.003);
-  CHECK(fits[2].status == sc::fit_status::ok);
+  CHECK(fits[2].status == sc::robust_fit_status::ok);
 }
 
 TEST_CASE("a fit says when its equations leave an unknown open", "[fit]") {
@@ -63,7 +63,7 @@ TEST_CASE("a fit says when its equations leave an unknown open", "[fit]") {
   for (int k = 0, count = GENERATE(0, 2, 300, 1000000); k < count; ++k)
     points.push_back({k % 2 == 0 ? 0.3F : 1.7F, static_cast<float>(k % 7)});
   for (const sc::linear_fit<3>& fit : parabolas_through(points))
-    CHECK((fit.status == sc::fit_status::undetermined && std::isnan(fit.x[0])));
+    CHECK((fit.status == sc::robust_fit_status::undetermined && std::isnan(fit.x[0])));
 }
 
 namespace {
@@ -81,8 +81,8 @@ TEST_CASE("a fit says when its steps ran out", "[fit]") {
   const auto after = [](int steps) {
     return sc::robust_fit<1>(sc::solo_team{}, 100, lopsided_level{}, sc::huber_loss{0.01F}, {}, steps);
   };
-  CHECK(after(1).status == sc::fit_status::unsettled);
-  CHECK(after(200).status == sc::fit_status::ok);
+  CHECK(after(1).status == sc::robust_fit_status::unsettled);
+  CHECK(after(200).status == sc::robust_fit_status::ok);
   CHECK(after(200).x[0] == Approx(0.003 + 0.01 * 2 / 3).margin(2e-4));
 }
 

@@ -14,7 +14,7 @@ struct linear_equation {
   float value;
 };
 
-enum class fit_status {
+enum class robust_fit_status {
   undetermined,  ///< The equations that carry weight leave some unknown open, and x is NaN.
   unsettled,     ///< The steps ran out while x was still moving.
   ok
@@ -23,7 +23,7 @@ enum class fit_status {
 template <int Terms>
 struct linear_fit {
   vectorn<double, Terms> x{};
-  fit_status status = fit_status::undetermined;
+  robust_fit_status status = robust_fit_status::undetermined;
 };
 
 namespace detail {
@@ -78,7 +78,7 @@ SACCADE_HOST_DEVICE linear_fit<Terms> robust_fit(const auto& team, int count, co
   for (int step = 0; step < steps; ++step) {
     const auto guess = x.template as<float>();
     const auto sums = detail::sum_reweighted(team, count, equation_at, loss, guess);
-    if (!sums.equations.template determines_all<float>()) return {missing * x, fit_status::undetermined};
+    if (!sums.equations.template determines_all<float>()) return {missing * x, robust_fit_status::undetermined};
     const vectorn<double, Terms> change = sums.equations.solution();
     x = guess.template as<double>() + change;
 
@@ -86,9 +86,9 @@ SACCADE_HOST_DEVICE linear_fit<Terms> robust_fit(const auto& team, int count, co
     double magnitudes = sums.value_squares;
     for (int k = 0; k < Terms; ++k) magnitudes += left[k][k] * square(x[k]);
     const double negligible = square(1e-3) * sums.residual_squares / count + square(0x1p-22) * magnitudes;
-    if (dot(change, left * change) <= negligible) return {x, fit_status::ok};
+    if (dot(change, left * change) <= negligible) return {x, robust_fit_status::ok};
   }
-  return {x, fit_status::unsettled};
+  return {x, robust_fit_status::unsettled};
 }
 
 }  // namespace saccade

@@ -66,8 +66,7 @@ void add_lists() {
     run.time([&] { sort(source, sc::own_value{}, sorted); }, 8);
     run.check(std::ranges::is_sorted(sorted.to_host()) && sorted.to_host().at(0) < -3);
   });
-  add_standard(on_floats("list_sorter"),
-               [](const auto& values, auto& sorted) { std::ranges::stable_sort(sorted = values); });
+  add_standard(on_floats("list_sorter"), [](const auto& values, auto& sorted) { std::ranges::sort(sorted = values); });
 
   add_to_suite(on_floats("best_k"), [](const auto& run) {
     const std::vector<float> values = normal_values(run.size);

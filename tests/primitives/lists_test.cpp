@@ -1,3 +1,4 @@
+#include <list>
 #include <numeric>
 
 #include "saccade/primitives.hpp"
@@ -13,6 +14,13 @@ struct scored_item {
 };
 using item_lists = std::vector<std::vector<scored_item>>;
 
+template <class T>
+void sort_stably(std::vector<T>& items, auto is_less, auto key_of) {
+  std::list<T> linked(items.begin(), items.end());
+  linked.sort([&](const T& a, const T& b) { return is_less(std::invoke(key_of, a), std::invoke(key_of, b)); });
+  items.assign(linked.begin(), linked.end());
+}
+
 /// Scores of both signs with many ties, and among them NaN, both infinities and both zeros.
 item_lists random_items(const std::vector<int>& sizes) {
   const float special[] = {static_cast<float>(sc::missing), static_cast<float>(sc::infinity),
@@ -22,7 +30,8 @@ item_lists random_items(const std::vector<int>& sizes) {
     sc::random_sequence random{static_cast<std::uint64_t>(size), lists.size(), 0};
     auto& items = lists.emplace_back();
     for (int id = 0; id < size; ++id) {
-      const float usual = static_cast<float>(random.below(size + 1) - size / 3) / 7;
+      const int sevenths = random.below(size + 1) - size / 3;
+      const float usual = static_cast<float>(sevenths) / 7;
       items.push_back({random.below(200) == 0 ? special[random.below(5)] : usual, id});
     }
   }
@@ -163,19 +172,18 @@ TEST_CASE("compaction keeps what std::erase_if leaves", "[primitives]") {
   CHECK_THROWS_WITH(sc::compactor{input.backend}(input.stored, item_is_above{}, kept), mentions("number of lists"));
 }
 
-TEST_CASE("sorting agrees with std::stable_sort", "[primitives]") {
+TEST_CASE("sorting agrees with the stable sort of std::list", "[primitives]") {
   const item_batch input{.capacity = GENERATE(5, 250, 700, 4096, 30'001)};
   auto sorted = sc::make_list<scored_item>(input.backend, GENERATE(3, 40'000), 4);
   sc::list_sorter sort{input.backend, input.capacity};
   run(input.backend, [&] { sort(input.stored, score_of_item{}, sorted); });
   input.check(sorted, [](auto items) {
-    std::ranges::stable_sort(
-        items, [](float a, float b) { return std::isnan(b) ? !std::isnan(a) : a < b; }, &scored_item::score);
+    sort_stably(items, [](float a, float b) { return std::isnan(b) ? !std::isnan(a) : a < b; }, &scored_item::score);
     return items;
   });
   run(input.backend, [&] { sort(input.stored, residue_of_item{}, sorted); });
   input.check(sorted, [](auto items) {
-    std::ranges::stable_sort(items, {}, residue_of_item{});
+    sort_stably(items, std::less{}, residue_of_item{});
     return items;
   });
   CHECK_THROWS_WITH((sc::list_sorter{input.backend, 4}(input.stored, score_of_item{}, sorted)), mentions("capacity"));
@@ -189,7 +197,7 @@ TEST_CASE("the best k are the first of a stable sort", "[primitives]") {
   run(input.backend, [&] { choose(input.stored, score_of_item{}, best); });
   input.check(best, [&](auto items) {
     std::erase_if(items, [](scored_item item) { return std::isnan(item.score); });
-    std::ranges::stable_sort(items, std::greater{}, &scored_item::score);
+    sort_stably(items, std::greater{}, &scored_item::score);
     items.resize(std::min(items.size(), static_cast<std::size_t>(wanted)));
     return items;
   });
@@ -232,7 +240,7 @@ TEST_CASE("bins keep their items in order, and what is in none comes last", "[pr
   };
   std::vector<int> expected(count);
   std::iota(expected.begin(), expected.end(), 0);
-  std::ranges::stable_sort(expected, {}, bin);
+  sort_stably(expected, std::less{}, bin);
   CHECK(sort.order().to_host(0, count) == expected);
   for (const int k : {0, 1, 50, bins}) {
     CHECK(sort.starts().to_host(k, 1)[0] == std::ranges::lower_bound(expected, k, {}, bin) - expected.begin());

@@ -14,7 +14,7 @@ struct linear_equation {
   float value;
 };
 
-enum class robust_fit_status {
+enum class robust_fit_status : std::uint8_t {
   undetermined,  ///< The equations that carry weight leave some unknown open, and x is NaN.
   unsettled,     ///< The steps ran out while x was still moving.
   ok

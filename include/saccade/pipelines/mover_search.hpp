@@ -120,7 +120,7 @@ class mover_search {
 
   /// The signals of all frames, and then their weights.
   template <class Space>
-  evidence_view<Space> planes_at(float* signals) const {
+  evidence_view<Space> planes_at(float* signals) const {  // NOLINT(readability-non-const-parameter): the view writes
     if (signals == nullptr) return {};
     const std::int64_t pitch = plan_.size.width * std::int64_t{sizeof(float)};
     const image_view<float, Space> both{signals, plan_.size, pitch, 2 * plan_.frames(), pitch * plan_.size.height};

@@ -17,7 +17,7 @@ class best_keys {
   /// but for those above `limit`, such as `sort_key::none`, which are left out. key_at(k) may be called repeatedly.
   SACCADE_HOST_DEVICE int choose(const auto& team, int count, const auto& key_at, int wanted,
                                  std::uint64_t limit = sort_key::none - 1) {
-    wanted = min(wanted, int{Most});
+    wanted = min(wanted, Most);
     if constexpr (Most > few) {
       if (wanted > few) return choose_many(team, count, key_at, wanted, limit);
     }

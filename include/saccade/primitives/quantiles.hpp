@@ -13,7 +13,7 @@ namespace saccade {
 /// The index, among `count` rising values, of the one that `share` of them lie below. A half rounds up. A share
 /// outside 0 to 1 counts as the nearer of those, and NaN as 0.
 SACCADE_HOST_DEVICE inline int quantile_rank(double share, int count) {
-  return static_cast<int>((share > 0 ? min(share, 1.0) : 0) * max(count - 1, 0) + 0.5);
+  return static_cast<int>(std::round((share > 0 ? min(share, 1.0) : 0) * max(count - 1, 0)));
 }
 
 /// On the host: the value of that rank. NaNs are left out, and no values give NaN. Throws unless 0 ≤ share ≤ 1.

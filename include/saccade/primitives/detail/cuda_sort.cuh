@@ -61,6 +61,7 @@ class bin_sort<Backend> {
   bin_sort(const Backend& backend, int most, int limit)
       : limit_(limit), sort_(backend, most, static_cast<int>(std::bit_width(static_cast<unsigned>(limit - 1)))) {}
 
+  // NOLINTNEXTLINE(readability-non-const-parameter): the task writes the starts
   void operator()(const std::uint32_t* keys, int count, int* order, int* starts) {
     sort_(keys, count, order);
     sort_.sorted().backend().for_each(

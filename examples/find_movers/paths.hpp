@@ -1,4 +1,4 @@
-// Where each mover is in each frame, whichever method found it.
+// What is kept of a mover once its search is over, and where it is in each frame.
 #pragma once
 
 #include "saccade/tbd/mover.hpp"
@@ -8,33 +8,30 @@ namespace examples {
 
 namespace sc = saccade;
 
-struct found_paths {
-  std::vector<sc::mover> movers;
-  std::vector<double> times;
-  sc::image<sc::vec2> followed;  ///< Has no rows if the method knows only straight lines.
+struct finding {
+  sc::mover mover;
+  std::vector<sc::vec2> path{};  ///< Empty if the method knows only straight lines.
+  std::vector<float> stamp{};    ///< Empty unless it may be drawn.
+  int shown_frame = 0;
 
-  found_paths(const auto& backend, std::vector<sc::mover> found, std::vector<double> frame_times, auto paths)
-      : movers(std::move(found)), times(std::move(frame_times)), followed(sc::cpu_backend{}, paths.shape()) {
-    sc::copy(backend, paths, followed);
-    backend.synchronize();
-  }
-
-  sc::vec2 position(int index, int frame) const {
-    if (index < followed.height()) return followed(frame, index);
-    return movers[static_cast<std::size_t>(index)].position_at(times[static_cast<std::size_t>(frame)]);
-  }
-
-  /// Movers count from 1.
-  std::string csv() const {
-    std::string text = "mover,t,x,y\n";
-    for (int index = 0; index < std::ssize(movers); ++index) {
-      for (int frame = 0; frame < std::ssize(times); ++frame) {
-        const sc::vec2 point = position(index, frame);
-        if (is_finite(point)) text += csv_row({index + 1.0, times[static_cast<std::size_t>(frame)], point.x, point.y});
-      }
-    }
-    return text;
+  sc::vec2 position(const std::vector<double>& times, int frame) const {
+    const auto index = static_cast<std::size_t>(frame);
+    return path.empty() ? mover.position_at(times[index]) : path[index];
   }
 };
+
+/// Movers count from 1.
+inline std::string paths_as_csv(const std::vector<finding>& found, const std::vector<double>& times) {
+  std::string text = "mover,t,x,y\n";
+  double number = 0;
+  for (const finding& each : found) {
+    ++number;
+    for (int frame = 0; frame < std::ssize(times); ++frame) {
+      const sc::vec2 point = each.position(times, frame);
+      if (is_finite(point)) text += csv_row({number, times[static_cast<std::size_t>(frame)], point.x, point.y});
+    }
+  }
+  return text;
+}
 
 }  // namespace examples

@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "support/star_field.hpp"
+#include "paths.hpp"
 #include "support/statistics.hpp"
 
 namespace examples {
@@ -24,19 +24,18 @@ class candidate_sheet {
     if (candidates == 0) write({gap, gap}, "No movers were found.");
   }
 
-  /// Draws the card of the mover with this index, from one frame of `sky`, its position then, and its stamp.
-  void draw(int index, const sc::mover& source, const exposures& sky, int frame, sc::vec2 position,
-            sc::image_view<const float, sc::host_space> stamp) {
+  /// Draws the card with this index, from the frame that the finding shows, in which the mover is at `centre`.
+  void draw(int index, const finding& found, sc::image_view<const float, sc::host_space> frame, sc::vec2 centre) {
+    const sc::mover& source = found.mover;
     const sc::pixel_index corner{gap + index % columns_ * card.width, gap + index / columns_ * card.height};
-    const auto slot = static_cast<std::size_t>(frame);
-    const sc::vec2 centre = position + sky.shifts[slot];
     const sc::pixel_index first{static_cast<int>(std::lround(centre.x)) - stamp_side / 2,
                                 static_cast<int>(std::lround(centre.y)) - stamp_side / 2};
-    draw_panel(corner, "frame " + std::to_string(frame), [&](int x, int y) {
+    draw_panel(corner, "frame " + std::to_string(found.shown_frame), [&](int x, int y) {
       const sc::pixel_index pixel = first + sc::pixel_index{x, y};
-      return sky.frames.extent().contains(pixel.x, pixel.y) ? sky.frames(pixel.x, pixel.y, frame) : sc::missing;
+      return frame.extent().contains(pixel.x, pixel.y) ? frame(pixel.x, pixel.y) : sc::missing;
     });
-    draw_panel(corner + sc::pixel_index{panel + gap / 4, 0}, "stack of " + std::to_string(source.observations), stamp);
+    draw_panel(corner + sc::pixel_index{panel + gap / 4, 0}, "stack of " + std::to_string(source.observations),
+               sc::host_view(found.stamp.data(), {stamp_side, stamp_side}));
 
     std::ostringstream caption;
     caption << std::fixed << std::setprecision(1) << '#' << index + 1 << "  (" << source.position.x << ", "

@@ -47,14 +47,15 @@ class mpi_movers_program {
   void add_flags(CLI::App& flags) { files_.add_flags(flags, options_); }
 
   void run(const auto& backend) {
-    const examples::exposures sky = files_.empty() ? examples::generated_sky{}.render() : files_.read("stack");
+    const examples::frame_sequence sky = files_.empty()
+                                             ? examples::frame_sequence::holding(examples::generated_sky{}.render())
+                                             : files_.read("stack", /*holds=*/true);
     if (files_.empty()) options_.max_speed = examples::generated_sky::max_speed;
     options_.shard = place_in(MPI_COMM_WORLD);
 
-    sc::mover_search search{backend, sky.frames.extent(), sky.times, options_, sky.shifts};
+    sc::mover_search search{backend, sky.size, sky.times, options_, sky.shifts};
     auto movers = sc::make_list<sc::mover>(backend, 100'000);
-    const auto frames = sc::upload(backend, sky.frames);
-    search.load(0, frames);
+    examples::load_frames(backend, sky, {0, 0, sky.size.width, sky.size.height}, search);
     search.search(movers, [&](auto best) { merge_ranks(backend, best); });
     if (options_.shard.index == 0) examples::print_movers(movers.to_host());
   }

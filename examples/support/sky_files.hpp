@@ -9,17 +9,31 @@
 
 namespace examples {
 
-/// The frames that have no two different pixels, and so say nothing.
-inline int count_blank(const sc::image<float>& frames) {
-  int blank = 0;
-  for (int frame = 0; frame < frames.batch(); ++frame) {
-    const float* const end = &frames(0, 0, frame) + frames.extent().area();
-    const float* const first =
-        std::find_if(&frames(0, 0, frame), end, [](float pixel) { return std::isfinite(pixel); });
-    blank += std::none_of(first, end, [&](float pixel) { return std::isfinite(pixel) && pixel != *first; }) ? 1 : 0;
-  }
-  return blank;
+/// Whether the frame has no two different pixels, and so says nothing.
+inline bool is_blank(sc::image_view<const float, sc::host_space> frame) {
+  const float* const end = frame.data() + frame.extent().area();
+  const float* const first = std::find_if(frame.data(), end, [](float pixel) { return std::isfinite(pixel); });
+  return std::none_of(first, end, [&](float pixel) { return std::isfinite(pixel) && pixel != *first; });
 }
+
+/// Frames that can be gone through again and again, whether they are in memory or in files.
+struct frame_sequence {
+  using visitor = std::function<void(int, sc::image_view<const float, sc::host_space>)>;
+
+  sc::extent size{};
+  std::vector<double> times{};
+  std::vector<sc::vec2> shifts{};
+  int blank = 0;
+  std::function<void(const visitor&)> for_each{};  ///< Calls visit(index, frame).
+
+  static frame_sequence holding(exposures sky) {
+    const auto frames = std::make_shared<const sc::image<float>>(std::move(sky.frames));
+    return {
+        .size = frames->extent(), .times = sky.times, .shifts = sky.shifts, .for_each = [frames](const visitor& visit) {
+          for (int index = 0; index < frames->batch(); ++index) visit(index, frames->view().images(index));
+        }};
+  }
+};
 
 class sky_files {
  public:
@@ -47,18 +61,26 @@ class sky_files {
 
   bool empty() const { return paths_.empty(); }
 
-  /// `method` is the search's name on the command line. Throws if one of the `outputs` would replace an input.
-  exposures read(const std::string& method, const std::vector<std::string>& outputs = {}) const {
-    sc::io::frame_source source = decode([&] { return sc::io::frame_source{paths_, {.extension = extension_}}; });
+  /// `method` is the search's name on the command line. Unless it `holds` the frames, the sequence reads the files anew
+  /// each time. Throws if one of the `outputs` would replace an input.
+  frame_sequence read(const std::string& method, bool holds, const std::vector<std::string>& outputs = {}) const {
+    sc::io::frame_source source = open();
     for (const std::string& output : outputs) {
       sc::io::require_distinct(output, source.files());
       sc::io::require_distinct(output, {times_path_});
     }
     sc::io::frame_times when = times_path_.empty() ? own_times(source) : listed_times(source);
-    exposures sky{decode([&] { return sc::io::read_all(source); }), std::move(when.times), std::move(when.shifts)};
-    for (const std::string& output : outputs) require_no_frame(output, source, sky.frames.extent());
+    frame_sequence sky{
+        .times = when.times, .shifts = when.shifts, .for_each = [*this](const auto& visit) { stream(visit); }};
+    if (holds)
+      sky = frame_sequence::holding({decode([&] { return sc::io::read_all(source); }), when.times, when.shifts});
+    sky.for_each([&](int /*index*/, auto frame) {
+      sky.size = frame.extent();
+      sky.blank += is_blank(frame) ? 1 : 0;
+    });
+    for (const std::string& output : outputs) require_no_frame(output, source, sky.size);
 
-    if (const int usable = source.size() - count_blank(sky.frames); usable < 3) {
+    if (const int usable = source.size() - sky.blank; usable < 3) {
       throw sc::io::file_error(paths_[0],
                                "a search needs 3 frames that are not blank, and there are " + std::to_string(usable));
     }
@@ -75,6 +97,19 @@ class sky_files {
   }
 
  private:
+  sc::io::frame_source open() const {
+    return decode([&] { return sc::io::frame_source{paths_, {.extension = extension_}}; });
+  }
+
+  void stream(const frame_sequence::visitor& visit) const {
+    sc::io::frame_source source = open();
+    for (int index = 0; index < source.size(); ++index) {
+      sc::io::frame picture = decode([&] { return source.next(); });
+      if (picture.channels.batch() > 1) picture.channels = picture.grey();
+      visit(index, picture.channels);
+    }
+  }
+
   /// Counted from the first frame.
   sc::io::frame_times own_times(const sc::io::frame_source& source) const {
     if (!source.doubt_about_times().empty())
@@ -123,6 +158,16 @@ class sky_files {
   std::vector<std::filesystem::path> paths_;
   std::string times_path_, time_unit_, extension_;
 };
+
+/// Gives a search this part of each frame.
+void load_frames(const auto& backend, const frame_sequence& sky, sc::rectangle part, auto& search) {
+  auto stored = sc::make_image<float>(backend, {part.width, part.height});
+  sky.for_each([&](int index, auto frame) {
+    sc::copy(backend, frame.region(part), stored);
+    search.load(index, stored);
+    backend.synchronize();
+  });
+}
 
 inline void print_movers(const std::vector<sc::mover>& movers) {
   std::cout << "x,y,vx,vy,snr\n";

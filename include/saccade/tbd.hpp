@@ -14,4 +14,5 @@
 #include "saccade/tbd/shift_and_stack.hpp"
 #include "saccade/tbd/stream_preparation.hpp"
 #include "saccade/tbd/track_linker.hpp"
+#include "saccade/tbd/tree_search.hpp"
 #include "saccade/tbd/viterbi_tbd.hpp"

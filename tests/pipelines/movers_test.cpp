@@ -236,6 +236,28 @@ TEST_CASE("A live stream reports a mover while it crosses the field", "[pipeline
   }
 }
 
+TEST_CASE("A live stream sums its frames across a pause", "[pipelines]") {
+  const test_backend backend;
+  examples::exposures sky = examples::dark_frames({96, 64}, 90);
+  for (double& time : sky.times) time += time >= 80 ? 25 : 0;
+  const sc::mover source{{70, 30}, {0.5, -0.1}, sky.times.back(), 0, flux_for_snr(1.6)};
+  examples::add_source(sky, source);
+  examples::add_noise(sky, 4, 200);
+  const auto frames = sc::upload(backend, sky.frames);
+  const auto velocities = sc::velocity_grid({.max_speed = 0.8, .duration = sc::effective_duration(0.95)});
+  sc::mover_stream stream{backend, frames.extent(), velocities, {.recursive = GENERATE(false, true)}};
+  for (int index = 0; index < 90; ++index)
+    stream.update(frames.view().images(index), sky.times[static_cast<std::size_t>(index)]);
+  auto movers = sc::make_list<sc::mover>(backend, 10);
+  stream.detect(movers);
+  check_finds(movers.to_host(), {source}, 1.2);
+  CHECK_THROWS_WITH(stream.update(frames.view().images(0), 3.0), mentions("time"));
+
+  sc::mover_stream misled{backend, frames.extent(), velocities, {.interval = 0.2}};
+  for (int index = 0; index < 20; ++index) misled.update(frames.view().images(index), index);
+  CHECK_THROWS_WITH((misled.detect(movers), backend.synchronize()), mentions("interval"));
+}
+
 TEST_CASE("The methods that follow manoeuvres find a turning mover and a straight one among stars",
           "[pipelines][long]") {
   constexpr int frames = 48;

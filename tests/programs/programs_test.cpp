@@ -1,6 +1,6 @@
 // The example programs as a user runs them, on clean input.
 #include "programs/harness.hpp"
-#include "support/star_field.hpp"
+#include "support/injected_sources.hpp"
 
 TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[programs]") {
   const scratch_directory folder;
@@ -156,6 +156,31 @@ TEST_CASE("find_movers reads images and their times, and takes the shifts out", 
   shell(folder, "find_movers f1" FRAME_FILE " --psf 1 --max-speed 1").check_refuses("f1" FRAME_FILE, "3 frames");
   shell(folder, "find_movers f*" FRAME_FILE " --psf 1").check_refuses("--max-speed", "requires");
   shell(folder, "find_movers f*" FRAME_FILE " --psf 1 --max-speed 1e6").check_refuses("velocities", "lower the speed");
+}
+
+TEST_CASE("find_movers lists the same movers by shared sums, exhaustively and in pieces", "[programs]") {
+  const scratch_directory folder;
+  examples::exposures sky = examples::dark_frames({420, 300}, 24);
+  const examples::injected_sources sources{
+      sky.frames.extent(), sky.times, {.max_speed = 1, .least_speed_share = 0.6, .spacing = 60, .noise = 2.5}};
+  examples::add_noise(sky, 1, 100);
+  sources.add_to(sc::cpu_backend{}, sky.frames.view());
+  folder.file("frames.npy", npy_of(sky.frames));
+  for (const std::string flags : {"", "--exhaustive", "--backend cpu --memory 64 -o sheet.png"}) {
+    CAPTURE(flags);
+    const outcome result = shell(folder, "find_movers frames.npy --psf 1 --max-speed 1 " + flags);
+    std::vector<sc::mover> movers;
+    for (int index = 0; index + 1 < std::ranges::count(result.output, '\n'); ++index) {
+      const std::vector<double> row = result.row(index);
+      movers.push_back({{row[0], row[1]}, {row[2], row[3]}, 11.5, static_cast<float>(row[4])});
+    }
+    examples::completeness counts;
+    sources.score(movers, counts);
+    CHECK((counts.found == counts.added && movers.size() == 35));
+    CHECK(std::ranges::is_sorted(movers, std::greater{}, &sc::mover::snr));
+    if (flags.size() > 20)
+      CHECK_THAT(result.messages, mentions("pieces: ") && mentions("drew 35") && !mentions("more than"));
+  }
 }
 
 TEST_CASE("plasma damps a wave and grows two streams as theory says", "[programs]") {

@@ -82,6 +82,16 @@ SACCADE_HOST_DEVICE T atomic_add(T& target, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Sets these bits of the target.
+template <atomic_integer T>
+SACCADE_HOST_DEVICE void atomic_or(T& target, std::type_identity_t<T> bits) {
+#ifdef __CUDA_ARCH__
+  atomicOr(detail::native_bits(target), bits);
+#else
+  std::atomic_ref{target}.fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
 /// Lowers the target to `value`, unless it is less already.
 template <atomic_integer T>
 SACCADE_HOST_DEVICE void atomic_min(T& target, std::type_identity_t<T> value) {

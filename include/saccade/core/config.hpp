@@ -31,6 +31,13 @@
 #define SACCADE_UNROLL _Pragma("GCC unroll 65")
 #endif
 
+// Keeps the GPU's compiler from unrolling a loop that seldom runs twice.
+#ifdef __CUDA_ARCH__
+#define SACCADE_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#define SACCADE_DETAIL_ROLLED
+#endif
+
 // For a large function that many places call. Inlining it would gain a CPU nothing, and take long to compile.
 #ifdef __CUDA_ARCH__
 #define SACCADE_DETAIL_OUT_OF_LINE

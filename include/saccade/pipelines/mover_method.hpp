@@ -7,7 +7,7 @@
 #include "saccade/core/list.hpp"
 #include "saccade/pipelines/mover_search_options.hpp"
 #include "saccade/tbd/fusion.hpp"
-#include "saccade/tbd/offset_table.hpp"
+#include "saccade/tbd/search_paths.hpp"
 #include "saccade/tbd/vetting.hpp"
 
 namespace saccade {
@@ -28,6 +28,14 @@ struct search_plan {
     const double span = effective_duration(times);
     require_positive("the spread of the times", span);
     return span;
+  }
+
+  /// The velocities for straight tracks.
+  velocity_grid_options grid() const {
+    return {.max_speed = options.max_speed,
+            .psf_sigma = options.preparation.psf_sigma,
+            .duration = duration(),
+            .loss_db = options.loss_db};
   }
 
   /// For each cell of a search over so many pixels and velocities.
@@ -71,6 +79,7 @@ class mover_method {
   virtual const std::vector<vec2>& velocities() const = 0;
   /// As for `mover_search`.
   virtual int pieces() const { return 1; }
+  virtual bool is_exhaustive() const { return true; }
   virtual image_view<const vec2, space> paths() const { return {}; }
 };
 

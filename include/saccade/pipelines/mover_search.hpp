@@ -99,6 +99,8 @@ class mover_search {
   const std::vector<vec2>& velocities() const { return method_->velocities(); }
   /// How many pieces the frames are searched in.
   int pieces() const { return method_->pieces(); }
+  /// Whether every track is summed. If not, a `tree_search` screens them.
+  bool is_exhaustive() const { return method_->is_exhaustive(); }
 
  private:
   /// Frames that exceed the budget stay in pinned memory. A GPU reads that slowly, and fast enough for all but the

@@ -47,6 +47,8 @@ struct basic_mover_search_options {
   std::function<void(double)> progress{};
   /// The part of the velocities that this search takes, by the stack or the recursive filter. See `search`.
   saccade::shard shard{};
+  /// Makes the stack sum every track, even where a `tree_search` would be faster.
+  bool exhaustive = false;
 
   /// The same options with another method.
   template <class Other>
@@ -59,7 +61,8 @@ struct basic_mover_search_options {
             .false_alarm_rate = false_alarm_rate,
             .memory_budget = memory_budget,
             .progress = progress,
-            .shard = shard};
+            .shard = shard,
+            .exhaustive = exhaustive};
   }
 };
 

@@ -2,10 +2,13 @@
 // `mover_detector`.
 #pragma once
 
+#include <optional>
+
 #include "saccade/pipelines/mover_method.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/recursive_tbd.hpp"
 #include "saccade/tbd/shift_and_stack.hpp"
+#include "saccade/tbd/tree_search.hpp"
 
 namespace saccade {
 
@@ -20,17 +23,15 @@ class straight_search : public mover_method<Backend> {
  protected:
   /// Cells reach `margin` pixels past each side of the frames.
   straight_search(const Backend& backend, const search_plan& plan, int margin)
-      : all_velocities_(velocity_grid({.max_speed = plan.options.max_speed,
-                                       .psf_sigma = plan.options.preparation.psf_sigma,
-                                       .duration = plan.duration(),
-                                       .loss_db = plan.options.loss_db})),
+      : all_velocities_(velocity_grid(plan.grid())),
         velocities_(upload(backend, all_velocities_)),
         middle_(backend, middle_time(plan.times)),
         margin_(margin),
         fusion_{plan.options.shard.first(all_velocities_.size())},
         best_(backend, {{plan.size.width + 2 * margin, plan.size.height + 2 * margin}}),
         false_alarm_rate_(plan.false_alarm_rate(best_.extent(), all_velocities_.size())),
-        detector_(backend, best_.extent(), detection_after(plan.options.preparation, plan.frames(), false_alarm_rate_)),
+        thresholds_(thresholds_for(plan.grid(), all_velocities_.size(), false_alarm_rate_)),
+        detector_(backend, best_.extent(), detection_after(plan.options.preparation, plan.frames(), thresholds_)),
         found_(backend, detector_.capacity()) {}
 
   /// A shard that is left with none repeats the next one's first, which changes no maximum.
@@ -59,34 +60,53 @@ class straight_search : public mover_method<Backend> {
   maximum_fusion fusion_;
   image<best_velocity, Backend> best_;
   double false_alarm_rate_;
+  refinement_thresholds thresholds_;
   mover_detector<Backend, Vetting> detector_;
   list<mover, Backend> found_;
 };
 
-/// Sums all frames along each track. `Vetting` is made from the `detection_options`.
+/// Sums all frames along each track, through a tree where that is the faster. `Vetting` is made from the
+/// `detection_options`.
 template <backend Backend, class Vetting = point_source_vetting>
 class stack_search : public straight_search<Backend, Vetting> {
  public:
   using space = space_of<Backend>;
 
   stack_search(const Backend& backend, const search_plan& plan)
-      : stack_search::straight_search(backend, plan, margin_for(plan)),
-        in_pieces_(plan.exceeds_budget()),
-        stack_(backend, plan.size, straight_paths(this->own_velocities(plan), plan.times, middle_time(plan.times)),
-               {.margin = this->margin_,
-                .clip = this->clip(plan),
-                .memory_budget = in_pieces_ ? plan.options.memory_budget : 0,
-                .progress = plan.options.progress}) {}
+      : stack_search::straight_search(backend, plan,
+                                      margin_for(plan.size, validated(plan.grid()).max_speed * plan.duration())),
+        in_pieces_(plan.exceeds_budget()) {
+    const tree_options by_tree{.psf_sigma = plan.options.preparation.psf_sigma,
+                               .threshold = snr_threshold(this->thresholds_.false_alarm_rate),
+                               .margin = this->margin_,
+                               .clip = this->clip(plan),
+                               .memory_budget = plan.options.memory_budget,
+                               .progress = plan.options.progress,
+                               .shard = plan.options.shard};
+    if (!plan.options.exhaustive &&
+        tree_speedup(backend, plan.size, this->all_velocities_, plan.times, by_tree) > least_speedup) {
+      tree_.emplace(backend, plan.size, this->all_velocities_, plan.times, by_tree);
+      return;
+    }
+    stack_.emplace(backend, plan.size, straight_paths(this->own_velocities(plan), plan.times, middle_time(plan.times)),
+                   stack_options{.margin = this->margin_,
+                                 .clip = this->clip(plan),
+                                 .memory_budget = in_pieces_ ? plan.options.memory_budget : 0,
+                                 .progress = plan.options.progress});
+  }
 
   void search(const prepared_frames<space>& frames, const typename stack_search::merger& merge,
               list_view<mover, space> movers) override {
     for (int round = 0; round < rounds; ++round) {
       const auto wanted = round == 0 ? const_mask_view<space>{} : this->detector_.cells_above();
       if (round > 0) this->detector_.hide(frames.input, this->found_, frames.weights);
-      if (in_pieces_) {
-        stack_.from_host(frames.pinned, this->fusion_, this->best_, wanted);
+      if (tree_) {
+        round == 0 ? (*tree_)(frames.input.frames, this->best_)
+                   : tree_->verify(frames.input.frames, this->best_, wanted);
+      } else if (in_pieces_) {
+        stack_->from_host(frames.pinned, this->fusion_, this->best_, wanted);
       } else {
-        stack_(frames.input.frames, this->fusion_, this->best_, wanted);
+        (*stack_)(frames.input.frames, this->fusion_, this->best_, wanted);
       }
       merge(this->best_);
       this->collect(frames.input, this->middle_, round == 0, round + 1 < rounds ? this->found_.view() : movers);
@@ -94,21 +114,18 @@ class stack_search : public straight_search<Backend, Vetting> {
     this->detector_.reveal(frames.weights);
   }
 
-  int pieces() const override { return max(stack_.pieces(), 1); }
+  int pieces() const override { return tree_ ? tree_->pieces() : max(stack_->pieces(), 1); }
+  bool is_exhaustive() const override { return !tree_; }
 
  private:
   /// A cell shows only its best velocity. So the movers that are found are hidden, and their cells searched again.
   static constexpr int rounds = 3;
-
-  /// Wide enough for a mover that is in the field for a third of the time.
-  static int margin_for(const search_plan& plan) {
-    require_between("max_speed", plan.options.max_speed, 0, 1e100);
-    return static_cast<int>(
-        min(plan.options.max_speed * plan.duration() / 6, max(plan.size.width, plan.size.height) / 2.0));
-  }
+  /// The estimate leaves out sources and clutter, which cost the tree more.
+  static constexpr double least_speedup = 2;
 
   bool in_pieces_;
-  shift_and_stack<Backend> stack_;
+  std::optional<tree_search<Backend>> tree_;
+  std::optional<shift_and_stack<Backend>> stack_;
 };
 
 /// Runs the recursive filter, and examines its peaks as it goes.

@@ -32,7 +32,8 @@ inline constexpr int absent_key = 0x7fffffff;
 
 /// The `ordered_bits` of a finite value, and otherwise `absent_key`.
 SACCADE_HOST_DEVICE inline int finite_key(float value) {
-  return std::fabs(value) <= 0x1.fffffep127F ? ordered_bits(value) : absent_key;
+  const int key = ordered_bits(value);
+  return std::fabs(value) <= 0x1.fffffep127F ? key : absent_key;
 }
 
 /// Finds the keys of `Count` ranks at once, with no memory and no sorting. count_below(limits) returns an array with

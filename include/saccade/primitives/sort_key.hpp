@@ -46,6 +46,11 @@ struct sort_key {
     return detail::bit_cast<float>(static_cast<std::uint32_t>(key >> 32));
   }
 
+  /// Only of a key from `of_score`.
+  SACCADE_HOST_DEVICE static float score(std::uint64_t key) {
+    return from_ordered_bits(static_cast<int>(static_cast<std::uint32_t>(key >> 32) ^ 0x7fffffff));
+  }
+
   /// The key of any unsigned number.
   SACCADE_HOST_DEVICE static std::uint64_t joined(std::uint32_t number, int index) {
     return std::uint64_t{number} << 32 | static_cast<std::uint32_t>(index);

@@ -2,6 +2,7 @@
 // host.
 #pragma once
 
+#include "saccade/core/detail/strict.hpp"
 #include "saccade/primitives/quantiles.hpp"
 
 namespace saccade {
@@ -54,36 +55,85 @@ SACCADE_HOST_DEVICE level_and_spread median_statistics(const auto& team, int cou
   return {median, std::isnan(distance) ? 0 : sigmas_per_distance * distance};
 }
 
-/// By a team: sigma clipping. It starts from the 16% and 84% quantiles, which lie a standard deviation to each side,
-/// and three times takes the mean and the deviation of the values within three deviations. Unlike the median, this also
-/// resolves levels between whole numbers. Each value is read once, into the scratch `keys`, which must hold `count`.
+namespace detail {
+
+/// By a team: a level and a spread from the two keys that lie `sigmas` to each side in normal noise, and have `percent`
+/// of the keys beyond them. Both are NaN if fewer than `least` keys are present.
+SACCADE_HOST_DEVICE level_and_spread between_quantiles(const auto& count_below, int least, int percent, float sigmas) {
+  const int present = count_below({{absent_key, 0}})[0];
+  if (present < least) return {static_cast<float>(missing), static_cast<float>(missing)};
+  const int tail = present * percent / 100;
+  const array<int, 2> ends = select_keys<2>({{tail, present - tail - 1}}, count_below);
+  const float half = from_ordered_bits(ends[1]) / 2 - from_ordered_bits(ends[0]) / 2;
+  return {from_ordered_bits(ends[0]) + half, half / sigmas};
+}
+
+/// The quartiles of a sample are quick to find. If they tell nothing, it takes wider quantiles of all keys.
+template <class Team>
+SACCADE_HOST_DEVICE level_and_spread start_of_clipping(const Team& team, int count, const int* keys) {
+  constexpr int sample_size = 256;
+  if (count > sample_size) {
+    array<int, divide_up(sample_size, Team::size)> own;
+    for (int k = 0; k < own.size(); ++k) {
+      // Steps of the golden ratio do not alias with the rows of an image.
+      const auto place = static_cast<unsigned>(k * Team::size + team.rank());
+      own[k] = place < sample_size ? keys[std::uint64_t{place * 0x9e3779b9U} * static_cast<unsigned>(count) >> 32]
+                                   : absent_key;
+    }
+    const auto in_sample = [&](const array<int, 2>& limits) {
+      return team.sum_each(team_count_below(solo_team{}, own.size(), [&](int k) { return own[k]; }, limits));
+    };
+    if (const level_and_spread start = between_quantiles(in_sample, sample_size / 4, 25, 0.6745F); start.spread > 0)
+      return start;
+  }
+  const auto in_all = [&](const array<int, 2>& limits) {
+    return team_count_below(team, count, [&](int i) { return keys[i]; }, limits);
+  };
+  return between_quantiles(in_all, 1, 16, 1);
+}
+
+}  // namespace detail
+
+/// By a team: sigma clipping. It starts from two quantiles, and three times takes the mean and the deviation of the
+/// values within three deviations. Unlike the median, this also resolves levels between whole numbers. Each value is
+/// read once, into the scratch `keys`, which must hold `count`.
 template <int Capacity>
 SACCADE_HOST_DEVICE level_and_spread clipped_statistics(const auto& team, int count, const auto& value_at,
                                                         array<int, Capacity>& keys) {
+  team.sync();
   for (const int i : team.share(count)) keys[i] = finite_key(value_at(i));
-  const auto count_below = [&](const array<int, 2>& limits) {
-    return team_count_below(team, count, [&](int i) { return keys[i]; }, limits);
-  };
-  const int present = count_below({{absent_key, 0}})[0];
-  if (present == 0) return {static_cast<float>(missing), 0};
+  team.sync();
+  const auto [origin, first_spread] = detail::start_of_clipping(team, count, keys.begin());
+  if (std::isnan(origin)) return {origin, 0};
 
-  const int tail = present * 16 / 100;
-  const array<int, 2> ends = select_keys<2>({{tail, present - tail - 1}}, count_below);
-  double spread = (double{from_ordered_bits(ends[1])} - from_ordered_bits(ends[0])) / 2;
-  double level = from_ordered_bits(ends[0]) + spread;
   constexpr double kept_variance = 0.97334;  // Of a normal distribution that is cut at three deviations.
-  for (int round = 0; round < 3; ++round) {
-    value_sums kept{};
+  constexpr float steps = 4096;              // In a deviation. Sums of integers do not depend on their order.
+  double level = 0;
+  double spread = first_spread;
+  for (int round = 0; round < 3 && spread > 1e-33; ++round) {
+    const auto centre = static_cast<float>(level);
+    const auto scale = static_cast<float>(steps / spread);
+    int kept = 0;
+    std::int64_t sum = 0;
+    std::int64_t squares = 0;
     for (const int i : team.share(count)) {
-      const double deviation = from_ordered_bits(keys[i]) - level;
-      if (std::fabs(deviation) <= 3 * spread) kept = kept + value_sums::of(deviation);
+      const detail::strict deviation = detail::strict{from_ordered_bits(keys[i]) - origin - centre} * scale;
+      // Adding this leaves the nearest integer in a float's last bits. A conversion would need a branch for NaN.
+      constexpr float shift = 0x1.8p23F;
+      const unsigned is_kept = std::fabs(deviation.value) <= 3 * steps ? 1 : 0;
+      const auto rounded = static_cast<int>(
+          (detail::bit_cast<unsigned>((deviation + shift).value) - detail::bit_cast<unsigned>(shift)) & -is_kept);
+      kept += static_cast<int>(is_kept);
+      sum += rounded;
+      squares += square(rounded);
     }
-    kept = team_sum(team, kept);
-    if (kept.count == 0) break;
-    level += kept.mean();
-    spread = std::sqrt(kept.variance() / kept_variance);
+    const value_sums all =
+        team_sum(team, value_sums{static_cast<double>(kept), static_cast<double>(sum), static_cast<double>(squares)});
+    if (all.count == 0) break;
+    level = centre + all.mean() / scale;
+    spread = std::sqrt(all.variance() / kept_variance) / scale;
   }
-  return {static_cast<float>(level), static_cast<float>(spread)};
+  return {static_cast<float>(origin + level), static_cast<float>(spread)};
 }
 
 }  // namespace saccade

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
+#include "saccade/tbd/detail/pixel_runs.hpp"
 #include "saccade/tbd/track_samples.hpp"
 
 namespace saccade {
@@ -43,18 +44,21 @@ struct stack_stamps {
   }
 };
 
-/// A team makes the weights near each mover in one frame negative, and so the samples absent.
+/// A team makes the weights near some of the movers in one frame negative, and so the samples absent.
 template <class Space>
 struct negate_weights {
   static constexpr int team_size = 128;
+  static constexpr int teams_of_frame = std::same_as<Space, host_space> ? 1 : 32;
+
   track_samples<Space> samples;
   image_view<float, Space> weights;
   list_view<const mover, Space> movers;
   double least_snr;
   image_view<const vec2, Space> paths{};
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
-    for (int index = 0; index < movers.size(); ++index) {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int turn) const {
+    const int frame = turn / teams_of_frame;
+    for (int index = turn % teams_of_frame; index < movers.size(); index += teams_of_frame) {
       const mover& source = movers.data()[index];
       const vec2 centre = samples.along(paths, index).position_of(source, frame) - samples.origin;
       const double reach = reach_of(source, samples.psf_sigma);
@@ -73,11 +77,14 @@ struct negate_weights {
 
 template <class Space>
 struct restore_weights {
-  static constexpr bool vectorised = true;
+  static constexpr int column_length = 8;
   image_view<float, Space> weights;
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const {
-    weights(x, y, frame) = std::fabs(weights(x, y, frame));
+  SACCADE_HOST_DEVICE void operator()(auto run, int frame) const {
+    const auto own = pixels_of(run, weights, frame);
+    int any = 0;
+    run.for_each([&](int i) { any |= own[i] < 0 ? 1 : 0; });
+    if (any != 0) run.for_each([&](int i) { own[i] = std::fabs(own[i]); });
   }
 };
 
@@ -127,7 +134,7 @@ void hide_movers(const Backend& backend, const track_samples<space_of<Backend>>&
   detail::require_tracks(samples, movers, paths);
   require_same_size("the weight plane", weights, samples.frames);
   backend.for_each_team(
-      weights.batch(),
+      weights.batch() * detail::negate_weights<space_of<Backend>>::teams_of_frame,
       detail::negate_weights<space_of<Backend>>{
           .samples = samples, .weights = weights, .movers = movers, .least_snr = least_snr, .paths = paths});
 }
@@ -135,8 +142,7 @@ void hide_movers(const Backend& backend, const track_samples<space_of<Backend>>&
 /// Enqueues undoing that: no weight is left negative.
 template <backend Backend>
 void reveal_movers(const Backend& backend, image_view<float, space_of<Backend>> weights) {
-  backend.for_each({weights.width(), weights.height(), weights.batch()},
-                   detail::restore_weights<space_of<Backend>>{weights});
+  detail::for_each_run(backend, weights.extent(), weights.batch(), detail::restore_weights<space_of<Backend>>{weights});
 }
 
 }  // namespace saccade

@@ -53,10 +53,18 @@ struct alignas(8) evidence_sample {
   /// Has unit variance where there is only noise, and is 0 if the sample is absent.
   SACCADE_HOST_DEVICE float snr() const { return signal * detail::noise_scale(weight); }
 
-  /// Absent unless both are finite and the weight is positive, and with an SNR of at most `limit` either way.
-  SACCADE_HOST_DEVICE evidence_sample admitted(float limit = detail::largest_float) const {
-    const bool present =
-        detail::both(weight >= detail::least_weight, std::fabs(signal) + weight <= detail::largest_float);
+  /// Whether both are finite and the weight is positive.
+  SACCADE_HOST_DEVICE bool is_present() const {
+    return detail::both(weight >= detail::least_weight, std::fabs(signal) + weight <= detail::largest_float);
+  }
+  /// Absent unless it `is_present()`.
+  SACCADE_HOST_DEVICE evidence_sample admitted() const {
+    const bool present = is_present();
+    return {present ? signal : 0, present ? weight : 0};
+  }
+  /// The same with an SNR of at most `limit` either way.
+  SACCADE_HOST_DEVICE evidence_sample admitted(float limit) const {
+    const bool present = is_present();
     const float clipped = detail::clipped(signal, limit * (weight * detail::inverse_root(weight)));
     return {present ? clipped : 0, present ? weight : 0};
   }
@@ -109,9 +117,11 @@ struct basic_evidence_view {
     return {signal.images(first, count), has_weights() ? weight.images(first, count) : weight};
   }
 
-  /// A sample as `admitted(limit)` gives it, and absent outside the frame. Only for code that runs where the memory is.
-  SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame = 0,
-                                                 float limit = detail::largest_float) const {
+  /// A sample as `admitted` gives it, and absent outside the frame. Only for code that runs where the memory is.
+  SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame = 0) const {
+    return stored(x, y, frame).admitted();
+  }
+  SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame, float limit) const {
     return stored(x, y, frame).admitted(limit);
   }
   /// The sample as it is, with a NaN signal outside the frame.
@@ -157,7 +167,39 @@ evidence<Backend> make_evidence(const Backend& backend, extent size, int frames 
   return {make_image<float>(backend, size, frames), make_image<float>(backend, size, frames)};
 }
 
+// What a search may assume about its frames' noise is the last argument of its constructor.
+
+/// The default: each sample has its own weight, and may be absent.
+struct weighted_noise {
+  static constexpr bool weighted = true;
+  using state_type = float;
+};
+
+/// Frames have unit variance and no weight plane, and a NaN counts as a sample of 0. This halves the work and the
+/// state.
+struct uniform_noise {
+  static constexpr bool weighted = false;
+  using state_type = float;
+};
+
+/// The same, and a recursive filter halves its state again: it keeps 16 bits, in steps of 1/256 of the noise that it
+/// settles at. SNRs saturate at 128.
+struct uniform_noise_16 {
+  static constexpr bool weighted = false;
+  using state_type = std::int16_t;
+};
+
+template <class Noise>
+concept noise_model =
+    std::same_as<Noise, weighted_noise> || std::same_as<Noise, uniform_noise> || std::same_as<Noise, uniform_noise_16>;
+
 namespace detail {
+
+template <class Noise>
+void require_suits(const auto& frames) {
+  if (!Noise::weighted && frames.has_weights())
+    reject("the noise", "uniform", "weighted for frames with a weight plane");
+}
 
 /// Writes both parts of a sum, or its SNR if the target has no weights.
 template <class Space>

@@ -62,7 +62,10 @@ class frame_history {
     require_size("the frame", frame, frames_.signal.extent());
     require_equal("the number of times", time.size(), 1);
     const Backend& backend = times_.backend();
-    if (time.stored() == nullptr) require_not_capturing(backend, "a frame's time");
+    if (time.stored() == nullptr) {
+      require_not_capturing(backend, "a frame's time");
+      given_.judge(time[0], time.is_certain());
+    }
     backend.for_each({}, detail::advance_history{.cursor = cursor_.data(),
                                                  .times = times_.data(),
                                                  .length = length(),
@@ -72,6 +75,9 @@ class frame_history {
     backend.for_each({frame.width(), frame.height()},
                      detail::store_in_history<space>{.frame = frame, .cursor = cursor_.data(), .frames = frames_});
   }
+
+  /// Throws if a `recursive_tbd` would refuse this time for the next frame.
+  void require_next(const time_list<space>& time) const { detail::after_times(times_.backend(), given_, time, 1); }
 
   /// The frames, in the ring's order.
   timed_evidence<space> view() const { return {frames_, {times_.data(), length()}}; }
@@ -85,6 +91,7 @@ class frame_history {
                      detail::clear_evidence<space>{frames_});
     saccade::fill(backend, times_, missing);
     backend.for_each({}, detail::store_value<detail::history_cursor>{.target = cursor_.data(), .value = {}});
+    given_ = {};
   }
 
  private:
@@ -93,6 +100,7 @@ class frame_history {
   evidence<Backend> frames_;
   buffer<double, Backend> times_;
   result<detail::history_cursor, Backend> cursor_;
+  detail::time_gate given_;  ///< Has seen the times that were given by value.
 };
 
 }  // namespace saccade

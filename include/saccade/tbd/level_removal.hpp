@@ -31,19 +31,17 @@ class level_removal {
     }
     for (int first = 0; first < pixels.batch(); first += together) {
       const int count = min(pixels.batch() - first, int{together});
-      const auto part_of = [&](const char* name, auto plane) {
-        if (plane.batch() > 0) require_size(name, plane, size_, plane.batch() == 1 ? 1 : pixels.batch());
-        return plane.batch() > 1 ? plane.images(first, count) : plane;
-      };
-      const detail::raw_frames<pixel, space> raw{
-          .pixels = pixels.images(first, count),
-          .quality = {part_of("the variance", quality.variance), part_of("the mask", quality.mask)},
-          .textures = textures.size() > 0 ? textures.data() + first : nullptr};
+      const detail::raw_frames<pixel, space> raw{.pixels = pixels.images(first, count),
+                                                 .quality = quality.part(first, count, size_, pixels.batch()),
+                                                 .textures = textures.size() > 0 ? textures.data() + first : nullptr};
       backend_.for_each_team(mesh_.width() * mesh_.height() * count,
                              detail::measure_mesh<pixel, space>{.frames = raw, .mesh = mesh_});
-      backend_.for_each(
-          {size_.width, size_.height, count},
-          detail::subtract_mesh<pixel, space>{.frames = raw, .mesh = mesh_, .target = target.images(first, count)});
+      const vec2f density{static_cast<float>(mesh_.width()) / static_cast<float>(size_.width),
+                          static_cast<float>(mesh_.height()) / static_cast<float>(size_.height)};
+      detail::for_each_run(
+          backend_, size_, count,
+          detail::subtract_mesh<pixel, space>{
+              .frames = raw, .mesh = mesh_, .target = target.images(first, count), .cells_per_pixel = density});
     }
   }
 

@@ -45,6 +45,7 @@ class mover_detector {
       : backend_(backend),
         psf_sigma_(validated(options).psf_sigma),
         threshold_(static_cast<float>(snr_threshold(options.false_alarm_rate))),
+        candidate_snr_(static_cast<float>(min<double>(options.candidate_snr, threshold_))),
         vetting_(vetting),
         find_peaks_(backend, not_empty(cells), peak_radius),
         peaks_(backend, (cells.width / (peak_radius + 1) + 2) * (cells.height / (peak_radius + 1) + 2)),
@@ -72,7 +73,7 @@ class mover_detector {
                            .tracks = tracks_.data(),
                            .distinct = distinct_.data(),
                            .count = count_.data()};
-    find_peaks_(search.best, threshold_, peaks_, detail::pixel_of_peak{}, detail::snr_of_cell{});
+    find_peaks_(search.best, candidate_snr_, peaks_, detail::pixel_of_peak{}, detail::snr_of_cell{});
     backend_.for_each_team(table::teams, detail::examine_peaks<Vetting, space>{.table = candidates,
                                                                                .earlier = earlier,
                                                                                .peaks = peaks_,
@@ -85,6 +86,8 @@ class mover_detector {
                                                                                .lost = alarm_.word()});
     backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
     backend_.for_each_team(1, detail::list_by_rank<space>{.table = candidates, .keys = keys_.data(), .movers = movers});
+    if (candidate_snr_ < threshold_)  // For `cells_above`.
+      find_peaks_(search.best, threshold_, peaks_, detail::pixel_of_peak{}, detail::snr_of_cell{});
     alarm_.check();
   }
 
@@ -120,6 +123,7 @@ class mover_detector {
   Backend backend_;
   double psf_sigma_;
   float threshold_;
+  float candidate_snr_;
   Vetting vetting_;
   peak_finder<Backend> find_peaks_;
   list<pixel_index, Backend> peaks_;

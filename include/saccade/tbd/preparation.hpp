@@ -25,7 +25,7 @@ class preparation {
         shifts_(valid_shifts(std::move(shifts), frames)),
         area_(area_seen()),
         levels_(backend, size, options.cell_size()),
-        filter_(backend, evidence_size(), options.psf_sigma),
+        filter_(backend, evidence_size(), options.psf_sigma, drifts() ? 1 : frames_together()),
         scene_(backend, {evidence_size()}),
         textures_(backend, frames),
         noise_(backend, frames) {}
@@ -40,10 +40,20 @@ class preparation {
   void load(int first, const Frames& frames, evidence_view<space> all, const pixel_quality<space>& quality = {}) {
     require_whole(all);
     const evidence_view<space> part = all.images(first, frames.view().batch());
-    if (evidence_size() != size_)
+    const auto take_level = [&](int from, int taken, evidence_view<space> target) {
+      levels_(frames.view().images(from, taken), target, quality.part(from, taken, size_, part.batch()),
+              {textures_.data() + first + from, options_.measure_noise ? taken : 0});
+    };
+    if (drifts()) {
       backend_.for_each({area_.width, area_.height, part.batch()}, detail::clear_evidence<space>{part});
-    levels_(frames, part.region({0, 0, size_.width, size_.height}), quality,
-            {textures_.data() + first, options_.measure_noise ? part.batch() : 0});
+      return take_level(0, part.batch(), part.region({0, 0, size_.width, size_.height}));
+    }
+    // No hot pixels must be found first, so a few frames at a time are filtered while they are in the cache.
+    for (int from = 0; from < part.batch(); from += frames_together()) {
+      const int taken = min(part.batch() - from, frames_together());
+      take_level(from, taken, filter_.input().images(0, taken));
+      filter_.from_input(part.images(from, taken), shift_of(0));
+    }
   }
 
   /// Enqueues the rest, which leaves the frames aligned.
@@ -62,6 +72,18 @@ class preparation {
 
   int count() const { return static_cast<int>(shifts_.size()); }
   grid pixels() const { return {area_.width, area_.height}; }
+  vec2 shift_of(int frame) const { return shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>(); }
+  bool drifts() const {
+    return std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; });
+  }
+
+  /// Enough to keep the backend busy, and a small share of all.
+  int frames_together() const {
+    const std::int64_t pixels = std::int64_t{detail::concurrent_teams(backend_)}
+                                << (std::same_as<space, host_space> ? 16 : 13);
+    return static_cast<int>(clamp<std::int64_t>(pixels / size_.area(), 1, divide_up(count(), 4)));
+  }
+
   void require_whole(evidence_view<space> frames) const {
     require_size("the evidence's weight plane", frames.weight, evidence_size(), count());
   }
@@ -105,8 +127,8 @@ class preparation {
           count(), detail::measure_noise<space>{.residuals = residuals, .textures = textures_.data(), .noise = noise});
       backend_.for_each_team(1, detail::bound_noise{.noise = noise, .frames = count(), .allowance = allowance});
     }
-    backend_.for_each({area_.width, area_.height, count()},
-                      detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = frames});
+    detail::for_each_run(backend_, evidence_size(), count(),
+                         detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = frames});
   }
 
   Backend backend_;
@@ -124,24 +146,25 @@ class preparation {
 template <backend Backend>
 void preparation<Backend>::finish(evidence_view<space> frames) {
   require_whole(frames);
-  const bool drifts = std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; });
-  if (options_.remove_scene && drifts) remove_hot_pixels(frames);
-  for (int frame = 0; frame < count(); ++frame) {
-    filter_(frames.images(frame), shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>());
+  if (drifts()) {
+    if (options_.remove_scene) remove_hot_pixels(frames);
+    for (int frame = 0; frame < count(); ++frame) filter_(frames.images(frame), shift_of(frame));
   }
   if (!options_.remove_scene) return take_residuals(frames, {}, 1);
 
   temporal_median(backend_, frames, scene_, least_frames);
   // Residuals from the median of a few frames have longer tails than their variance says. So the variance is raised,
-  // by a share that vanishes with many frames. Raising it more trades sensitivity for fewer false alarms.
+  // by a share that vanishes with many frames. These numbers hold the false-alarm rate in simulations from three frames
+  // on.
   constexpr int tail_allowance = 6;
-  take_residuals(frames, scene_, std::sqrt(1 + tail_allowance / square(static_cast<float>(count()))));
+  take_residuals(frames, scene_, std::sqrt(1 + tail_allowance / (square(static_cast<float>(count())) - 4)));
   const image_view<float, space> variances = scene_;
-  backend_.for_each(pixels(),
-                    detail::measure_flicker<space>{.residuals = frames, .scene = scene_, .variances = variances});
-  backend_.for_each(pixels(),
-                    detail::distrust_flicker<space>{
-                        .variances = variances, .psf_sigma = static_cast<float>(options_.psf_sigma), .frames = frames});
+  detail::for_each_run(backend_, evidence_size(), 1,
+                       detail::measure_flicker<space>{.residuals = frames, .scene = scene_, .variances = variances});
+  detail::for_each_run(
+      backend_, evidence_size(), 1,
+      detail::distrust_flicker<space>{
+          .variances = variances, .psf_sigma = static_cast<float>(options_.psf_sigma), .frames = frames});
 }
 
 }  // namespace saccade

@@ -25,6 +25,15 @@ template <class Space>
 struct pixel_quality {
   image_view<const float, Space> variance{};     ///< A pixel is absent unless this is positive and finite.
   image_view<const std::uint8_t, Space> mask{};  ///< A pixel is absent unless this is 0.
+
+  /// That of `count` frames from `first`, in a batch of so many. Throws if a plane does not fit the batch.
+  pixel_quality part(int first, int count, extent size, int frames) const {
+    const auto part_of = [&](const char* name, auto plane) {
+      if (plane.batch() > 0) require_size(name, plane, size, plane.batch() == 1 ? 1 : frames);
+      return plane.batch() > 1 ? plane.images(first, count) : plane;
+    };
+    return {part_of("the variance", variance), part_of("the mask", mask)};
+  }
 };
 
 /// What a frame's pixels look like up close.

@@ -2,10 +2,9 @@
 // as an algorithm for a PSF that is chosen at run time.
 #pragma once
 
-#include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/separable.hpp"
-#include "saccade/tbd/evidence.hpp"
-#include "saccade/tbd/offset_table.hpp"
+#include "saccade/tbd/detail/preparation/filter_tiles.hpp"
+#include "saccade/tbd/search_paths.hpp"
 
 namespace saccade {
 
@@ -48,74 +47,68 @@ struct matched_filter : separable<Radius, Radius, border_rule::zero> {
                                   detail::psf_taps<Radius>(psf_sigma, centre.y, made)} {}
 };
 
-namespace detail {
-
-/// Moves a filtered frame back by whole pixels. An absent pixel is filled in only between two that are there: from one
-/// side alone, its neighbours say little, and with an error unlike that of other frames.
-template <class Space>
-struct move_filtered {
-  static constexpr bool vectorised = true;
-  const_evidence_view<Space> filtered;
-  image_view<const float, Space> raw_weights;
-  pixel_index shift;
-  evidence_view<Space> target;
-
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    const pixel_index from = pixel_index{x, y} + shift;
-    const auto seen = [&](int dx, int dy) {
-      return raw_weights.extent().contains(from.x + dx, from.y + dy) && raw_weights(from.x + dx, from.y + dy) > 0;
-    };
-    const bool covered = seen(0, 0) || (seen(-1, 0) && seen(1, 0)) || (seen(0, -1) && seen(0, 1));
-    write_sum(target, x, y, covered ? filtered(from.x, from.y) : evidence_sample{});
-  }
-};
-
-}  // namespace detail
-
 /// Filters frames by the PSF, and aligns them.
 template <backend Backend>
 class psf_filter {
   using space = space_of<Backend>;
 
  public:
-  psf_filter(const Backend& backend, extent size, double psf_sigma)
-      : backend_(backend), sigma_(psf_sigma), filtered_(make_evidence(backend, size)), raw_weights_(backend, {size}) {
-    detail::require_psf(psf_sigma);
-  }
+  /// Its `input` holds `batch` frames.
+  psf_filter(const Backend& backend, extent size, double psf_sigma, int batch = 1)
+      : sigma_(psf_sigma),
+        radius_(radius_for(psf_sigma)),
+        size_(size),
+        padded_(make_evidence(backend, {round_up(size.width + 2 * radius_, 8), size.height + 2 * radius_}, batch)) {}
 
   /// Enqueues the work on one frame as `level_removal` gives it, in place. `shift` is how far the scene has moved in
   /// it.
   void operator()(evidence_view<space> frame, vec2 shift = {}) {
-    require_size("the frame's weight plane", frame.weight, raw_weights_.extent());
+    require_size("the frame's weight plane", frame.weight, size_);
     require_between("a shift", norm(shift), 0, max_offset);
     const pixel_index whole = detail::nearest_offset(shift);
-    if (psf_radius(sigma_) <= narrow) {
-      filter<narrow>(frame, shift - whole.as<double>());
-    } else {
-      filter<wide>(frame, shift - whole.as<double>());
-    }
-    saccade::copy(backend_, frame.weight, raw_weights_);
-    backend_.for_each({frame.width(), frame.height()},
-                      detail::move_filtered<space>{
-                          .filtered = filtered_, .raw_weights = raw_weights_, .shift = whole, .target = frame});
+    move_in(frame, whole - pixel_index{radius_, radius_});
+    from_input(frame, shift - whole.as<double>());
+    if (whole != pixel_index{}) move_in({}, {});  // Clears the rim.
+  }
+
+  /// To save a copy, let `level_removal` write here, and then call `from_input`.
+  evidence_view<space> input() { return padded_.view().region({radius_, radius_, size_.width, size_.height}); }
+
+  /// Enqueues filtering as many of the `input` frames as `target` has. `shift` may be up to a pixel along each axis.
+  void from_input(evidence_view<space> target, vec2 shift = {}) {
+    require_size("the target's weight plane", target.weight, size_, target.batch());
+    const auto taps = [&](double centre) {
+      array<typename detail::filter_tiles<space>::taps, 2> of_planes{};
+      for (const evidence_plane plane : {evidence_plane::signal, evidence_plane::weight}) {
+        const auto all = detail::psf_taps<detail::most_psf_radius>(sigma_, centre, plane);
+        for (int k = 0; k <= 2 * radius_; ++k)
+          of_planes[static_cast<int>(plane)][k] = all[all.size() / 2 - radius_ + k];
+      }
+      return of_planes;
+    };
+    const detail::filter_tiles<space> task{.input = padded_.view().images(0, target.batch()),
+                                           .radius = radius_,
+                                           .down = taps(shift.y),
+                                           .across = taps(shift.x),
+                                           .target = target};
+    padded_.signal.backend().for_each_team(static_cast<int>(task.tiles().area()) * target.batch(), task);
   }
 
  private:
-  static constexpr int narrow = 5;
-  static constexpr int wide = 3 * static_cast<int>(max_psf_sigma) + 1;
-
-  template <int Radius>
-  void filter(evidence_view<space> frame, vec2 centre) {
-    saccade::apply(backend_, matched_filter<Radius>{sigma_, evidence_plane::signal, centre}, frame.signal,
-                   filtered_.signal);
-    saccade::apply(backend_, matched_filter<Radius>{sigma_, evidence_plane::weight, centre}, frame.weight,
-                   filtered_.weight);
+  static int radius_for(double psf_sigma) {
+    detail::require_psf(psf_sigma);
+    return max(psf_radius(psf_sigma), detail::usual_psf_radius);
   }
 
-  Backend backend_;
+  void move_in(const_evidence_view<space> frame, pixel_index shift) {
+    padded_.signal.backend().for_each({padded_.signal.width(), padded_.signal.height()},
+                                      detail::move_frame<space>{.frame = frame, .shift = shift, .target = padded_});
+  }
+
   double sigma_;
-  evidence<Backend> filtered_;
-  image<float, Backend> raw_weights_;
+  int radius_;
+  extent size_;
+  evidence<Backend> padded_;  ///< Its rim is absent.
 };
 
 }  // namespace saccade

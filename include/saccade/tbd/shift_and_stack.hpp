@@ -6,8 +6,8 @@
 #include "saccade/tbd/detail/stack/pieces.hpp"
 #include "saccade/tbd/detail/stack/stack_accumulator.hpp"
 #include "saccade/tbd/detail/stack/sweep.hpp"
-#include "saccade/tbd/noise_model.hpp"
-#include "saccade/tbd/offset_table.hpp"
+#include "saccade/tbd/evidence.hpp"
+#include "saccade/tbd/search_paths.hpp"
 
 namespace saccade {
 

@@ -96,8 +96,9 @@ class stream_preparation {
   void operator()(const Frame& frame, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
     require_size("the frame", frame.view(), scene_.extent());
     level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
-    levels_(frame, target, quality, {texture_.data(), noise != nullptr ? 1 : 0});
-    filter_(target);
+    levels_(frame, filter_.input(), quality, {texture_.data(), noise != nullptr ? 1 : 0});
+    require_size("the target", target, scene_.extent());
+    filter_.from_input(target);
     const detail::residual_frames<space> residuals{target,
                                                    options_.remove_scene ? scene_.view() : image_view<float, space>{}};
     if (noise != nullptr) {
@@ -107,8 +108,9 @@ class stream_preparation {
     }
     const grid pixels{scene_.width(), scene_.height()};
     if (!options_.remove_scene)
-      return backend_.for_each(
-          pixels, detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = target});
+      return detail::for_each_run(
+          backend_, scene_.extent(), 1,
+          detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = target});
     backend_.for_each(pixels,
                       detail::learn_scene<space>{
                           .frame = target, .scene = scene_, .memories = memories_, .noise = noise, .memory = memory_});

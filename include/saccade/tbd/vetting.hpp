@@ -3,6 +3,7 @@
 
 #include "saccade/core/detail/call.hpp"
 #include "saccade/tbd/preparation_options.hpp"
+#include "saccade/tbd/thresholds.hpp"
 #include "saccade/tbd/track_samples.hpp"
 
 namespace saccade {
@@ -18,6 +19,9 @@ struct detection_options {
   double steadiness = 0.35;
   /// No two opposite points four sigmas from a track may both have this share of its flux. With 1, blurs can pass.
   double max_extent = 0.3;
+  /// If this is below the threshold, the peaks above it are fitted too, and pass if the fitted track does. Noise then
+  /// passes more often, for which `thresholds_for` allows.
+  double candidate_snr = infinity;
 
   void validate() const {
     detail::require_psf(psf_sigma);
@@ -25,6 +29,7 @@ struct detection_options {
     require_at_least("min_travel", min_travel, 0);
     require_between("steadiness", steadiness, 0, 1);
     require_between("max_extent", max_extent, 0, 1);
+    require_at_least("candidate_snr", candidate_snr, 0);
   }
 };
 
@@ -37,6 +42,14 @@ inline detection_options detection_after(const preparation_options& preparation,
           .false_alarm_rate = false_alarm_rate,
           .min_observations = max(frames / frames_per_observation, least_observations),
           .min_travel = preparation.remove_scene ? travel_in_sigmas * preparation.psf_sigma : 0};
+}
+
+/// The same with the thresholds of a search whose peaks are fitted before they are judged.
+inline detection_options detection_after(const preparation_options& preparation, int frames,
+                                         const refinement_thresholds& thresholds) {
+  detection_options options = detection_after(preparation, frames, thresholds.false_alarm_rate);
+  options.candidate_snr = thresholds.candidate_snr;
+  return options;
 }
 
 /// A track whose sum has passed the threshold.

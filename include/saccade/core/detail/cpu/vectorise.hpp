@@ -3,8 +3,9 @@
 
 #include "saccade/core/instruction_set.hpp"
 
-// Contraction is off so that floats round alike with every instruction set. The last three options keep a functor's
-// `?:` a selection: otherwise GCC moves loads into branches, and the loop stays scalar.
+// Contraction is off so that floats round alike with every instruction set. The next three options keep a functor's
+// `?:` a selection: otherwise GCC moves loads into branches, and the loop stays scalar. The last keeps short loops
+// that copy or clear from becoming string instructions, which are slow to start.
 #if defined(__SANITIZE_ADDRESS__)  // Checked loops do not vectorise, so one copy of them will do.
 #define SACCADE_DETAIL_VECTORISED __attribute__((noinline, optimize("fp-contract=off")))
 #define SACCADE_INDEPENDENT_ITERATIONS
@@ -15,7 +16,7 @@
 #define SACCADE_DETAIL_VECTORISED                                                                         \
   __attribute__((flatten, noinline,                                                                       \
                  optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", "no-tree-sink", \
-                          "no-thread-jumps", "no-trapping-math")))
+                          "no-thread-jumps", "no-trapping-math", "no-tree-loop-distribute-patterns")))
 #define SACCADE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/tbd/detail/markov/cpu_step.hpp"
-#include "saccade/tbd/velocity_grid.hpp"
+#include "saccade/tbd/search_paths.hpp"
 #ifdef __CUDACC__
 #include "saccade/tbd/detail/markov/cuda_step.cuh"
 #endif

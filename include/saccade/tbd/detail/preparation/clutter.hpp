@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/primitives/statistics.hpp"
-#include "saccade/tbd/evidence.hpp"
+#include "saccade/tbd/detail/pixel_runs.hpp"
 
 namespace saccade::detail {
 
@@ -45,6 +45,7 @@ struct drop_hot_pixels {
 /// deviations.
 template <class Space>
 struct measure_flicker {
+  static constexpr int column_length = 1;
   static constexpr float bright_snr = 2;  ///< Of the scene in one frame. Fainter sources flicker less than the noise.
   /// The shares of the scene's light that the darker frames lack, where a slow mover has gone, or mostly gone.
   static constexpr float gone = 0.8F;
@@ -55,16 +56,18 @@ struct measure_flicker {
   image_view<const float, Space> scene;
   image_view<float, Space> variances;  ///< May be the scene's memory.
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    variances(x, y) = may_be_bright(x, y) ? variance_at(x, y) : 1;
-  }
-
-  /// A quick test that rules out most pixels.
-  SACCADE_HOST_DEVICE bool may_be_bright(int x, int y) const {
+  /// A quick test, by the heaviest frame, rules out most pixels.
+  SACCADE_HOST_DEVICE void operator()(auto run, int /*image*/) const {
     constexpr float slack = 0.95F;  // So that rounding never rules out a pixel that the full test would pass.
-    float heaviest = 0;
-    for (int frame = 0; frame < residuals.batch(); ++frame) heaviest = max(heaviest, residuals.weight(x, y, frame));
-    return square(scene(x, y)) * heaviest > square(slack * bright_snr);
+    array<float, run.size> heaviest{};
+    for (int frame = 0; frame < residuals.batch(); ++frame) {
+      const auto weights = pixels_of(run, residuals.weight, frame);
+      run.for_each([&](int i) { heaviest[i] = max(heaviest[i], weights[i]); });
+    }
+    for (int i = 0; i < run.count; ++i) {
+      const bool may_be_bright = square(scene(run.x(i), run.y(i))) * heaviest[i] > square(slack * bright_snr);
+      variances(run.x(i), run.y(i)) = may_be_bright ? variance_at(run.x(i), run.y(i)) : 1;
+    }
   }
 
   SACCADE_HOST_DEVICE float variance_at(int x, int y) const {
@@ -96,13 +99,25 @@ struct measure_flicker {
 /// which is why the variance counts squared.
 template <class Space>
 struct distrust_flicker {
+  static constexpr int column_length = 4;
   image_view<const float, Space> variances;
   float psf_sigma;
   evidence_view<Space> frames;
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    constexpr float most_excess = 9;  // Less than a hundredth of the weight would be left.
+  /// Most runs have no such pixel near them.
+  SACCADE_HOST_DEVICE void operator()(auto run, int /*image*/) const {
     const auto radius = static_cast<int>(4 * psf_sigma);
+    const int end = min(run.x(run.count - 1) + radius + 1, variances.width());
+    const int bottom = min(run.y(run.count - 1) + radius + 1, variances.height());
+    int any = 0;
+    for (int row = max(run.first.y - radius, 0); row < bottom; ++row) {
+      for (int column = max(run.first.x - radius, 0); column < end; ++column) any |= variances(column, row) > 1 ? 1 : 0;
+    }
+    for (int i = 0; any != 0 && i < run.count; ++i) distrust(run.x(i), run.y(i), radius);
+  }
+
+  SACCADE_HOST_DEVICE void distrust(int x, int y, int radius) const {
+    constexpr float most_excess = 9;  // Less than a hundredth of the weight would be left.
     float excess = 0;
     for (int row = max(y - radius, 0); row <= min(y + radius, variances.height() - 1); ++row) {
       for (int column = max(x - radius, 0); column <= min(x + radius, variances.width() - 1); ++column) {

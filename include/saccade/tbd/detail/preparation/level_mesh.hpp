@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/primitives/statistics.hpp"
+#include "saccade/tbd/detail/pixel_runs.hpp"
 #include "saccade/tbd/detail/preparation/texture.hpp"
 
 namespace saccade::detail {
@@ -16,27 +17,42 @@ struct raw_frames {
     return textures != nullptr ? textures[frame] : frame_texture::smooth;
   }
 
-  /// The pixel and its inverse variance, or NaN and 0.
-  SACCADE_HOST_DEVICE evidence_sample operator()(int x, int y, int frame) const {
+  /// The pixels and their inverse variances, or NaN and 0.
+  template <class Run>
+  SACCADE_HOST_DEVICE run_sums<Run::size, true> operator()(Run run, int frame) const {
     constexpr float most_value = 1e18F;  // Many files mark missing data by the largest float.
-    const auto& [variance, mask] = quality;
-    const auto value = static_cast<float>(pixels(x, y, frame));
-    const float weight = variance.empty() ? 1 : 1 / variance(x, y, min(frame, variance.batch() - 1));
-    const bool masked = !mask.empty() && mask(x, y, min(frame, mask.batch() - 1)) != 0;
-    const bool padding = texture(frame) == frame_texture::noisy && is_flat(pixels, x, y, frame);
-    const bool no_data = std::fabs(value) > most_value;
-    if (masked || padding || no_data || evidence_sample{value, weight}.admitted().weight == 0)
-      return {static_cast<float>(missing), 0};
-    return {value, weight};
+    const auto start_in = [&](const auto& planes) { return pixels_of(run, planes, min(frame, planes.batch() - 1)); };
+    run_sums<Run::size, true> read;
+    const auto values = start_in(pixels);
+    run.for_each([&](int i) { read.set(i, {static_cast<float>(values[i]), 1}); });
+    if (!quality.variance.empty()) {
+      const auto variances = start_in(quality.variance);
+      run.for_each([&](int i) { read.weight[i] = 1 / variances[i]; });
+    }
+    if (!quality.mask.empty()) {
+      const auto masked = start_in(quality.mask);
+      run.for_each([&](int i) { read.weight[i] = masked[i] != 0 ? 0 : read.weight[i]; });
+    }
+    if (texture(frame) == frame_texture::noisy && may_be_flat(pixels, run, frame)) {
+      std::uint64_t flat = 0;
+      for (int i = 0; i < run.count; ++i) flat |= std::uint64_t{is_flat(pixels, run.x(i), run.y(i), frame)} << i;
+      run.for_each([&](int i) { read.weight[i] = (flat >> i & 1) != 0 ? 0 : read.weight[i]; });
+    }
+    run.for_each([&](int i) {
+      const bool present = both(read[i].is_present(), std::fabs(read.signal[i]) <= most_value);
+      read.set(i, {present ? read.signal[i] : static_cast<float>(missing), present ? read.weight[i] : 0});
+    });
+    return read;
   }
 };
 
 /// A team measures the level in one cell of a frame's mesh.
 template <class Pixel, class Space>
 struct measure_mesh {
-  static constexpr int team_size = 256;
+  static constexpr int team_size = 128;
   static constexpr bool vectorised = true;
   static constexpr int side = 64;  ///< At most so many pixels along each axis are looked at.
+  static constexpr int band = 16;
   using scratch = array<int, side * side>;
 
   raw_frames<Pixel, Space> frames;
@@ -52,11 +68,19 @@ struct measure_mesh {
     const pixel_index first = corner_of(cell);
     const pixel_index size = corner_of(cell + pixel_index{1, 1}) - first;
     const pixel_index seen{min(size.x, int{side}), min(size.y, int{side})};
-    const auto value = [&](int i) {
-      return frames(first.x + (2 * (i % seen.x) + 1) * size.x / (2 * seen.x),
-                    first.y + (2 * (i / seen.x) + 1) * size.y / (2 * seen.y), frame)
-          .signal;
-    };
+    for (int top = 0; top < seen.y; top += band) {
+      // In a large cell, the bands that are looked at are spread from its top left to its bottom right.
+      const int bands = divide_up(seen.y, band);
+      const pixel_index corner = first + (2 * (top / band) + 1) * (size - seen) / (2 * bands) + pixel_index{0, top};
+      for_each_run<band>(team, {seen.x, min(seen.y - top, int{band})}, [&](auto run) {
+        int* const own = &keys[(top + run.first.y) * seen.x + run.first.x];
+        run.first = run.first + corner;
+        const auto read = frames(run, frame);
+        run.for_each([&](int i) { own[i * (run.step_x + run.step_y * seen.x)] = bit_cast<int>(read.signal[i]); });
+      });
+    }
+    team.sync();
+    const auto value = [&](int i) { return bit_cast<float>(keys[i]); };
     const int count = seen.x * seen.y;
     const bool sparse = frames.texture(frame) == frame_texture::sparse;
     const float level =
@@ -67,36 +91,69 @@ struct measure_mesh {
 
 template <class Pixel, class Space>
 struct subtract_mesh {
-  static constexpr bool vectorised = true;
+  static constexpr int column_length = 8;
+
   raw_frames<Pixel, Space> frames;
   image_view<const float, Space> mesh;
   evidence_view<Space> target;
+  vec2f cells_per_pixel;
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const {
-    const auto [value, weight] = frames(x, y, frame);
-    target.signal(x, y, frame) = weight > 0 ? weight * (value - level_at(x, y, frame)) : 0;
-    target.weight(x, y, frame) = weight;
+  SACCADE_HOST_DEVICE void operator()(auto run, int frame) const {
+    auto read = frames(run, frame);
+    const auto levels = levels_of(run, frame);
+    run.for_each([&](int i) {
+      const float signal = read.weight[i] * (read.signal[i] - levels[i]);
+      read.signal[i] = read.weight[i] > 0 ? signal : 0;
+    });
+    write_run(run, read, target, frame);
   }
 
-  /// Bilinear between the cells' centres, and linear beyond the outer ones. An empty cell takes the pixel's own.
-  SACCADE_HOST_DEVICE float level_at(int x, int y, int frame) const {
-    if (mesh.empty()) return 0;
-    const vec2f place{
-        (static_cast<float>(x) + 0.5F) * static_cast<float>(mesh.width()) / static_cast<float>(target.width()),
-        (static_cast<float>(y) + 0.5F) * static_cast<float>(mesh.height()) / static_cast<float>(target.height())};
-    const auto at = [&](pixel_index cell) {
-      return mesh(min(cell.x, mesh.width() - 1), min(cell.y, mesh.height() - 1), frame);
+  /// Bilinear between the cells' centres, and linear beyond the outer ones.
+  template <class Run>
+  SACCADE_HOST_DEVICE array<float, Run::size> levels_of(Run run, int frame) const {
+    array<float, Run::size> levels{};
+    if (mesh.empty()) return levels;
+    constexpr int along = Run::step_y;
+    constexpr int across = 1 - along;
+    const pixel_index cells{mesh.width(), mesh.height()};
+    const auto place = [&](int i, int axis) {
+      return (static_cast<float>(pixel_index{run.x(i), run.y(i)}[axis]) + 0.5F) * cells_per_pixel[axis] - 0.5F;
     };
-    const float own = at(place.as<int>());
-    const pixel_index corner{max(min(static_cast<int>(place.x - 0.5F), mesh.width() - 2), 0),
-                             max(min(static_cast<int>(place.y - 0.5F), mesh.height() - 2), 0)};
-    const vec2f share = place - vec2f{0.5F, 0.5F} - corner.as<float>();
-    const auto above_own = [&](int dx, int dy) {
-      const float difference = at(corner + pixel_index{dx, dy}) - own;
-      return std::isnan(difference) ? 0 : difference;
+    const auto cell_before = [&](int i, int axis) {
+      return max(min(static_cast<int>(place(i, axis)), cells[axis] - 2), 0);
     };
-    const auto along_row = [&](int dy) { return above_own(0, dy) + share.x * (above_own(1, dy) - above_own(0, dy)); };
-    return own + along_row(0) + share.y * (along_row(1) - along_row(0));
+
+    const int first = cell_before(0, along);
+    for (int cell = first; cell <= cell_before(run.count - 1, along); ++cell) {
+      pixel_index corner;
+      corner[along] = cell;
+      corner[across] = cell_before(0, across);
+      const array<vec2f, 2> around = levels_around(corner, frame);
+      const auto end = [&](int k) {
+        const vec2f pair = along == 1 ? around[k] : vec2f{around[0][k], around[1][k]};
+        return pair.x + (place(0, across) - static_cast<float>(corner[across])) * (pair.y - pair.x);
+      };
+      const vec2f ends{end(0), end(1)};
+      const float least_share = cell == first ? -1 : 0;
+      run.for_all([&](int i) {
+        const float share = place(i, along) - static_cast<float>(cell);
+        const float level = ends.x + share * (ends.y - ends.x);
+        levels[i] = share >= least_share ? level : levels[i];
+      });
+    }
+    return levels;
+  }
+
+  /// Two rows of two cells. An empty one takes the level beside it, or else that of the other row.
+  SACCADE_HOST_DEVICE array<vec2f, 2> levels_around(pixel_index corner, int frame) const {
+    const auto row = [&](int y) {
+      const float* const levels = mesh.row(min(y, mesh.height() - 1), frame);
+      const vec2f pair{levels[corner.x], levels[min(corner.x + 1, mesh.width() - 1)]};
+      return vec2f{std::isnan(pair.x) ? pair.y : pair.x, std::isnan(pair.y) ? pair.x : pair.y};
+    };
+    const vec2f upper = row(corner.y);
+    const vec2f lower = row(corner.y + 1);
+    return {{std::isnan(upper.x) ? lower : upper, std::isnan(lower.x) ? upper : lower}};
   }
 };
 

@@ -45,7 +45,8 @@ struct measure_noise {
     // Clipping would discard a frame's few counts, which are its noise. In a frame without noise it leaves a spread of
     // almost 0, which cannot scale anything. Both take the unclipped statistics instead.
     constexpr float negligible_share = 1e-4F;
-    if (sparse || result.spread <= negligible_share * plain_statistics(team, count, snrs_of(count)).spread) {
+    const auto kept = [&](int i) { return from_ordered_bits(keys[i]); };
+    if (sparse || result.spread <= negligible_share * plain_statistics(team, count, kept).spread) {
       result = plain_statistics(team, area, snrs_of(area));
     }
     if (team.leads()) noise[frame] = result;
@@ -81,19 +82,26 @@ struct bound_noise {
 /// A residual in units of its frame's measured noise.
 SACCADE_HOST_DEVICE inline evidence_sample normalised(evidence_sample residual, level_and_spread noise) {
   const float signal = residual.signal - noise.level * residual.weight * noise_scale(residual.weight);
-  return evidence_sample{signal / square(noise.spread), residual.weight / square(noise.spread)}.admitted();
+  const float precision = 1 / square(noise.spread);
+  return evidence_sample{signal * precision, residual.weight * precision}.admitted();
 }
 
 template <class Space>
 struct write_residuals {
-  static constexpr bool vectorised = true;
+  static constexpr int column_length = 4;
+
   residual_frames<Space> residuals;
   const level_and_spread* noise;  ///< Null if the weights are trusted.
   evidence_view<Space> target;
 
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int frame) const {
-    const evidence_sample residual = residuals(x, y, frame);
-    write_sum(target, x, y, noise != nullptr ? normalised(residual, noise[frame]) : residual, frame);
+  SACCADE_HOST_DEVICE void operator()(auto run, int frame) const {
+    auto left = read_run(run, residuals.frames, frame);
+    if (!residuals.scene.empty())
+      run.for_each(
+          [&, scene = pixels_of(run, residuals.scene)](int i) { left.signal[i] -= left.weight[i] * scene[i]; });
+    const level_and_spread own = noise != nullptr ? noise[frame] : level_and_spread{0, 1};
+    run.for_each([&](int i) { left.set(i, normalised(left[i], own)); });
+    write_run(run, left, target, frame);
   }
 };
 

@@ -1,6 +1,7 @@
 // Tells pixels that hold no data from pixels that happen to be equal.
 #pragma once
 
+#include "saccade/tbd/detail/pixel_runs.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 
 namespace saccade::detail {
@@ -19,12 +20,36 @@ SACCADE_HOST_DEVICE bool is_flat(const image_view<const Pixel, Space>& pixels, i
   return runs(1, 0) || runs(0, 1) || runs(-1, 0) || runs(0, -1);
 }
 
-/// The pixel with this index among `count` that are spread evenly over a frame. Steps of the golden ratio do not
-/// alias with the rows.
+/// A quick test that rules out most runs. A long run must look further, for a chance match to be rare. Past the end of
+/// a row it reads what lies between the rows, which can only make it say yes.
+template <class Pixel, class Space, class Run>
+SACCADE_HOST_DEVICE bool may_be_flat(const image_view<const Pixel, Space>& pixels, Run run, int frame) {
+  constexpr int depth = Run::step_x == 0 ? 1 : 3;
+  if (run.first.y < depth || run.y(run.count - 1) + depth >= pixels.height()) return true;
+  const auto own = pixels_of(run, pixels, frame);
+  int any = 0;
+  run.for_each([&](int i) {
+    const auto repeats = [&](int dx, int dy) {
+      int all = 1;
+      SACCADE_UNROLL
+      for (int k = 1; k <= depth; ++k) all &= own.near(i, k * dx, k * dy) == own[i] ? 1 : 0;
+      return all;
+    };
+    any |= repeats(1, 0) | repeats(-1, 0) | repeats(0, 1) | repeats(0, -1);
+  });
+  return any != 0;
+}
+
+/// The pixel with this index among `count` that are spread evenly over a frame. Each lies in its own stretch of the
+/// frame, so they are read in order. Its place there moves by the golden ratio, which does not alias with the rows.
 SACCADE_HOST_DEVICE inline pixel_index spread_pixel(int index, int count, extent size) {
-  const auto area = static_cast<std::uint64_t>(size.area());
+  const auto area = static_cast<int>(size.area());
+  const int length = area / count;
+  const int first = index * length + min(index, area % count);
+  const unsigned share = static_cast<unsigned>(index) * 0x9e3779b9U;
   const int pixel =
-      count == size.area() ? index : static_cast<int>(static_cast<unsigned>(index) * 0x9e3779b9U * area >> 32);
+      first +
+      static_cast<int>(std::uint64_t{share} * static_cast<unsigned>(length + (index < area % count ? 1 : 0)) >> 32);
   return {pixel % size.width, pixel / size.width};
 }
 

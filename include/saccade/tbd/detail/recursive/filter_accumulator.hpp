@@ -3,7 +3,7 @@
 
 #include "saccade/tbd/detail/recursive/moving_frame.hpp"
 #include "saccade/tbd/detail/stack/sweep_job.hpp"
-#include "saccade/tbd/noise_model.hpp"
+#include "saccade/tbd/evidence.hpp"
 
 namespace saccade::detail {
 

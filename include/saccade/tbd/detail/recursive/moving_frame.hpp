@@ -6,7 +6,7 @@
 #include "saccade/tbd/detail/interpolation.hpp"
 #include "saccade/tbd/detail/stack/path_groups.hpp"
 #include "saccade/tbd/detail/time/filter_clock.hpp"
-#include "saccade/tbd/offset_table.hpp"
+#include "saccade/tbd/search_paths.hpp"
 
 namespace saccade::detail {
 

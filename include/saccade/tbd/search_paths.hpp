@@ -1,10 +1,12 @@
-// The velocities to search. Any std::vector<vec2>, in pixels per unit of time, will do; these functions derive one.
+// The tracks that a search follows: its velocities, and the pixels that they lead through. Any std::vector<vec2>, in
+// pixels per unit of time, will do for the velocities.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
-#include "saccade/core/shape.hpp"
+#include "saccade/core/image.hpp"
 
 namespace saccade {
 
@@ -70,6 +72,15 @@ inline std::vector<vec2> velocity_grid(const velocity_grid_options& options) {
   return velocities;
 }
 
+/// The `tolerance` that a `velocity_grid` was made with, or 0 if the velocities are not a hexagonal grid.
+inline double tolerance_of(const std::vector<vec2>& velocities) {
+  std::vector<double> distances;
+  for (const vec2 velocity : velocities) distances.push_back(norm(velocity - velocities[velocities.size() / 2]));
+  if (distances.size() < 7) return 0;
+  std::ranges::partial_sort(distances, distances.begin() + 7);
+  return distances[6] < 1.001 * distances[1] ? distances[1] / std::numbers::sqrt3 : 0;
+}
+
 namespace detail {
 
 inline const std::vector<vec2>& checked_velocities(const std::vector<vec2>& velocities) {
@@ -79,4 +90,62 @@ inline const std::vector<vec2>& checked_velocities(const std::vector<vec2>& velo
 }
 
 }  // namespace detail
+
+/// A column for each frame and a row for each path. A source that path p has at the cell c is looked for at the pixel
+/// c + table(frame, p). Make one with `make_image<pixel_index>(cpu_backend{}, {frames, paths})` and fill in any curves.
+using offset_table = image<pixel_index>;
+
+/// The largest offset in a table, along either axis.
+inline constexpr int max_offset = 1 << 28;
+
+namespace detail {
+
+/// Rounds halves to even, so that mirrored paths get mirrored offsets.
+SACCADE_HOST_DEVICE inline pixel_index nearest_offset(vec2 offset) {
+  const auto round = [](double value) {
+    return static_cast<int>(std::rint(clamp<double>(value, -max_offset, max_offset)));
+  };
+  return {round(offset.x), round(offset.y)};
+}
+
+inline void require_finite_times(const std::vector<double>& times) {
+  require_between("the number of times", times.size(), 1, max_batch);
+  for (const double time : times) require_finite("a time", time);
+}
+
+}  // namespace detail
+
+/// Halfway between the earliest and the latest time. Paths fan out least from there, so searches are fastest.
+inline double middle_time(const std::vector<double>& times) {
+  detail::require_finite_times(times);
+  const auto [first, last] = std::ranges::minmax_element(times);
+  return *first + (*last - *first) / 2;
+}
+
+/// A margin of cells around frames of this size, which holds the position at the middle time of any mover that travels
+/// so many pixels and is in the field for a third of the time.
+inline int margin_for(extent size, double travel) {
+  return static_cast<int>(min(travel / 6, max(size.width, size.height) / 2.0));
+}
+
+/// A path for each velocity, whose cells are positions at `reference_time`. `shifts` is empty, or holds how far the
+/// whole scene has moved in each frame.
+inline offset_table straight_paths(const std::vector<vec2>& velocities, const std::vector<double>& times,
+                                   double reference_time, const std::vector<vec2>& shifts = {}) {
+  detail::require_finite_times(times);
+  require_finite("the reference time", reference_time);
+  if (!shifts.empty()) require_equal("the number of shifts", shifts.size(), times.size());
+  for (const vec2 shift : shifts) require_finite("a shift", norm(shift));
+  const extent size{static_cast<int>(times.size()), static_cast<int>(detail::checked_velocities(velocities).size())};
+  offset_table table = make_image<pixel_index>(cpu_backend{}, size);
+  pixel_index* offset = table.data();
+  for (const vec2 velocity : velocities) {
+    for (std::size_t frame = 0; frame < times.size(); ++frame) {
+      const vec2 shift = shifts.empty() ? vec2{} : shifts[frame];
+      *offset++ = detail::nearest_offset((times[frame] - reference_time) * velocity + shift);
+    }
+  }
+  return table;
+}
+
 }  // namespace saccade

@@ -131,10 +131,12 @@ class injected_sources {
     for (const sc::mover& source : sources_) {
       const auto snr = static_cast<std::size_t>(source.snr);
       ++counts.added.at(snr);
-      counts.found.at(snr) += std::ranges::any_of(movers, [&](const auto& mover) { return matches(source, mover); });
+      counts.found.at(snr) +=
+          std::ranges::any_of(movers, [&](const auto& mover) { return matches(source, mover); }) ? 1 : 0;
     }
     for (const sc::mover& mover : movers)
-      counts.false_alarms += std::ranges::none_of(sources_, [&](const auto& source) { return matches(source, mover); });
+      counts.false_alarms +=
+          std::ranges::none_of(sources_, [&](const auto& source) { return matches(source, mover); }) ? 1 : 0;
   }
 
  private:

@@ -102,7 +102,9 @@ TEST_CASE("What a tree search reports is the exact sum", "[tbd]") {
     const sc::pixel_index pixel{k % best.width() - options.margin, k / best.width() - options.margin};
     ++reported;
     wrong += std::abs(snr - snr_along(frames, times, pixel, velocities.at(static_cast<std::size_t>(index)),
-                                      options.clip)) > 2e-3;
+                                      options.clip)) > 2e-3
+                 ? 1
+                 : 0;
   }
   CHECK(wrong == 0);
   CHECK((reported > 0 || count < 7));

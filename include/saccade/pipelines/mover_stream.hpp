@@ -48,7 +48,10 @@ class mover_stream {
   }
 
   /// Whether it runs the recursive filter. If not, `detect` searches the kept frames with a `tree_search`.
-  bool is_recursive() const { return filter_.has_value(); }
+  bool is_recursive() const { return filter_ != nullptr; }
+  /// Each cell's best velocity. The filter's is that after the latest frame. The tree's is that of the latest `detect`,
+  /// and has a margin around the frame.
+  image_view<const best_velocity, space> best() const { return best_; }
   /// The kept frames, and the detector that makes light curves and stamps from them.
   timed_evidence<space> evidence() const { return history_.view(); }
   const mover_detector<Backend>& detector() const { return detector_; }
@@ -67,17 +70,18 @@ class mover_stream {
                             window ? window->thresholds : refinement_thresholds{infinity, options.false_alarm_rate})),
         prepared_(make_evidence(backend, size)) {
     if (window) {
-      tree_.emplace(backend, size, velocities, window->times, window->tree);
+      tree_ = std::make_unique<tree_search<Backend>>(backend, size, velocities, window->times, window->tree);
     } else {
-      filter_.emplace(backend, size, velocities, recursive_options{.alpha = options.alpha, .clip = outlier_snr});
+      filter_ = std::make_unique<recursive_tbd<Backend>>(
+          backend, size, velocities, recursive_options{.alpha = options.alpha, .clip = outlier_snr});
     }
   }
 
   int margin_;
   buffer<vec2, Backend> velocities_;
   image<best_velocity, Backend> best_;
-  std::optional<tree_search<Backend>> tree_;
-  std::optional<recursive_tbd<Backend>> filter_;
+  std::unique_ptr<tree_search<Backend>> tree_;
+  std::unique_ptr<recursive_tbd<Backend>> filter_;
   stream_preparation<Backend> preparation_;
   frame_history<Backend> history_;
   mover_detector<Backend> detector_;

@@ -2,8 +2,6 @@
 // `mover_detector`.
 #pragma once
 
-#include <optional>
-
 #include "saccade/pipelines/mover_method.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/recursive_tbd.hpp"
@@ -85,14 +83,15 @@ class stack_search : public straight_search<Backend, Vetting> {
                                .shard = plan.options.shard};
     if (!plan.options.exhaustive &&
         tree_speedup(backend, plan.size, this->all_velocities_, plan.times, by_tree) > least_speedup) {
-      tree_.emplace(backend, plan.size, this->all_velocities_, plan.times, by_tree);
+      tree_ = std::make_unique<tree_search<Backend>>(backend, plan.size, this->all_velocities_, plan.times, by_tree);
       return;
     }
-    stack_.emplace(backend, plan.size, straight_paths(this->own_velocities(plan), plan.times, middle_time(plan.times)),
-                   stack_options{.margin = this->margin_,
-                                 .clip = this->clip(plan),
-                                 .memory_budget = in_pieces_ ? plan.options.memory_budget : 0,
-                                 .progress = plan.options.progress});
+    stack_ = std::make_unique<shift_and_stack<Backend>>(
+        backend, plan.size, straight_paths(this->own_velocities(plan), plan.times, middle_time(plan.times)),
+        stack_options{.margin = this->margin_,
+                      .clip = this->clip(plan),
+                      .memory_budget = in_pieces_ ? plan.options.memory_budget : 0,
+                      .progress = plan.options.progress});
   }
 
   void search(const prepared_frames<space>& frames, const typename stack_search::merger& merge,
@@ -124,8 +123,8 @@ class stack_search : public straight_search<Backend, Vetting> {
   static constexpr double least_speedup = 2;
 
   bool in_pieces_;
-  std::optional<tree_search<Backend>> tree_;
-  std::optional<shift_and_stack<Backend>> stack_;
+  std::unique_ptr<tree_search<Backend>> tree_;
+  std::unique_ptr<shift_and_stack<Backend>> stack_;
 };
 
 /// Runs the recursive filter, and examines its peaks as it goes.

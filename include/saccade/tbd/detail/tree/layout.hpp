@@ -29,7 +29,7 @@ struct tree_layout {
     constexpr std::int64_t negligible = 256 << 20;
     const std::int64_t most = budget > 0 ? budget : max(8 * pixels.area() * plan.frames(), negligible);
     // Marks get a byte for each pixel and frame, so that they do not grow with the velocities.
-    const std::int64_t affordable = min<std::int64_t>(max(plan.frames() / 4, 12), most / 2 / word_bytes / cells.area());
+    const auto affordable = min<std::int64_t>(max(plan.frames() / 4, 12), most / 2 / word_bytes / cells.area());
     mark_words = static_cast<int>(clamp<std::int64_t>(affordable, 1, divide_up(plan.families(), 32)));
     for (extent parts{1, 1};; ++(piece.width > piece.height ? parts.width : parts.height)) {
       piece = {divide_up(cells.width, parts.width), divide_up(cells.height, parts.height)};

@@ -288,14 +288,14 @@ class tree_plan {
   /// Over a sample of the velocities. A source also lies between the cells, by 1 / 6 in the mean square.
   double mean_correlation(const std::vector<vec2>& velocities) const {
     const auto all = static_cast<int>(members.size());
-    const int count = min(all, 251);
+    const int parts = min(all, 251);
     double sum = 0;
-    for (int k = 0; k < count; ++k) {
-      const int member = start_of_part(k, count, all);
+    for (int k = 0; k < parts; ++k) {
+      const int member = start_of_part(k, parts, all);
       const auto family = std::ranges::upper_bound(first_member, member) - first_member.begin() - 1;
       sum += correlation_along(at(velocities, at(members, member)) / double(stride), static_cast<int>(family));
     }
-    return sum / count * std::exp(-1.0 / 6 / square(2 * sigma_));
+    return sum / parts * std::exp(-1.0 / 6 / square(2 * sigma_));
   }
 
   double sigma_;

@@ -18,7 +18,9 @@ template <class Space>
 struct verify_marks {
   static constexpr int team_size = 32;
   static constexpr bool vectorised = true;
-  static constexpr int words_in_run = 64;
+  /// So many of a GPU's teams share a run cell by cell, or all of a source's marks would wait for one of them.
+  static constexpr int phases = std::same_as<Space, host_space> ? 1 : 4;
+  static constexpr int words_in_run = 64 * phases;
   static constexpr int together = std::same_as<Space, host_space> ? 8 : 1;
   using cells = cell_run<together, 1, 0>;
 
@@ -38,21 +40,29 @@ struct verify_marks {
   int teams;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn) const {
-    const int runs = divide_up(marks.words.width(), words_in_run);
-    for (int item = turn; item < runs * marks.words.height() * marks.words.batch(); item += teams) {
-      const int first = item % runs * words_in_run;
-      const int y = item / runs % marks.words.height();
-      const int plane = item / runs / marks.words.height();
-      const std::uint32_t* const words = marks.words.row(y, plane) + first;
-      const int length = min(marks.words.width() - first, int{words_in_run});
+    const int across = phases * divide_up(marks.words.width(), words_in_run);
+    for (int item = turn; item < across * marks.words.height() * marks.words.batch(); item += teams) {
+      const int left = item % across / phases * words_in_run;
+      const int first = left + item % phases;
+      const int end = min(left + words_in_run, marks.words.width());
+      const int y = item / across % marks.words.height();
+      const int plane = item / across / marks.words.height();
+      const std::uint32_t* const words = marks.words.row(y, plane);
       std::uint32_t any = 0;
-      for (const int k : team.share(length)) any |= words[k];
+      for (const int k : team.share((end - first + phases - 1) / phases)) any |= words[first + phases * k];
       if (!team.any(any != 0)) continue;
-      const int right = min(stride * (first + length), keys.width());
-      for (int row = stride * y; row < min(stride * (y + 1), keys.height()); ++row) {
-        for (int x = stride * first; x < right; x += together)
-          verify_cells(team, {{x, row}, min(right - x, int{together})}, plane);
+      for (int x = first; x < end; x += phases * together) {
+        if (together > 1 || words[x] != 0) verify_words(team, {x, y}, plane);
       }
+    }
+  }
+
+  /// A word stands for `stride` cells along each axis.
+  SACCADE_HOST_DEVICE void verify_words(const auto& team, pixel_index first, int plane) const {
+    const int right = min(stride * (first.x + together), keys.width());
+    for (int y = stride * first.y; y < min(stride * (first.y + 1), keys.height()); ++y) {
+      for (int x = stride * first.x; x < right; x += together)
+        verify_cells(team, {{x, y}, min(right - x, int{together})}, plane);
     }
   }
 

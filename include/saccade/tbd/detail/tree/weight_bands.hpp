@@ -47,7 +47,7 @@ struct find_heaviest {
       for_each_run<rows>(team, size, [&](auto run) {
         run.for_each([&, weights = pixels_of(run, frames.weight, frame, {left, top})](int i) {
           const int bits = bit_cast<int>(weights[i]);
-          most = max(most, bits <= bit_cast<int>(largest_float) ? bits : 0);
+          most = max(most, bits <= bit_cast<int>(float{largest_float}) ? bits : 0);
         });
       });
     }

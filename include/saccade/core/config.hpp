@@ -38,6 +38,14 @@
 #define SACCADE_DETAIL_ROLLED
 #endif
 
+// For host code that runs once, as an algorithm is built. Optimising it less saves time in compiling. It must not be
+// called cold, or the compiler would take the caller's code for cold too.
+#if defined(__clang__) || defined(__CUDA_ARCH__)
+#define SACCADE_DETAIL_SET_UP
+#else
+#define SACCADE_DETAIL_SET_UP __attribute__((noinline, optimize("Os")))
+#endif
+
 // For a large function that many places call. Inlining it would gain a CPU nothing, and take long to compile.
 #ifdef __CUDA_ARCH__
 #define SACCADE_DETAIL_OUT_OF_LINE

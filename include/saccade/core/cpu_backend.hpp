@@ -84,7 +84,8 @@ struct cpu_backend {
     constexpr std::int64_t cells_per_thread = 4096;
     split(cells.cells(), cells.cells() / cells_per_thread, [&](std::int64_t first, std::int64_t end) {
       if constexpr (requires { Task::vectorised; }) {
-        detail::run_vectorised(instructions, [&] { visit_cells<true>(cells, first, end, task); });
+        detail::run_vectorised<detail::useful_for<Task>>(instructions,
+                                                         [&] { visit_cells<true>(cells, first, end, task); });
       } else {
         visit_cells<false>(cells, first, end, task);
       }
@@ -106,7 +107,7 @@ struct cpu_backend {
         }
       };
       if constexpr (requires { Task::vectorised; }) {
-        detail::run_vectorised(instructions, work);
+        detail::run_vectorised<detail::useful_for<Task>>(instructions, work);
       } else {
         work();
       }

@@ -27,7 +27,8 @@ struct value_sums {
 };
 
 /// By a team: the mean and the standard deviation of the finite ones among value_at(0) to value_at(count - 1).
-SACCADE_HOST_DEVICE level_and_spread plain_statistics(const auto& team, int count, const auto& value_at) {
+SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE level_and_spread plain_statistics(const auto& team, int count,
+                                                                                 const auto& value_at) {
   // The sums count from the first finite value, since a level far from zero would cancel the variance's digits.
   int first = count;
   for (const int i : team.share(count)) {

@@ -38,10 +38,11 @@ class mover_detector {
 
  public:
   /// For searches with this many cells. The vetting is made from the options, unless it is given.
-  mover_detector(const Backend& backend, extent cells, const detection_options& options = {})
+  SACCADE_DETAIL_SET_UP mover_detector(const Backend& backend, extent cells, const detection_options& options = {})
       : mover_detector(backend, cells, options, Vetting{options}) {}
 
-  mover_detector(const Backend& backend, extent cells, const detection_options& options, const Vetting& vetting)
+  SACCADE_DETAIL_SET_UP mover_detector(const Backend& backend, extent cells, const detection_options& options,
+                                       const Vetting& vetting)
       : backend_(backend),
         psf_sigma_(validated(options).psf_sigma),
         threshold_(static_cast<float>(snr_threshold(options.false_alarm_rate))),

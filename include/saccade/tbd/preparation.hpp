@@ -17,8 +17,8 @@ class preparation {
 
  public:
   /// For `frames` frames of this size. `shifts` is empty, or holds how far the scene has moved in each.
-  preparation(const Backend& backend, extent size, int frames, const preparation_options& options = {},
-              std::vector<vec2> shifts = {})
+  SACCADE_DETAIL_SET_UP preparation(const Backend& backend, extent size, int frames,
+                                    const preparation_options& options = {}, std::vector<vec2> shifts = {})
       : backend_(backend),
         options_(validated(options)),
         size_(not_empty(size)),

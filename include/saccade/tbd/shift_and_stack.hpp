@@ -37,8 +37,8 @@ class shift_and_stack {
 
  public:
   /// For frames of this size, as many as `offsets` has columns. Throws if the memory budget is too small for any piece.
-  shift_and_stack(const Backend& backend, extent size, const offset_table& offsets, const stack_options& options = {},
-                  Noise /*noise*/ = {})
+  SACCADE_DETAIL_SET_UP shift_and_stack(const Backend& backend, extent size, const offset_table& offsets,
+                                        const stack_options& options = {}, Noise /*noise*/ = {})
       : shift_and_stack(backend, size, validated(options), offsets, order_of(offsets)) {}
 
   /// The size of the results.
@@ -89,12 +89,12 @@ class shift_and_stack {
   }
 
  private:
-  shift_and_stack(const Backend& backend, extent size, const stack_options& options, const offset_table& offsets,
-                  const std::vector<int>& order)
+  SACCADE_DETAIL_SET_UP shift_and_stack(const Backend& backend, extent size, const stack_options& options,
+                                        const offset_table& offsets, const std::vector<int>& order)
       : shift_and_stack(backend, size, options, order, detail::group_table(offsets.view(), order)) {}
 
-  shift_and_stack(const Backend& backend, extent size, const stack_options& options, const std::vector<int>& order,
-                  const image<detail::group_offsets>& groups)
+  SACCADE_DETAIL_SET_UP shift_and_stack(const Backend& backend, extent size, const stack_options& options,
+                                        const std::vector<int>& order, const image<detail::group_offsets>& groups)
       : backend_(backend),
         options_(options),
         size_(not_empty(size)),

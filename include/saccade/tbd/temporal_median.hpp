@@ -17,6 +17,7 @@ namespace detail {
 template <class Space>
 struct median_over_frames {
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   static constexpr bool on_host = std::same_as<Space, host_space>;
   static constexpr int length = on_host ? 32 : 1;
   static constexpr int held = on_host ? 512 : 32;

@@ -30,8 +30,8 @@ struct refinement_thresholds {
 
 /// Those that let noise pass at `false_alarm_rate` in each cell of a search with this many of the grid's velocities.
 /// The grid's `duration` is that of the frames which the tracks are fitted to.
-inline refinement_thresholds thresholds_for(const velocity_grid_options& grid, std::size_t velocities,
-                                            double false_alarm_rate) {
+SACCADE_DETAIL_SET_UP inline refinement_thresholds thresholds_for(const velocity_grid_options& grid,
+                                                                  std::size_t velocities, double false_alarm_rate) {
   // A fit can reach any track, so noise has more chances than there are cells. A smooth Gaussian field in four
   // dimensions has about z⁴ / (2π)² times as many peaks above z as independent values would have, in each volume that
   // is one correlation length along every axis. The fit's spline widens that length.

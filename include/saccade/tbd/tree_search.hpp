@@ -63,8 +63,8 @@ class tree_search {
  public:
   /// For a frame of this size at each of the times, which may be uneven and in any order. Throws if the memory budget
   /// is too small for any piece.
-  tree_search(const Backend& backend, extent size, const std::vector<vec2>& velocities,
-              const std::vector<double>& times, const tree_options& options = {})
+  SACCADE_DETAIL_SET_UP tree_search(const Backend& backend, extent size, const std::vector<vec2>& velocities,
+                                    const std::vector<double>& times, const tree_options& options = {})
       : backend_(backend),
         options_(options),
         size_(size),

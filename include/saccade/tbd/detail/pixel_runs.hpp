@@ -100,6 +100,7 @@ SACCADE_HOST_DEVICE void for_each_run(const Team& team, extent size, const auto&
 template <class Task, class Space>
 struct visit_runs {
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   static constexpr bool on_host = std::same_as<Space, host_space>;
   static constexpr extent run = on_host ? extent{tile_width, 1} : extent{1, Task::column_length};
 

@@ -20,6 +20,13 @@
 #define SACCADE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
+// An x86 processor without AVX2 is rare, and optimising a third copy for it would make every program slow to compile.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define SACCADE_DETAIL_BASELINE __attribute__((flatten, noinline, optimize("O1", "fp-contract=off")))
+#else
+#define SACCADE_DETAIL_BASELINE SACCADE_DETAIL_VECTORISED
+#endif
+
 #ifdef __clang__  // It would use fused instructions unasked.
 #define SACCADE_DETAIL_AVX2 "avx2,bmi,bmi2,popcnt"
 #else
@@ -30,7 +37,7 @@ namespace saccade::detail {
 
 // Each of these inlines the whole of `work`, and so compiles it anew for one instruction set.
 template <class Work>
-SACCADE_DETAIL_VECTORISED void run_baseline(const Work& work) {
+SACCADE_DETAIL_BASELINE void run_baseline(const Work& work) {
   work();
 }
 
@@ -63,12 +70,20 @@ inline bool avx512_rounds_alike() {
 }
 #endif
 
-template <class Work>
+/// A task that waits mostly for memory says so with a member `waits_for_memory`, and is not compiled for AVX-512.
+template <class Task>
+inline constexpr instruction_set useful_for =
+    requires { Task::waits_for_memory; } ? instruction_set::avx2 : instruction_set::avx512;
+
+/// Nothing wider than `Useful` is compiled.
+template <instruction_set Useful = instruction_set::avx512, class Work>
 void run_vectorised([[maybe_unused]] instruction_set widest, const Work& work) {
 #ifdef __x86_64__
-  if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-      avx512_rounds_alike()) {
-    return run_avx512(work);
+  if constexpr (Useful == instruction_set::avx512) {
+    if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+        avx512_rounds_alike()) {
+      return run_avx512(work);
+    }
   }
   if (widest >= instruction_set::avx2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
     return run_avx2(work);

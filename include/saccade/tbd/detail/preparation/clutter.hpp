@@ -70,7 +70,7 @@ struct measure_flicker {
     }
   }
 
-  SACCADE_HOST_DEVICE float variance_at(int x, int y) const {
+  SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE float variance_at(int x, int y) const {
     constexpr float lowest_snr = -10.0F;  // Bounds what one dropout can add.
     constexpr int least_sigmas = 3;       // By which the squares must exceed those of noise.
     float count = 0;
@@ -116,7 +116,7 @@ struct distrust_flicker {
     for (int i = 0; any != 0 && i < run.count; ++i) distrust(run.x(i), run.y(i), radius);
   }
 
-  SACCADE_HOST_DEVICE void distrust(int x, int y, int radius) const {
+  SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE void distrust(int x, int y, int radius) const {
     constexpr float most_excess = 9;  // Less than a hundredth of the weight would be left.
     float excess = 0;
     for (int row = max(y - radius, 0); row <= min(y + radius, variances.height() - 1); ++row) {

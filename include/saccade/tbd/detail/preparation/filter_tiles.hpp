@@ -27,6 +27,7 @@ struct filter_tiles {
   static constexpr int team_size = 256;
   static constexpr int resident_teams = 4;
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   static constexpr int rows = 32;
   using taps = array<float, 2 * most_psf_radius + 1>;
   using scratch = array<array<float, tile_width * rows>, 2>;
@@ -50,7 +51,6 @@ struct filter_tiles {
                       min(target.height() - corner.y, int{rows})};
 
     for_each_run<rows>(team, {size.width + 2 * radius, size.height}, [&](auto run) {
-      SACCADE_UNROLL
       for (int plane = 0; plane < 2; ++plane) {
         const auto source = pixels_of(run, plane == 0 ? input.signal : input.weight, frame, corner);
         const auto sums = weighted_sums<0, 1>(run, source, down[plane]);

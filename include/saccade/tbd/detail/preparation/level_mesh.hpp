@@ -51,6 +51,7 @@ template <class Pixel, class Space>
 struct measure_mesh {
   static constexpr int team_size = 128;
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   static constexpr int side = 64;  ///< At most so many pixels along each axis are looked at.
   static constexpr int band = 16;
   using scratch = array<int, side * side>;

@@ -23,6 +23,7 @@ template <class Space>
 struct measure_noise {
   static constexpr int team_size = 1024;
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   using scratch = array<int, 8192>;
 
   residual_frames<Space> residuals;

@@ -8,7 +8,8 @@ namespace saccade::detail {
 
 /// Whether the pixel is the end of a run of equal ones along a row or a column.
 template <class Pixel, class Space>
-SACCADE_HOST_DEVICE bool is_flat(const image_view<const Pixel, Space>& pixels, int x, int y, int frame) {
+SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE bool is_flat(const image_view<const Pixel, Space>& pixels, int x, int y,
+                                                            int frame) {
   constexpr int run = 8;  // Noise makes shorter runs by chance, and a longer one would miss small padded areas.
   const auto runs = [&](int dx, int dy) {
     if (!pixels.extent().contains(x + (run - 1) * dx, y + (run - 1) * dy)) return false;

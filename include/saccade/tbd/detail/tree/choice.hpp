@@ -8,7 +8,7 @@ namespace saccade::detail {
 
 /// About how long a tree takes, in the time in which `shift_and_stack` adds one sample. The ratios are alike on both
 /// backends, and using the same makes them choose alike. `marked_share` of the probes pass the screen.
-inline double tree_cost(const tree_plan& plan, extent pixels, double marked_share) {
+SACCADE_DETAIL_SET_UP inline double tree_cost(const tree_plan& plan, extent pixels, double marked_share) {
   constexpr double of_packing = 12;
   constexpr double of_a_term = 0.7;
   constexpr double of_verifying = 25;
@@ -45,8 +45,8 @@ inline double cost_of(const tree_plan& plan, extent size, const auto& options) {
 }
 
 /// A coarser tree has fewer sums, but needs a lower screen, which more noise passes. This takes the cheapest.
-inline tree_plan plan_tree(extent size, const std::vector<vec2>& velocities, std::vector<double> times,
-                           const auto& options) {
+SACCADE_DETAIL_SET_UP tree_plan plan_tree(extent size, const std::vector<vec2>& velocities, std::vector<double> times,
+                                          const auto& options) {
   require_valid(validated(options).cells(not_empty(size)), 1);
   const double middle = middle_time(times);
   std::ranges::sort(times);

@@ -24,7 +24,7 @@ struct tree_layout {
   std::vector<level_layout> levels;  ///< Without the families', which the screen sums itself.
 
   /// With a budget of 0, it keeps to about the memory of the frames. `fits` tells whether it could keep to another.
-  tree_layout(const tree_plan& plan, extent pixels, int strips, std::int64_t budget)
+  SACCADE_DETAIL_SET_UP tree_layout(const tree_plan& plan, extent pixels, int strips, std::int64_t budget)
       : cells{divide_up(pixels.width, plan.stride), divide_up(pixels.height, plan.stride)} {
     constexpr std::int64_t negligible = 256 << 20;
     const std::int64_t most = budget > 0 ? budget : max(8 * pixels.area() * plan.frames(), negligible);

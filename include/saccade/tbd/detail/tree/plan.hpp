@@ -48,7 +48,8 @@ struct family_probes {
 class tree_plan {
  public:
   /// `times` must rise. The spacing of all velocities grows with `coarseness`, which is about 1.
-  tree_plan(const std::vector<vec2>& velocities, std::vector<double> times, double psf_sigma, double coarseness)
+  SACCADE_DETAIL_SET_UP tree_plan(const std::vector<vec2>& velocities, std::vector<double> times, double psf_sigma,
+                                  double coarseness)
       : stride(max(static_cast<int>(psf_sigma / least_sigma), 1)),
         times(std::move(times)),
         sigma_(psf_sigma / stride),
@@ -108,7 +109,7 @@ class tree_plan {
   double family_width() const { return family_probes::across * step_; }
 
   /// Lays a grid of families over the velocities, and returns the column and row of each one's home in it.
-  std::vector<pixel_index> homes_of(const std::vector<vec2>& velocities) {
+  SACCADE_DETAIL_SET_UP std::vector<pixel_index> homes_of(const std::vector<vec2>& velocities) {
     std::vector<pixel_index> homes(velocities.size());
     for (int axis = 0; axis < 2; ++axis) {
       const auto [low, high] = std::ranges::minmax(velocities, {}, [&](vec2 velocity) { return velocity[axis]; });
@@ -127,7 +128,7 @@ class tree_plan {
   }
 
   /// Cuts the segments again and again, from the last level to the frames.
-  void add_levels() {
+  SACCADE_DETAIL_SET_UP void add_levels() {
     for (bool is_frames = false; !is_frames;) {
       tree_level& later = levels.front();
       is_frames = later.families_across >= widest_ ||
@@ -150,7 +151,7 @@ class tree_plan {
   }
 
   /// Sorts the velocities so that those of each node lie together, and makes the nodes that have any.
-  void add_nodes(const std::vector<pixel_index>& homes) {
+  SACCADE_DETAIL_SET_UP void add_nodes(const std::vector<pixel_index>& homes) {
     const auto place = [&](int velocity, const tree_level& level) {
       return std::pair{at(homes, velocity).y / level.families_across, at(homes, velocity).x / level.families_across};
     };
@@ -190,7 +191,7 @@ class tree_plan {
 
   /// Only the differences between the errors of a plane's terms blur its sums, since the next level takes their mean
   /// into account. So of a few ways to round the offsets, this takes the one whose errors differ least.
-  static void choose_offsets(const tree_level& earlier, tree_level& level) {
+  SACCADE_DETAIL_SET_UP static void choose_offsets(const tree_level& earlier, tree_level& level) {
     constexpr array<double, 8> biases{{0, 0.125, -0.125, 0.25, -0.25, 0.375, -0.375, 0.5}};
     for (const tree_node& node : level.nodes) {
       const vec2 change = node.velocity - at(earlier.nodes, node.parent).velocity;
@@ -235,7 +236,7 @@ class tree_plan {
     return step_ * vec2{(probe >> 1 & 2) + (probe & 1) - 1.5, (probe >> 2 & 2) + (probe >> 1 & 1) - 1.5};
   }
 
-  family_probes probes_of(int family) const {
+  SACCADE_DETAIL_SET_UP family_probes probes_of(int family) const {
     const tree_level& last = levels.back();
     family_probes made{};
     for (int quarter = 0; quarter < 4; ++quarter) {
@@ -257,7 +258,7 @@ class tree_plan {
   }
 
   /// A filtered source that is missed by d gives exp(-d² / 4σ²) of its light, and the noise correlates likewise.
-  double correlation_along(vec2 velocity, int family) const {
+  SACCADE_DETAIL_SET_UP double correlation_along(vec2 velocity, int family) const {
     int probe = 0;
     const vec2 own = velocity - at(levels.back().nodes, family).velocity;
     for (int other = 1; other < square(family_probes::across); ++other)
@@ -286,7 +287,7 @@ class tree_plan {
   }
 
   /// Over a sample of the velocities. A source also lies between the cells, by 1 / 6 in the mean square.
-  double mean_correlation(const std::vector<vec2>& velocities) const {
+  SACCADE_DETAIL_SET_UP double mean_correlation(const std::vector<vec2>& velocities) const {
     const auto all = static_cast<int>(members.size());
     const int parts = min(all, 251);
     double sum = 0;

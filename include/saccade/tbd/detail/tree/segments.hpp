@@ -44,7 +44,8 @@ inline segment_cut best_cut(const std::vector<double>& times, const segment& who
 }
 
 /// Up to `most` parts that are each as short in time as can be.
-inline std::vector<segment> cut_by_time(const std::vector<double>& times, const segment& whole, int most) {
+SACCADE_DETAIL_SET_UP inline std::vector<segment> cut_by_time(const std::vector<double>& times, const segment& whole,
+                                                              int most) {
   std::vector<segment> parts{whole};
   while (std::ssize(parts) < min(most, whole.size())) {
     const auto part =

@@ -18,6 +18,7 @@ template <class Space>
 struct verify_marks {
   static constexpr int team_size = 32;
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   /// So many of a GPU's teams share a run cell by cell, or all of a source's marks would wait for one of them.
   static constexpr int phases = std::same_as<Space, host_space> ? 1 : 4;
   static constexpr int words_in_run = 64 * phases;

@@ -31,6 +31,7 @@ template <class Space>
 struct find_heaviest {
   static constexpr int team_size = 256;
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   static constexpr int rows = 32;
 
   const_evidence_view<Space> frames;

@@ -47,14 +47,14 @@ struct family_probes {
 
 class tree_plan {
  public:
-  /// `times` must rise. The spacing of all velocities grows with `coarseness`, which is about 1.
-  SACCADE_DETAIL_SET_UP tree_plan(const std::vector<vec2>& velocities, std::vector<double> times, double psf_sigma,
+  /// The times must rise. The spacing of all velocities grows with `coarseness`, which is about 1.
+  SACCADE_DETAIL_SET_UP tree_plan(const std::vector<vec2>& velocities, std::vector<double> rising, double psf_sigma,
                                   double coarseness)
       : stride(max(static_cast<int>(psf_sigma / least_sigma), 1)),
-        times(std::move(times)),
+        times(std::move(rising)),
         sigma_(psf_sigma / stride),
         coarseness_(coarseness) {
-    levels.push_back({.segments = cut_by_time(this->times, segment::of(this->times, 0, frames()), 4)});
+    levels.push_back({.segments = cut_by_time(times, segment::of(times, 0, frames()), 4)});
     levels[0].segments.resize(4, {frames(), frames(), 0, 0});
     std::ranges::sort(by_distance, {},
                       [&](int k) { return std::pair{std::abs(at(levels[0].segments, k).mean_time), k}; });

@@ -79,10 +79,11 @@ TEST_CASE("a search takes a method with a user's vetting", "[pipelines]") {
   const test_backend backend;
   const auto frames = sc::upload(backend, sky.frames);
   auto movers = sc::make_list<sc::mover>(backend, 8);
-  sc::mover_search{backend, frames.extent(), sky.times, {.max_speed = 1.2}}(frames, movers);
+  constexpr double rare = 1e-12;  // By default, noise passes in one search of twenty.
+  sc::mover_search{backend, frames.extent(), sky.times, {.max_speed = 1.2, .false_alarm_rate = rare}}(frames, movers);
   CHECK(movers.to_host().found == 2);
 
-  const sc::basic_mover_search_options<by_rightward_stack> options{.max_speed = 1.2};
+  const sc::basic_mover_search_options<by_rightward_stack> options{.max_speed = 1.2, .false_alarm_rate = rare};
   sc::mover_search{backend, frames.extent(), sky.times, options}(frames, movers);
   REQUIRE(movers.to_host().found == 1);
   CHECK(norm(movers.to_host()[0].velocity - sc::vec2{1, 0.1}) < 0.05);

@@ -63,7 +63,7 @@ if(SACCADE_SANITIZE)
   # GCC takes the sanitizers' own checks for reads.
   target_compile_options(sanitized_tests PRIVATE ${sanitizers} -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   target_link_options(sanitized_tests PRIVATE ${sanitizers})
-  add_test(NAME cpu.sanitized COMMAND sanitized_tests "~[long]~[data]")
+  add_test(NAME cpu.sanitized COMMAND sanitized_tests "~[long]~[data]~[.]")
   set_tests_properties(cpu.sanitized PROPERTIES COST 2000 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()
 

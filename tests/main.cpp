@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
       std::cout << "Skipped: SACCADE_DATA_DIR is not set.\n";
       return skipped;
     }
-    filters.emplace_back("~[data]");
+    filters.emplace_back(filters.empty() ? "~[data]~[.]" : "~[data]");  // A filter that only excludes unhides tests.
   }
   return std::min(session.run(), 1);
 }

@@ -91,6 +91,7 @@ TEST_CASE("columns can be named or numbered, and a unit given", "[io]") {
   CHECK(flights_in("a,b,c,d\nms,mm,mm,mm\n500,1250,-2000,3000\n", {{"1", "2", "3", "4"}}) == expected);
   CHECK_THROWS_WITH(flights_in(motive, {{"2", "6", "7", "9"}}), mentions("no row with numbers"));
   CHECK_THROWS_WITH(flights_in(motive, {{"2", "6", "6", "8"}}), mentions("cannot be both"));
+  CHECK_THROWS_WITH(flights_in("a,b,c\n1,,,\n", {{"1", "2", "3", "4"}}), mentions("no column number 4"));
 }
 
 TEST_CASE("a damaged or ambiguous table is refused with its line and the cause", "[io]") {

@@ -107,6 +107,8 @@ class csv_header {
 
   void locate(const csv_column& column) {
     const std::vector<std::size_t> found = places_of(column);
+    if (found.empty() && column.required && column.number > 0)
+      fail<column_error>("the header has no column number " + std::to_string(column.number));
     if (found.size() > 1) {
       fail<column_error>("the header names the column " + column.name + " twice, as number " +
                          std::to_string(found[0] + 1) + " and " + std::to_string(found[1] + 1));

@@ -24,7 +24,7 @@ class mover_stream {
   /// Enqueues the work on one frame of 8 or 16 bits or floats. The time is as for `recursive_tbd`.
   template <in_memory_of<Backend> Frame>
   void update(const Frame& frame, const time_list<space>& time, const pixel_quality<space>& quality = {}) {
-    filter_ ? filter_->require_next(time) : history_.require_next(time);
+    history_.require_next(time);
     preparation_(frame, prepared_, quality);
     if (filter_) filter_->update(prepared_, time, maximum_fusion{}, best_);
     history_.update(prepared_, time);

@@ -23,9 +23,10 @@ class preparation {
         options_(validated(options)),
         size_(not_empty(size)),
         shifts_(valid_shifts(std::move(shifts), frames)),
+        drifts_(std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; })),
         area_(area_seen()),
         levels_(backend, size, options.cell_size()),
-        filter_(backend, evidence_size(), options.psf_sigma, drifts() ? 1 : frames_together()),
+        filter_(backend, evidence_size(), options.psf_sigma, drifts_ ? 1 : frames_together()),
         scene_(backend, {evidence_size()}),
         textures_(backend, frames),
         noise_(backend, frames) {}
@@ -44,14 +45,15 @@ class preparation {
       levels_(frames.view().images(from, taken), target, quality.part(from, taken, size_, part.batch()),
               {textures_.data() + first + from, options_.measure_noise ? taken : 0});
     };
-    if (drifts()) {
+    if (drifts_) {
       backend_.for_each({area_.width, area_.height, part.batch()}, detail::clear_evidence<space>{part});
       return take_level(0, part.batch(), part.region({0, 0, size_.width, size_.height}));
     }
     // No hot pixels must be found first, so a few frames at a time are filtered while they are in the cache.
-    for (int from = 0; from < part.batch(); from += frames_together()) {
-      const int taken = min(part.batch() - from, frames_together());
-      take_level(from, taken, filter_.input().images(0, taken));
+    const evidence_view<space> input = filter_.input();
+    for (int from = 0; from < part.batch(); from += input.batch()) {
+      const int taken = min(part.batch() - from, input.batch());
+      take_level(from, taken, input.images(0, taken));
       filter_.from_input(part.images(from, taken), shift_of(0));
     }
   }
@@ -73,9 +75,6 @@ class preparation {
   int count() const { return static_cast<int>(shifts_.size()); }
   grid pixels() const { return {area_.width, area_.height}; }
   vec2 shift_of(int frame) const { return shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>(); }
-  bool drifts() const {
-    return std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; });
-  }
 
   /// Enough to keep the backend busy, and a small share of all.
   int frames_together() const {
@@ -135,6 +134,7 @@ class preparation {
   preparation_options options_;
   extent size_;
   std::vector<vec2> shifts_;
+  bool drifts_;
   rectangle area_;
   level_removal<Backend> levels_;
   psf_filter<Backend> filter_;
@@ -146,7 +146,7 @@ class preparation {
 template <backend Backend>
 void preparation<Backend>::finish(evidence_view<space> frames) {
   require_whole(frames);
-  if (drifts()) {
+  if (drifts_) {
     if (options_.remove_scene) remove_hot_pixels(frames);
     for (int frame = 0; frame < count(); ++frame) filter_(frames.images(frame), shift_of(frame));
   }

@@ -89,7 +89,7 @@ class tree_search {
                "the frames are so far apart in time that the search's window drops most of them: build it for their "
                "true times, or give a stream their interval") {
     for (const detail::level_layout& level : layout_.levels)
-      planes_.push_back(make_image<word>(backend, level.padded().extent, level.planes));
+      planes_.push_back(make_image<word>(backend, level.padded(), level.planes));
     for (std::size_t level = 1; level < plan_.levels.size(); ++level)
       tables_.push_back({upload(backend, plan_.levels[level].starts), upload(backend, places_of(level))});
     saccade::fill(backend, keys_, sort_key::none);

@@ -71,7 +71,7 @@ SACCADE_HOST_DEVICE void write_run(Run run, const run_sums<Run::size, true>& sam
 
 inline constexpr int tile_width = 64;
 
-/// The same for a tile in a team's scratch.
+/// The pixels that a run covers in a tile in a team's scratch.
 template <class T, class Run>
 SACCADE_HOST_DEVICE run_pixels<T, Run> pixels_of(Run run, T* tile) {
   return {tile + (run.first.y * tile_width + run.first.x), tile_width * bytes_of<T>};

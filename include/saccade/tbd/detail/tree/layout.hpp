@@ -13,7 +13,7 @@ struct level_layout {
   extent size;
 
   /// Rows begin on a cache line.
-  shape<float> padded() const { return {{round_up(size.width, 32), size.height}, planes}; }
+  extent padded() const { return {round_up(size.width, 32), size.height}; }
 };
 
 struct tree_layout {
@@ -34,7 +34,7 @@ struct tree_layout {
     for (extent parts{1, 1};; ++(piece.width > piece.height ? parts.width : parts.height)) {
       piece = {divide_up(cells.width, parts.width), divide_up(cells.height, parts.height)};
       lay_out(plan, strips);
-      fits = bytes() <= most && levels[0].padded().extent.area() <= max_pixels;
+      fits = bytes() <= most && levels[0].padded().area() <= max_pixels;
       // A piece that is smaller than its rim saves little more.
       if (fits || max(piece.width, piece.height) <= max(levels[0].rim / 2, int{screen_tile::width})) break;
     }
@@ -52,7 +52,7 @@ struct tree_layout {
 
   std::int64_t bytes() const {
     std::int64_t words = cells.area() * mark_words;
-    for (const level_layout& level : levels) words += level.padded().extent.area() * level.planes;
+    for (const level_layout& level : levels) words += level.padded().area() * level.planes;
     return word_bytes * words;
   }
 

@@ -7,10 +7,10 @@ cd "$checkout/include/saccade" || exit
 
 # What each module may include besides its own headers and core's.
 declare -A may_use=(
-  [core]=version [primitives]='' [stereo]='' [interop]=''
+  [core]=version [primitives]='' [stereo]='warp' [interop]=''
   [fit]='primitives' [stencil]='primitives' [regions]='primitives' [particles]='primitives'
-  [edges]='primitives stencil' [foreground]='primitives stencil' [flight]='primitives fit'
-  [circles]='primitives fit stencil edges' [tbd]='primitives stencil particles' [io]='stencil stereo flight'
+  [warp]='primitives fit stencil' [edges]='primitives stencil' [foreground]='primitives stencil' [flight]='primitives fit'
+  [circles]='primitives fit stencil edges' [tbd]='primitives stencil warp particles' [io]='stencil stereo flight'
   [balls]='primitives fit stencil regions edges foreground circles stereo flight'
   [pipelines]='primitives stencil regions foreground stereo flight balls tbd'
 )

@@ -15,3 +15,4 @@
 #include "saccade/stencil.hpp"
 #include "saccade/stereo.hpp"
 #include "saccade/tbd.hpp"
+#include "saccade/warp.hpp"

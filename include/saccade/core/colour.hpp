@@ -9,6 +9,17 @@ namespace saccade {
 template <class T, int Channels = 3>
 using colour = array<T, Channels>;
 
+/// The grey of a colour, weighed as in cv::cvtColor. Integers have up to 16 bits, and are rounded.
+template <class T>
+SACCADE_HOST_DEVICE constexpr T luminance(T red, T green, T blue) {
+  const auto sum = 9798 * red + 19235 * green + 3735 * blue;
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>((sum + 16384) >> 15);
+  } else {
+    return sum / 32768;
+  }
+}
+
 namespace detail {
 
 template <class Pixel>

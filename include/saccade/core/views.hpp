@@ -115,6 +115,10 @@ class image_view {
     return reinterpret_cast<Pixel*>(reinterpret_cast<byte*>(data_) + image * image_pitch_ + y * pitch_);
   }
   SACCADE_HOST_DEVICE Pixel& operator()(int x, int y, int image = 0) const { return row(y, image)[x]; }
+  /// One image of the batch. Unchecked, and so tasks can call it.
+  SACCADE_HOST_DEVICE image_view operator[](int image) const {
+    return {row(0, image), extent_, pitch_, 1, image_pitch_};
+  }
 
   /// The same rectangle of every image. Throws if it leaves the image.
   image_view region(rectangle area) const {

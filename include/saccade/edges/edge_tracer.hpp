@@ -44,7 +44,7 @@ class edge_tracer {
     require_fits("the source", source, largest_);
     detail::require_readable(chain, source);
     if (source.empty()) return;
-    detail::run_stencil(on, chain, source,
+    detail::run_stencil(on, chain, source.view(),
                         detail::bit_planes<2, space>{{scratch_for(candidates_, source), scratch_for(strong_, source)}});
   }
 

@@ -156,7 +156,7 @@ class quantile_thresholds {
     for (int shift = first_shift; shift >= 0; shift -= detail::digit_bits) {
       const bool is_first = shift == first_shift;
       detail::run_stencil(counts_.backend(),
-                          fuse(magnitudes, detail::next_digit{is_first ? nullptr : known_.data(), shift}), input,
+                          fuse(magnitudes, detail::next_digit{is_first ? nullptr : known_.data(), shift}), input.view(),
                           detail::histograms<space>{counts_.data()});
       counts_.backend().for_each_team(input.batch(), detail::select_digits<magnitude>{.counts = counts_.data(),
                                                                                       .known = known_.data(),

@@ -24,7 +24,7 @@ struct frame {
     return converted<float>(
         std::identity{},
         [](float red, float green, float blue) {
-          const double sum = luminance<double>(red, green, blue) / 32768;
+          const double sum = luminance<double>(red, green, blue);
           const bool is_whole = red == std::floor(red) && green == std::floor(green) && blue == std::floor(blue);
           return static_cast<float>(is_whole ? std::floor(sum + 0.5) : sum);
         },
@@ -35,9 +35,7 @@ struct frame {
   image<std::uint8_t> grey(grey_scale scale) const {
     return converted<std::uint8_t>(
         std::identity{},
-        [](int red, int green, int blue) {
-          return static_cast<std::uint8_t>((luminance(red, green, blue) + 16384) >> 15);
-        },
+        [](int red, int green, int blue) { return static_cast<std::uint8_t>(luminance(red, green, blue)); },
         level_under(scale));
   }
 
@@ -50,12 +48,6 @@ struct frame {
   }
 
  private:
-  /// In 32768ths.
-  template <class Number>
-  static Number luminance(Number red, Number green, Number blue) {
-    return 9798 * red + 19235 * green + 3735 * blue;
-  }
-
   struct to_level {
     fine_grey fine;
     std::uint8_t operator()(float value) const { return static_cast<std::uint8_t>(fine(value) / fine_grey::per_level); }

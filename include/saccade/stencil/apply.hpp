@@ -23,10 +23,10 @@ void for_each_read(const Chain& chain, const auto& visit) {
 }
 
 /// Throws unless the images and values that a chain reads suit this source.
-template <class Pixel, class Space>
-void require_readable(const auto& chain, const image_view<Pixel, Space>& source) {
+template <class Source>
+void require_readable(const auto& chain, const Source& source) {
   for_each_read(chain, [&]<class View>(const View& read) {
-    static_assert(within<View, Space>);
+    static_assert(within<View, typename Source::memory_space>);
     if constexpr (requires { read.extent(); }) {
       require_size("a stage's second image", read, source.extent(), read.batch() == 1 ? 1 : source.batch());
     } else {
@@ -38,6 +38,7 @@ void require_readable(const auto& chain, const image_view<Pixel, Space>& source)
 }  // namespace detail
 
 /// Enqueues `chain` on every pixel of `source`: one kernel on the GPU, one threaded and vectorised sweep on the CPU.
+/// The source may be `computed_images`, as from `warped`.
 /// `target` is an image of the chain's output type, or a bit mask if that is `bool`. Throws unless it has the source's
 /// extent and batch size, and lies apart from it and from any second image.
 template <backend Backend, stage Chain, in_memory_of<Backend> Source, in_memory_of<Backend> Target>
@@ -48,7 +49,7 @@ void apply(const Backend& backend, const Chain& chain, const Source& source, Tar
   static_assert(std::same_as<stage_output<Chain, pixel>, typename view_of<Target>::value_type>,
                 "saccade: the target's pixel type is not what the chain gives; end the chain with convert<T>");
 
-  const image_view<const pixel, space> input = source.view();
+  const std::conditional_t<computed_images<Source>, Source, image_view<const pixel, space>> input = source.view();
   const auto output = target.view();
   require_same_size("the target", output, input);
   detail::require_readable(chain, input);
@@ -56,7 +57,11 @@ void apply(const Backend& backend, const Chain& chain, const Source& source, Tar
   if constexpr (std::same_as<view_of<Target>, mask_view<space>>) {
     detail::run_stencil(backend, chain, input, detail::bit_planes<1, space>{{output}});
   } else {
-    detail::require_apart(input, output);
+    if constexpr (computed_images<Source>) {
+      input.for_each_read([&](const auto& read) { detail::require_apart(read, output); });
+    } else {
+      detail::require_apart(input, output);
+    }
     detail::for_each_read(chain, [&](const auto& read) {
       if constexpr (requires { read.extent(); }) detail::require_apart(read, output);
     });

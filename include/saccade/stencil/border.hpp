@@ -23,8 +23,10 @@ SACCADE_HOST_DEVICE constexpr int index_inside(border_rule rule, int index, int 
   if (rule == border_rule::wrap) return (index % size + size) % size;
   if (size == 1) return 0;
   const int repeated = rule == border_rule::reflect ? 1 : 0;
-  while (index < 0 || index >= size) index = index < 0 ? -index - repeated : 2 * (size - 1) + repeated - index;
-  return index;
+  const int period = 2 * (size - 1 + repeated);
+  if (index < 0) index = -index - repeated;
+  if (index >= period) index %= period;
+  return index < size ? index : period - repeated - index;
 }
 
 }  // namespace detail

@@ -3,6 +3,7 @@
 // Borders are written into the ring, so the loop over a row has no branch and vectorises.
 #pragma once
 
+#include "saccade/stencil/computed_images.hpp"
 #include "saccade/stencil/detail/cpu/row_loop.hpp"
 #include "saccade/stencil/detail/cpu/writers.hpp"
 
@@ -25,10 +26,10 @@ struct strip {
 };
 
 /// Computes a pass's rows, from the top down.
-template <class Pass, class Pixel, bool = Pass::is_first>
+template <class Pass, class Source, bool = Pass::is_first>
 class row_producer {
  public:
-  row_producer(image_view<const Pixel, host_space> source, strip area)
+  row_producer(const Source& source, strip area)
       : size_(source.extent()),
         area_(area),
         input_area_{area.left - Pass::radius_x, area.right + Pass::radius_x, area.top - Pass::radius_y, area.image,
@@ -73,27 +74,35 @@ class row_producer {
   extent size_;
   strip area_;
   strip input_area_;
-  row_producer<typename Pass::upstream_type, Pixel> upstream_;
+  row_producer<typename Pass::upstream_type, Source> upstream_;
   int next_row_;
   alignas(64) row_buffer<input> ring_[rows + (Pass::border == border_rule::zero ? 1 : 0)];  // The extra row is zeros.
 };
 
 /// The first pass reads the image itself.
-template <class Pass, class Pixel>
-class row_producer<Pass, Pixel, true> {
+template <class Pass, class Source>
+class row_producer<Pass, Source, true> {
+  using pixel = typename Source::value_type;
+
  public:
-  row_producer(image_view<const Pixel, host_space> source, strip area) : source_(source), area_(area) {}
+  row_producer(const Source& source, strip area) : source_(source), area_(area) {}
 
   void produce(const Pass& pass, int y, const auto& output) const {
-    // A strip's rows are too short for the processor to see them coming.
     const int left = max(area_.left, 0);
-    prefetch(source_.row(min(y + 2, source_.height() - 1), area_.image) + left,
-             min(area_.right, source_.width()) - left);
-    area_.run(pass.stage, source_row<Pixel>{source_.row(y, area_.image)}, output, y, source_.width());
+    const int right = min(area_.right, source_.width());
+    if constexpr (computed_images<Source>) {
+      array<pixel, max_strip_width + 2 * row_margin> pixels;
+      compute_row(area_.instructions, source_, left, right, y, area_.image, pixels.begin());
+      area_.run(pass.stage, source_row<pixel>{pixels.begin(), left}, output, y, source_.width());
+    } else {
+      // A strip's rows are too short for the processor to see them coming.
+      prefetch(source_.row(min(y + 2, source_.height() - 1), area_.image) + left, right - left);
+      area_.run(pass.stage, source_row<pixel>{source_.row(y, area_.image), 0}, output, y, source_.width());
+    }
   }
 
  private:
-  image_view<const Pixel, host_space> source_;
+  Source source_;
   strip area_;
 };
 
@@ -101,9 +110,8 @@ class row_producer<Pass, Pixel, true> {
 
 namespace saccade::detail {
 
-template <class Chain, class Pixel, class Target>
-void run_stencil(const cpu_backend& backend, const Chain& chain, image_view<const Pixel, host_space> source,
-                 const Target& target) {
+template <class Chain, class Source, class Target, class Pixel = typename Source::value_type>
+void run_stencil(const cpu_backend& backend, const Chain& chain, const Source& source, const Target& target) {
   constexpr std::int64_t pixels_per_thread = 1 << 15;
   const int width = source.width();
   const int strip_width = round_up(divide_up(width, divide_up(width, cpu::max_strip_width)), cpu::row_margin);
@@ -112,7 +120,7 @@ void run_stencil(const cpu_backend& backend, const Chain& chain, image_view<cons
     cpu::row_writer<Target, stage_output<Chain, Pixel>> writer{target, image};
     for (int left = 0; left < width; left += strip_width) {
       const cpu::strip area{left, min(left + strip_width, width), top, image, backend.instructions};
-      cpu::row_producer<plan_of<Chain, Pixel>, Pixel> producer{source, area};
+      cpu::row_producer<plan_of<Chain, Pixel>, Source> producer{source, area};
       for (int y = top; y < bottom; ++y) {
         producer.produce(passes, y, writer.begin_row(area.left, y));
         writer.end_row(area.left, area.right, y);

@@ -34,7 +34,8 @@ struct buffered_rows {
 template <class Pixel>
 struct source_row {
   const Pixel* pixels;
-  point_window<Pixel> at(window_place place) const { return {place, load_pixel(pixels[place.x()])}; }
+  int origin;
+  point_window<Pixel> at(window_place place) const { return {place, load_pixel(pixels[place.x() - origin])}; }
 };
 
 template <class T>

@@ -64,10 +64,10 @@ struct strip_layout {
 
 inline namespace SACCADE_DETAIL_TARGET {
 
-template <int Warps, class Chain, class Pixel, class Target>
+template <int Warps, class Chain, class Source, class Target, class Pixel = typename Source::value_type>
 __global__ void __launch_bounds__(Warps* warp_size)
-    stencil_kernel(const __grid_constant__ Chain chain, const image_view<const Pixel, device_space> source,
-                   const Target target, const int across, const int height) {
+    stencil_kernel(const __grid_constant__ Chain chain, const Source source, const Target target, const int across,
+                   const int height) {
   using passes_type = plan_of<Chain, Pixel>;
   using strips = strip_layout<passes_type>;
   probe_chain<Pixel>(chain);
@@ -103,11 +103,10 @@ __global__ void __launch_bounds__(Warps* warp_size)
 
 namespace saccade::detail {
 
-template <class Chain, class Pixel, class Target>
-void run_stencil(const cuda_backend& backend, const Chain& chain, image_view<const Pixel, device_space> source,
-                 const Target& target) {
+template <class Chain, class Source, class Target, class Pixel = typename Source::value_type>
+void run_stencil(const cuda_backend& backend, const Chain& chain, const Source& source, const Target& target) {
   constexpr int warps = 4;
-  const auto kernel = cuda::stencil_kernel<warps, Chain, Pixel, Target>;
+  const auto kernel = cuda::stencil_kernel<warps, Chain, Source, Target>;
   // Asked once. On a second GPU of another kind the strips are merely of a less good height.
   static const int blocks = resident_blocks(backend, kernel, warps * cuda::warp_size);
   const cuda::strip_layout<plan_of<Chain, Pixel>> strips{{cuda::columns_of(target, source.width()), source.height()},

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "saccade/stencil/computed_images.hpp"
 #include "saccade/stencil/detail/cuda/patch.cuh"
 #include "saccade/stencil/detail/targets.hpp"
 
@@ -39,6 +40,13 @@ __device__ packed_patch<Pixel> load_patch(const image_view<const Pixel, device_s
         make_patch<Pixel>([&](int dx, int dy) { return row(dy)[place.nearest(dx, 0).x()]; }));
   }
   return rows;
+}
+
+template <computed_images Source, class Pixel = typename Source::value_type>
+__device__ patch<Pixel> load_patch(const Source& source, patch_place place) {
+  if (place.x < 0 || place.x >= source.width()) return {};
+  return make_array<patch_height>(
+      [&](int dy) { return source.template run<patch_width>(place.x, place.nearest(0, dy).y(), place.image); });
 }
 
 /// The rows of a patch that are results: from `first` to `end - 1`, and none in a lane that only serves its neighbours.

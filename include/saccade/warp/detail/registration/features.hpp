@@ -1,0 +1,233 @@
+// The features of one level of an image: the strongest bright or dark spot in each cell of a grid.
+#pragma once
+
+#include "saccade/core/vectorn.hpp"
+#include "saccade/primitives/quantiles.hpp"
+#include "saccade/stencil/pointwise.hpp"
+#include "saccade/warp/detail/cells.hpp"
+#include "saccade/warp/samplers.hpp"
+
+namespace saccade::detail {
+
+inline constexpr int most_features = 256;
+inline constexpr int description_length = 64;
+
+/// A band-passed image. Level k has 2^k of the frame's pixels to each of its own.
+template <class Space>
+struct band_level {
+  image_view<const float, Space> response;
+  cell_grid cells;
+  float unit;
+};
+
+/// The fine level, which is the frame's own, and the coarse one.
+template <class Space>
+using band_levels = array<band_level<Space>, 2>;
+
+/// The finest grid of at most `most_features` cells, each large enough to hold a spot of its own.
+inline cell_grid feature_grid(extent size) {
+  int side = max(static_cast<int>(std::sqrt(static_cast<double>(size.area()) / most_features)), 10);
+  while (cell_grid::over(size, side).count() > most_features) ++side;
+  return cell_grid::over(size, side);
+}
+
+/// How far a signal-to-noise ratio can be believed to be more than noise, from 0 to 1.
+SACCADE_HOST_DEVICE inline float belief_in(float snr) { return clamp((abs(snr) - 3.5F) / 2, 0.0F, 1.0F); }
+
+/// What spots are ranked by. Dark ones count less, since on the sky they are dust.
+SACCADE_HOST_DEVICE inline float prominence(float response) { return max(response, -0.25F * response); }
+
+struct feature_set {
+  array<vec2f, most_features> positions;   ///< In the level's pixels.
+  array<float, most_features> responses;   ///< 0 for a cell without a feature.
+  array<float, most_features> ceilings;    ///< The signal-to-noise ratio that the roughness of its own pixels allows.
+  array<bool, most_features> may_be_dust;  ///< It is a shallow dip.
+  /// The surroundings of each, as a vector of length 1. Its first half stays under a turn by 180°, and the second half
+  /// changes its sign.
+  array<array<float, most_features>, description_length> descriptions;
+  float spread;  ///< Of the response.
+  float noise;   ///< The part of that which noise and the sensor's pattern can explain.
+
+  bool is_sparse;  ///< Whether most of the level is noise, as between stars.
+
+  /// What may stand still is suspected of being a flaw of the sensor, and is held to its ceiling.
+  SACCADE_HOST_DEVICE float snr(int feature, bool may_be_still) const {
+    return min(abs(responses[feature]) / noise, may_be_still ? ceilings[feature] : float{highest<float>});
+  }
+  SACCADE_HOST_DEVICE float belief(int feature, bool may_be_still) const {
+    return belief_in(snr(feature, may_be_still));
+  }
+  /// From 0 for a feature that may be a flaw, to 1 for one far above any.
+  SACCADE_HOST_DEVICE float strength(int feature, bool may_be_still) const {
+    return may_be_still && may_be_dust[feature] ? 0 : clamp((snr(feature, may_be_still) - 5) / 20, 0.0F, 1.0F);
+  }
+
+  /// A feature's say in which motion is the scene's. A textured scene counts by its area, so that a glaring caption
+  /// does not outweigh it. On a sparse field, two stars outweigh a hundred clumps of hot pixels.
+  SACCADE_HOST_DEVICE float weight(int feature, bool may_be_still) const {
+    const float own = strength(feature, may_be_still);
+    const float of_texture = may_be_still && may_be_dust[feature] ? 0.05F : 0.5F + 0.5F * own;
+    return belief(feature, may_be_still) * (is_sparse ? 0.003F + square(own) : of_texture);
+  }
+
+  /// That of the features which hold most of the weight.
+  SACCADE_HOST_DEVICE float typical_weight(const auto& team) const {
+    vec2f sums{};
+    for (const int k : team.share(most_features)) sums = sums + weight(k, true) * vec2f{1, weight(k, true)};
+    sums = team_sum(team, sums);
+    return sums.x > 0 ? sums.y / sums.x : 1;
+  }
+
+  SACCADE_HOST_DEVICE bool is_blank(const auto& team) const {
+    bool stands_out = false;
+    for (const int k : team.share(most_features)) stands_out = stands_out || snr(k, true) > 6;
+    return !team.any(stands_out);
+  }
+
+  SACCADE_HOST_DEVICE float total_belief(const auto& team) const {
+    float sum = 0;
+    for (const int k : team.share(most_features)) sum += belief(k, true);
+    return team_sum(team, sum);
+  }
+};
+
+/// A team for each cell finds and describes its feature, and one more measures the noise.
+template <class Pixel, class Space>
+struct find_features {
+  static constexpr int team_size = 256;
+  static constexpr int teams = most_features + 1;
+  static constexpr int dropped_bits = 19;  // A float's other bits name a bin that is 4% wide.
+  struct scratch {
+    array<int, (1U << 31 >> dropped_bits)> counts;
+  };
+
+  image_view<const Pixel, Space> pixels;
+  band_levels<Space> levels;
+  const int* level;
+  feature_set* target;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int cell, scratch& memory) const {
+    const band_level<Space>& band = levels[*level];
+    if (cell == most_features) return measure_noise(team, band, memory);
+    const auto image = band.response;
+    const rectangle area = cell < band.cells.count() ? band.cells.pixels_of(cell, image.extent(), 3) : rectangle{};
+    const pixel_index pixel = highest_in(
+        team, image, area, [](float value) { return prominence(value); },
+        [&](int x, int y) { return is_spot(image, x, y); });
+    const float response = pixel.x < 0 ? 0 : image(pixel.x, pixel.y);
+    const vec2f position = pixel.x < 0 ? vec2f{} : summit_of(image, pixel, response > 0 ? 1 : -1);
+    describe_feature(team, image, cell, position, response);
+    const pixel_index own = (band.unit * position + vec2f{0.5F, 0.5F}).template as<int>();
+    const float roughness = roughness_around(team, own);
+    if (!team.leads()) return;
+    target->positions[cell] = position;
+    target->responses[cell] = response;
+    target->ceilings[cell] = response != 0 ? 2 * band.unit * abs(response) / roughness : 0;
+    target->may_be_dust[cell] = response < 0 && -response < 0.3F * static_cast<float>(pixels(own.x, own.y));
+  }
+
+  /// The root mean square of the finest pattern, over 7×7 pixels. Optics leave little of it, so where it is as high as
+  /// the response, a feature is a clump of bad pixels.
+  SACCADE_HOST_DEVICE float roughness_around(const auto& team, pixel_index centre) const {
+    float squares = 0;
+    for (const int k : team.share(49)) {
+      const pixel_index at = centre + pixel_index{k % 7 - 4, k / 7 - 4};
+      if (min(at.x, at.y) < 0 || !pixels.extent().contains(at.x + 2, at.y + 2)) continue;
+      constexpr array<float, 3> bend{{1, -2, 1}};
+      const float pattern =
+          blend(bend, bend, [&](int dx, int dy) { return static_cast<float>(pixels(at.x + dx, at.y + dy)); }) / 6;
+      squares += std::isnan(pattern) ? 0 : square(pattern);
+    }
+    return std::sqrt(team_sum(team, squares) / 49);
+  }
+
+  /// A peak that falls off in every direction, and so is no part of an edge or a line. Nor is it the trough that the
+  /// filter leaves around a stronger spot, which moves when the blur changes.
+  SACCADE_HOST_DEVICE static bool is_spot(const auto& image, int x, int y) {
+    const float sign = image(x, y) > 0 ? 1 : -1;
+    if (sign * image(x + 1, y) > sign * image(x, y) || !peaks_at(image, x, y, sign)) return false;
+    const auto bend = [&](int dx, int dy) { return 2 * image(x, y) - image(x + dx, y + dy) - image(x - dx, y - dy); };
+    const vec2f elongation{bend(2, 0) - bend(0, 2), (bend(2, 2) - bend(2, -2)) / 2};
+    if (!(dot(elongation, elongation) < square(0.7F * (bend(2, 0) + bend(0, 2))))) return false;
+    for (int k = 0; k < 25; ++k) {
+      const pixel_index near = pixel_index{x, y} + (5 * pixel_index{k % 5 - 2, k / 5 - 2}) / 2;
+      if (image.extent().contains(near.x, near.y) && -sign * image(near.x, near.y) > 2 * sign * image(x, y))
+        return false;
+    }
+    return true;
+  }
+
+  /// Samples 8×8 pixels that lie 3 apart.
+  SACCADE_HOST_DEVICE void describe_feature(const auto& team, const auto& image, int cell, vec2f centre,
+                                            float response) const {
+    const auto at = [&](vec2f offset) {
+      const pixel_index pixel = (centre + offset + vec2f{16.5F, 16.5F}).as<int>() - pixel_index{16, 16};
+      const float share = image.extent().contains(pixel.x, pixel.y) ? image(pixel.x, pixel.y) / abs(response) : 0;
+      return std::isfinite(share) ? share : 0;
+    };
+    float squares = 0;
+    for (const int k : team.share(description_length)) {
+      const vec2f offset = 3 * (pixel_index{k % 8, k / 8 % 4}.as<float>() - vec2f{3.5F, 3.5F});
+      const float value = at(offset) + (k < description_length / 2 ? 1.0F : -1.0F) * at(-1 * offset);
+      target->descriptions[k][cell] = value;
+      squares += square(value);
+    }
+    squares = team_sum(team, squares);
+    for (const int k : team.share(description_length))
+      target->descriptions[k][cell] *= squares > 0 ? 1 / std::sqrt(squares) : 0;
+  }
+
+  /// On a star field the response's spread is the noise, however that is correlated. In a textured scene it is the
+  /// texture, so the noise is held to three times what the differences between neighbouring pixels predict.
+  SACCADE_HOST_DEVICE void measure_noise(const auto& team, const band_level<Space>& band, scratch& memory) const {
+    const auto deviation = [&](extent size, const auto& value) {
+      if (size.width < 1 || size.height < 1) return 0.0F;
+      const auto bin_of = [&](int x, int y) {
+        const float magnitude = std::fabs(value(x, y));  // Flat, clipped and missing parts say nothing of the noise.
+        return magnitude > 0 && std::isfinite(magnitude) ? bit_cast<int>(magnitude) >> dropped_bits : -1;
+      };
+      const int bin = sampled_median(team, size, bin_of, memory.counts.size(), 0, memory.counts);
+      return bin == 0 ? 0 : 1.4826F * bit_cast<float>((2 * bin + 1) << (dropped_bits - 1));
+    };
+    const float spread = deviation(band.response.extent(), [&](int x, int y) { return band.response(x, y); });
+    const float finest = deviation({pixels.width() - 1, pixels.height() - 1}, [&](int x, int y) {
+      const auto at = [&](int dx, int dy) { return static_cast<float>(pixels(x + dx, y + dy)); };
+      return ((at(0, 0) - at(1, 0)) - (at(0, 1) - at(1, 1))) / 2;
+    });
+    if (!team.leads()) return;
+    constexpr float least = 1e-20F;  // For drawn images that have no noise at all.
+    target->spread = max(spread, least);
+    target->noise = max(min(spread, finest / band.unit), least);
+    target->is_sparse = band.unit == 1 && spread < 1.3F * finest;
+  }
+};
+
+/// What is kept of the reference.
+struct reference_features {
+  array<feature_set, 2> of_level;
+  array<int, 2> level_numbers{{0, 1}};
+  array<float, 2> typical_weights{};
+  int search_level = 0;
+  bool is_set = false;
+
+  SACCADE_HOST_DEVICE const feature_set& searched() const { return of_level[search_level]; }
+};
+
+/// Features are matched at the coarse level, which bears more distortion, unless it has lost those of the fine one, as
+/// it does faint stars.
+struct choose_search_level {
+  static constexpr int team_size = 256;
+  reference_features* reference;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
+    const float fine = reference->of_level[0].total_belief(team);
+    const float coarse = reference->of_level[1].total_belief(team);
+    const auto typical = make_array<2>([&](int level) { return reference->of_level[level].typical_weight(team); });
+    if (!team.leads()) return;
+    reference->search_level = coarse > min(clamp(0.8F * fine, 40.0F, 100.0F), fine + 3) ? 1 : 0;
+    reference->typical_weights = typical;
+    reference->is_set = true;
+  }
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,120 @@
+// How the camera has moved between a reference and a frame. docs/registration.md describes the method.
+#pragma once
+
+#include "saccade/core/parameter.hpp"
+#include "saccade/warp/detail/registration/band_pass.hpp"
+#include "saccade/warp/detail/registration/search.hpp"
+#include "saccade/warp/pyramid.hpp"
+
+namespace saccade {
+
+/// Finds the motion of a textured scene or a star field. Pixels are floats, with NaN where they are missing, or
+/// unsigned integers of 8 or 16 bits.
+template <class Pixel, backend Backend>
+class registration {
+  using space = space_of<Backend>;
+  static_assert(std::same_as<Pixel, float> || std::same_as<Pixel, std::uint8_t> || std::same_as<Pixel, std::uint16_t>,
+                "saccade: registration takes grey pixels: float, std::uint8_t or std::uint16_t");
+
+ public:
+  /// For frames of at most this extent, in batches of any size. Throws if it has no pixels.
+  registration(const Backend& backend, shape<Pixel> largest, const registration_options& options = {})
+      : options_(validated(options)),
+        cleaned_(backend, {not_empty(largest.extent)}, coarse_level(largest.extent) + 1),
+        reference_responses_(make_responses()),
+        frame_responses_(make_responses()),
+        reference_(backend),
+        state_(backend, 1) {
+    reference_levels_ = levels_in(reference_responses_);
+  }
+
+  /// Enqueues taking in the one image that frames are compared with. It need not be kept. Throws if it is too large.
+  void set_reference(checked<image_view<const Pixel, space>> reference) {
+    require_equal("the reference's batch size", reference.batch(), 1);
+    reference_levels_ = band_pass(reference, reference_responses_);
+    detail::reference_features* const kept = reference_.data();
+    for (const int level : {0, 1})
+      find_features(reference_levels_, &kept->level_numbers[level], &kept->of_level[level]);
+    backend().for_each_team(1, detail::choose_search_level{kept});
+  }
+
+  /// Enqueues aligning each frame of a batch, to a `result` or a buffer with an element for each. Frames may have
+  /// another size than the reference. Throws if they are too large.
+  void operator()(checked<image_view<const Pixel, space>> frames, span<alignment, space> alignments) {
+    require_equal("the number of alignments", alignments.size(), frames.batch());
+    for (int index = 0; index < frames.batch(); ++index) align(frames.images(index), alignments.data() + index);
+  }
+
+ private:
+  using responses = array<image<float, Backend>, 2>;
+
+  /// The first level that is small enough for a perspective to move its features by only a few pixels.
+  static int coarse_level(extent size) {
+    int level = 1;
+    for (size = halved(size); size.area() > 1 << 17; size = halved(size)) ++level;
+    return level;
+  }
+
+  const Backend& backend() const { return cleaned_.backend(); }
+  int level_number(int which) const { return which == 0 ? 0 : cleaned_.levels() - 1; }
+
+  responses make_responses() const {
+    return {{make_image<float>(backend(), cleaned_.level(0).extent()),
+             make_image<float>(backend(), cleaned_.level(level_number(1)).extent())}};
+  }
+
+  detail::band_levels<space> levels_in(responses& storage) const {
+    const auto level = [&](int which) {
+      return detail::band_level<space>{scratch_for(storage[which], cleaned_.level(level_number(which))),
+                                       detail::feature_grid(storage[which].extent()),
+                                       static_cast<float>(1 << level_number(which))};
+    };
+    return {{level(0), level(1)}};
+  }
+
+  detail::band_levels<space> band_pass(image_view<const Pixel, space> frame, responses& storage) {
+    not_empty(frame.extent());
+    cleaned_(detail::remove_defects<Pixel>{}, frame);
+    for (const int which : {0, 1}) {
+      const auto level = cleaned_.level(level_number(which));
+      apply(backend(), detail::band_pass<Pixel>{}, level, scratch_for(storage[which], level));
+    }
+    return levels_in(storage);
+  }
+
+  void find_features(const detail::band_levels<space>& levels, const int* level, detail::feature_set* target) {
+    using task = detail::find_features<Pixel, space>;
+    backend().for_each_team(task::teams, task{cleaned_.level(0), levels, level, target});
+  }
+
+  void align(image_view<const Pixel, space> frame, alignment* target) {
+    using namespace detail;
+    search_state* const state = state_.data();
+    const search_input<space> input{reference_.data(),
+                                    &state->features,
+                                    &state->pairs,
+                                    reference_levels_,
+                                    band_pass(frame, frame_responses_),
+                                    centred_coordinates::of(reference_levels_[0].response.extent())};
+    find_features(input.frame_levels, &input.reference->search_level, &state->features);
+    backend().for_each_team(pair_features<space>::teams, pair_features<space>{input, &state->pairs});
+    backend().for_each_team(score_proposals<space>::teams,
+                            score_proposals<space>{input, state->best_proposals.begin()});
+    backend().for_each_team(1, choose_guess<space>{input, state->best_proposals.begin(), &state->guess});
+    backend().for_each_team(2 * most_features, match_features<space>{input, state, false});
+    backend().for_each_team(3, fit_motions<space>{input, state, false});
+    backend().for_each_team(2 * most_features, match_features<space>{input, state, true});
+    backend().for_each_team(2, fit_motions<space>{input, state, true});
+    backend().for_each_team(1, report_alignment<space>{input, state, options_.model, target});
+  }
+
+  registration_options options_;
+  pyramid<Pixel, Backend> cleaned_;
+  responses reference_responses_;
+  responses frame_responses_;
+  detail::band_levels<space> reference_levels_{};
+  result<detail::reference_features, Backend> reference_;
+  buffer<detail::search_state, Backend> state_;
+};
+
+}  // namespace saccade

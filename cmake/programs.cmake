@@ -132,14 +132,17 @@ elseif(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
 endif()
 
 # OpenCV is the reference of the tests and a peer in the benchmarks, where it is installed. Its CMake package comes
-# only with all of its modules, so the two that are needed are found one by one.
+# only with all of its modules, so those that are needed are found one by one.
 find_path(SACCADE_OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 opencv5)
-find_library(SACCADE_OPENCV_CORE opencv_core)
-find_library(SACCADE_OPENCV_IMGPROC opencv_imgproc)
+foreach(module video calib3d imgproc core)
+  string(TOUPPER SACCADE_OPENCV_${module} library)
+  find_library(${library} opencv_${module})
+  list(APPEND saccade_opencv_peers "${${library}}")
+endforeach()
 function(saccade_use_opencv name)
-  if(SACCADE_OPENCV AND SACCADE_OPENCV_INCLUDE_DIR AND SACCADE_OPENCV_CORE AND SACCADE_OPENCV_IMGPROC)
+  if(SACCADE_OPENCV AND SACCADE_OPENCV_INCLUDE_DIR AND NOT saccade_opencv_peers MATCHES "NOTFOUND")
     target_include_directories(${name} SYSTEM PRIVATE "${SACCADE_OPENCV_INCLUDE_DIR}")
-    target_link_libraries(${name} PRIVATE "${SACCADE_OPENCV_IMGPROC}" "${SACCADE_OPENCV_CORE}")
+    target_link_libraries(${name} PRIVATE ${saccade_opencv_peers})
     target_compile_definitions(${name} PRIVATE SACCADE_HAS_OPENCV)
   endif()
 endfunction()

@@ -33,6 +33,8 @@ inline grey_image expected_edges(grey_image& source, double low = 50, double hig
 #ifdef SACCADE_HAS_NPP
 #include <nppi_filtering_functions.h>
 
+#include "support/npp.hpp"
+
 /// NPP does less work: its hysteresis looks only at a pixel's neighbours.
 class canny_by_npp {
  public:
@@ -40,40 +42,26 @@ class canny_by_npp {
       : size_{source.width(), source.height()},
         frame_(sc::upload(gpu, source)),
         edges_(gpu, frame_.shape()),
-        scratch_(gpu, 0) {
-    cudaDeviceProp device{};
+        scratch_(gpu, 0),
+        context_(npp_context(gpu)) {
     int bytes = 0;
-    require(cudaGetDeviceProperties(&device, gpu.device()) == cudaSuccess);
-    require(nppiFilterCannyBorderGetBufferSize(size_, &bytes) == NPP_SUCCESS);
+    require_npp(nppiFilterCannyBorderGetBufferSize(size_, &bytes));
     scratch_.reserve(bytes);
-    context_ = {gpu.stream(),
-                gpu.device(),
-                device.multiProcessorCount,
-                device.maxThreadsPerMultiProcessor,
-                device.maxThreadsPerBlock,
-                device.sharedMemPerBlock,
-                device.major,
-                device.minor};
   }
 
   void operator()() {
     for (int index = 0; index < frame_.batch(); ++index) {
-      require(nppiFilterCannyBorder_8u_C1R_Ctx(frame_.view().row(0, index), size_.width, size_, {0, 0},
-                                               edges_.view().row(0, index), size_.width, size_, NPP_FILTER_SOBEL,
-                                               NPP_MASK_SIZE_3_X_3, 50, 150, nppiNormL1, NPP_BORDER_REPLICATE,
-                                               scratch_.data(), context_) == NPP_SUCCESS);
+      require_npp(nppiFilterCannyBorder_8u_C1R_Ctx(
+          frame_.view().row(0, index), size_.width, size_, {0, 0}, edges_.view().row(0, index), size_.width, size_,
+          NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, 50, 150, nppiNormL1, NPP_BORDER_REPLICATE, scratch_.data(), context_));
     }
   }
 
  private:
-  static void require(bool has_worked) {
-    if (!has_worked) throw std::runtime_error("NPP failed");
-  }
-
   NppiSize size_;
   sc::image<std::uint8_t, sc::cuda_backend> frame_;
   sc::image<std::uint8_t, sc::cuda_backend> edges_;
   sc::buffer<std::uint8_t, sc::cuda_backend> scratch_;
-  NppStreamContext context_{};
+  NppStreamContext context_;
 };
 #endif

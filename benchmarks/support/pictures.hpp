@@ -30,6 +30,12 @@ inline grey_image busy_picture(sc::extent size) {
               [&](int x, int y) { return 120 + 90 * std::sin(0.2 * x + 3 * std::sin(0.07 * y)) + random.below(8); });
 }
 
+/// The same photographs or, without them, a pattern that never repeats.
+inline grey_image textured_picture(sc::extent size) {
+  return std::getenv("SACCADE_DATA_DIR") != nullptr ? busy_picture(size)
+                                                    : as_type<std::uint8_t>(random_texture(size, 1));
+}
+
 /// Bright discs on a square lattice, with a little noise.
 struct disc_lattice {
   static constexpr int step = 100;

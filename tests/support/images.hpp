@@ -1,6 +1,9 @@
 // Making and comparing images in host memory.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+
 #include "saccade/core.hpp"
 
 using grey_image = saccade::image<std::uint8_t>;
@@ -26,6 +29,32 @@ inline grey_image random_image(saccade::extent size, std::uint64_t seed) {
     const auto wave = static_cast<int>(110 + 60 * std::sin(a * x + 3 * std::sin(b * y)) + 50 * std::cos(a * b * y));
     return (wave / step * step + random.below(noise)) % 256;
   });
+}
+
+/// Smooth random hills of every width from 3 to 96 pixels, between about 20 and 235. `at` says where each pixel looks,
+/// so a moved copy is exact and needs no interpolation.
+inline saccade::image<float> random_texture(saccade::extent size, std::uint64_t seed, const auto& at) {
+  constexpr int side = 251;
+  saccade::random_sequence random{seed, 0, 0};
+  std::vector<double> heights(std::size_t{side} * side);
+  for (double& height : heights) height = random.uniform(-25, 25);
+  return draw<float>(size, [&](int x, int y) {
+    saccade::vec2 place = at(saccade::vec2{1.0 * x, 1.0 * y}) / 3.1 + saccade::vec2{4000, 4000};
+    double sum = 128;
+    for (int octave = 0; octave < 6; ++octave, place = 0.503 * place) {
+      const auto corner = place.as<int>();
+      const auto eased = [](double t) { return t * t * (3 - 2 * t); };
+      const auto row = [&](int dy) {
+        const double* const line = &heights[static_cast<std::size_t>((corner.y + dy) % side) * side];
+        return std::lerp(line[corner.x % side], line[(corner.x + 1) % side], eased(place.x - corner.x));
+      };
+      sum += std::lerp(row(0), row(1), eased(place.y - corner.y));
+    }
+    return std::clamp(sum, 0.0, 255.0);
+  });
+}
+inline saccade::image<float> random_texture(saccade::extent size, std::uint64_t seed) {
+  return random_texture(size, seed, std::identity{});
 }
 
 /// The same values in another type.

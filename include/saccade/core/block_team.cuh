@@ -83,6 +83,32 @@ struct block_team {
     return detail::cuda::make_array<Count>([&](int k) { return __shfl_sync(detail::cuda::all_lanes, own, k); });
   }
 
+  template <int Count>
+  __device__ static array<float, Count> sum_each(const array<float, Count>& values) {
+    using namespace detail::cuda;
+    constexpr int padded = Count <= 8 ? 8 : (Count <= 32 ? 32 : 64);
+    static_assert(Count <= padded);
+    const auto own =
+        scattered_sums(make_array<padded>([&](int k) { return k < Count ? values[min(k, Count - 1)] : 0; }));
+    if constexpr (warps == 1) {
+      __syncwarp();
+      return make_array<Count>(
+          [&](int k) { return __shfl_sync(all_lanes, own[k % own.size()], k * warp_size / padded); });
+    } else {
+      __shared__ array<array<float, padded>, warps + 1> of_warp;
+      for (int k = 0; k < own.size() && lane() * padded % warp_size == 0; ++k)
+        of_warp[warp()][lane() * padded / warp_size + k] = own[k];
+      sync();
+      if (rank() < Count) {
+        float total = 0;
+        for (int k = 0; k < warps; ++k) total += of_warp[k][rank()];
+        of_warp[warps][rank()] = total;
+      }
+      sync();
+      return make_array<Count>([&](int k) { return of_warp[warps][k]; });
+    }
+  }
+
   /// CUB's block scan adds up the warps' totals one by one, which is the faster for up to eight of them.
   template <class T>
     requires(Size <= 256)

@@ -52,9 +52,9 @@ struct solo_team {
   }
   /// Whether any thread's `condition` holds.
   SACCADE_HOST_DEVICE static bool any(bool condition) { return condition; }
-  /// Adds up the threads' arrays of ints, element by element, and gives each thread the result.
-  template <int Count>
-  SACCADE_HOST_DEVICE static array<int, Count> sum_each(const array<int, Count>& values) {
+  /// Adds up the threads' arrays of ints or floats, element by element, and gives each thread the result.
+  template <class T, int Count>
+  SACCADE_HOST_DEVICE static array<T, Count> sum_each(const array<T, Count>& values) {
     return values;
   }
   template <class T>

@@ -25,18 +25,25 @@ inline std::string read_file(const std::filesystem::path& path) {
 }
 
 /// Creates or replaces a file in one step, so that it is never seen half written. It keeps its permissions, and links
-/// to it are followed. Devices, pipes and the standard streams are simply written to.
-inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+/// to it are followed. Devices, pipes and the standard streams are simply written to. produce(write) calls
+/// write(bytes) with each part in turn; if it throws, the file stays as it was.
+void write_file_in_parts(const std::filesystem::path& path, const auto& produce) {
+  const auto write_to = [&](int file) { produce([file](std::string_view bytes) { detail::write_all(file, bytes); }); };
   detail::on_file(path, "written", [&] {
     if (const int stream = detail::standard_stream_at(path); stream >= 0) {
       std::fflush(stdout);
-      detail::write_all(stream, bytes);
+      write_to(stream);
     } else if (std::filesystem::is_other(path)) {
-      detail::write_all(detail::descriptor{path, O_WRONLY}.number(), bytes);
+      write_to(detail::descriptor{path, O_WRONLY}.number());
     } else {
-      detail::replace_file(detail::replaceable_target(path), bytes);
+      detail::replace_file(detail::replaceable_target(path), write_to);
     }
   });
+}
+
+/// The same for bytes that are all at hand.
+inline void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  write_file_in_parts(path, [&](const auto& write) { write(bytes); });
 }
 
 /// Throws if `write_file` would be refused, so that a program can fail before long work. Changes nothing.
@@ -79,7 +86,8 @@ void update_file(const std::filesystem::path& path, auto change) {
     // The lock is on the directory, which unlike the file is there before the update and is the same one after it.
     const detail::descriptor directory{target.parent_path(), O_RDONLY};
     detail::checked([&] { return ::flock(directory.number(), LOCK_EX); });
-    detail::replace_file(target, change(std::filesystem::exists(target) ? read_file(path) : std::string{}));
+    const std::string bytes = change(std::filesystem::exists(target) ? read_file(path) : std::string{});
+    detail::replace_file(target, [&](int file) { detail::write_all(file, bytes); });
   });
 }
 

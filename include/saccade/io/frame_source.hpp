@@ -13,6 +13,7 @@ struct source_options {
   std::string extension{};
   /// Three planes of a lone FITS file are colours, not frames. They always are in each of several files.
   bool is_one_picture = false;
+  bool sizes_may_differ = false;  ///< Otherwise a frame of another size than the first is refused.
 };
 
 /// Holds one file open and one frame in memory, however long the sequence is. Every failure is a file_error.
@@ -97,7 +98,7 @@ class frame_source {
       size_ = size;
       sized_by_ = path;
     }
-    if (size == size_) return;
+    if (size == size_ || options_.sizes_may_differ) return;
     throw file_error(
         path, "is " + saccade::describe(size) + ", but " + sized_by_.string() + " is " + saccade::describe(size_));
   }

@@ -19,7 +19,7 @@ template <computed_images Source>
 void compute_row(instruction_set widest, const Source& source, int left, int right, int y, int image,
                  typename Source::value_type* pixels) {
   run_vectorised<instruction_set::avx2>(widest, [&] {
-    constexpr int length = 64;
+    constexpr int length = 128;
     const Source own = source;  // Which stores to pixels cannot alias.
     for (int x = left; x < right; x += length) {
       const auto run = own.template run<length>(x, y, image);

@@ -72,6 +72,16 @@ struct lens_distortion {
     return {missing, missing};
   }
 
+  /// Whether the image's radius stops growing on the way out to the radius √r2. Beyond such a fold the model means
+  /// nothing.
+  SACCADE_HOST_DEVICE bool folds_within(double r2) const {
+    for (int step = 1; step < 8; ++step) {
+      const auto [gain, slope] = radial(r2 * step / 8);
+      if (gain + r2 * step / 8 * slope <= 0) return true;
+    }
+    return false;
+  }
+
  private:
   /// The factor on the radius r, and its derivative by r over r.
   struct radial_terms {
@@ -93,15 +103,6 @@ struct lens_distortion {
     if (k4 == 0 && k5 == 0 && k6 == 0) return {above, above_slope};
     const double scale = 1 / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)));
     return {above * scale, (above_slope - above * scale * 2 * (k4 + r2 * (2 * k5 + r2 * 3 * k6))) * scale};
-  }
-
-  /// Whether the image's radius stops growing somewhere on the way out. Beyond such a fold the model means nothing.
-  SACCADE_HOST_DEVICE bool folds_within(double r2) const {
-    for (int step = 1; step < 8; ++step) {
-      const auto [gain, slope] = radial(r2 * step / 8);
-      if (gain + r2 * step / 8 * slope <= 0) return true;
-    }
-    return false;
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "saccade/core/image.hpp"
 #include "saccade/stereo/camera.hpp"
+#include "saccade/warp/samplers.hpp"
 
 namespace saccade {
 
@@ -37,12 +38,11 @@ SACCADE_HOST_DEVICE moving_ray ray_along(const ray_grid<Space>& grid, vec2 pixel
   const int x = clamp(static_cast<int>(place.x), 0, grid.rays.width() - 2);
   const int y = clamp(static_cast<int>(place.y), 0, grid.rays.height() - 2);
   const vec2f part = place - pixel_index{x, y}.as<float>();
-  const vec2f corner = grid.rays(x, y);
-  const vec2f across = grid.rays(x + 1, y) - corner;
-  const vec2f down = grid.rays(x, y + 1) - corner;
-  const vec2f twist = grid.rays(x + 1, y + 1) - corner - across - down;
-  return {corner + part.x * across + part.y * (down + part.x * twist),
-          grid.cells_per_pixel * (step.x * across + step.y * down)};
+  const array<vec2f, 4> near{{grid.rays(x, y), grid.rays(x + 1, y), grid.rays(x, y + 1), grid.rays(x + 1, y + 1)}};
+  const auto from_first = [&](int dx, int dy) { return near[2 * dy + dx] - near[0]; };  // Which keeps the digits.
+  constexpr bilinear_sampler weights;
+  return {near[0] + blend(weights(part.x), weights(part.y), from_first),
+          grid.cells_per_pixel * (step.x * (near[1] - near[0]) + step.y * (near[2] - near[0]))};
 }
 
 /// Owns the rays of a camera's frame. Its `grid()` takes the camera's place in a task. Throws if the camera is invalid.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
-#include "saccade/warp/detail/window_follower.hpp"
+#include "saccade/warp/detail/flow/follow.hpp"
 
 namespace saccade {
 
@@ -39,28 +39,40 @@ struct followed_point {
 
 namespace detail {
 
+/// A team of one warp follows one point at a time.
 template <int Window, class Pixel, class Point, class Space>
 struct follow_points {
   static constexpr int team_size = 32;
   static constexpr int resident_teams = 16;
   static constexpr bool vectorised = true;
   static constexpr bool waits_for_memory = true;  // Its rows are no wider than AVX2's vectors can use.
-  using scratch = window_follower<Window>;
+  static constexpr bool in_registers = std::same_as<Space, device_space> && Window + 3 <= team_size;
+  using scratch = std::conditional_t<in_registers, int, flat_window<Window>>;
 
   array<pyramid_view<Pixel, Space>, 2> pyramids;
   list_view<const Point, Space> points;
   list_view<followed_point, Space> target;
-  int steps;
-  float least_step;
+  window_follower<Window> follower;
   float round_trip;
   float min_correlation;
   int teams_a_list;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& follower) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, [[maybe_unused]] scratch& memory) const {
+    if constexpr (!in_registers) {
+      follow_each(team, memory, index);
+    } else {
+#ifdef __CUDA_ARCH__
+      cuda::column_window<Window> window;
+      follow_each(team, window, index);
+#endif
+    }
+  }
+
+  SACCADE_HOST_DEVICE void follow_each(const auto& team, auto& window, int index) const {
     const int image = index / teams_a_list;
     if (index % teams_a_list == 0 && team.leads()) target.found(image) = points.size(image);
     for (int k = index % teams_a_list; k < min(points.size(image), target.capacity()); k += teams_a_list) {
-      const followed_point result = follow(team, follower, image, position_of(points.data(image)[k]));
+      const followed_point result = follow(team, window, image, position_of(points.data(image)[k]));
       if (team.leads()) target.data(image)[k] = result;
     }
   }
@@ -79,23 +91,23 @@ struct follow_points {
            point.y + 0.5F < static_cast<float>(size.height);
   }
 
-  SACCADE_HOST_DEVICE followed_point follow(const auto& team, scratch& follower, int image, vec2f start) const {
+  SACCADE_HOST_DEVICE followed_point follow(const auto& team, auto& window, int image, vec2f start) const {
     constexpr auto none = static_cast<float>(missing);
-    followed_point result{start, {none, none}, none, none, flow_status::lost};
+    followed_point result{start, nowhere(), none, none, flow_status::lost};
     if (!is_inside(start)) return result;
     vec2f end = start;
     SACCADE_DETAIL_ROLLED
     for (int way = 0; way < (std::isinf(round_trip) ? 1 : 2); ++way) {
-      const vec2f found = follower.follow(team, pyramids[way], pyramids[1 - way], image, end, steps, least_step);
+      const followed_window found = follower.follow(team, window, pyramids[way], pyramids[1 - way], image, end);
       if (way == 1) {
-        result.round_trip = norm(found - start);
+        result.round_trip = norm(found.position - start);
         result.status = flow_status::inconsistent;
         if (!(result.round_trip <= round_trip)) return result;
         break;
       }
-      if (!is_inside(found)) return result;
-      end = found;
-      result.correlation = follower.likeness(team, found);
+      if (!is_inside(found.position)) return result;
+      end = found.position;
+      result.correlation = follower.correlation(team, window, pyramids[1].levels[0][image], found);
       result.status = flow_status::unlike;
       if (!(result.correlation >= min_correlation)) return result;
     }
@@ -130,8 +142,7 @@ void lucas_kanade(const Backend& backend, const Pyramid& first, const Pyramid& s
           .pyramids = {{from, to}},
           .points = points.view(),
           .target = followed,
-          .steps = options.steps,
-          .least_step = static_cast<float>(options.least_step),
+          .follower = {options.steps, static_cast<float>(options.least_step)},
           .round_trip = static_cast<float>(options.round_trip),
           .min_correlation = static_cast<float>(options.min_correlation),
           .teams_a_list = teams});

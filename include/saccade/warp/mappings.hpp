@@ -53,26 +53,7 @@ struct shift {
   SACCADE_HOST_DEVICE detail::shift_in_floats in_floats() const { return {offset.as<float>()}; }
 };
 
-/// Maps (x, y) to the product of a 3×3 matrix with (x, y, 1), divided by its last element.
-struct homography {
-  matrix3 matrix = matrix3::identity();
-
-  SACCADE_HOST_DEVICE constexpr vec2 operator()(vec2 point) const {
-    const vec3 image = matrix * vec3{point.x, point.y, 1};
-    return vec2{image.x, image.y} / image.z;
-  }
-  /// It is not finite if the matrix is singular.
-  SACCADE_HOST_DEVICE constexpr homography inverse() const { return {detail::inverse_of(matrix)}; }
-  /// `first`, and then `second`.
-  SACCADE_HOST_DEVICE friend constexpr homography operator*(const homography& second, const homography& first) {
-    return {second.matrix * first.matrix};
-  }
-  SACCADE_HOST_DEVICE detail::homography_in_floats in_floats() const {
-    return {{matrix.x.as<float>(), matrix.y.as<float>()}, matrix.z.as<float>()};
-  }
-};
-
-/// The first two rows of a homography's matrix, whose last is (0, 0, 1).
+/// Maps (x, y) to the products of two rows with (x, y, 1).
 struct affine_map {
   vec3 x{1, 0, 0};
   vec3 y{0, 1, 0};
@@ -84,14 +65,44 @@ struct affine_map {
     return {{across.x, across.y, centre.x - dot(across, centre)}, {down.x, down.y, centre.y - dot(down, centre)}};
   }
 
-  SACCADE_HOST_DEVICE constexpr operator homography() const { return {{x, y, {0, 0, 1}}}; }
-  SACCADE_HOST_DEVICE constexpr vec2 operator()(vec2 point) const { return operator homography()(point); }
+  SACCADE_HOST_DEVICE constexpr vec2 operator()(vec2 point) const {
+    return {dot(x, {point.x, point.y, 1}), dot(y, {point.x, point.y, 1})};
+  }
+  /// It is not finite if the map is singular.
   SACCADE_HOST_DEVICE constexpr affine_map inverse() const {
-    const matrix3 back = operator homography().inverse().matrix;
+    const matrix3 back = detail::inverse_of({x, y, {0, 0, 1}});
     return {back.x, back.y};
   }
   SACCADE_HOST_DEVICE detail::affine_in_floats in_floats() const { return {x.as<float>(), y.as<float>()}; }
 };
+
+/// Maps (x, y) to the product of a 3×3 matrix with (x, y, 1), divided by its last element. The other two convert to it.
+struct homography {
+  matrix3 matrix = matrix3::identity();
+
+  constexpr homography() = default;
+  SACCADE_HOST_DEVICE constexpr homography(const matrix3& rows) : matrix(rows) {}
+  template <std::same_as<affine_map> Affine>
+  SACCADE_HOST_DEVICE constexpr homography(const Affine& map) : matrix{map.x, map.y, {0, 0, 1}} {}
+  template <std::same_as<shift> Shift>
+  SACCADE_HOST_DEVICE constexpr homography(const Shift& by)
+      : matrix{{1, 0, by.offset.x}, {0, 1, by.offset.y}, {0, 0, 1}} {}
+
+  SACCADE_HOST_DEVICE constexpr vec2 operator()(vec2 point) const {
+    const vec3 image = matrix * vec3{point.x, point.y, 1};
+    return vec2{image.x, image.y} / image.z;
+  }
+  /// It is not finite if the matrix is singular.
+  SACCADE_HOST_DEVICE constexpr homography inverse() const { return detail::inverse_of(matrix); }
+  SACCADE_HOST_DEVICE detail::homography_in_floats in_floats() const {
+    return {{matrix.x.as<float>(), matrix.y.as<float>()}, matrix.z.as<float>()};
+  }
+};
+
+/// `first`, and then `second`.
+SACCADE_HOST_DEVICE constexpr homography operator*(const homography& second, const homography& first) {
+  return second.matrix * first.matrix;
+}
 
 /// Looks each point up in an image of `vec2f`, as cv::remap does. That must have the target's extent, and be one image
 /// for the whole batch or one for each. The mapping holds only a view of it.

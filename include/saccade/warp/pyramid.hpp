@@ -28,7 +28,8 @@ struct halve_rows {
 
   image_view<const Pixel, Space> source;
   image_view<Pixel, Space> target;
-  int image;
+  image_view<Pixel, Space> copy;  ///< Gets the source as well, unless it is empty.
+  int image = 0;
 
   SACCADE_HOST_DEVICE int pieces() const { return divide_up(target.width(), int{piece}); }
   SACCADE_HOST_DEVICE static sum binomial(sum a, sum b, sum c, sum d, sum e) {
@@ -53,6 +54,11 @@ struct halve_rows {
       if (x < 0 || x >= source.width())
         columns[x - origin] = column(index_inside(border_rule::mirror, x, source.width()));
     }
+    for (int k = 0; k < 2 && 2 * y + k < copy.height(); ++k) {
+      const Pixel* const from = (k == 0 ? rows[2] : rows[3]) + 2 * left;
+      Pixel* const to = &copy(2 * left, 2 * y + k, image);
+      for (const int x : team.share(min(2 * width, source.width() - 2 * left))) to[x] = from[x];
+    }
     team.sync();
 
     Pixel* const row = &target(left, y, image);
@@ -66,6 +72,12 @@ struct halve_rows {
       }
     }
   }
+
+  void enqueue(const auto& backend) {
+    static_assert(std::floating_point<Pixel> || (std::integral<Pixel> && sizeof(Pixel) <= 2),
+                  "saccade: a pyramid's pixels are floats, or integers of up to 16 bits");
+    for (image = 0; image < source.batch(); ++image) backend.for_each_team(pieces() * target.height(), *this);
+  }
 };
 
 }  // namespace detail
@@ -75,14 +87,9 @@ struct halve_rows {
 template <backend Backend, in_memory_of<Backend> Source, class Pixel = typename view_of<const Source>::value_type>
 void halve(const Backend& backend, const Source& source,
            std::type_identity_t<checked<image_view<Pixel, space_of<Backend>>>> target) {
-  static_assert(std::floating_point<Pixel> || (std::integral<Pixel> && sizeof(Pixel) <= 2),
-                "saccade: a pyramid's pixels are floats, or integers of up to 16 bits");
   require_size("the target", target, halved(source.extent()), source.batch());
   detail::require_apart(source.view(), target);
-  for (int image = 0; image < source.batch(); ++image) {
-    const detail::halve_rows<Pixel, space_of<Backend>> task{source.view(), target, image};
-    backend.for_each_team(task.pieces() * target.height(), task);
-  }
+  detail::halve_rows<Pixel, space_of<Backend>>{source.view(), target, {}}.enqueue(backend);
 }
 
 /// The levels of a pyramid, for a task.
@@ -112,15 +119,16 @@ class pyramid {
 
   /// Enqueues building every level. Throws if the images are too large.
   void operator()(checked<image_view<const Pixel, memory_space>> images) {
-    copy(backend(), images, base_for(images));
-    build_upper_levels();
+    const auto base = base_for(images);
+    detail::require_apart(images.view(), base);
+    levels() == 1 ? copy(backend(), images, base) : build_upper_levels(images, base);
   }
 
   /// The same with what a stage or a chain makes of the images as level 0.
   template <stage Chain, in_memory_of<Backend> Images>
   void operator()(const Chain& chain, const Images& images) {
     apply(backend(), chain, images, base_for(images));
-    build_upper_levels();
+    build_upper_levels(view_.levels[0], {});
   }
 
   const Backend& backend() const { return storage_[0].backend(); }
@@ -138,14 +146,13 @@ class pyramid {
     return scratch_for(storage_[0], images);
   }
 
-  void build_upper_levels() {
+  void build_upper_levels(image_view<const Pixel, memory_space> below, image_view<Pixel, memory_space> base) {
     for (int k = 1; k < levels(); ++k) {
-      const auto below = view_.levels[k - 1];
       const extent size = halved(below.extent());
       const auto own =
           storage_[static_cast<std::size_t>(k)].view().region({0, 0, size.width, size.height}).images(0, below.batch());
-      halve(backend(), below, own);
-      view_.levels[k] = own;
+      detail::halve_rows<Pixel, memory_space>{below, own, std::exchange(base, {})}.enqueue(backend());
+      below = view_.levels[k] = own;
     }
   }
 

@@ -98,12 +98,11 @@ class registration {
                                     centred_coordinates::of(reference_levels_[0].response.extent())};
     find_features(input.frame_levels, &input.reference->search_level, &state->features);
     backend().for_each_team(pair_features<space>::teams, pair_features<space>{input, &state->pairs});
-    backend().for_each_team(score_proposals<space>::teams,
-                            score_proposals<space>{input, state->best_proposals.begin()});
+    backend().for_each_team(proposal::groups, score_proposals<space>{input, state->best_proposals.begin()});
     backend().for_each_team(1, choose_guess<space>{input, state->best_proposals.begin(), &state->guess});
-    backend().for_each_team(2 * most_features, match_features<space>{input, state, false});
+    backend().for_each_team(match_features<space>::teams, match_features<space>{input, state, false});
     backend().for_each_team(3, fit_motions<space>{input, state, false});
-    backend().for_each_team(2 * most_features, match_features<space>{input, state, true});
+    backend().for_each_team(match_features<space>::teams, match_features<space>{input, state, true});
     backend().for_each_team(2, fit_motions<space>{input, state, true});
     backend().for_each_team(1, report_alignment<space>{input, state, options_.model, target});
   }

@@ -28,8 +28,10 @@ struct nearest_sampler {
 struct bilinear_sampler {
   static constexpr int taps = 2;
   SACCADE_HOST_DEVICE constexpr array<float, 2> operator()(float fraction) const { return {{1 - fraction, fraction}}; }
-  /// How the weights change with the fraction.
-  SACCADE_HOST_DEVICE static constexpr array<float, 2> slopes(float /*fraction*/) { return {{-1, 1}}; }
+  /// The same along one line. It gives `first` exactly if the two are equal, and goes on straight beyond them.
+  SACCADE_HOST_DEVICE static constexpr auto between(auto first, auto second, float fraction) {
+    return first + fraction * (second - first);
+  }
 };
 
 /// Keys's cubic convolution.
@@ -54,6 +56,7 @@ struct spline_sampler {
     const float u = 1 - t;
     return {{u * u * u / 6, 2.0F / 3 - t * t * (1 - t / 2), 2.0F / 3 - u * u * (1 - u / 2), t * t * t / 6}};
   }
+  /// How the weights change with the fraction.
   SACCADE_HOST_DEVICE static constexpr array<float, 4> slopes(float t) {
     const float u = 1 - t;
     return {{-u * u / 2, t * (1.5F * t - 2), u * (2 - 1.5F * u), t * t / 2}};
@@ -116,31 +119,44 @@ struct tap_place {
   pixel_index first;  ///< The top-left one.
   vec2f fraction;     ///< What the sampler is given along each axis.
 
-  /// The point's coordinates must be less than 2²² in size.
+  /// A coordinate of 2²² or more in size, or NaN, gives a first tap that lies outside every image.
   template <sampler Sampler>
   SACCADE_HOST_DEVICE static tap_place of(vec2f point) {
-    constexpr int before = (Sampler::taps - 1) / 2;
-    if constexpr (Sampler::taps % 2 == 1) point = point + vec2f{0.5F, 0.5F};
-#ifdef __CUDA_ARCH__
-    // This sum has the floor in its last bits. A GPU adds eight times as fast as it converts.
+    constexpr float half = Sampler::taps % 2 == 1 ? 0.5F : 0;
+    const auto [x, across] = split<(Sampler::taps - 1) / 2>(half > 0 ? point.x + half : point.x);
+    const auto [y, down] = split<(Sampler::taps - 1) / 2>(half > 0 ? point.y + half : point.y);
+    return {{x, y}, {across, down}};
+  }
+
+ private:
+  struct parts {
+    int whole;
+    float fraction;
+  };
+
+  /// Adding `shift` leaves a whole number in a float's last bits. That is faster than converting, and vectorises.
+  template <int Less>
+  SACCADE_HOST_DEVICE static parts split(float place) {
     constexpr float shift = 0x1.8p23F;
-    const vec2f shifted{__fadd_rd(point.x, shift), __fadd_rd(point.y, shift)};
-    const int offset = __float_as_int(shift) + before;
-    return {{__float_as_int(shifted.x) - offset, __float_as_int(shifted.y) - offset},
-            {point.x - (shifted.x - shift), point.y - (shifted.y - shift)}};
+#ifdef __CUDA_ARCH__
+    const float shifted = __fadd_rd(place, shift);
 #else
-    const vec2f whole{std::floor(point.x), std::floor(point.y)};
-    return {{static_cast<int>(whole.x) - before, static_cast<int>(whole.y) - before}, point - whole};
+    const float nearest = place + shift;
+    const float shifted = __builtin_bit_cast(
+        float, __builtin_bit_cast(unsigned, nearest) - static_cast<unsigned>(nearest - shift > place));
 #endif
+    return {static_cast<int>(__builtin_bit_cast(unsigned, shifted) - (__builtin_bit_cast(unsigned, shift) + Less)),
+            place - (shifted - shift)};
   }
 };
 
-/// Reads value(x, y) at a point. `value` must take every pixel that the taps reach, and give a float or a small vector.
+/// Reads value(x, y) at a point. `value` must take every pixel that the taps reach, and give a number or a small
+/// vector.
 template <sampler Sampler>
 SACCADE_HOST_DEVICE auto interpolate(const Sampler& weights, vec2f point, const auto& value) {
   const tap_place place = tap_place::of<Sampler>(point);
   return blend(detail::call(weights, place.fraction.x), weights(place.fraction.y),
-               [&](int column, int row) { return value(place.first.x + column, place.first.y + row); });
+               [&](int column, int row) { return 1.0F * value(place.first.x + column, place.first.y + row); });
 }
 
 }  // namespace saccade

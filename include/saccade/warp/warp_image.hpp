@@ -20,9 +20,11 @@ struct store_warp {
   SACCADE_HOST_DEVICE void operator()(int x, int run, int image) const {
     const int top = run * length;
     const auto pixels = source.template run<length, true>(x, top, image);
+    const int count = target.height() - top;
+    auto* place = reinterpret_cast<char*>(&target(x, top, image));
     SACCADE_UNROLL
-    for (int k = 0; k < length; ++k) {
-      if (top + k < target.height()) target(x, top + k, image) = pixels[k];
+    for (int k = 0; k < length; ++k, place += target.pitch()) {
+      if (k < count) *reinterpret_cast<pixel*>(place) = pixels[k];
     }
   }
 

@@ -105,7 +105,7 @@ inline std::filesystem::path replaceable_target(const std::filesystem::path& pat
 }
 
 /// Writes a hidden file beside `target`, and renames it once it is on the disk.
-inline void replace_file(const std::filesystem::path& target, std::string_view bytes) {
+void replace_file(const std::filesystem::path& target, const auto& write) {
   const auto temporary = target.parent_path() / (".saccade-" + std::to_string(std::random_device{}()) + ".tmp");
   const descriptor file{temporary, O_WRONLY | O_CREAT | O_EXCL};
   try {
@@ -115,7 +115,7 @@ inline void replace_file(const std::filesystem::path& target, std::string_view b
           ::fchown(file.number(), old.st_uid, old.st_gid) == 0 || ::fchown(file.number(), ::geteuid(), old.st_gid) == 0;
       ::fchmod(file.number(), old.st_mode & 07777);
     }
-    write_all(file.number(), bytes);
+    write(file.number());
     checked([&] { return ::fsync(file.number()); });
     std::filesystem::rename(temporary, target);
   } catch (...) {

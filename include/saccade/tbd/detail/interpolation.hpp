@@ -3,6 +3,7 @@
 #pragma once
 
 #include "saccade/tbd/evidence.hpp"
+#include "saccade/warp/samplers.hpp"
 
 namespace saccade::detail {
 
@@ -20,7 +21,8 @@ inline float noise_correlation(double psf_sigma) {
   return static_cast<float>(products / squares);
 }
 
-/// The four pixels around a point, in raster order, and their shares.
+/// The four pixels around a point, in raster order, and their shares. Where one point serves a whole image, these
+/// are worked out once.
 struct bilinear_taps {
   pixel_index corner;
   array<float, 4> shares;
@@ -28,8 +30,9 @@ struct bilinear_taps {
   /// `point` must fit an int.
   SACCADE_HOST_DEVICE static bilinear_taps at(vec2 point) {
     const vec2 corner{std::floor(point.x), std::floor(point.y)};
-    const auto [x, y] = (point - corner).as<float>();
-    return {corner.as<int>(), {{(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y}}};
+    const array<float, 2> across = bilinear_sampler{}(static_cast<float>(point.x - corner.x));
+    const array<float, 2> down = bilinear_sampler{}(static_cast<float>(point.y - corner.y));
+    return {corner.as<int>(), make_array<4>([&](int k) { return across[k % 2] * down[k / 2]; })};
   }
 
   /// Interpolates value(dx, dy).

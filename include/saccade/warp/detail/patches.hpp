@@ -3,9 +3,24 @@
 
 #include "saccade/core/team.hpp"
 #include "saccade/core/vectorn.hpp"
-#include "saccade/warp/samplers.hpp"
+#include "saccade/core/views.hpp"
+#include "saccade/warp/detail/resampling.hpp"
 
 namespace saccade::detail {
+
+/// By a team: calls visit(k) for each k below `Count`, unrolled on a GPU so that loads wait together, and vectorised on
+/// a CPU.
+template <int Count, class Team>
+SACCADE_HOST_DEVICE void share_unrolled(const Team& team, const auto& visit) {
+  if constexpr (Team::size > 1) {
+    SACCADE_UNROLL
+    for (int first = 0; first < Count; first += Team::size) {
+      if (first + Team::size <= Count || first + team.rank() < Count) visit(first + team.rank());
+    }
+  } else {
+    for_each_index<Count>(visit);
+  }
+}
 
 /// By a team: the sum of term(0) to term(Count - 1), which are `vectorn`s of floats.
 template <int Count, class Team>
@@ -13,22 +28,20 @@ SACCADE_HOST_DEVICE auto sum_terms(const Team& team, const auto& term) {
   using sums = decltype(term(0));
   if constexpr (Team::size > 1) {
     sums own{};
-    SACCADE_UNROLL
-    for (int first = 0; first < Count; first += Team::size) {
-      if (first + Team::size <= Count || first + team.rank() < Count) own = own + term(first + team.rank());
-    }
-    return team_sum(team, own);
+    share_unrolled<Count>(team, [&](int k) { own = own + term(k); });
+    return sums{team.sum_each(own)};
   } else {
     // A compiler may not reorder a sum of floats, so each vector lane has a sum of its own.
     constexpr int lanes = 8;
     static_assert(Count % lanes == 0);
-    array<array<float, lanes>, sums::size()> of_lane{};
+    constexpr int terms = sums::size();
+    array<array<float, lanes>, terms> of_lane{};
     for (int first = 0; first < Count; first += lanes) {
       SACCADE_INDEPENDENT_ITERATIONS
       for (int lane = 0; lane < lanes; ++lane) {
         const sums one = term(first + lane);
         SACCADE_UNROLL
-        for (int k = 0; k < sums::size(); ++k) of_lane[k][lane] += one[k];
+        for (int k = 0; k < terms; ++k) of_lane[k][lane] += one[k];
       }
     }
     return sums::from([&](int k) {
@@ -38,22 +51,50 @@ SACCADE_HOST_DEVICE auto sum_terms(const Team& team, const auto& term) {
   }
 }
 
-/// By a team: copies the pixels from `corner` on, less `level`, with beyond(x, y) for those outside the image.
-template <int Columns, int Rows>
-SACCADE_HOST_DEVICE void load_patch(const auto& team, const auto& pixels, pixel_index corner, float level,
-                                    const auto& beyond, float* patch) {
-  team.sync();
-  if (corner.x >= 0 && corner.y >= 0 && corner.x + Columns <= pixels.width() && corner.y + Rows <= pixels.height()) {
-    const auto view = pixels;
-    for_each_cell<Columns>(team, Rows, [=](int row, int column) {
-      patch[row * Columns + column] = static_cast<float>(view.row(corner.y + row)[corner.x + column]) - level;
-    });
+/// An index is mirrored only once, and then held inside.
+SACCADE_HOST_DEVICE inline int mirrored(int index, int size) {
+  return max(min(abs(index), 2 * (size - 1) - abs(index)), 0);
+}
+
+/// `Count` pixels, `Step` apart, from `top` down, less `level`. Outside the image they are mirrored, or else NaN.
+template <int Count, int Step, bool Mirrors, class Pixel, class Space>
+SACCADE_HOST_DEVICE array<float, Count> load_column(const image_view<const Pixel, Space>& pixels, pixel_index top,
+                                                    float level) {
+  const auto* const column = reinterpret_cast<const char*>(&pixels(mirrored(top.x, pixels.width()), 0));
+  const auto value = [&](const char* place) { return widened(*reinterpret_cast<const Pixel*>(place)) - level; };
+  array<float, Count> values;
+  if (top.y >= 0 && top.y + Count * Step <= pixels.height() && (Mirrors || pixels.extent().contains(top.x, 0))) {
+    const char* place = column + top.y * pixels.pitch();
+    for_each_index<Count>([&](int k) { values[k] = value(place + k * Step * pixels.pitch()); });
   } else {
-    for (const int k : team.share(Columns * Rows)) {
-      const pixel_index at = corner + pixel_index{k % Columns, k / Columns};
-      patch[k] =
-          (pixels.extent().contains(at.x, at.y) ? static_cast<float>(pixels(at.x, at.y)) : beyond(at.x, at.y)) - level;
+    for_each_index<Count>([&](int k) {
+      const int y = top.y + k * Step;
+      const float found = value(column + mirrored(y, pixels.height()) * pixels.pitch());
+      values[k] = Mirrors || pixels.extent().contains(top.x, y) ? found : static_cast<float>(missing);
+    });
+  }
+  return values;
+}
+
+/// By a team: the same for a patch, from its top-left `corner` on.
+template <int Columns, int Rows, bool Mirrors, class Team, class Pixel, class Space>
+SACCADE_HOST_DEVICE void load_patch(const Team& team, const image_view<const Pixel, Space>& pixels, pixel_index corner,
+                                    float level, float* patch) {
+  const extent size = pixels.extent();
+  team.sync();
+  if (Team::size > 1 || !size.contains(corner.x, corner.y) ||
+      !size.contains(corner.x + Columns - 1, corner.y + Rows - 1)) {
+    constexpr int step = 2 * Columns <= Team::size && Rows % 2 == 0 ? 2 : 1;
+    for (const int first : team.share(step * Columns)) {
+      const auto own = load_column<Rows / step, step, Mirrors>(
+          pixels, corner + pixel_index{first % Columns, first / Columns}, level);
+      for_each_index<Rows / step>([&](int k) { patch[first + k * step * Columns] = own[k]; });
     }
+  } else if constexpr (Team::size == 1) {
+    array<Pixel, Columns * Rows> packed;  // A row is too short to convert with wide vectors.
+    for (int row = 0; row < Rows; ++row)
+      memcpy(&packed[row * Columns], &pixels(corner.x, corner.y + row), Columns * sizeof(Pixel));
+    share_unrolled<Columns * Rows>(team, [&](int k) { patch[k] = static_cast<float>(packed[k]) - level; });
   }
   team.sync();
 }
@@ -64,6 +105,9 @@ SACCADE_HOST_DEVICE float between(const auto& patch, int k, vec2f fraction) {
   constexpr bilinear_sampler weights;
   return blend(weights(fraction.x), weights(fraction.y), [&](int dx, int dy) { return patch[k + dy * Stride + dx]; });
 }
+
+/// A point that was not found.
+SACCADE_HOST_DEVICE constexpr vec2f nowhere() { return vec2{missing, missing}.as<float>(); }
 
 /// A symmetric 2×2 matrix.
 struct symmetric2 {

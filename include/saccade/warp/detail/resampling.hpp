@@ -58,6 +58,17 @@ SACCADE_HOST_DEVICE Pixel make_pixel(const auto& compute) {
   }
 }
 
+/// A loop of independent steps: unrolled on a GPU, and vectorised on a CPU.
+template <int Count>
+SACCADE_HOST_DEVICE void for_each_index(const auto& visit) {
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#else
+  SACCADE_INDEPENDENT_ITERATIONS
+#endif
+  for (int k = 0; k < Count; ++k) visit(k);
+}
+
 /// One image, and how it is read.
 template <class Pixel, class Space, sampler Sampler>
 struct resampler {
@@ -73,35 +84,41 @@ struct resampler {
   template <int Count>
   SACCADE_HOST_DEVICE array<Pixel, Count> run(const auto& point_at) const {
     array<Pixel, Count> pixels;
-    array<int, Count> x, y, is_inner;
+    array<unsigned, Count> offsets, is_inner;
     array<float, Count> across, down;
-    int are_inner = 1;
-    int is_any_inner = 0;
+    // Offsets have 32 bits. The rare image that is too large for them takes the slow path throughout.
+    const auto pitch = static_cast<unsigned>(source.pitch());
+    const bool has_room = min(source.width(), source.height()) >= taps && source.pitch() * source.height() >> 32 == 0;
+    const auto columns = static_cast<unsigned>(has_room ? source.width() - taps + 1 : 0);
+    const auto rows = static_cast<unsigned>(source.height() - taps + 1);
+    unsigned are_inner = ~0U;
     for_each_index<Count>([&](int k) {
-      const vec2f point = point_at(k);
-      is_inner[k] = has_taps_inside(point);
-      const tap_place place = tap_place::of<Sampler>({is_inner[k] != 0 ? point.x : least,  //
-                                                      is_inner[k] != 0 ? point.y : least});
-      x[k] = place.first.x;
-      y[k] = place.first.y;
+      const tap_place place = tap_place::of<Sampler>(point_at(k));
+      const auto x = static_cast<unsigned>(place.first.x);
+      const auto y = static_cast<unsigned>(place.first.y);
+      is_inner[k] = -(static_cast<unsigned>(x < columns) & static_cast<unsigned>(y < rows));
+      offsets[k] = (y * pitch + x * unsigned{sizeof(Pixel)}) & is_inner[k];
       across[k] = place.fraction.x;
       down[k] = place.fraction.y;
       are_inner &= is_inner[k];
-      is_any_inner |= is_inner[k];
     });
-    if (is_any_inner != 0) {
+    const auto taps_of = [&offsets, pitch, first = reinterpret_cast<const char*>(source.data())](int k, int row) {
+      return reinterpret_cast<const Pixel*>(first + std::size_t{pitch} * static_cast<unsigned>(row) + offsets[k]);
+    };
+    if (has_room) {
 #ifdef __CUDA_ARCH__
       for_each_index<Count>([&](int k) {
-        pixels[k] =
-            mixed({across[k], down[k]}, [&](int column, int row) { return source.row(y[k] + row)[x[k] + column]; });
+        pixels[k] = mixed({across[k], down[k]}, [&](int column, int row) { return taps_of(k, row)[column]; });
       });
 #else
+      for (int k = 0; k < Count; k += 8) prefetch(*taps_of(k, taps + 1));  // What the next rows will read.
       // Fetching apart from mixing lets the mixing vectorise.
       array<array<Pixel, Count * taps>, taps> near;
-      for (int k = 0; k < Count; ++k) {
+      constexpr int together = Count % 4 == 0 && taps <= 2 ? 4 : 1;
+      for (int k = 0; k < Count; k += together) {
         SACCADE_UNROLL
-        for (int row = 0; row < taps; ++row)
-          memcpy(&near[row][k * taps], &source(x[k], y[k] + row), sizeof(Pixel) * taps);
+        for (int i = 0; i < together * taps; ++i)
+          memcpy(&near[i % taps][(k + i / taps) * taps], taps_of(k + i / taps, i % taps), sizeof(Pixel) * taps);
       }
       for_each_index<Count>([&](int k) {
         store_pixel(pixels[k], mixed({across[k], down[k]}, [&](int column, int row) -> const Pixel& {
@@ -109,59 +126,62 @@ struct resampler {
                     }));
       });
 #endif
+    } else {
+      pixels = {};
     }
-    if (are_inner != 0) return pixels;
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#endif
-    for (int k = 0; k < Count; ++k) {
-      if (is_inner[k] != 0) continue;
-      const vec2f point = point_at(k);
-      pixels[k] =
-          is_in_reach(point) ? at_border(*this, point) : make_pixel<Pixel>([&](int /*channel*/) { return outside; });
-    }
+    if (are_inner == 0) finish_outer(point_at, is_inner, pixels);
     return pixels;
   }
 
  private:
-  /// The least coordinate whose taps are all inside.
-  static constexpr float least = 0.5F * taps - 1;
-
   template <int Count>
-  SACCADE_HOST_DEVICE static void for_each_index(const auto& visit) {
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#else
-    SACCADE_INDEPENDENT_ITERATIONS
-#endif
-    for (int k = 0; k < Count; ++k) visit(k);
-  }
-
-  /// 1 or 0. With an odd number of taps it leaves a margin, since adding a half may round up.
-  SACCADE_HOST_DEVICE int has_taps_inside(vec2f point) const {
-    const auto fits = [](float place, int size) {
-      return static_cast<int>(place >= least) & static_cast<int>(place < static_cast<float>(size - (taps + 1) / 2));
-    };
-    return fits(point.x, source.width()) & fits(point.y, source.height());
-  }
-
-  /// Whether the point is anywhere, and some tap falls on a pixel or its stand-in.
-  SACCADE_HOST_DEVICE bool is_in_reach(vec2f point) const {
+  SACCADE_HOST_DEVICE void finish_outer(const auto& point_at, array<unsigned, Count>& is_done,
+                                        array<Pixel, Count>& pixels) const {
     const float reach = border == border_rule::zero ? 0.5F * taps : float{highest<float>};
-    return point.x > -reach - 1 && point.x < static_cast<float>(source.width()) + reach && point.y > -reach - 1 &&
-           point.y < static_cast<float>(source.height()) + reach;
+    const vec2f last = pixel_index{source.width() - 1, source.height() - 1}.as<float>();
+    const sample beyond = outside;
+    unsigned are_done = ~0U;
+    for_each_index<Count>([&](int k) {
+      const vec2f point = point_at(k);
+      const int is_in_reach = static_cast<int>(point.x >= -reach) & static_cast<int>(point.x < last.x + reach) &
+                              static_cast<int>(point.y >= -reach) & static_cast<int>(point.y < last.y + reach);
+      const Pixel own = load_pixel(pixels[k]);
+      store_pixel(pixels[k],
+                  make_pixel<Pixel>([&](int channel) { return is_in_reach != 0 ? channel_of(own, channel) : beyond; }));
+      is_done[k] |= static_cast<unsigned>(is_in_reach - 1);
+      are_done &= is_done[k];
+    });
+    if (are_done != 0) return;
+#ifdef __CUDA_ARCH__
+    // One copy of the slow path serves all, and since registers cannot be indexed, every place for its result is tried.
+    SACCADE_DETAIL_ROLLED
+    for (int index = 0; index < Count; ++index) {
+      bool is_left = false;
+      for_each_index<Count>([&](int k) { is_left |= k == index && is_done[k] == 0; });
+      if (!is_left) continue;
+      const Pixel pixel = at_border(point_at(index));
+      for_each_index<Count>([&](int k) { pixels[k] = k == index ? pixel : pixels[k]; });
+    }
+#else
+    for (int k = 0; k < Count; ++k) {
+      if (is_done[k] == 0) pixels[k] = at_border(point_at(k));
+    }
+#endif
   }
 
   SACCADE_HOST_DEVICE Pixel mixed(vec2f fraction, const auto& tap) const {
     if constexpr (std::same_as<Sampler, nearest_sampler>) {
       return load_pixel<Pixel>(tap(0, 0));
     } else {
-      const array<float, taps> across = call(weights, fraction.x);
-      const array<float, taps> down = weights(fraction.y);
+      [[maybe_unused]] const array<float, taps> across = call(weights, fraction.x);
+      [[maybe_unused]] const array<float, taps> down = weights(fraction.y);
       return make_pixel<Pixel>([&](int channel) {
         const auto value = [&](int column, int row) { return widened(channel_of<Pixel>(tap(column, row), channel)); };
-        if constexpr (std::integral<sample>) {
-          return rounded_to<sample, !std::same_as<Sampler, bilinear_sampler>>(blend(across, down, value));
+        if constexpr (std::integral<sample> && std::same_as<Sampler, bilinear_sampler>) {
+          const auto of_row = [&](int row) { return Sampler::between(value(0, row), value(1, row), fraction.x); };
+          return rounded_to<sample, false>(Sampler::between(of_row(0), of_row(1), fraction.y));
+        } else if constexpr (std::integral<sample>) {
+          return rounded_to<sample>(blend(across, down, value));
         } else {
           return static_cast<sample>(
               blend(across, down, [&](int column, int row) { return sample_or_gap{value(column, row)}; }).value);
@@ -170,20 +190,17 @@ struct resampler {
     }
   }
 
-  [[gnu::noinline]] SACCADE_HOST_DEVICE static Pixel at_border(resampler self, vec2f point) {
+  SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE Pixel at_border(vec2f point) const {
     constexpr float farthest = 0x1p21F;
     const tap_place place =
         tap_place::of<Sampler>({clamp(point.x, -farthest, farthest), clamp(point.y, -farthest, farthest)});
-    const extent size = self.source.extent();
-    const auto columns =
-        make_array<taps>([&](int k) { return index_inside(self.border, place.first.x + k, size.width); });
-    const auto rows =
-        make_array<taps>([&](int k) { return index_inside(self.border, place.first.y + k, size.height); });
-    const Pixel beyond = make_pixel<Pixel>([&](int /*channel*/) { return self.outside; });
-    return self.mixed(place.fraction, [&](int column, int row) {
-      const bool is_beyond =
-          self.border == border_rule::zero && !size.contains(place.first.x + column, place.first.y + row);
-      return is_beyond ? beyond : self.source(columns[column], rows[row]);
+    const extent size = source.extent();
+    const auto columns = make_array<taps>([&](int k) { return index_inside(border, place.first.x + k, size.width); });
+    const auto rows = make_array<taps>([&](int k) { return index_inside(border, place.first.y + k, size.height); });
+    const Pixel beyond = make_pixel<Pixel>([&](int /*channel*/) { return outside; });
+    return mixed(place.fraction, [&](int column, int row) {
+      const bool is_beyond = border == border_rule::zero && !size.contains(place.first.x + column, place.first.y + row);
+      return is_beyond ? beyond : source(columns[column], rows[row]);
     });
   }
 };

@@ -51,6 +51,25 @@ __device__ T fold_lanes(T value, const auto& combine) {
   return value;
 }
 
+/// Adds up the lanes' arrays, whose length is a power of two, and leaves each lane a share of the sums: the lane's
+/// number times the length over 32 is the index of its first. At each step two lanes trade halves, so that all steps
+/// together take about one shuffle for each element.
+template <int Gap = warp_size / 2, int Count>
+__device__ auto scattered_sums(const array<float, Count>& values) {
+  if constexpr (Gap == 0) {
+    return values;
+  } else if constexpr (Count == 1) {
+    return scattered_sums<Gap / 2>(array<float, 1>{{values[0] + __shfl_xor_sync(all_lanes, values[0], Gap)}});
+  } else {
+    const bool is_upper = (threadIdx.x & Gap) != 0;
+    return scattered_sums<Gap / 2>(make_array<Count / 2>([&](int k) {
+      const float lower = values[k];
+      const float upper = values[Count / 2 + k];
+      return (is_upper ? upper : lower) + __shfl_xor_sync(all_lanes, is_upper ? lower : upper, Gap);
+    }));
+  }
+}
+
 /// Gives every lane the sum.
 __device__ inline int warp_sum(int value) {
 #if __CUDA_ARCH__ >= 800

@@ -40,9 +40,10 @@ class spline_patch {
     const auto sum = [&](const taps& across, const taps& down) {
       return weighted_sum(across, down, [&](int k) { return samples_[k].*member; });
     };
-    const taps across = shares(fraction_.x);
-    const taps down = shares(fraction_.y);
-    return {sum(across, down), {sum(slopes(fraction_.x), down), sum(across, slopes(fraction_.y))}};
+    const taps across = spline_sampler{}(fraction_.x);
+    const taps down = spline_sampler{}(fraction_.y);
+    return {sum(across, down),
+            {sum(spline_sampler::slopes(fraction_.x), down), sum(across, spline_sampler::slopes(fraction_.y))}};
   }
 
   /// The evidence for a source at the point: its signal has the weight as its variance, and flux × weight as its mean.
@@ -51,8 +52,8 @@ class spline_patch {
   /// the filtered source's height at its pixel. Its variance V is the sum over all pairs of pixels of their shares,
   /// their deviations and their correlation. So S R / V has the variance R² / V, and flux times that as its mean.
   SACCADE_HOST_DEVICE evidence_sample for_source(float psf_sigma, float correlation) const {
-    const taps across = shares(fraction_.x);
-    const taps down = shares(fraction_.y);
+    const taps across = spline_sampler{}(fraction_.x);
+    const taps down = spline_sampler{}(fraction_.y);
     const auto with_profile = [&](taps values, float fraction) {
       for (int k = 0; k < 4; ++k)
         values[k] *= std::exp(-square((static_cast<float>(k - 1) - fraction) / (2 * psf_sigma)));
@@ -85,22 +86,8 @@ class spline_patch {
  private:
   using taps = array<float, 4>;
 
-  SACCADE_HOST_DEVICE static taps shares(float t) {
-    const float u = 1 - t;
-    return {{u * u * u / 6, 2.0F / 3 - t * t * (1 - t / 2), 2.0F / 3 - u * u * (1 - u / 2), t * t * t / 6}};
-  }
-  SACCADE_HOST_DEVICE static taps slopes(float t) {
-    const float u = 1 - t;
-    return {{-u * u / 2, t * (1.5F * t - 2), u * (2 - 1.5F * u), t * t / 2}};
-  }
   SACCADE_HOST_DEVICE static float weighted_sum(const taps& across, const taps& down, const auto& value) {
-    float sum = 0;
-    SACCADE_UNROLL
-    for (int row = 0; row < 4; ++row) {
-      sum += down[row] * (across[0] * value(4 * row) + across[1] * value(4 * row + 1) + across[2] * value(4 * row + 2) +
-                          across[3] * value(4 * row + 3));
-    }
-    return sum;
+    return blend(across, down, [&](int column, int row) { return value(4 * row + column); });
   }
 
   array<evidence_sample, 16> samples_;

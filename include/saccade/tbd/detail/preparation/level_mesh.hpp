@@ -4,6 +4,7 @@
 #include "saccade/primitives/statistics.hpp"
 #include "saccade/tbd/detail/pixel_runs.hpp"
 #include "saccade/tbd/detail/preparation/texture.hpp"
+#include "saccade/warp/samplers.hpp"
 
 namespace saccade::detail {
 
@@ -132,13 +133,13 @@ struct subtract_mesh {
       const array<vec2f, 2> around = levels_around(corner, frame);
       const auto end = [&](int k) {
         const vec2f pair = along == 1 ? around[k] : vec2f{around[0][k], around[1][k]};
-        return pair.x + (place(0, across) - static_cast<float>(corner[across])) * (pair.y - pair.x);
+        return bilinear_sampler::between(pair.x, pair.y, place(0, across) - static_cast<float>(corner[across]));
       };
       const vec2f ends{end(0), end(1)};
       const float least_share = cell == first ? -1 : 0;
       run.for_all([&](int i) {
         const float share = place(i, along) - static_cast<float>(cell);
-        const float level = ends.x + share * (ends.y - ends.x);
+        const float level = bilinear_sampler::between(ends.x, ends.y, share);
         levels[i] = share >= least_share ? level : levels[i];
       });
     }

@@ -145,16 +145,20 @@ struct find_features {
   /// filter leaves around a stronger spot, which moves when the blur changes.
   SACCADE_HOST_DEVICE static bool is_spot(const auto& image, int x, int y) {
     const float sign = image(x, y) > 0 ? 1 : -1;
-    if (sign * image(x + 1, y) > sign * image(x, y) || !peaks_at(image, x, y, sign)) return false;
+    const auto at = [&](int dx, int dy) { return sign * image(x + dx, y + dy); };
+    if (max(max(at(-1, 0), at(1, 0)), max(at(0, -1), at(0, 1))) > at(0, 0) || !peaks_at(image, x, y, sign))
+      return false;
     const auto bend = [&](int dx, int dy) { return 2 * image(x, y) - image(x + dx, y + dy) - image(x - dx, y - dy); };
     const vec2f elongation{bend(2, 0) - bend(0, 2), (bend(2, 2) - bend(2, -2)) / 2};
     if (!(dot(elongation, elongation) < square(0.7F * (bend(2, 0) + bend(0, 2))))) return false;
+    float deepest = 0;
+    SACCADE_UNROLL
     for (int k = 0; k < 25; ++k) {
-      const pixel_index near = pixel_index{x, y} + (5 * pixel_index{k % 5 - 2, k / 5 - 2}) / 2;
-      if (image.extent().contains(near.x, near.y) && -sign * image(near.x, near.y) > 2 * sign * image(x, y))
-        return false;
+      const float near = image(clamp(x + 5 * (k % 5 - 2) / 2, 0, image.width() - 1),
+                               clamp(y + 5 * (k / 5 - 2) / 2, 0, image.height() - 1));
+      deepest = max(deepest, -sign * near);
     }
-    return true;
+    return deepest <= 2 * at(0, 0);
   }
 
   /// Samples 8×8 pixels that lie 3 apart.
@@ -224,7 +228,7 @@ struct choose_search_level {
     const float coarse = reference->of_level[1].total_belief(team);
     const auto typical = make_array<2>([&](int level) { return reference->of_level[level].typical_weight(team); });
     if (!team.leads()) return;
-    reference->search_level = coarse > min(clamp(0.8F * fine, 40.0F, 100.0F), fine + 3) ? 1 : 0;
+    reference->search_level = coarse > min(clamp(0.8F * fine, 40.0F, 100.0F), 1.4F * fine + 3) ? 1 : 0;
     reference->typical_weights = typical;
     reference->is_set = true;
   }

@@ -140,7 +140,7 @@ SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE fitted_motion fit_motion(const au
         continue;
       sums = sums + motion_sums::of(match, predicted, agreement, fit);
     }
-    sums = team_sum(team, sums);
+    sums = bit_cast<motion_sums>(team.sum_each(bit_cast<array<float, sizeof sums / sizeof(float)>>(sums)));
     fit.matches = sums.matches;
     if (!(sums.trusted > 1e-4F)) break;
     advance(fit, sums, plan, step == plan.steps - 1);

@@ -14,12 +14,19 @@ struct ranking {
   int count;
 };
 
+/// The reference's features that have moved, by rank, and their say for a proposed motion.
+struct voters {
+  array<float, most_features> x, y, responses;
+  array<float, most_features> votes;  ///< With the sign of the response, and 0 past the last.
+};
+
 struct pairing {
   /// Of all features, and of those that do not stand at the same place in both images.
   enum layer : std::uint8_t { all, moved };
 
   array<ranking, 2> of_reference;
   array<ranking, 2> of_frame;
+  voters moved_features;
   array<int, most_features> partners;  ///< The frame's feature that looks most like each of the reference's, or -1.
 };
 
@@ -93,6 +100,14 @@ struct pair_features {
                   (static_cast<int>(values[other] == own) & static_cast<int>(other < k));
       order.ranks[k] = before;
       order.cells[before] = k;
+      if (is_frame || layer != pairing::moved) continue;
+      const float say =
+          features.belief(k, false) * (features.is_sparse ? 0.25F + 0.75F * features.strength(k, false) : 1);
+      voters& moved = target->moved_features;
+      moved.x[before] = features.positions[k].x;
+      moved.y[before] = features.positions[k].y;
+      moved.responses[before] = features.responses[k];
+      moved.votes[before] = own > 0 ? std::copysign(say, features.responses[k]) : 0;
     }
     if (team.leads()) order.count = count;
   }

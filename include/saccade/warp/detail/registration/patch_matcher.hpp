@@ -6,7 +6,7 @@
 #pragma once
 
 #include "saccade/warp/detail/patches.hpp"
-#include "saccade/warp/samplers.hpp"
+#include "saccade/warp/detail/resampling.hpp"
 
 namespace saccade::detail {
 
@@ -22,6 +22,8 @@ class patch_matcher {
   /// toward `radius`, which is at most 7.
   SACCADE_HOST_DEVICE patch_match operator()(const auto& team, const auto& reference, vec2f from, array<vec2f, 2> axes,
                                              const auto& frame, vec2f guess, float radius) {
+    const auto nearest = [](const auto& image, vec2f point) { return interpolate(nearest_sampler{}, point, image); };
+    if ((nearest(reference, from) > 0) != (nearest(frame, guess) > 0)) return not_found();  // It is out of reach.
     take_reference(team, reference, from, axes, radius);
     vec2f place = guess;
     for (int count = 0; count < 8 && dot(place - guess, place - guess) < square(3.0F); ++count) {
@@ -44,7 +46,7 @@ class patch_matcher {
       const float unexplained = max(1 - square(correlation), 0.0F) / (correlation * independent_samples);
       return {place, (unexplained * curvature.inverse()).widened_by(square(0.02F)), frame_[reach * stride + reach]};
     }
-    return {vec2{missing, missing}.as<float>(), {1, 0, 1}, 0};
+    return not_found();
   }
 
  private:
@@ -52,30 +54,31 @@ class patch_matcher {
   static constexpr int stride = 2 * reach + 2;
   static constexpr int cells = (2 * reach + 1) * stride;
 
+  SACCADE_HOST_DEVICE static patch_match not_found() { return {nowhere(), {1, 0, 1}, 0}; }
+
   SACCADE_HOST_DEVICE static vec2f offset_of(int k) {
-    return pixel_index{k % stride - reach, k / stride - reach}.as<float>();
+    return pixel_index{(k & (stride - 1)) - reach, k / stride - reach}.as<float>();
   }
 
   SACCADE_HOST_DEVICE void take_reference(const auto& team, const auto& image, vec2f centre, array<vec2f, 2> axes,
                                           float radius) {
-    const vec2f last = pixel_index{image.width() - 1, image.height() - 1}.as<float>();
-    for (const int k : team.share(cells)) {
-      const vec2f offset = offset_of(k);
-      const vec2f point = centre + offset.x * axes[0] + offset.y * axes[1];
-      const bool is_read = dot(offset, offset) < square(radius + 1) && min(point.x, point.y) >= 0 && point.x < last.x &&
-                           point.y < last.y;
-      reference_[k] = is_read ? interpolate(bilinear_sampler{}, point, image) : static_cast<float>(missing);
-      taper_[k] = square(max(1 - dot(offset, offset) / square(radius), 0.0F));
-    }
+    share_unrolled<cells>(team, [&](int k) {
+      taper_[k] = square(max(0.0F, 1 - dot(offset_of(k), offset_of(k)) * (1 / square(radius))));
+    });
+    const auto point_of = [=](int k) { return centre + offset_of(k).x * axes[0] + offset_of(k).y * axes[1]; };
+    const auto pixels = resampler<float, typename std::remove_cvref_t<decltype(image)>::memory_space, bilinear_sampler>{
+        image, {}, border_rule::zero, static_cast<float>(missing)};
+    constexpr int size = std::remove_cvref_t<decltype(team)>::size;
+    constexpr int each = divide_up(cells, size);
+    const auto own = pixels.template run<each>([&](int k) { return point_of(min(k * size + team.rank(), cells - 1)); });
+    share_unrolled<cells>(team, [&](int k) { reference_[k] = own[(k - team.rank()) / size]; });
     if (team.leads()) raw_[square(stride)] = 0;
   }
 
   SACCADE_HOST_DEVICE void take_frame(const auto& team, const auto& image, vec2f centre) {
     const tap_place taps = tap_place::of<bilinear_sampler>(centre);
-    load_patch<stride, stride>(
-        team, image, taps.first - pixel_index{reach, reach}, 0,
-        [](int /*x*/, int /*y*/) { return static_cast<float>(missing); }, raw_.begin());
-    for (const int k : team.share(cells)) frame_[k] = between<stride>(raw_, k, taps.fraction);
+    load_patch<stride, stride, false>(team, image, taps.first - pixel_index{reach, reach}, 0, raw_.begin());
+    share_unrolled<cells>(team, [&](int k) { frame_[k] = between<stride>(raw_, k, taps.fraction); });
     team.sync();
   }
 

@@ -8,6 +8,7 @@
 #include "saccade/core/random.hpp"
 #include "saccade/warp/detail/registration/motion_fit.hpp"
 #include "saccade/warp/detail/registration/pairing.hpp"
+#include "saccade/warp/detail/resampling.hpp"
 
 namespace saccade::detail {
 
@@ -22,6 +23,7 @@ struct proposal {
   static constexpr int similarities = 512;
   static constexpr int rotations = 12 * 11 / 2 * prominent * prominent;
   static constexpr int count = shifts + similarities + rotations;
+  static constexpr int groups = count / 16;
 
   SACCADE_HOST_DEVICE static proposal numbered(int index, const auto& input) {
     const ranking& from = input.pairs->of_reference[pairing::moved];
@@ -58,87 +60,73 @@ struct proposal {
   }
 };
 
-/// The reference's features that have moved, in a team's scratch memory.
-class proposal_judge {
- public:
-  SACCADE_HOST_DEVICE void load(const auto& team, const auto& input) {
-    const feature_set& features = input.reference->searched();
-    const ranking& order = input.pairs->of_reference[pairing::moved];
-    for (const int rank : team.share(most_features)) {
-      const int cell = order.cells[rank];
-      x_[rank] = features.positions[cell].x;
-      y_[rank] = features.positions[cell].y;
-      responses_[rank] = features.responses[cell];
-      const float say =
-          features.belief(cell, false) * (features.is_sparse ? 0.25F + 0.75F * features.strength(cell, false) : 1);
-      votes_[rank] = rank < order.count ? std::copysign(say, features.responses[cell]) : 0;
-    }
-    team.sync();
+/// By a team: how well the frame bears out a motion, which puts each position at place_of(position). A feature says
+/// nearly 1 for it if the frame is far above its noise there, at `gain` times the feature's own response. On average it
+/// says nothing for a wrong motion. Those of the ranks `silent` say nothing.
+template <class Team, class Space>
+SACCADE_HOST_DEVICE float support_for(const Team& team, const search_input<Space>& input, float gain,
+                                      array<int, 2> silent, const auto& place_of) {
+  constexpr int each = Team::size > 1 ? most_features / Team::size : 32;
+  const voters& moved = input.pairs->moved_features;
+  const resampler<float, Space, nearest_sampler> frame{input.searched().response, {}, border_rule::zero, 0};
+  const float spread = input.frame->spread;
+  array<float, each> sums{};
+  for (int first = 0; first < input.pairs->of_reference[pairing::moved].count; first += each * Team::size) {
+    const auto rank_of = [&](int k) { return first + k * Team::size + team.rank(); };
+    const auto values =
+        frame.template run<each>([&](int k) { return place_of(vec2f{moved.x[rank_of(k)], moved.y[rank_of(k)]}); });
+    for_each_index<each>([&](int k) {
+      const float found = std::fabs(values[k]);
+      const float expected = std::fabs(gain * moved.responses[rank_of(k)]);
+      const float vote = moved.votes[rank_of(k)] * (values[k] / (found + 2 * spread)) *
+                         ((found + expected) / (2 * max(found, expected)));
+      const int counts = static_cast<int>(!std::isnan(vote)) & static_cast<int>(rank_of(k) != silent[0]) &
+                         static_cast<int>(rank_of(k) != silent[1]);
+      sums[k] += __builtin_bit_cast(float, __builtin_bit_cast(int, vote) & -counts);
+    });
   }
+  float sum = 0;
+  for (const float part : sums) sum += part;
+  return team_sum(team, sum);
+}
 
-  /// What the feature of a rank says for a motion: nearly 1 if the frame is far above its noise where
-  /// place_of(position) puts it, at `gain` times the feature's own response. On average it says nothing for a wrong
-  /// motion.
-  SACCADE_HOST_DEVICE float vote(int rank, const auto& response, float spread, float gain, const auto& place_of) const {
-    const vec2f place = place_of(vec2f{x_[rank], y_[rank]}) + vec2f{0.5F, 0.5F};
-    const bool is_inside = min(place.x, place.y) >= 0 && place.x < static_cast<float>(response.width()) &&
-                           place.y < static_cast<float>(response.height());
-    const float value = is_inside ? response(static_cast<int>(place.x), static_cast<int>(place.y)) : 0;
-    const float found = abs(value);
-    const float expected = abs(gain * responses_[rank]);
-    const float said =
-        votes_[rank] * (value / (found + 2 * spread)) * ((found + expected) / (2 * max(found, expected)));
-    return std::isnan(said) ? 0 : said;
+/// A team of one warp makes a few proposals, scores one after the other, and keeps its best. Most numbers give none.
+template <class Space>
+struct score_proposals {
+  static constexpr int team_size = 32;
+  static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
+  static constexpr int each = proposal::count / proposal::groups;
+  using scratch = array<proposal, each>;
+
+  search_input<Space> input;
+  std::uint64_t* best_of_group;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int group, scratch& guesses) const {
+    const auto number = [&](int k) { return k * proposal::groups + group; };
+    for (const int k : team.share(each)) guesses[k] = proposal::numbered(number(k), input);
+    team.sync();
+    std::uint64_t best = sort_key::none;
+    for (int k = 0; k < each; ++k) {
+      if (guesses[k].before[0] >= 0) best = min(best, sort_key::of_score(score(team, guesses[k]), number(k)));
+    }
+    if (team.leads()) best_of_group[group] = best;
   }
 
   /// The features that a proposal was made from have no vote.
-  SACCADE_HOST_DEVICE float score(const proposal& guess, const auto& input) const {
+  SACCADE_HOST_DEVICE float score(const auto& team, const proposal guess) const {
     const feature_set& features = input.reference->searched();
-    const ranking& order = input.pairs->of_reference[pairing::moved];
+    const auto rank_of = [&](int cell) {
+      return cell >= 0 ? input.pairs->of_reference[pairing::moved].ranks[cell] : -1;
+    };
     const vec2f from = features.positions[guess.before[0]];
     const vec2f to = input.frame->positions[guess.after];
-    const auto response = input.searched().response;
-    const float spread = input.frame->spread;
-    const float gain = input.frame->responses[guess.after] / features.responses[guess.before[0]];
-    const auto vote_of = [&](int rank) {
-      return vote(rank, response, spread, gain, [&](vec2f point) {
-        return to + guess.turn.x * (point - from) + guess.turn.y * perpendicular(point - from);
-      });
-    };
-    float sum = 0;
-    for (const int cell : guess.before) sum -= cell >= 0 ? vote_of(order.ranks[cell]) : 0;
-    constexpr int together = 8;
-    for (int first = 0; first < order.count; first += together) {
-      SACCADE_UNROLL
-      for (int k = 0; k < together; ++k) sum += vote_of(first + k);
-    }
+    const float sum = support_for(
+        team, input, input.frame->responses[guess.after] / features.responses[guess.before[0]],
+        {{rank_of(guess.before[0]), rank_of(guess.before[1])}},
+        [=](vec2f point) { return to + guess.turn.x * (point - from) + guess.turn.y * perpendicular(point - from); });
     // Two stars, or a lattice, also match themselves when turned by 180°, so that must do clearly better.
     return guess.turn.x < 0 ? sum - 0.2F * abs(sum) : sum;
-  }
-
- private:
-  array<float, most_features> x_, y_, responses_, votes_;
-};
-
-/// Each thread scores one proposal, and each team keeps its best.
-template <class Space>
-struct score_proposals {
-  static constexpr int team_size = 256;
-  static constexpr int teams = proposal::count / team_size;
-  using scratch = proposal_judge;
-
-  search_input<Space> input;
-  std::uint64_t* best_of_team;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& judge) const {
-    judge.load(team, input);
-    std::uint64_t best = sort_key::none;
-    for (const int k : team.share(team_size)) {
-      const proposal guess = proposal::numbered(index * team_size + k, input);
-      if (guess.before[0] >= 0) best = min(best, sort_key::of_score(judge.score(guess, input), index * team_size + k));
-    }
-    best = team_min(team, best);
-    if (team.leads()) best_of_team[index] = best;
   }
 };
 
@@ -146,53 +134,46 @@ struct score_proposals {
 /// fits the pairs that look alike from there, and keeps that fit if it scores better.
 template <class Space>
 struct choose_guess {
-  static constexpr int team_size = 128;
-  struct scratch {
-    proposal_judge judge;
-    array<feature_match, most_features> matches;
-  };
+  static constexpr int team_size = 256;
+  using scratch = array<feature_match, most_features>;
 
   search_input<Space> input;
-  const std::uint64_t* best_of_team;
+  const std::uint64_t* best_of_group;
   camera_motion* target;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& memory) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& matches) const {
     std::uint64_t best = sort_key::none;
-    for (const int k : team.share(score_proposals<Space>::teams)) best = min(best, best_of_team[k]);
+    for (const int k : team.share(proposal::groups)) best = min(best, best_of_group[k]);
     best = team_min(team, best);
     camera_motion motion;
-    if (best != sort_key::none) motion = improved(team, proposal::numbered(sort_key::index(best), input), memory);
+    if (best != sort_key::none) motion = improved(team, proposal::numbered(sort_key::index(best), input), matches);
     if (team.leads()) *target = motion;
   }
 
-  SACCADE_HOST_DEVICE camera_motion improved(const auto& team, const proposal& guess, scratch& memory) const {
+  SACCADE_HOST_DEVICE camera_motion improved(const auto& team, const proposal& guess, scratch& matches) const {
     const int level = input.reference->search_level;
     const feature_set& features = input.reference->searched();
     const auto before = [&](int cell) { return input.centred(features.positions[cell], level); };
     const auto after = [&](int cell) {
-      return cell >= 0 ? input.centred(input.frame->positions[cell], level) : vec2{missing, missing}.as<float>();
+      return cell >= 0 ? input.centred(input.frame->positions[cell], level) : nowhere();
     };
     const camera_motion rough = camera_motion::through(before(guess.before[0]), after(guess.after), guess.turn);
 
     const float variance = square(0.5F * input.pixel_length(level));
     for (const int cell : team.share(most_features))
-      memory.matches[cell] = {before(cell), after(input.pairs->partners[cell]), {variance, 0, variance}};
-    memory.judge.load(team, input);
+      matches[cell] = {before(cell), after(input.pairs->partners[cell]), {variance, 0, variance}};
+    team.sync();
     const fitted_motion fit =
-        fit_motion(team, memory.matches.begin(), most_features, {rough, 0.03F}, {.steps = 4, .is_moving = true});
+        fit_motion(team, matches.begin(), most_features, {rough, 0.03F}, {.steps = 4, .is_moving = true});
     if (fit.matches < 10) return rough;
 
-    const float gain = input.frame->spread / features.spread;
-    float lead = 0;
-    for (const int rank : team.share(most_features)) {
-      const auto vote_for = [&](const camera_motion& motion) {
-        return memory.judge.vote(rank, input.searched().response, input.frame->spread, gain, [&](vec2f point) {
-          return input.on_level(motion(input.centred(point, level)), level);
-        });
-      };
-      lead += vote_for(fit.motion) - vote_for(rough);
-    }
-    return team_sum(team, lead) > 0 ? fit.motion : rough;
+    const auto support = [&](const camera_motion& motion) {
+      const homography_in_floats map = motion.in_floats();
+      const centred_coordinates own{input.coordinates.centre / input.searched().unit, 1 / input.pixel_length(level)};
+      return support_for(team, input, input.frame->spread / features.spread, {{-1, -1}},
+                         [=](vec2f point) { return own.to_pixel(map(own.from_pixel(point))); });
+    };
+    return support(fit.motion) > support(rough) ? fit.motion : rough;
   }
 };
 

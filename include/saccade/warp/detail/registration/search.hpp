@@ -5,113 +5,16 @@
 // and of the search level are looked for where that puts them, and the motion is fitted again, to all.
 #pragma once
 
-#include "saccade/warp/detail/registration/patch_matcher.hpp"
-#include "saccade/warp/detail/registration/proposals.hpp"
-#include "saccade/warp/detail/registration/verdict.hpp"
+#include "saccade/warp/detail/registration/matching.hpp"
 
 namespace saccade::detail {
-
-/// All that the search for one frame's motion keeps in the backend's memory.
-struct search_state {
-  feature_set features;
-  pairing pairs;
-  array<std::uint64_t, proposal::count / 256> best_proposals;
-  camera_motion guess;
-  match_sets sets;
-  array<judged_motion, 3> rough;
-  array<judged_motion, 2> refined;
-
-  SACCADE_HOST_DEVICE const judged_motion& best_rough() const {
-    const judged_motion& better = rough[1].beats(rough[0]) ? rough[1] : rough[0];
-    return rough[2].beats(better) ? rough[2] : better;
-  }
-};
-
-/// A team of one warp looks for one feature.
-template <class Space>
-struct match_features {
-  static constexpr int team_size = 32;
-  static constexpr bool vectorised = true;
-  static constexpr bool waits_for_memory = true;
-  using scratch = patch_matcher;
-
-  search_input<Space> input;
-  search_state* state;
-  bool is_second_round;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& matcher) const {
-    const int set = index / most_features;
-    const int cell = index % most_features;
-    const int level = is_second_round ? set : input.reference->search_level;
-    if (level > input.reference->search_level) return;
-    const feature_set& features = input.reference->of_level[level];
-    const camera_motion motion =
-        is_second_round ? state->best_rough().fit.motion : (set == pairing::moved ? state->guess : camera_motion{});
-    const auto in_frame = [&](vec2f position) { return input.on_level(motion(input.centred(position, level)), level); };
-    const auto frame = input.frame_levels[level].response;
-    const vec2f from = features.positions[cell];
-    const vec2f guess = in_frame(from);
-
-    feature_match match{input.centred(from, level), vec2{missing, missing}.as<float>(), {1, 0, 1}};
-    match_standing standing{};
-    const bool is_inside = min(guess.x, guess.y) >= 1 && guess.x + 2 <= static_cast<float>(frame.width()) &&
-                           guess.y + 2 <= static_cast<float>(frame.height());
-    if ((features.belief(cell, false) > 0 || (is_second_round && level > 0 && features.responses[cell] != 0)) &&
-        is_inside && (!is_second_round || state->best_rough().status == alignment_status::ok)) {
-      const vec2f across = (in_frame(from + vec2f{4, 0}) - guess) / 4.0F;
-      const vec2f down = (in_frame(from + vec2f{0, 4}) - guess) / 4.0F;
-      const float area = cross(across, down);
-      const patch_match found = matcher(team, input.reference_levels[level].response, from,
-                                        {{vec2f{down.y, -across.y} / area, vec2f{-down.x, across.x} / area}}, frame,
-                                        guess, features.is_sparse ? 5.0F : 7.0F);
-      match.to = input.centred(found.position, level);
-      match.covariance = square(input.pixel_length(level)) * found.covariance;
-      match.wobble = features.is_sparse ? 0.05F * input.pixel_length(level) : 0;
-      const bool is_searched = level == input.reference->search_level;
-      const bool is_still =
-          match.stands_still() || (is_searched && state->pairs.of_reference[pairing::moved].prominences[cell] == 0);
-      const bool is_near = norm(found.position - from) < 1.5F;
-      const float seen = is_searched ? belief_in(found.response / state->features.noise) : 1;
-      const float strength = features.strength(cell, is_still);
-      standing = {.belief = features.belief(cell, is_still || is_near),
-                  .weight = features.weight(cell, is_still),
-                  .seen = seen,
-                  .solidity = features.is_sparse ? clamp(2 * strength - 0.1F, 0.0F, 0.2F) : min(strength, 0.2F)};
-      const float share =
-          clamp(3 * standing.weight / input.reference->typical_weights[level], is_near ? 0 : 0.3F, 1.0F);
-      match.trust = features.is_sparse ? max(share * standing.belief * seen, 0.03F)
-                                       : max(standing.belief * seen, is_second_round ? 0.5F : 0.03F);
-      if (!is_second_round) add_standing(team, set, cell, found.response, standing);
-    }
-    if (!team.leads()) return;
-    state->sets.matches[index] = match;
-    state->sets.standings[index] = standing;
-  }
-
-  SACCADE_HOST_DEVICE void add_standing(const auto& team, int layer, int cell, float response,
-                                        match_standing& standing) const {
-    const ranking& order = state->pairs.of_reference[layer];
-    int rivals = 0;
-    for (const int k : team.share(most_features))
-      rivals += state->pairs.of_frame[layer].prominences[k] > prominence(response) ? 1 : 0;
-    // A cell shows only its best, so where most cells have a rival, there are more of them than cells.
-    const auto cells = static_cast<float>(input.searched().cells.count() + 2);
-    const float expected =
-        -cells * std::log1p(-static_cast<float>(max(team_sum(team, rivals), order.ranks[cell]) + 1) / cells) * 2;
-    const float area = static_cast<float>(input.searched().response.extent().area()) *
-                       square(input.pixel_length(input.reference->search_level));
-    if (order.prominences[cell] == 0) standing.belief = 0;
-    standing.rarity = standing.seen * area / expected;
-    standing.rank = order.ranks[cell];
-  }
-};
 
 /// Each team fits one motion. In the first round, those are one that stays at rest if anything does, one of the
 /// features that have moved a little, and one from the guess. The second round again fits with and without what stands
 /// still, since only the fine level can tell a small motion from none.
 template <class Space>
 struct fit_motions {
-  static constexpr int team_size = 128;
+  static constexpr int team_size = 256;
 
   search_input<Space> input;
   search_state* state;
@@ -149,7 +52,7 @@ struct fit_motions {
 /// One team fits the model that was asked for, if there is one, and writes the result.
 template <class Space>
 struct report_alignment {
-  static constexpr int team_size = 128;
+  static constexpr int team_size = 256;
 
   search_input<Space> input;
   const search_state* state;
@@ -167,7 +70,8 @@ struct report_alignment {
   SACCADE_HOST_DEVICE alignment_status reason_against(const auto& team, alignment_status found) const {
     if (!input.reference->is_set) return alignment_status::no_reference;
     if (input.reference->searched().is_blank(team)) return alignment_status::featureless_reference;
-    return state->features.is_blank(team) ? alignment_status::featureless_frame : found;
+    if (state->features.is_blank(team)) return alignment_status::featureless_frame;
+    return input.reference->searched().total_belief(team) < 2 ? alignment_status::lone_source : found;
   }
 
   SACCADE_HOST_DEVICE alignment of_model(const auto& team, const judged_motion& best) const {

@@ -11,7 +11,7 @@ struct match_standing {
   float belief;    ///< In the reference's feature. 0 if it was not looked for.
   float weight;    ///< Its say.
   float seen;      ///< The belief in what was found.
-  float solidity;  ///< Up to 0.2, for one that is plainly no flaw of the sensor.
+  float solidity;  ///< Up to 1, for one that is plainly no flaw of the sensor.
   float rarity;    ///< The area that holds one feature as prominent as what was found, in centred coordinates.
   int rank;
 };
@@ -93,7 +93,7 @@ struct match_tally {
             point_spread::of(match.from, say),
             match.stands_still() ? say : 0,
             standing.weight,
-            standing.solidity * agreement};
+            standing.solidity * min(2 * match.agreement(predicted, slack) * standing.seen, 1.0F)};
   }
 
   SACCADE_HOST_DEVICE bool stands_still() const { return still_weight >= 0.7F * agreeing.weight; }
@@ -122,9 +122,8 @@ SACCADE_HOST_DEVICE inline alignment_status status_of(const match_tally& tally, 
   if (!(evidence > rivals_of(fit, tolerance) + 5 && evidence > tally.best_evidence + 1))
     return alignment_status::no_match;
   // Under cloud, dust and hot pixels still match, but they are a small part of what the reference showed.
-  const bool is_remnant =
-      tally.stands_still() && (tally.agreeing.weight < 0.2F * tally.sought_weight || tally.solidity < 0.3F);
-  return is_remnant ? alignment_status::no_match : alignment_status::ok;
+  const bool is_remnant = tally.stands_still() && tally.agreeing.weight < 0.2F * tally.sought_weight;
+  return is_remnant || tally.solidity < 1.2F ? alignment_status::no_match : alignment_status::ok;
 }
 
 }  // namespace saccade::detail

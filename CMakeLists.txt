@@ -4,7 +4,7 @@ list(TRANSFORM saccade_version REPLACE ".* " "")
 list(JOIN saccade_version . saccade_version)
 project(saccade VERSION ${saccade_version} DESCRIPTION "Vision and tracking primitives for GPU and CPU" LANGUAGES CXX)
 
-option(SACCADE_DEMO "Build the demonstration, which needs no other library, even without the examples" OFF)
+option(SACCADE_DEMO "Build the demonstration, which needs no other library" OFF)
 option(SACCADE_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(SACCADE_BINDINGS "Build the examples for MPI, Python and Octave too, where those are found" ON)
 option(SACCADE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -29,7 +29,7 @@ extern int width, height, count, index, rank, ranks, pitch_bytes;
 extern double time, x, y, z;
 extern sc::extent size;
 extern std::uint8_t *pixels, *data;
-extern image<std::uint8_t> frame, frames, edges, blurred, crops;
+extern image<std::uint8_t> frame, next_frame, frames, edges, blurred, crops;
 extern image<float> floats, filtered, dark, flat, prepared_frame;
 extern image<sc::best_velocity> best, total;
 extern sc::bit_mask<backend> mask, crop_mask, candidates, strong;

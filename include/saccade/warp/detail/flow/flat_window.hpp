@@ -24,7 +24,8 @@ SACCADE_HOST_DEVICE inline vectorn<float, 5> moment_terms(float a, float b) { re
 
 /// 1 or 0. As in OpenCV, a pixel outside the image has no slope.
 SACCADE_HOST_DEVICE inline float is_within(int index, int size) {
-  return static_cast<float>(static_cast<int>(static_cast<unsigned>(index) < static_cast<unsigned>(size)));
+  const int mask = (index - size) >> 31 & ~(index >> 31);  // A comparison would become a branch.
+  return __builtin_bit_cast(float, mask& __builtin_bit_cast(int, 1.0F));
 }
 
 /// Each call is by the whole team. `level` is taken from every pixel, so that a bright sky costs no digits.

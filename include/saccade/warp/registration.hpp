@@ -32,10 +32,10 @@ class registration {
   void set_reference(checked<image_view<const Pixel, space>> reference) {
     require_equal("the reference's batch size", reference.batch(), 1);
     reference_levels_ = band_pass(reference, reference_responses_);
-    detail::reference_features* const kept = reference_.data();
+    detail::registering::reference_features* const kept = reference_.data();
     for (const int level : {0, 1})
       find_features(reference_levels_, &kept->level_numbers[level], &kept->of_level[level]);
-    backend().for_each_team(1, detail::choose_search_level{kept});
+    backend().for_each_team(1, detail::registering::choose_search_level{kept});
   }
 
   /// Enqueues aligning each frame of a batch, to a `result` or a buffer with an element for each. Frames may have
@@ -63,32 +63,33 @@ class registration {
              make_image<float>(backend(), cleaned_.level(level_number(1)).extent())}};
   }
 
-  detail::band_levels<space> levels_in(responses& storage) const {
+  detail::registering::band_levels<space> levels_in(responses& storage) const {
     const auto level = [&](int which) {
-      return detail::band_level<space>{scratch_for(storage[which], cleaned_.level(level_number(which))),
-                                       detail::feature_grid(storage[which].extent()),
-                                       static_cast<float>(1 << level_number(which))};
+      return detail::registering::band_level<space>{scratch_for(storage[which], cleaned_.level(level_number(which))),
+                                                    detail::registering::feature_grid(storage[which].extent()),
+                                                    static_cast<float>(1 << level_number(which))};
     };
     return {{level(0), level(1)}};
   }
 
-  detail::band_levels<space> band_pass(image_view<const Pixel, space> frame, responses& storage) {
+  detail::registering::band_levels<space> band_pass(image_view<const Pixel, space> frame, responses& storage) {
     not_empty(frame.extent());
-    cleaned_(detail::remove_defects<Pixel>{}, frame);
+    cleaned_(detail::registering::remove_defects<Pixel>{}, frame);
     for (const int which : {0, 1}) {
       const auto level = cleaned_.level(level_number(which));
-      apply(backend(), detail::band_pass<Pixel>{}, level, scratch_for(storage[which], level));
+      apply(backend(), detail::registering::band_pass<Pixel>{}, level, scratch_for(storage[which], level));
     }
     return levels_in(storage);
   }
 
-  void find_features(const detail::band_levels<space>& levels, const int* level, detail::feature_set* target) {
-    using task = detail::find_features<Pixel, space>;
+  void find_features(const detail::registering::band_levels<space>& levels, const int* level,
+                     detail::registering::feature_set* target) {
+    using task = detail::registering::find_features<Pixel, space>;
     backend().for_each_team(task::teams, task{cleaned_.level(0), levels, level, target});
   }
 
   void align(image_view<const Pixel, space> frame, alignment* target) {
-    using namespace detail;
+    using namespace detail::registering;
     search_state* const state = state_.data();
     const search_input<space> input{reference_.data(),
                                     &state->features,
@@ -111,9 +112,9 @@ class registration {
   pyramid<Pixel, Backend> cleaned_;
   responses reference_responses_;
   responses frame_responses_;
-  detail::band_levels<space> reference_levels_{};
-  result<detail::reference_features, Backend> reference_;
-  buffer<detail::search_state, Backend> state_;
+  detail::registering::band_levels<space> reference_levels_{};
+  result<detail::registering::reference_features, Backend> reference_;
+  buffer<detail::registering::search_state, Backend> state_;
 };
 
 }  // namespace saccade

@@ -4,7 +4,7 @@
 #include "saccade/stencil/pointwise.hpp"
 #include "saccade/stencil/separable.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 template <class T>
 struct sorted_three {
@@ -89,4 +89,4 @@ struct less_ring {
 template <class Pixel, class Sum = std::conditional_t<std::same_as<Pixel, std::uint8_t>, std::uint16_t, float>>
 using band_pass = fused<binomial_line<axis::x, Sum>, fused<binomial_line<axis::y, Sum>, less_ring>>;
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

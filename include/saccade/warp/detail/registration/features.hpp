@@ -7,7 +7,7 @@
 #include "saccade/warp/detail/cells.hpp"
 #include "saccade/warp/samplers.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 inline constexpr int most_features = 256;
 inline constexpr int description_length = 64;
@@ -234,4 +234,4 @@ struct choose_search_level {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

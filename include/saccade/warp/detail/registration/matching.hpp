@@ -4,7 +4,7 @@
 #include "saccade/warp/detail/registration/patch_matcher.hpp"
 #include "saccade/warp/detail/registration/search_state.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// A team of one warp looks for one feature. The teams make up the two halves of `match_sets`.
 template <class Space>
@@ -107,4 +107,4 @@ struct match_features {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

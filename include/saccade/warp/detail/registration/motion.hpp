@@ -4,7 +4,7 @@
 #include "saccade/core/vectorn.hpp"
 #include "saccade/warp/alignment.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// Coordinates that count from the reference's centre, in halves of its diagonal.
 struct centred_coordinates {
@@ -60,4 +60,4 @@ struct camera_motion {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

@@ -10,7 +10,7 @@
 #include "saccade/warp/detail/patches.hpp"
 #include "saccade/warp/detail/registration/motion.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// A feature of the reference, and where it was found. Lengths are in centred coordinates.
 struct feature_match {
@@ -148,4 +148,4 @@ SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE fitted_motion fit_motion(const au
   return fit;
 }
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

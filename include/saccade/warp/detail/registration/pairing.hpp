@@ -4,7 +4,7 @@
 #include "saccade/warp/detail/registration/features.hpp"
 #include "saccade/warp/detail/registration/motion.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// An image's features from the most prominent down.
 struct ranking {
@@ -136,4 +136,4 @@ struct pair_features {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

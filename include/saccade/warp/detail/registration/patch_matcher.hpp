@@ -8,7 +8,7 @@
 #include "saccade/warp/detail/patches.hpp"
 #include "saccade/warp/detail/resampling.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 struct patch_match {
   vec2f position;  ///< NaN if nothing like the feature lies within three pixels.
@@ -108,4 +108,4 @@ class patch_matcher {
   alignas(32) array<float, stride * stride + 1> raw_;
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

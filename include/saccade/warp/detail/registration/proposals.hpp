@@ -10,7 +10,7 @@
 #include "saccade/warp/detail/registration/pairing.hpp"
 #include "saccade/warp/detail/resampling.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// A similarity between the searched levels, through one or two pairs of features.
 struct proposal {
@@ -177,4 +177,4 @@ struct choose_guess {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

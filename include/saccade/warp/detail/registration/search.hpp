@@ -7,7 +7,7 @@
 
 #include "saccade/warp/detail/registration/matching.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// Each team fits one motion. In the first round, those are one that stays at rest if anything does, one of the
 /// features that have moved a little, and one from the guess. The second round again fits with and without what stands
@@ -104,4 +104,4 @@ struct report_alignment {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

@@ -4,7 +4,7 @@
 #include "saccade/warp/detail/registration/proposals.hpp"
 #include "saccade/warp/detail/registration/verdict.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// All that the search for one frame's motion keeps in the backend's memory.
 struct search_state {
@@ -22,4 +22,4 @@ struct search_state {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

@@ -4,7 +4,7 @@
 #include "saccade/warp/detail/registration/features.hpp"
 #include "saccade/warp/detail/registration/motion_fit.hpp"
 
-namespace saccade::detail {
+namespace saccade::detail::registering {
 
 /// What a match counts for, besides its place.
 struct match_standing {
@@ -126,4 +126,4 @@ SACCADE_HOST_DEVICE inline alignment_status status_of(const match_tally& tally, 
   return is_remnant || tally.solidity < 1.2F ? alignment_status::no_match : alignment_status::ok;
 }
 
-}  // namespace saccade::detail
+}  // namespace saccade::detail::registering

@@ -95,7 +95,47 @@ void add_case(const std::string& name, const std::string& who, auto body) {
   });
 }
 
+void add_warps_to_suite() {
+  const auto on_pixels = [](const std::string& primitive) { return workload{primitive, "pixels", 100'000}; };
+  const auto turn = [](sc::extent size) { return shake(size, 2, {5.3, -4.6}); };
+  add_to_suite(on_pixels("warp"),
+               [=](const auto& run) { time_warp(run, textured_picture(run.square()), turn(run.square())); });
+  add_to_suite(on_pixels("pyramid"), [](const auto& run) {
+    const auto frame = sc::upload(run.backend, textured_picture(run.square()));
+    sc::pyramid levels{run.backend, frame.shape()};
+    run.time([&] { levels(frame); }, 2.33);
+    run.check(differences(sc::upload(run.backend, levels.level(0)).to_host(), frame.to_host()) == 0);
+  });
+  add_to_suite(on_pixels("corner_finder"), [](const auto& run) {
+    const auto frame = sc::upload(run.backend, textured_picture(run.square()));
+    sc::corner_finder find{run.backend, frame.shape()};
+    auto corners = sc::make_list<sc::peak>(run.backend, 2000);
+    run.time([&] { find(frame, corners); }, 1);
+    run.check(corners.to_host().size() > 50);
+  });
+  add_to_suite(on_pixels("registration"),
+               [=](const auto& run) { time_registration(run, {run.square(), turn(run.square())}); });
+#ifdef SACCADE_HAS_OPENCV
+  add_to_suite(
+      on_pixels("warp"),
+      [=](const cpu_trial& run) {
+        const grey_image picture = textured_picture(run.square());
+        run.time(warp_by_opencv(run.backend, picture, turn(run.square())));
+      },
+      "OpenCV");
+#endif
+#ifdef SACCADE_HAS_NPP
+  add_to_suite(
+      on_pixels("warp"),
+      [=](const trial<sc::cuda_backend>& run) {
+        run.time(warp_by_npp{run.backend, textured_picture(run.square()), turn(run.square())});
+      },
+      "NPP");
+#endif
+}
+
 void add_benchmarks() {
+  add_warps_to_suite();
   for (const int degrees : {1, 5, 30}) {
     const std::string name = "homography_4k_" + std::to_string(degrees) + "_degrees";
     const sc::homography mapping = shake({3840, 2160}, degrees, {20, -15});

@@ -18,7 +18,7 @@ TEST_CASE("align lists each frame's motion, and writes the frames without it", "
   const sc::extent size{300, 200};
   const sc::homography tilt{{{1.01, 0.02, -9}, {-0.03, 0.98, 7}, {1e-4, -8e-5, 1}}};
   const auto write = [&](const char* name, const sc::image<float>& frame) {
-    sc::io::write_npy(folder / name, frame.shape(), [&](int /*index*/) -> const sc::image<float>& { return frame; });
+    sc::io::write_npy(folder / name, frame.shape(), [&](int /*index*/) { return frame.to_host(); });
   };
   const auto first = random_texture(size, 1);
   write("0.npy", first);

@@ -1,6 +1,7 @@
 #include "saccade/warp.hpp"
 #include "support/applied.hpp"
 #include "support/data.hpp"
+#include "support/faults.hpp"
 #include "support/images.hpp"
 #ifdef SACCADE_HAS_OPENCV
 #include <opencv2/video/tracking.hpp>
@@ -104,6 +105,21 @@ TEST_CASE("Lucas-Kanade finds a known shift, and drops what it cannot follow", "
   const grey_image stripes = draw(size, [](int x, int) { return 128 + 100 * std::sin(0.3 * x); });
   for (const sc::followed_point& point : flow_between(stripes, stripes, starts))
     CHECK(point.status == sc::flow_status::lost);
+}
+
+TEST_CASE("extreme options for corners and Lucas-Kanade are refused or give a sound result", "[warp]") {
+  const grey_image picture = shifted_texture({60, 50}, 1, {});
+  try_extremes(
+      sc::corner_options{}, [](auto& o) { return std::tie(o.spacing, o.quality); },
+      [&](const auto& options) { return !corners_in(picture, options, 5).empty(); });
+  try_extremes(
+      sc::lucas_kanade_options{},
+      [](auto& o) { return std::tie(o.steps, o.least_step, o.round_trip, o.min_correlation); },
+      [&](const auto& options) {
+        const sc::followed_point point = flow_between(picture, picture, {{.position = {30, 25}}}, options)[0];
+        return point.status != sc::flow_status::ok || norm(point.position - point.start) < 0.01;
+      });
+  starve([](const test_backend& backend) { sc::registration{backend, sc::shape<std::uint8_t>{{60, 50}}}; });
 }
 
 #ifdef SACCADE_HAS_OPENCV

@@ -86,8 +86,8 @@ struct block_team {
   template <int Count>
   __device__ static array<float, Count> sum_each(const array<float, Count>& values) {
     using namespace detail::cuda;
-    constexpr int padded = Count <= 8 ? 8 : (Count <= 32 ? 32 : 64);
-    static_assert(Count <= padded);
+    constexpr int padded = Count <= 8 ? 8 : round_up(Count, warp_size);
+    static_assert(Count <= 64);
     const auto own =
         scattered_sums(make_array<padded>([&](int k) { return k < Count ? values[min(k, Count - 1)] : 0; }));
     if constexpr (warps == 1) {

@@ -24,7 +24,7 @@ struct frame {
     return converted<float>(
         std::identity{},
         [](float red, float green, float blue) {
-          const double sum = luminance<double>(red, green, blue);
+          const auto sum = luminance<double>(red, green, blue);
           const bool is_whole = red == std::floor(red) && green == std::floor(green) && blue == std::floor(blue);
           return static_cast<float>(is_whole ? std::floor(sum + 0.5) : sum);
         },

@@ -84,8 +84,10 @@ struct resampler {
   template <int Count>
   SACCADE_HOST_DEVICE array<Pixel, Count> run(const auto& point_at) const {
     array<Pixel, Count> pixels;
-    array<unsigned, Count> offsets, is_inner;
-    array<float, Count> across, down;
+    array<unsigned, Count> offsets;
+    array<unsigned, Count> is_inner;  // All ones or 0.
+    array<float, Count> across;
+    array<float, Count> down;
     // Offsets have 32 bits. The rare image that is too large for them takes the slow path throughout.
     const auto pitch = static_cast<unsigned>(source.pitch());
     const bool has_room = min(source.width(), source.height()) >= taps && source.pitch() * source.height() >> 32 == 0;
@@ -197,7 +199,7 @@ struct resampler {
     const extent size = source.extent();
     const auto columns = make_array<taps>([&](int k) { return index_inside(border, place.first.x + k, size.width); });
     const auto rows = make_array<taps>([&](int k) { return index_inside(border, place.first.y + k, size.height); });
-    const Pixel beyond = make_pixel<Pixel>([&](int /*channel*/) { return outside; });
+    const auto beyond = make_pixel<Pixel>([&](int /*channel*/) { return outside; });
     return mixed(place.fraction, [&](int column, int row) {
       const bool is_beyond = border == border_rule::zero && !size.contains(place.first.x + column, place.first.y + row);
       return is_beyond ? beyond : source(columns[column], rows[row]);

@@ -26,8 +26,8 @@ struct match_features {
     if (level > input.reference->search_level) return;
     const feature_set& features = input.reference->of_level[level];
     const vec2f from = features.positions[cell];
-    const camera_motion motion =
-        is_second_round ? state->best_rough().fit.motion : (half == pairing::moved ? state->guess : camera_motion{});
+    const camera_motion of_layer = half == pairing::moved ? state->guess : camera_motion{};
+    const camera_motion motion = is_second_round ? state->best_rough().fit.motion : of_layer;
     const auto in_frame = [&](vec2f position) { return input.on_level(motion(input.centred(position, level)), level); };
     const vec2f guess = in_frame(from);
 

@@ -109,7 +109,10 @@ SACCADE_HOST_DEVICE inline void advance(fitted_motion& fit, const motion_sums& s
       {sums.solve<2>(fit.motion), sums.solve<4>(fit.motion), sums.solve<8>(fit.motion)}};
   const int richest =
       min(static_cast<int>(sums.matches > 2.3F) + static_cast<int>(sums.trusted > 7.5F), static_cast<int>(most));
-  const auto pick = [&](int model) { return model == 0 ? solved[0] : (model == 1 ? solved[1] : solved[2]); };
+  const auto pick = [&](int model) {  // An index would move them out of a GPU's registers.
+    if (model == 0) return solved[0];
+    return model == 1 ? solved[1] : solved[2];
+  };
   const auto variance = [&](int model, float prior) {
     return (pick(model).misfit + prior) / (max(2 * sums.trusted - static_cast<float>(2 << model), 0.0F) + prior);
   };

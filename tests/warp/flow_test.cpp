@@ -12,7 +12,7 @@
 
 namespace {
 
-std::vector<sc::peak> corners_in(const grey_image& picture, const sc::corner_options& options, int most) {
+std::vector<sc::peak> corners_in(const auto& picture, const sc::corner_options& options, int most) {
   const test_backend backend;
   const auto frame = sc::upload(backend, picture);
   sc::corner_finder find{backend, frame.shape(), options};
@@ -22,8 +22,7 @@ std::vector<sc::peak> corners_in(const grey_image& picture, const sc::corner_opt
 }
 
 template <int Window = 21>
-std::vector<sc::followed_point> flow_between(const grey_image& first, const grey_image& second,
-                                             const std::vector<sc::peak>& starts,
+std::vector<sc::followed_point> flow_between(const auto& first, const auto& second, const std::vector<sc::peak>& starts,
                                              const sc::lucas_kanade_options& options = {}) {
   const test_backend backend;
   const auto frames = std::pair{sc::upload(backend, first), sc::upload(backend, second)};
@@ -105,6 +104,15 @@ TEST_CASE("Lucas-Kanade finds a known shift, and drops what it cannot follow", "
   const grey_image stripes = draw(size, [](int x, int) { return 128 + 100 * std::sin(0.3 * x); });
   for (const sc::followed_point& point : flow_between(stripes, stripes, starts))
     CHECK(point.status == sc::flow_status::lost);
+}
+
+TEST_CASE("Lucas-Kanade takes floats of any scale, and gaps beside its window", "[warp]") {
+  const double scale = GENERATE(1e-14, 1e12);
+  const auto first = as_type<float>(random_texture({80, 28}, 1), scale);
+  auto second = as_type<float>(random_texture({80, 28}, 1, sc::shift{{-0.3, 0}}), scale);
+  CHECK(corners_in(first, {}, 1).at(0).pixel == corners_in(random_texture({80, 28}, 1), {}, 1).at(0).pixel);
+  second(51, 14) = static_cast<float>(sc::missing);
+  CHECK(flow_between<15>(first, second, {{.position = {40, 14}}})[0].position.x == Approx(40.3).margin(0.1));
 }
 
 TEST_CASE("extreme options for corners and Lucas-Kanade are refused or give a sound result", "[warp]") {

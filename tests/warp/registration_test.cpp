@@ -88,6 +88,37 @@ TEST_CASE("a registration follows stars through seeing, flaws, rotation and a me
   }
 }
 
+TEST_CASE("warm columns are not taken for the scene", "[warp]") {
+  const flawed_sky sky{view, GENERATE(1U, 2U, 3U), 10, 0};
+  const auto with_columns = [](sc::image<float> frame) {
+    for (int k = 0; k < 6; ++k) {
+      for (int y = 0; y < view.height; ++y) frame(30 + 61 * k, y) += static_cast<float>(4 << k);
+    }
+    return frame;
+  };
+  const auto reference = with_columns(sky.exposure({}));
+  const sc::homography motion = moved_by({8.2, -5.5});
+  CHECK(worst_error(alignment_of(reference, with_columns(sky.exposure({.motion = motion, .step = 1}))).to_frame, motion,
+                    view) < 0.3);
+  CHECK(alignment_of(reference, with_columns(sky.exposure({.transparency = 0, .step = 1}))).status !=
+        sc::alignment_status::ok);
+}
+
+TEST_CASE("four stars give a slight rotation, whatever size the registration was built for", "[warp]") {
+  const test_backend backend;
+  const flawed_sky sky{view, 2, 4, 0};
+  const sc::homography motion = sc::affine_map::rotation({-900, 400}, GENERATE(0.003, 0.01));
+  const auto reference = sky.exposure({});
+  const auto frame = sky.exposure({.motion = motion, .step = 1});
+  sc::registration align{backend, sc::shape<float>{{1500, 1000}}};
+  auto found = sc::make_result<sc::alignment>(backend);
+  const auto both = std::pair{sc::upload(backend, reference), sc::upload(backend, frame)};
+  align.set_reference(both.first);
+  align(both.second, found);
+  CHECK(worst_error(found.to_host().to_frame, motion, view) < 0.2);
+  CHECK(worst_error(found.to_host().to_frame, alignment_of(reference, frame).to_frame, view) == 0);
+}
+
 TEST_CASE("with nothing to hold on to, a registration says so", "[warp]") {
   const std::uint64_t seed = GENERATE(1U, 2U, 3U);
   const flawed_sky sky{view, seed};

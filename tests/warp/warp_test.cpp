@@ -94,6 +94,7 @@ TEST_CASE("gaps, variances and masks travel with the pixels", "[warp]") {
   const auto count_gaps = [](const sc::image<float>& image) { return differences(image, image); };
   CHECK(count_gaps(warp_of(source, sc::shift{}, size, sc::cubic_sampler{})) == 1);
   CHECK(warp_of(source, sc::shift{{3, -2}}, size, sc::cubic_sampler{})(5, 6) == source(8, 4));
+  CHECK(count_gaps(warp_of(source, sc::affine_map::rotation({34.5, 9.5}, sc::pi), size, sc::cubic_sampler{})) == 1);
   CHECK(count_gaps(warp_of(source, sc::shift{{0.5, 0}}, size)) == 2 + size.height);
   CHECK(std::isnan(warp_of(source, ripple{}, size)(0, 3)));
   CHECK(warp_of(source, ripple{}, size)(1, 8) == source(3, 8));

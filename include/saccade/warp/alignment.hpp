@@ -50,7 +50,7 @@ struct alignment {
   homography to_frame{missing * matrix3::identity()};
   alignment_status status = alignment_status::no_reference;
   warp_model model = warp_model::shift;  ///< The one that was fitted. A turn by 180° is a similarity.
-  int matches = 0;                       ///< The features that agree with it.
+  int matches = 0;                       ///< That agree with it. A feature may match at each of two levels.
   double scatter = missing;              ///< Their weighted root mean square distance from it, in pixels.
 
   SACCADE_HOST_DEVICE detail::homography_in_floats in_floats() const { return to_frame.in_floats(); }

@@ -34,8 +34,9 @@ struct lesser_eigenvalue : line_stage<axis::y, 1, border_rule::mirror> {
     };
     const float xx = mean(&slope_products::xx);
     const float yy = mean(&slope_products::yy);
-    const float gap_squared = square((xx - yy) / 2) + square(mean(&slope_products::xy));
-    return (xx + yy) / 2 - gap_squared * inverse_root(gap_squared + 0x1p-126F);
+    const float scale = 1 / (xx + yy + 0x1p-126F);  // Fourth powers of the pixels might not fit a float.
+    const float gap_squared = square(scale * (xx - yy)) + square(2 * scale * mean(&slope_products::xy));
+    return (xx + yy) / 2 * (1 - gap_squared * inverse_root(gap_squared + 0x1p-126F));
   }
 };
 

@@ -60,7 +60,8 @@ struct affine_map {
 
   /// Turns by `angle`, in radians from the x axis toward the y axis, and enlarges by `scale`, both about `centre`.
   SACCADE_HOST_DEVICE static affine_map rotation(vec2 centre, double angle, double scale = 1) {
-    const vec2 across = scale * vec2{std::cos(angle), -std::sin(angle)};
+    const auto exact = [](double part) { return abs(part) < 1e-15 ? 0 : part; };  // For quarter turns.
+    const vec2 across = scale * vec2{exact(std::cos(angle)), exact(-std::sin(angle))};
     const vec2 down = perpendicular(across);
     return {{across.x, across.y, centre.x - dot(across, centre)}, {down.x, down.y, centre.y - dot(down, centre)}};
   }

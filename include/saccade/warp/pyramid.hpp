@@ -74,7 +74,7 @@ struct halve_rows {
   }
 
   void enqueue(const auto& backend) {
-    static_assert(std::floating_point<Pixel> || (std::integral<Pixel> && sizeof(Pixel) <= 2),
+    static_assert(std::same_as<Pixel, float> || (std::integral<Pixel> && sizeof(Pixel) <= 2),
                   "saccade: a pyramid's pixels are floats, or integers of up to 16 bits");
     for (image = 0; image < source.batch(); ++image) backend.for_each_team(pieces() * target.height(), *this);
   }

@@ -21,6 +21,7 @@ class registration {
   registration(const Backend& backend, shape<Pixel> largest, const registration_options& options = {})
       : options_(validated(options)),
         cleaned_(backend, {not_empty(largest.extent)}, coarse_level(largest.extent) + 1),
+        coarse_(coarse_level(largest.extent)),
         reference_responses_(make_responses()),
         frame_responses_(make_responses()),
         reference_(backend),
@@ -31,6 +32,8 @@ class registration {
   /// Enqueues taking in the one image that frames are compared with. It need not be kept. Throws if it is too large.
   void set_reference(checked<image_view<const Pixel, space>> reference) {
     require_equal("the reference's batch size", reference.batch(), 1);
+    require_fits("the reference", reference, reference_responses_[0].shape());
+    coarse_ = coarse_level(not_empty(reference.extent()));
     reference_levels_ = band_pass(reference, reference_responses_);
     detail::registering::reference_features* const kept = reference_.data();
     for (const int level : {0, 1})
@@ -56,17 +59,18 @@ class registration {
   }
 
   const Backend& backend() const { return cleaned_.backend(); }
-  int level_number(int which) const { return which == 0 ? 0 : cleaned_.levels() - 1; }
+  int level_number(int which) const { return which == 0 ? 0 : coarse_; }
 
   responses make_responses() const {
     return {{make_image<float>(backend(), cleaned_.level(0).extent()),
-             make_image<float>(backend(), cleaned_.level(level_number(1)).extent())}};
+             make_image<float>(backend(), cleaned_.level(1).extent())}};
   }
 
   detail::registering::band_levels<space> levels_in(responses& storage) const {
     const auto level = [&](int which) {
-      return detail::registering::band_level<space>{scratch_for(storage[which], cleaned_.level(level_number(which))),
-                                                    detail::registering::feature_grid(storage[which].extent()),
+      const auto pixels = cleaned_.level(level_number(which));
+      return detail::registering::band_level<space>{scratch_for(storage[which], pixels),
+                                                    detail::registering::feature_grid(pixels.extent()),
                                                     static_cast<float>(1 << level_number(which))};
     };
     return {{level(0), level(1)}};
@@ -110,6 +114,7 @@ class registration {
 
   registration_options options_;
   pyramid<Pixel, Backend> cleaned_;
+  int coarse_;  ///< The level of the pyramid, which the reference's size decides.
   responses reference_responses_;
   responses frame_responses_;
   detail::registering::band_levels<space> reference_levels_{};

@@ -76,25 +76,27 @@ SACCADE_HOST_DEVICE array<float, Count> load_column(const image_view<const Pixel
   return values;
 }
 
-/// By a team: the same for a patch, from its top-left `corner` on.
-template <int Columns, int Rows, bool Mirrors, class Team, class Pixel, class Space>
+/// By a team: the same for a patch, from its top-left `corner` on. What pads its rows to `Stride` is finite.
+template <int Columns, int Rows, bool Mirrors, int Stride = Columns, class Team, class Pixel, class Space>
 SACCADE_HOST_DEVICE void load_patch(const Team& team, const image_view<const Pixel, Space>& pixels, pixel_index corner,
                                     float level, float* patch) {
   const extent size = pixels.extent();
   team.sync();
   if (Team::size > 1 || !size.contains(corner.x, corner.y) ||
       !size.contains(corner.x + Columns - 1, corner.y + Rows - 1)) {
-    constexpr int step = 2 * Columns <= Team::size && Rows % 2 == 0 ? 2 : 1;
-    for (const int first : team.share(step * Columns)) {
+    constexpr int step = 2 * Stride <= Team::size && Rows % 2 == 0 ? 2 : 1;
+    for (const int first : team.share(step * Stride)) {
       const auto own = load_column<Rows / step, step, Mirrors>(
-          pixels, corner + pixel_index{first % Columns, first / Columns}, level);
-      for_each_index<Rows / step>([&](int k) { patch[first + k * step * Columns] = own[k]; });
+          pixels, corner + pixel_index{min(first % Stride, Columns - 1), first / Stride}, level);
+      for_each_index<Rows / step>([&](int k) { patch[first + k * step * Stride] = own[k]; });
     }
   } else if constexpr (Team::size == 1) {
-    array<Pixel, Columns * Rows> packed;  // A row is too short to convert with wide vectors.
-    for (int row = 0; row < Rows; ++row)
-      memcpy(&packed[row * Columns], &pixels(corner.x, corner.y + row), Columns * sizeof(Pixel));
-    share_unrolled<Columns * Rows>(team, [&](int k) { patch[k] = static_cast<float>(packed[k]) - level; });
+    array<Pixel, Stride * Rows> packed;  // A row is too short to convert with wide vectors.
+    for (int row = 0; row < Rows; ++row) {
+      memcpy(&packed[row * Stride], &pixels(corner.x, corner.y + row), Columns * sizeof(Pixel));
+      for (int column = Columns; column < Stride; ++column) packed[row * Stride + column] = 0;
+    }
+    share_unrolled<Stride * Rows>(team, [&](int k) { patch[k] = static_cast<float>(packed[k]) - level; });
   }
   team.sync();
 }
@@ -115,6 +117,8 @@ struct symmetric2 {
 
   SACCADE_HOST_DEVICE float determinant() const { return xx * yy - xy * xy; }
   SACCADE_HOST_DEVICE float trace() const { return xx + yy; }
+  /// The determinant over the square of the trace, from 0 along one line to a quarter if all directions are alike.
+  SACCADE_HOST_DEVICE float roundness() const { return (1 / trace() * *this).determinant(); }
   SACCADE_HOST_DEVICE symmetric2 inverse() const { return 1 / determinant() * symmetric2{yy, -xy, xx}; }
   /// With `variance` more along every direction.
   SACCADE_HOST_DEVICE symmetric2 widened_by(float variance) const { return {xx + variance, xy, yy + variance}; }

@@ -12,6 +12,8 @@ namespace saccade::detail {
 /// On a GPU, small integers pass through a float's last bits, which is faster than converting them.
 template <class T>
 SACCADE_HOST_DEVICE float widened(T sample) {
+  static_assert(std::same_as<T, float> || (std::integral<T> && sizeof(T) <= 2),
+                "saccade: pixels are mixed in floats, which would round these; convert them, or use nearest_sampler");
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_unsigned_v<T> && sizeof(T) <= 2) return __uint_as_float(0x4b000000U | sample) - 0x1p23F;
 #endif
@@ -21,11 +23,11 @@ SACCADE_HOST_DEVICE float widened(T sample) {
 /// As `convert` does, for a value that is not NaN unless `T` has one. `MayOvershoot` is whether it may not fit.
 template <class T, bool MayOvershoot = true>
 SACCADE_HOST_DEVICE T rounded_to(float value) {
-  if constexpr (std::integral<T> && sizeof(T) <= 2) {
+  if constexpr (std::integral<T>) {
     if constexpr (MayOvershoot) value = clamp(value, float{lowest<T>}, float{highest<T>});
     return static_cast<T>(__builtin_bit_cast(int, value + 0x1.8p23F));
   } else {
-    return convert_to<T>(value);
+    return value;
   }
 }
 

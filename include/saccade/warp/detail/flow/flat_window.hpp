@@ -36,7 +36,7 @@ class flat_window {
   SACCADE_HOST_DEVICE window_sums take(const auto& team, const auto& pixels, vec2f corner, float level) {
     const tap_place taps = tap_place::of<bilinear_sampler>(corner);
     for (const int k : team.share(spare)) raw_[side * stride + k] = smooth_[(side - 1) * stride + k] = 0;
-    load_patch<stride, side, true>(team, pixels, taps.first - pixel_index{1, 1}, level, raw_.begin());
+    load_patch<side, side, true, stride>(team, pixels, taps.first - pixel_index{1, 1}, level, raw_.begin());
     share_unrolled<(side - 1) * stride>(team, [&](int k) { smooth_[k] = between<stride>(raw_, k, taps.fraction); });
     team.sync();
     const auto keep = [&](int k, vec2f slope) {
@@ -62,7 +62,7 @@ class flat_window {
   /// The sums of the slopes, x and y, times the pixels from `corner` on, and likewise from the other three pixels of
   /// its square, in raster order.
   SACCADE_HOST_DEVICE array<float, 8> against(const auto& team, const auto& pixels, pixel_index corner, float level) {
-    load_patch<stride, Window + 1, true>(team, pixels, corner, level, raw_.begin());
+    load_patch<Window + 1, Window + 1, true, stride>(team, pixels, corner, level, raw_.begin());
     return sum_terms<cells>(team, [&](int k) {
       return vectorn<float, 8>::from([&](int term) {
         return (term % 2 == 0 ? slope_x_[k] : slope_y_[k]) * raw_[k + term / 4 * stride + term / 2 % 2];
@@ -72,7 +72,7 @@ class flat_window {
 
   /// The `moment_terms` of the window and of another.
   SACCADE_HOST_DEVICE array<float, 5> moments(const auto& team, const auto& pixels, tap_place taps, float level) {
-    load_patch<stride, Window + 1, true>(team, pixels, taps.first, level, raw_.begin());
+    load_patch<Window + 1, Window + 1, true, stride>(team, pixels, taps.first, level, raw_.begin());
     return sum_terms<cells>(team, [&](int k) {
       return moment_terms(is_in_window(k) * own(k), is_in_window(k) * between<stride>(raw_, k, taps.fraction));
     });

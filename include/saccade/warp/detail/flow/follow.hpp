@@ -36,7 +36,7 @@ struct window_follower {
       const pixel_index centre = (scale * start).as<int>();
       const auto level = static_cast<float>(pixels(centre.x, centre.y));
       const window_sums sums = window.take(team, pixels, corner_of(scale * start), level);
-      const bool has_slopes = sums.slopes.determinant() > 1e-4F * square(sums.slopes.trace());
+      const bool has_slopes = sums.slopes.roundness() > 1e-4F;
       const vec2f found = has_slopes ? descend(team, window, sums, to.levels[k][image], level, place) : nowhere();
       if (k == 0) return {found, level};
       if (is_finite(found)) place = found;
@@ -56,7 +56,8 @@ struct window_follower {
 
   SACCADE_HOST_DEVICE vec2f descend(const auto& team, auto& window, const window_sums& sums, const auto& pixels,
                                     float level, vec2f place) const {
-    const symmetric2 inverse = sums.slopes.inverse();
+    const float scale = 1 / sums.slopes.trace();  // Or the determinant, a fourth power, might not fit a float.
+    const symmetric2 inverse = scale * (scale * sums.slopes).inverse();
     array<float, 8> at_corners{};
     pixel_index summed{};
     vec2f last_step{};

@@ -39,8 +39,9 @@ struct sort_rows : line_stage<axis::x, 1, border_rule::mirror> {
 };
 
 /// A pixel may pass the median of its 3×3 by twice what that exceeds their least, and likewise downward. It may rise
-/// further if it has bright neighbours both beside it and above or below, as the core of a sharp star does. A hot, dead
-/// or missing pixel so becomes noise, while a star stays as it is.
+/// further if it has bright neighbours both beside it and above or below, as the core of a sharp star does. Up to twice
+/// that it is cut to the limit, and beyond it sinks back to the median. So a star stays as it is, and a hot, dead or
+/// missing pixel or column becomes the median.
 template <class Pixel>
 struct clip_to_neighbours : line_stage<axis::y, 1, border_rule::mirror> {
   SACCADE_HOST_DEVICE Pixel operator()(auto window) const {
@@ -57,7 +58,19 @@ struct clip_to_neighbours : line_stage<axis::y, 1, border_rule::mirror> {
     if constexpr (std::floating_point<Pixel>) lift = lift <= highest<Pixel> ? lift : 0;
     const auto most = static_cast<wide>(3 * median - 2 * lows.low + 4 * lift);
     const auto least = static_cast<wide>(3 * median - 2 * highs.high);
-    return narrowed<Pixel>(static_cast<value>(min(most, max(static_cast<wide>(own), least))));
+    const wide lowered = clamp<wide>(static_cast<wide>(3 * most - median - own), median, most);
+    const wide raised = clamp<wide>(static_cast<wide>(3 * least - median - own), least, median);
+    const auto kept = static_cast<wide>(own < least ? raised : own);
+    const auto clipped = static_cast<value>(own > most ? lowered : kept);
+
+    // Cut to a limit that varies with the noise, a warm column or row would become a chain of spots.
+    const auto lead = [&](value weakest, value strongest_other) {  // Positive if the line stands well clear.
+      return static_cast<wide>(4 * weakest - own - 3 * strongest_other);
+    };
+    const wide of_column =
+        lead(min(own, min(rows[0].own, rows[2].own)), max(rows[1].beside, max(rows[0].beside, rows[2].beside)));
+    const wide of_row = lead(rows[1].low, max(rows[0].high, rows[2].high));
+    return narrowed<Pixel>(max(of_column, of_row) > 0 ? median : clipped);
   }
 };
 

@@ -5,7 +5,7 @@
 #include "saccade/primitives/quantiles.hpp"
 #include "saccade/stencil/pointwise.hpp"
 #include "saccade/warp/detail/cells.hpp"
-#include "saccade/warp/samplers.hpp"
+#include "saccade/warp/detail/patches.hpp"
 
 namespace saccade::detail::registering {
 
@@ -113,7 +113,10 @@ struct find_features {
     const rectangle area = cell < band.cells.count() ? band.cells.pixels_of(cell, image.extent(), 3) : rectangle{};
     const pixel_index pixel = highest_in(
         team, image, area, [](float value) { return prominence(value); },
-        [&](int x, int y) { return is_spot(image, x, y); });
+        [&](int x, int y) {
+          return is_spot(image, x, y) &&
+                 (band.unit > 1 || !(lies_on_line(image, x, y, {0, 1}) || lies_on_line(image, x, y, {1, 0})));
+        });
     const float response = pixel.x < 0 ? 0 : image(pixel.x, pixel.y);
     const vec2f position = pixel.x < 0 ? vec2f{} : summit_of(image, pixel, response > 0 ? 1 : -1);
     describe_feature(team, image, cell, position, response);
@@ -161,6 +164,20 @@ struct find_features {
     return deepest <= 2 * at(0, 0);
   }
 
+  /// Whether the response goes on to both sides, as along a warm column, whose noise would match anywhere along it.
+  SACCADE_HOST_DEVICE static bool lies_on_line(const auto& image, int x, int y, pixel_index direction) {
+    const auto share_toward = [&](int way) {
+      float sum = 0;
+      SACCADE_UNROLL
+      for (int k = 6; k < 22; k += 2) {
+        const pixel_index at = pixel_index{x, y} + way * k * direction;
+        sum += image(mirrored(at.x, image.width()), mirrored(at.y, image.height()));
+      }
+      return sum / (8 * image(x, y));
+    };
+    return min(share_toward(-1), share_toward(1)) > 0.12F;
+  }
+
   /// Samples 8×8 pixels that lie 3 apart.
   SACCADE_HOST_DEVICE void describe_feature(const auto& team, const auto& image, int cell, vec2f centre,
                                             float response) const {
@@ -182,7 +199,7 @@ struct find_features {
   }
 
   /// On a star field the response's spread is the noise, however that is correlated. In a textured scene it is the
-  /// texture, so the noise is held to three times what the differences between neighbouring pixels predict.
+  /// texture, so the noise is held to the finest noise, of which white noise leaves a third in the response.
   SACCADE_HOST_DEVICE void measure_noise(const auto& team, const band_level<Space>& band, scratch& memory) const {
     const auto deviation = [&](extent size, const auto& value) {
       if (size.width < 1 || size.height < 1) return 0.0F;

@@ -39,7 +39,7 @@ struct fitted_motion {
   camera_motion motion;
   float slack = 0;
   warp_model model = warp_model::shift;
-  float matches = 0;  ///< The sum of the matches' agreements.
+  float matches = 0;  ///< That agree with it. Those that barely do count in part.
 };
 
 struct motion_sums {
@@ -64,7 +64,7 @@ struct motion_sums {
     const auto along = fit.motion.derivatives(match.from, predicted);
     using equation = decltype(equations);
     return {equation::of(along[0], rest.x, weights.x) + equation::of(along[1] - lean * along[0], rest.y, weights.y),
-            weights.x * square(rest.x) + weights.y * square(rest.y), agreement, trusted};
+            weights.x * square(rest.x) + weights.y * square(rest.y), min(4 * agreement, 1.0F), trusted};
   }
 
   struct solution {
@@ -108,18 +108,19 @@ SACCADE_HOST_DEVICE inline void advance(fitted_motion& fit, const motion_sums& s
   const array<motion_sums::solution, 3> solved{
       {sums.solve<2>(fit.motion), sums.solve<4>(fit.motion), sums.solve<8>(fit.motion)}};
   const int richest =
-      min(static_cast<int>(sums.matches > 2.3F) + static_cast<int>(sums.trusted > 7.5F), static_cast<int>(most));
+      min(static_cast<int>(sums.matches > 2.5F) + static_cast<int>(sums.trusted > 7.5F), static_cast<int>(most));
   const auto pick = [&](int model) {  // An index would move them out of a GPU's registers.
     if (model == 0) return solved[0];
     return model == 1 ? solved[1] : solved[2];
   };
+  const float count = max(sums.trusted, min(sums.matches, 3.0F));
   const auto variance = [&](int model, float prior) {
-    return (pick(model).misfit + prior) / (max(2 * sums.trusted - static_cast<float>(2 << model), 0.0F) + prior);
+    return (pick(model).misfit + prior) / (max(2 * count - static_cast<float>(2 << model), 0.0F) + prior);
   };
   // Before the last step it leans toward the richer, or it would lose the matches that speak for it.
-  const float significant = (is_last ? 30.0F : 12.0F) * max(variance(richest, 4), 0.1F);
+  const float significant = is_last ? 16 * max(variance(richest, 4), 0.1F) : 8 * variance(richest, 0.02F);
   int model = richest;
-  if (model == 2 && !(solved[1].misfit - solved[2].misfit > 1.5F * significant)) model = 1;
+  if (model == 2 && !(solved[1].misfit - solved[2].misfit > 2.5F * significant)) model = 1;
   if (model == 1 && !(solved[0].misfit - solved[1].misfit > significant)) model = 0;
   if (is_last && plan.last_model != warp_model::simplest) model = min(static_cast<int>(plan.last_model), richest);
 

@@ -101,8 +101,8 @@ struct pair_features {
       order.ranks[k] = before;
       order.cells[before] = k;
       if (is_frame || layer != pairing::moved) continue;
-      const float say =
-          features.belief(k, false) * (features.is_sparse ? 0.25F + 0.75F * features.strength(k, false) : 1);
+      const float say = features.is_sparse ? features.belief(k, true) * (0.25F + 0.75F * features.strength(k, false))
+                                           : features.belief(k, false);
       voters& moved = target->moved_features;
       moved.x[before] = features.positions[k].x;
       moved.y[before] = features.positions[k].y;
@@ -127,7 +127,7 @@ struct pair_features {
           halves = halves + vec2f{own[k] * others[k][other], own[half + k] * others[half + k][other]};
         likeness[other] = halves.x + std::fabs(halves.y);
       });
-      for (const int other : team.share(most_features)) {
+      for (const int other : team.share(most_features)) {  // Each thread reads only what it has written.
         if (likeness[other] > 0.5F) best = min(best, sort_key::of_score(likeness[other], other));
       }
       best = team_min(team, best);

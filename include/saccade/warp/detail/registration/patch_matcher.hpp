@@ -34,8 +34,7 @@ class patch_matcher {
       if (!(correlation > (count < 2 ? -0.3F : 0.3F))) break;
 
       const symmetric2 curvature = 1 / (4 * energy) * symmetric2{sums[5], sums[6] / 2, sums[7]};
-      const bool is_near_peak =
-          curvature.xx > 0 && curvature.determinant() > 0.01F * square(curvature.trace()) && correlation > 0.3F;
+      const bool is_near_peak = curvature.xx > 0 && curvature.roundness() > 0.01F && correlation > 0.3F;
       const vec2f slope = vec2f{sums[3], sums[4]} / (4 * energy);
       // Differences over two pixels take a peak for flatter than it is, which the first factor makes up for.
       const vec2f step = is_near_peak ? 0.85F * (curvature.inverse() * slope) : 4 * slope;

@@ -32,6 +32,9 @@ struct proposal {
     const int second = index / prominent % prominent;
     if (index < shifts) {
       if (first >= from.count || second >= to.count) return {};
+      const vec2f step =
+          input.frame->positions[to.cells[second]] - input.reference->searched().positions[from.cells[first]];
+      if (index < shifts / 2 && dot(step, step) < 1) return {};  // So near, features are looked for anyway.
       return {{{from.cells[first], -1}}, to.cells[second], {index < shifts / 2 ? 1.0F : -1.0F, 0}};
     }
     if (index < shifts + similarities) {

@@ -9,9 +9,15 @@
 
 namespace saccade::detail::registering {
 
-/// Each team fits one motion. In the first round, those are one that stays at rest if anything does, one of the
-/// features that have moved a little, and one from the guess. The second round again fits with and without what stands
-/// still, since only the fine level can tell a small motion from none.
+/// A motion that is to be fitted, and from where.
+struct motion_trial {
+  fitted_motion start;
+  fit_plan plan;
+  int first_match;
+  int count;
+};
+
+/// Each team fits and judges one motion.
 template <class Space>
 struct fit_motions {
   static constexpr int team_size = 256;
@@ -20,20 +26,36 @@ struct fit_motions {
   search_state* state;
   bool is_second_round;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
-    const int level = input.reference->search_level;
-    const float pixel = input.pixel_length(level);
-    const judged_motion start =
-        is_second_round ? state->best_rough() : judged_motion{.fit = {index == 2 ? state->guess : camera_motion{}}};
-    const int count = is_second_round && level > 0 ? 2 * most_features : most_features;
-    const feature_match* const matches = &state->sets.matches[index / 2 * most_features];
-    const match_standing* const standings = &state->sets.standings[index / 2 * most_features];
+  /// `pixel` is the length of the search level's.
+  SACCADE_HOST_DEVICE motion_trial rough_trial(int index, float pixel) const {
+    const motion_trial at_rest{{.slack = 0.05F * pixel}, {.steps = 5}, 0, most_features};
+    const motion_trial near_rest{
+        {.slack = 0.7F * pixel}, {.steps = 5, .is_moving = true, .steps_without_still = 2}, 0, most_features};
+    const motion_trial from_guess{
+        {state->guess, 0.7F * pixel}, {.steps = 5, .is_moving = true}, most_features, most_features};
+    if (index == 0) return at_rest;
+    return index == 1 ? near_rest : from_guess;
+  }
 
-    fitted_motion fit = start.fit;
-    fit.slack =
-        is_second_round ? max(fit.slack, (index == 0 ? 0.05F : 0.15F) * pixel) : (index == 0 ? 0.05F : 0.7F) * pixel;
-    const fit_plan plan{is_second_round ? 4 : 5, index > 0 || start.is_moving, index == 1 ? 2 : 0};
-    fit = fit_motion(team, matches, count, fit, plan);
+  /// One goes on as the best rough motion did. The other leaves out what stands still, since only the fine level can
+  /// tell a small motion from none.
+  SACCADE_HOST_DEVICE motion_trial refined_trial(bool goes_on, float pixel) const {
+    const judged_motion& best = state->best_rough();
+    motion_trial trial{best.fit,
+                       {.steps = 4, .is_moving = best.is_moving || !goes_on, .steps_without_still = goes_on ? 0 : 2},
+                       0,
+                       (input.reference->search_level + 1) * most_features};
+    trial.start.slack = max(best.fit.slack, (goes_on ? 0.05F : 0.15F) * pixel);
+    return trial;
+  }
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+    const float pixel = input.pixel_length(input.reference->search_level);
+    const auto [start, plan, first, count] =
+        is_second_round ? refined_trial(index == 0, pixel) : rough_trial(index, pixel);
+    const feature_match* const matches = &state->sets.matches[first];
+    const match_standing* const standings = &state->sets.standings[first];
+    const fitted_motion fit = fit_motion(team, matches, count, start, plan);
 
     const float tolerance = 0.2F * pixel;
     match_tally tally{};
@@ -43,8 +65,8 @@ struct fit_motions {
     }
     tally = team_sum(team, tally);
     if (!plan.is_moving) tally.still_weight = tally.agreeing.weight;
-    const judged_motion judged{fit, is_second_round ? start.status : status_of(tally, fit, tolerance), tally.merit(),
-                               plan.is_moving};
+    const judged_motion judged{fit, is_second_round ? state->best_rough().status : status_of(tally, fit, tolerance),
+                               tally.merit(), plan.is_moving};
     if (team.leads()) (is_second_round ? state->refined[index] : state->rough[index]) = judged;
   }
 };

@@ -104,13 +104,17 @@ struct match_tally {
   }
 };
 
-/// The logarithm of the number of motions as plain as this one that could have been found in its place. Short shifts
-/// are few, which lets two stars settle a drift; and each further pair of terms can bring one more feature into place.
+/// The logarithm of the number of motions as plain as this one that could have been found in its place. Small shifts,
+/// turns and changes of scale are few, which lets two stars settle a drift, and three a rotation.
 SACCADE_HOST_DEVICE inline float rivals_of(const fitted_motion& fit, float tolerance) {
   const float anywhere = -2 * std::log(tolerance);
   const float distance = std::hypot(fit.motion.terms[0], fit.motion.terms[1]) + 10 * tolerance;
   const float shifts = fit.motion.sign < 0 ? anywhere + 1 : anywhere + min(2 * std::log(distance) + 1.5F, 0.0F);
-  return shifts + static_cast<float>((1 << static_cast<int>(fit.model)) - 1) * anywhere;
+  if (fit.model == warp_model::shift) return shifts;
+  const auto as_small = [&](float term) { return std::log1p(abs(term) / tolerance) + 2; };
+  const float turn = std::atan2(fit.motion.terms[3], 1 + fit.motion.sign * fit.motion.terms[2]);
+  const float growth = std::hypot(fit.motion.terms[3], fit.motion.sign + fit.motion.terms[2]) - 1;
+  return shifts + as_small(turn) + as_small(growth) + (fit.model == warp_model::homography ? 2 * anywhere : 0);
 }
 
 SACCADE_HOST_DEVICE inline alignment_status status_of(const match_tally& tally, const fitted_motion& fit,
@@ -123,7 +127,8 @@ SACCADE_HOST_DEVICE inline alignment_status status_of(const match_tally& tally, 
     return alignment_status::no_match;
   // Under cloud, dust and hot pixels still match, but they are a small part of what the reference showed.
   const bool is_remnant = tally.stands_still() && tally.agreeing.weight < 0.2F * tally.sought_weight;
-  return is_remnant || tally.solidity < 1.2F ? alignment_status::no_match : alignment_status::ok;
+  return is_remnant || tally.solidity < (tally.stands_still() ? 1.1F : 0.9F) ? alignment_status::no_match
+                                                                             : alignment_status::ok;
 }
 
 }  // namespace saccade::detail::registering

@@ -88,6 +88,20 @@ TEST_CASE("a registration follows stars through seeing, flaws, rotation and a me
   }
 }
 
+TEST_CASE("the steps of a compressed sky are not taken for features", "[warp]") {
+  const auto compressed = [](const sc::homography& motion, std::uint64_t step) {
+    auto sky = draw<float>(view, [&](int x, int y) {
+      return sc::random_sequence{1, step, static_cast<std::uint64_t>(y / 8 * 100 + x / 8)}.below(6) == 0 ? 21 : 20;
+    });
+    sc::random_sequence random{5, 0, 0};
+    for (int k = 0; k < 12; ++k)
+      flawed_sky::add_spot(sky, motion({random.uniform(0, 400), random.uniform(0, 300)}), 1.3, 300 - 20 * k);
+    return as_type<std::uint8_t>(sky);
+  };
+  const sc::homography motion = sc::affine_map::rotation({190, 155}, sc::pi + 0.01);
+  CHECK(worst_error(alignment_of(compressed({}, 0), compressed(motion, 1)).to_frame, motion, view) < 0.2);
+}
+
 TEST_CASE("warm columns are not taken for the scene", "[warp]") {
   const flawed_sky sky{view, GENERATE(1U, 2U, 3U), 10, 0};
   const auto with_columns = [](sc::image<float> frame) {

@@ -90,6 +90,7 @@ class registration {
                      detail::registering::feature_set* target) {
     using task = detail::registering::find_features<Pixel, space>;
     backend().for_each_team(task::teams, task{cleaned_.level(0), levels, level, target});
+    backend().for_each_team(1, detail::registering::bound_noise{target});
   }
 
   void align(image_view<const Pixel, space> frame, alignment* target) {

@@ -216,10 +216,25 @@ struct find_features {
       return ((at(0, 0) - at(1, 0)) - (at(0, 1) - at(1, 1))) / 2;
     });
     if (!team.leads()) return;
-    constexpr float least = 1e-20F;  // For drawn images that have no noise at all.
-    target->spread = max(spread, least);
-    target->noise = max(min(spread, finest / band.unit), least);
+    target->spread = spread;
+    target->noise = min(spread, finest / band.unit);
     target->is_sparse = band.unit == 1 && spread < 1.3F * finest;
+  }
+};
+
+/// A drawn or a compressed image may be flat nearly everywhere, and so show no noise. Its faint steps are still no
+/// features, so its noise is taken to be a small part of its strongest one.
+struct bound_noise {
+  static constexpr int team_size = 256;
+  feature_set* features;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
+    float strongest = 0x1p-100F;
+    for (const int k : team.share(most_features)) strongest = max(strongest, abs(features->responses[k]));
+    strongest = -team_min(team, -strongest);
+    if (!team.leads() || features->noise > 0) return;
+    features->noise = strongest / 100;
+    features->spread = max(features->spread, features->noise);
   }
 };
 

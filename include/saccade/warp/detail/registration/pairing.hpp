@@ -88,7 +88,9 @@ struct pair_features {
     for (const int k : team.share(most_features)) {
       const bool counts = features.belief(k, false) > 0 &&
                           (!stands_still(is_frame, k) || (layer == pairing::all && features.belief(k, true) > 0));
-      values[k] = order.prominences[k] = counts ? prominence(features.responses[k]) : 0;
+      // However bright a cosmic ray is, it ranks by its smoothness, and so after the stars.
+      const float most = features.is_sparse ? features.noise * square(features.ceilings[k]) / 2 : float{highest<float>};
+      values[k] = order.prominences[k] = counts ? min(prominence(features.responses[k]), most) : 0;
       count += counts ? 1 : 0;
     }
     count = team_sum(team, count);

@@ -98,9 +98,9 @@ struct match_tally {
 
   SACCADE_HOST_DEVICE bool stands_still() const { return still_weight >= 0.7F * agreeing.weight; }
 
-  /// A scene is wide and has many features. What stands still may be on the sensor, and so counts half.
+  /// A scene is wide and has many features. What stands still may be on the sensor, and so counts less.
   SACCADE_HOST_DEVICE float merit() const {
-    return agreeing.weight * (agreeing.radius() + 0.1F) * (stands_still() ? 0.5F : 1);
+    return agreeing.weight * (agreeing.radius() + 0.1F) * (stands_still() ? 0.4F : 1);
   }
 };
 

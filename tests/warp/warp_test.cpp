@@ -200,6 +200,7 @@ TEST_CASE("warps agree with OpenCV's", "[warp][opencv]") {
   check(source, sc::cubic_sampler{-0.75F}, cv::INTER_CUBIC, 1e-3);
   check(source, sc::lanczos_sampler<4>{}, cv::INTER_LANCZOS4, 2e-3);
   check(random_colours(size, 1), sc::bilinear_sampler{}, cv::INTER_LINEAR, 1);
+  check(as_type<std::int16_t>(source, -100), sc::cubic_sampler{-0.75F}, cv::INTER_CUBIC, 1);
   check(random_image(size, 1), sc::cubic_sampler{-0.75F}, cv::INTER_CUBIC, 1);
 
   const auto grey = as_type<std::uint8_t>(source);

@@ -105,6 +105,7 @@ void resize(const Backend& backend, const Source& source,
   using task_type = detail::average_areas<Pixel, space_of<Backend>>;
   const affine_map stretch = stretching(source.extent(), target.extent());
   const vec2 scale{stretch.x.x, stretch.y.y};
+  if (max(scale.x, scale.y) <= 1) return resize(backend, source, target, bilinear_sampler{});
   require_between("the source's width over the target's", scale.x, 0, 1000);
   require_equal("the target's batch size", target.batch(), source.batch());
   detail::require_apart(source.view(), target);

@@ -2,74 +2,10 @@
 // no branch. The others are done again afterwards, one by one.
 #pragma once
 
-#include "saccade/core/detail/cpu/vectorise.hpp"
 #include "saccade/core/views.hpp"
-#include "saccade/stencil/pointwise.hpp"
-#include "saccade/warp/samplers.hpp"
+#include "saccade/warp/detail/mixing.hpp"
 
 namespace saccade::detail {
-
-/// On a GPU, small integers pass through a float's last bits, which is faster than converting them.
-template <class T>
-SACCADE_HOST_DEVICE float widened(T sample) {
-  static_assert(std::same_as<T, float> || (std::integral<T> && sizeof(T) <= 2),
-                "saccade: pixels are mixed in floats, which would round these; convert them, or use nearest_sampler");
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_unsigned_v<T> && sizeof(T) <= 2) return __uint_as_float(0x4b000000U | sample) - 0x1p23F;
-#endif
-  return static_cast<float>(sample);
-}
-
-/// As `convert` does, for a value that is not NaN unless `T` has one. `MayOvershoot` is whether it may not fit.
-template <class T, bool MayOvershoot = true>
-SACCADE_HOST_DEVICE T rounded_to(float value) {
-  if constexpr (std::integral<T>) {
-    if constexpr (MayOvershoot) value = clamp(value, float{lowest<T>}, float{highest<T>});
-    return static_cast<T>(__builtin_bit_cast(int, value + 0x1.8p23F));
-  } else {
-    return value;
-  }
-}
-
-/// A value that adds nothing under a weight of 0, even if it is NaN. So a shift by whole pixels spreads no gaps.
-struct sample_or_gap {
-  float value;
-  SACCADE_HOST_DEVICE friend sample_or_gap operator+(sample_or_gap a, sample_or_gap b) { return {a.value + b.value}; }
-  SACCADE_HOST_DEVICE friend sample_or_gap operator*(float weight, sample_or_gap a) {
-    const float product = weight * a.value;
-    return {weight != 0 ? product : 0};
-  }
-};
-
-template <class Pixel>
-SACCADE_HOST_DEVICE auto channel_of(const Pixel& pixel, [[maybe_unused]] int channel) {
-  if constexpr (is_colour<Pixel>) {
-    return pixel[channel];
-  } else {
-    return pixel;
-  }
-}
-
-/// The pixel whose channels are compute(channel).
-template <class Pixel>
-SACCADE_HOST_DEVICE Pixel make_pixel(const auto& compute) {
-  if constexpr (is_colour<Pixel>) {
-    return make_array<Pixel::size()>(compute);
-  } else {
-    return compute(0);
-  }
-}
-
-/// A loop of independent steps: unrolled on a GPU, and vectorised on a CPU.
-template <int Count>
-SACCADE_HOST_DEVICE void for_each_index(const auto& visit) {
-#ifdef __CUDA_ARCH__
-#pragma unroll
-#else
-  SACCADE_INDEPENDENT_ITERATIONS
-#endif
-  for (int k = 0; k < Count; ++k) visit(k);
-}
 
 /// One image, and how it is read.
 template <class Pixel, class Space, sampler Sampler>
@@ -112,23 +48,12 @@ struct resampler {
     if (has_room) {
 #ifdef __CUDA_ARCH__
       for_each_index<Count>([&](int k) {
-        pixels[k] = mixed({across[k], down[k]}, [&](int column, int row) { return taps_of(k, row)[column]; });
+        pixels[k] =
+            mixed<Pixel>(weights, {across[k], down[k]}, [&](int column, int row) { return taps_of(k, row)[column]; });
       });
 #else
       for (int k = 0; k < Count; k += 8) prefetch(*taps_of(k, taps + 1));  // What the next rows will read.
-      // Fetching apart from mixing lets the mixing vectorise.
-      array<array<Pixel, Count * taps>, taps> near;
-      constexpr int together = Count % 4 == 0 && taps <= 2 ? 4 : 1;
-      for (int k = 0; k < Count; k += together) {
-        SACCADE_UNROLL
-        for (int i = 0; i < together * taps; ++i)
-          memcpy(&near[i % taps][(k + i / taps) * taps], taps_of(k + i / taps, i % taps), sizeof(Pixel) * taps);
-      }
-      for_each_index<Count>([&](int k) {
-        store_pixel(pixels[k], mixed({across[k], down[k]}, [&](int column, int row) -> const Pixel& {
-                      return near[row][k * taps + column];
-                    }));
-      });
+      mix_run(weights, taps_of, across, down, pixels);
 #endif
     } else {
       pixels = {};
@@ -173,27 +98,6 @@ struct resampler {
 #endif
   }
 
-  SACCADE_HOST_DEVICE Pixel mixed(vec2f fraction, const auto& tap) const {
-    if constexpr (std::same_as<Sampler, nearest_sampler>) {
-      return load_pixel<Pixel>(tap(0, 0));
-    } else {
-      [[maybe_unused]] const array<float, taps> across = call(weights, fraction.x);
-      [[maybe_unused]] const array<float, taps> down = weights(fraction.y);
-      return make_pixel<Pixel>([&](int channel) {
-        const auto value = [&](int column, int row) { return widened(channel_of<Pixel>(tap(column, row), channel)); };
-        if constexpr (std::integral<sample> && std::same_as<Sampler, bilinear_sampler>) {
-          const auto of_row = [&](int row) { return Sampler::between(value(0, row), value(1, row), fraction.x); };
-          return rounded_to<sample, false>(Sampler::between(of_row(0), of_row(1), fraction.y));
-        } else if constexpr (std::integral<sample>) {
-          return rounded_to<sample>(blend(across, down, value));
-        } else {
-          return static_cast<sample>(
-              blend(across, down, [&](int column, int row) { return sample_or_gap{value(column, row)}; }).value);
-        }
-      });
-    }
-  }
-
   SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE Pixel at_border(vec2f point) const {
     constexpr float farthest = 0x1p21F;
     const tap_place place =
@@ -202,7 +106,7 @@ struct resampler {
     const auto columns = make_array<taps>([&](int k) { return index_inside(border, place.first.x + k, size.width); });
     const auto rows = make_array<taps>([&](int k) { return index_inside(border, place.first.y + k, size.height); });
     const auto beyond = make_pixel<Pixel>([&](int /*channel*/) { return outside; });
-    return mixed(place.fraction, [&](int column, int row) {
+    return mixed<Pixel>(weights, place.fraction, [&](int column, int row) {
       const bool is_beyond = border == border_rule::zero && !size.contains(place.first.x + column, place.first.y + row);
       return is_beyond ? beyond : source(columns[column], rows[row]);
     });

@@ -84,7 +84,10 @@ struct report_alignment {
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
     const judged_motion best = state->refined[state->refined[1].beats(state->refined[0]) ? 1 : 0];
     alignment result;
-    result.status = best.status == alignment_status::ok ? best.status : reason_against(team, best.status);
+    // Among stars, matches with nothing but the frame's faintest spots are matches with its flaws.
+    const bool holds = best.status == alignment_status::ok &&
+                       !(input.reference->searched().is_sparse && state->features.is_blank(team));
+    result.status = holds ? best.status : reason_against(team, best.status);
     if (result.status == alignment_status::ok) result = of_model(team, best);
     if (team.leads()) *target = result;
   }

@@ -119,16 +119,20 @@ SACCADE_HOST_DEVICE inline float rivals_of(const fitted_motion& fit, float toler
 
 SACCADE_HOST_DEVICE inline alignment_status status_of(const match_tally& tally, const fitted_motion& fit,
                                                       float tolerance) {
+  constexpr float least_radius = 0.18F;  // A whole frame's is 0.58.
+  if (tally.witnesses.radius() < least_radius)
+    return tally.agreeing.weight > 0.5F * tally.sought_weight ? alignment_status::lone_source
+                                                              : alignment_status::no_match;
+
+  // Under cloud the sensor's flaws still match, but they are a small part of what the reference showed. Such a remnant
+  // must have moved, and with evidence to spare.
+  const bool is_remnant = tally.agreeing.weight < 0.2F * tally.sought_weight;
   const float evidence = max(max(tally.evidence[0], tally.evidence[1]), max(tally.evidence[2], tally.evidence[3]));
-  const bool is_compact = tally.witnesses.radius() < 0.18F;
-  const bool is_most = tally.agreeing.weight > 0.5F * tally.sought_weight;
-  if (is_compact) return is_most ? alignment_status::lone_source : alignment_status::no_match;
-  if (!(evidence > rivals_of(fit, tolerance) + 5 && evidence > tally.best_evidence + 1))
-    return alignment_status::no_match;
-  // Under cloud, dust and hot pixels still match, but they are a small part of what the reference showed.
-  const bool is_remnant = tally.stands_still() && tally.agreeing.weight < 0.2F * tally.sought_weight;
-  return is_remnant || tally.solidity < (tally.stands_still() ? 1.1F : 0.9F) ? alignment_status::no_match
-                                                                             : alignment_status::ok;
+  const bool is_no_chance =
+      evidence > rivals_of(fit, tolerance) + (is_remnant ? 12.0F : 5.0F) && evidence > tally.best_evidence + 1;
+  // What stands still needs a second solid feature, and what has moved only one.
+  const bool is_scene = tally.stands_still() ? tally.solidity >= 1.1F && !is_remnant : tally.solidity >= 0.9F;
+  return is_no_chance && is_scene ? alignment_status::ok : alignment_status::no_match;
 }
 
 }  // namespace saccade::detail::registering

@@ -60,7 +60,7 @@ TEST_CASE("align finds the recorded shifts of real star fields", "[programs][dat
               : 0;
     return 1.0 * within / count;
   };
-  // The shifts were recorded for the whole field, which turns a little. The stars of "ghost" leave them by 0.45 px.
+  // One set of shifts was recorded for the whole field, and the stars of "ghost" leave it by up to 0.45 px.
   for (const std::filesystem::path crop : {"sky/bright", "sky/faint", "sky/fast", "sky/ghost", "sky/pair"}) {
     CAPTURE(crop);
     CHECK(share_within(crop / "frames.npy", crop / "times.csv", crop == "sky/ghost" ? 0.5 : 0.3) >= 0.9);

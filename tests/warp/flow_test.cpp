@@ -22,12 +22,13 @@ std::vector<sc::peak> corners_in(const auto& picture, const sc::corner_options& 
 }
 
 template <int Window = 21>
-std::vector<sc::followed_point> flow_between(const auto& first, const auto& second, const std::vector<sc::peak>& starts,
+std::vector<sc::followed_point> flow_between(const auto& earlier, const auto& later,
+                                             const std::vector<sc::peak>& starts,
                                              const sc::lucas_kanade_options& options = {}) {
   const test_backend backend;
-  const auto frames = std::pair{sc::upload(backend, first), sc::upload(backend, second)};
-  sc::pyramid before{backend, first.shape()};
-  sc::pyramid after{backend, first.shape()};
+  const auto frames = std::pair{sc::upload(backend, earlier), sc::upload(backend, later)};
+  sc::pyramid before{backend, earlier.shape()};
+  sc::pyramid after{backend, earlier.shape()};
   auto points = sc::make_list<sc::peak>(backend, static_cast<int>(starts.size()) + 3);
   auto followed = sc::make_list<sc::followed_point>(backend, points.capacity());
   points.upload(starts);
@@ -70,9 +71,9 @@ TEST_CASE("corners are a square's, and are spread out in order of strength", "[w
 TEST_CASE("Lucas-Kanade finds a known shift, and drops what it cannot follow", "[warp]") {
   const sc::extent size{260, 200};
   const sc::vec2 offset = GENERATE(sc::vec2{0.4, -0.3}, sc::vec2{-13.7, 9.2});
-  const grey_image first = shifted_texture(size, 2, {});
-  grey_image second = shifted_texture(size, 2, offset);
-  std::vector<sc::peak> starts = corners_in(first, {}, 200);
+  const grey_image earlier = shifted_texture(size, 2, {});
+  grey_image later = shifted_texture(size, 2, offset);
+  std::vector<sc::peak> starts = corners_in(earlier, {}, 200);
   const auto check = [&](const std::vector<sc::followed_point>& points, double least_share) {
     REQUIRE(points.size() == starts.size());
     double kept = 0;
@@ -88,12 +89,12 @@ TEST_CASE("Lucas-Kanade finds a known shift, and drops what it cannot follow", "
     CHECK(kept > least_share * static_cast<double>(points.size()));
     CHECK(errors / kept < 0.1);
   };
-  check(flow_between(first, second, starts), 0.8);
-  check(flow_between<31>(first, second, starts), 0.8);
+  check(flow_between(earlier, later, starts), 0.8);
+  check(flow_between<31>(earlier, later, starts), 0.8);
 
   const grey_image cover = shifted_texture({100, 200}, 3, {});
-  sc::copy(sc::cpu_backend{}, cover, second.view().region({160, 0, 100, 200}));
-  const auto covered = flow_between(first, second, starts);
+  sc::copy(sc::cpu_backend{}, cover, later.view().region({160, 0, 100, 200}));
+  const auto covered = flow_between(earlier, later, starts);
   const auto is_kept_under_cover = [](const sc::followed_point& point) { return point.position.x > 172; };
   CHECK(std::ranges::count_if(covered, is_kept_under_cover) <= 2);
 
@@ -108,11 +109,11 @@ TEST_CASE("Lucas-Kanade finds a known shift, and drops what it cannot follow", "
 
 TEST_CASE("Lucas-Kanade takes floats of any scale, and gaps beside its window", "[warp]") {
   const double scale = GENERATE(1e-14, 1e12);
-  const auto first = as_type<float>(random_texture({80, 28}, 1), scale);
-  auto second = as_type<float>(random_texture({80, 28}, 1, sc::shift{{-0.3, 0}}), scale);
-  CHECK(corners_in(first, {}, 1).at(0).pixel == corners_in(random_texture({80, 28}, 1), {}, 1).at(0).pixel);
-  second(51, 14) = static_cast<float>(sc::missing);
-  CHECK(flow_between<15>(first, second, {{.position = {40, 14}}})[0].position.x == Approx(40.3).margin(0.1));
+  const auto earlier = as_type<float>(random_texture({80, 28}, 1), scale);
+  auto later = as_type<float>(random_texture({80, 28}, 1, sc::shift{{-0.3, 0}}), scale);
+  CHECK(corners_in(earlier, {}, 1).at(0).pixel == corners_in(random_texture({80, 28}, 1), {}, 1).at(0).pixel);
+  later(51, 14) = static_cast<float>(sc::missing);
+  CHECK(flow_between<15>(earlier, later, {{.position = {40, 14}}})[0].position.x == Approx(40.3).margin(0.1));
 }
 
 TEST_CASE("extreme options for corners and Lucas-Kanade are refused or give a sound result", "[warp]") {
@@ -134,17 +135,17 @@ TEST_CASE("extreme options for corners and Lucas-Kanade are refused or give a so
 namespace {
 
 /// The distances between the two libraries' ends of the points that both follow there and back.
-std::vector<double> distances_to_opencv(const grey_image& first, const grey_image& second) {
-  const std::vector<sc::peak> corners = corners_in(first, {}, 2000);
-  const std::vector<sc::followed_point> own = flow_between(first, second, corners);
+std::vector<double> distances_to_opencv(const grey_image& earlier, const grey_image& later) {
+  const std::vector<sc::peak> corners = corners_in(earlier, {}, 2000);
+  const std::vector<sc::followed_point> own = flow_between(earlier, later, corners);
   std::vector<cv::Point2f> starts(corners.size());
   std::ranges::transform(corners, starts.begin(),
                          [](const sc::peak& at) { return cv::Point2f{at.position.x, at.position.y}; });
   std::vector<cv::Point2f> ends;
   std::vector<cv::Point2f> returns;
   std::vector<std::uint8_t> kept;
-  cv::calcOpticalFlowPyrLK(as_mat(first), as_mat(second), starts, ends, kept, cv::noArray());
-  cv::calcOpticalFlowPyrLK(as_mat(second), as_mat(first), ends, returns, kept, cv::noArray());
+  cv::calcOpticalFlowPyrLK(as_mat(earlier), as_mat(later), starts, ends, kept, cv::noArray());
+  cv::calcOpticalFlowPyrLK(as_mat(later), as_mat(earlier), ends, returns, kept, cv::noArray());
   std::vector<double> distances;
   for (std::size_t k = 0; k < own.size(); ++k) {
     if (kept[k] != 0 && cv::norm(returns[k] - starts[k]) < 0.5 && own[k].status == sc::flow_status::ok)
@@ -188,9 +189,9 @@ TEST_CASE("Lucas-Kanade agrees with OpenCV's", "[warp][opencv]") {
 
 TEST_CASE("Lucas-Kanade agrees with OpenCV's on photographs", "[warp][data]") {
   const grey_image mosaic = sc::io::read_grey_image(readable(data_directory() / "edges/mosaic_4k.png"));
-  const grey_image first = sc::upload(sc::cpu_backend{}, mosaic.view().region({0, 0, 1920, 1080}));
-  grey_image second{sc::cpu_backend{}, first.shape()};
-  sc::warp(sc::cpu_backend{}, mosaic, sc::affine_map::rotation({300, 900}, 0.01), second);
-  CHECK(std::ranges::max(distances_to_opencv(first, second)) < 0.05);
+  const grey_image earlier = sc::upload(sc::cpu_backend{}, mosaic.view().region({0, 0, 1920, 1080}));
+  grey_image later{sc::cpu_backend{}, earlier.shape()};
+  sc::warp(sc::cpu_backend{}, mosaic, sc::affine_map::rotation({300, 900}, 0.01), later);
+  CHECK(std::ranges::max(distances_to_opencv(earlier, later)) < 0.05);
 }
 #endif

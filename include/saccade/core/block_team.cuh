@@ -95,7 +95,8 @@ struct block_team {
       return make_array<Count>(
           [&](int k) { return __shfl_sync(all_lanes, own[k % own.size()], k * warp_size / padded); });
     } else {
-      __shared__ array<array<float, padded>, warps + 1> of_warp;
+      // Aligned, or the wide loads of the totals would also touch the row before them, which racecheck reports.
+      alignas(16) __shared__ array<array<float, padded>, warps + 1> of_warp;
       for (int k = 0; k < own.size() && lane() * padded % warp_size == 0; ++k)
         of_warp[warp()][lane() * padded / warp_size + k] = own[k];
       sync();

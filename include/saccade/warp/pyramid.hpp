@@ -18,7 +18,7 @@ namespace detail {
 /// A team makes a piece of a row: it filters down the columns, and then every other place along the row.
 template <class Pixel, class Space>
 struct halve_rows {
-  static constexpr int piece = 512;
+  static constexpr int piece = 510;  // Its columns then fill eight rounds of a team.
   static constexpr int team_size = 128;
   static constexpr bool vectorised = true;
   static constexpr bool waits_for_memory = true;
@@ -36,7 +36,8 @@ struct halve_rows {
     return static_cast<sum>(a + e + 4 * (b + d) + 6 * c);
   }
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& columns) const {
+  template <class Team>
+  SACCADE_HOST_DEVICE void operator()(const Team& team, int index, scratch& columns) const {
     const int y = index / pieces();
     const int left = index % pieces() * piece;
     const int width = min(int{piece}, target.width() - left);
@@ -48,16 +49,32 @@ struct halve_rows {
     const int end = origin + 2 * width + 3;
     const int first_inside = max(origin, 0);
     const int count_inside = min(end, source.width()) - first_inside;
-    for (const int k : team.share(count_inside)) columns[first_inside - origin + k] = column(first_inside + k);
+    const int copied_rows = min(copy.height() - 2 * y, 2);
+    if constexpr (Team::size > 1) {
+      // A thread has all its loads under way before it stores, and the copy takes the pixels that it then holds.
+      constexpr int each = divide_up(2 * piece + 3, Team::size);
+      const auto place = [&](int k) { return first_inside + min(k * Team::size + team.rank(), count_inside - 1); };
+      const auto held =
+          make_array<each>([&](int k) { return make_array<5>([&](int row) { return rows[row][place(k)]; }); });
+      SACCADE_UNROLL
+      for (int k = 0; k < each; ++k) {
+        const int x = place(k);
+        columns[x - origin] = binomial(held[k][0], held[k][1], held[k][2], held[k][3], held[k][4]);
+        if (copied_rows > 0) copy(x, 2 * y, image) = held[k][2];
+        if (copied_rows > 1) copy(x, 2 * y + 1, image) = held[k][3];
+      }
+    } else {
+      for (const int k : team.share(count_inside)) columns[first_inside - origin + k] = column(first_inside + k);
+      for (int k = 0; k < copied_rows; ++k) {
+        const Pixel* const from = (k == 0 ? rows[2] : rows[3]) + 2 * left;
+        Pixel* const to = &copy(2 * left, 2 * y + k, image);
+        for (const int x : team.share(min(2 * width, source.width() - 2 * left))) to[x] = from[x];
+      }
+    }
     for (const int k : team.share(4)) {
       const int x = k < 2 ? origin + k : end - 4 + k;
       if (x < 0 || x >= source.width())
         columns[x - origin] = column(index_inside(border_rule::mirror, x, source.width()));
-    }
-    for (int k = 0; k < 2 && 2 * y + k < copy.height(); ++k) {
-      const Pixel* const from = (k == 0 ? rows[2] : rows[3]) + 2 * left;
-      Pixel* const to = &copy(2 * left, 2 * y + k, image);
-      for (const int x : team.share(min(2 * width, source.width() - 2 * left))) to[x] = from[x];
     }
     team.sync();
 

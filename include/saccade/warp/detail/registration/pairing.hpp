@@ -122,11 +122,11 @@ struct pair_features {
       const auto own = make_array<description_length>([&](int k) { return before.descriptions[k][cell]; });
       const auto& others = input.frame->descriptions;
       for_each_cell<most_features>(team, 1, [&](int /*row*/, int other) {
-        constexpr int half = description_length / 2;
+        constexpr int even = description_length / 2;
         vec2f halves{};
         SACCADE_UNROLL
-        for (int k = 0; k < half; ++k)
-          halves = halves + vec2f{own[k] * others[k][other], own[half + k] * others[half + k][other]};
+        for (int k = 0; k < even; ++k)
+          halves = halves + vec2f{own[k] * others[k][other], own[even + k] * others[even + k][other]};
         likeness[other] = halves.x + std::fabs(halves.y);
       });
       for (const int other : team.share(most_features)) {  // Each thread reads only what it has written.

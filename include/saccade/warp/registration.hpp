@@ -3,6 +3,7 @@
 
 #include "saccade/core/parameter.hpp"
 #include "saccade/warp/detail/registration/band_pass.hpp"
+#include "saccade/warp/detail/registration/finding.hpp"
 #include "saccade/warp/detail/registration/search.hpp"
 #include "saccade/warp/pyramid.hpp"
 

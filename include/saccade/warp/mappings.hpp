@@ -179,14 +179,5 @@ void require_mapping_fits([[maybe_unused]] const auto& mapping, [[maybe_unused]]
   }
 }
 
-template <class Mapping>
-SACCADE_HOST_DEVICE auto mapping_for(const Mapping& mapping, int image) {
-  if constexpr (requires { mapping.for_image(image); }) {
-    return mapping.for_image(image);
-  } else {
-    return mapping;
-  }
-}
-
 }  // namespace detail
 }  // namespace saccade

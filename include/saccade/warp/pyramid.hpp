@@ -159,8 +159,9 @@ class pyramid {
  private:
   image_view<Pixel, memory_space> base_for(const auto& images) {
     require_fits("the image", images, storage_[0].shape());
-    view_.levels[0] = scratch_for(storage_[0], images);
-    return scratch_for(storage_[0], images);
+    const auto base = scratch_for(storage_[0], images);
+    view_.levels[0] = base;
+    return base;
   }
 
   void build_upper_levels(image_view<const Pixel, memory_space> below, image_view<Pixel, memory_space> base) {

@@ -61,7 +61,7 @@ struct warp_bits {
   mask_view<Space> target;
 
   SACCADE_HOST_DEVICE void operator()(int byte, int y, int image) const {
-    const auto map = mapping_for(mapping, image);
+    const auto map = ready_for(mapping, image);
     unsigned bits = 0;
     for (int x = 8 * byte; x < min(8 * byte + 8, target.width()); ++x)
       bits |= (is_touched(call(map, pixel_index{x, y}.as<float>()), image) ? 1U : 0U) << x % 8;

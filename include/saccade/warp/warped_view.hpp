@@ -1,6 +1,7 @@
 // A warped image that is never stored: whatever reads it computes its pixels.
 #pragma once
 
+#include "saccade/core/detail/call.hpp"
 #include "saccade/warp/detail/resampling.hpp"
 #include "saccade/warp/mappings.hpp"
 
@@ -56,7 +57,7 @@ class warped_view {
   SACCADE_HOST_DEVICE array<Pixel, Count> run(int x, int y, int image) const {
     reader one = reader_;
     one.source = reader_.source[image];
-    const auto mapping = detail::mapping_for(mapping_, image);
+    const auto mapping = detail::ready_for(mapping_, image);
     const vec2f first = pixel_index{x, y}.as<float>();
     const auto last = static_cast<float>((Down ? height() : width()) - 1);
     return one.template run<Count>([&](int k) -> vec2f {

@@ -22,4 +22,14 @@ SACCADE_HOST_DEVICE auto call(const Functor& functor, Arguments&&... arguments) 
   return functor(arguments...);
 }
 
+/// The form in which a stage or a mapping runs on one image of a batch.
+template <class Functor>
+SACCADE_HOST_DEVICE auto ready_for(const Functor& functor, int image) {
+  if constexpr (requires { functor.for_image(image); }) {
+    return functor.for_image(image);
+  } else {
+    return functor;
+  }
+}
+
 }  // namespace saccade::detail

@@ -2,6 +2,7 @@
 // stage begins a pass, and the pointwise stages after it are folded into that pass.
 #pragma once
 
+#include "saccade/core/detail/call.hpp"
 #include "saccade/stencil/stage.hpp"
 
 namespace saccade::detail {
@@ -85,16 +86,6 @@ struct pass {
   Upstream upstream;
   Stage stage;
 };
-
-/// The form in which a stage runs on one image.
-template <class Stage>
-SACCADE_HOST_DEVICE auto ready_for(const Stage& stage, int image) {
-  if constexpr (requires { stage.for_image(image); }) {
-    return stage.for_image(image);
-  } else {
-    return stage;
-  }
-}
 
 template <class Upstream, class Last, class Next>
 SACCADE_HOST_DEVICE auto append(const pass<Upstream, Last>& passes, const Next& next, int image) {

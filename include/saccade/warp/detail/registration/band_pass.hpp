@@ -9,7 +9,6 @@ namespace saccade::detail::registering {
 template <class T>
 struct sorted_three {
   T low, middle, high;
-  using planes = saccade::planes<&sorted_three::low, &sorted_three::middle, &sorted_three::high>;
 
   SACCADE_HOST_DEVICE static sorted_three of(T a, T b, T c) {
     return {min(min(a, b), c), max(min(a, b), min(max(a, b), c)), max(max(a, b), c)};

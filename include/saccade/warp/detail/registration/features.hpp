@@ -98,6 +98,8 @@ struct reference_features {
   bool is_set = false;
 
   SACCADE_HOST_DEVICE const feature_set& searched() const { return of_level[search_level]; }
+  /// The second round matches the features of the search level and of the finer one, if there is one.
+  SACCADE_HOST_DEVICE int match_count() const { return (search_level + 1) * most_features; }
 };
 
 }  // namespace saccade::detail::registering

@@ -79,11 +79,11 @@ struct match_features {
           clamp(3 * standing.weight / input.reference->typical_weights[level], is_near ? 0 : 0.3F, 1.0F);
       match.trust = max(share * standing.belief * standing.seen, least_trust);
       standing.solidity = clamp((features.snr(cell, true) - (is_still ? 5.3F : 4.3F)) / 2.8F, 0.0F, 1.0F);
-      if (is_still && features.may_be_dust[cell]) standing.solidity = 0;
     } else {
       match.trust = max(standing.belief * standing.seen, is_second_round ? 0.5F : least_trust);
-      standing.solidity = is_still && features.may_be_dust[cell] ? 0 : standing.belief / 2;
+      standing.solidity = standing.belief / 2;
     }
+    if (is_still && features.may_be_dust[cell]) standing.solidity = 0;
     return standing;
   }
 

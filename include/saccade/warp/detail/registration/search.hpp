@@ -44,7 +44,7 @@ struct fit_motions {
     motion_trial trial{best.fit,
                        {.steps = 4, .is_moving = best.is_moving || !goes_on, .steps_without_still = goes_on ? 0 : 2},
                        0,
-                       (input.reference->search_level + 1) * most_features};
+                       input.reference->match_count()};
     trial.start.slack = max(best.fit.slack, (goes_on ? 0.05F : 0.15F) * pixel);
     return trial;
   }
@@ -100,7 +100,7 @@ struct report_alignment {
   }
 
   SACCADE_HOST_DEVICE alignment of_model(const auto& team, const judged_motion& best) const {
-    const int count = input.reference->search_level > 0 ? 2 * most_features : most_features;
+    const int count = input.reference->match_count();
     const feature_match* const matches = state->sets.matches.begin();
     const fitted_motion fit = model == warp_model::simplest
                                   ? best.fit

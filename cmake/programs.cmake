@@ -129,8 +129,8 @@ if(SACCADE_DEMO)
 endif()
 if(NOT (SACCADE_EXAMPLES OR SACCADE_TESTS OR SACCADE_BENCHMARKS))
   return()
-elseif(NOT TARGET saccade::fits OR NOT TARGET saccade::calibration)
-  message(FATAL_ERROR "The examples, tests and benchmarks need libpng, libzip, CFITSIO, yaml-cpp, toml++ and matio. Run ./dev build to install them.")
+elseif(NOT TARGET saccade::fits OR NOT TARGET saccade::wcs OR NOT TARGET saccade::calibration)
+  message(FATAL_ERROR "The examples, tests and benchmarks need libpng, libzip, CFITSIO, WCSLIB, yaml-cpp, toml++ and matio. Run ./dev build to install them.")
 endif()
 
 # OpenCV is the reference of the tests and a peer in the benchmarks, where it is installed. Its CMake package comes

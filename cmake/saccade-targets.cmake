@@ -135,6 +135,8 @@ function(saccade_define_file_targets)
     MODULE cfitsio HEADER fitsio.h FOLDERS cfitsio LIBRARY cfitsio)
   saccade_find(zlib PACKAGES ZLIB TARGETS ZLIB::ZLIB MODULE zlib HEADER zlib.h LIBRARY z)
   saccade_define_if_found(fits saccade::io saccade::with_cfitsio saccade::with_zlib)
+  saccade_find(wcslib MODULE wcslib HEADER wcshdr.h FOLDERS wcslib LIBRARY wcs)
+  saccade_define_if_found(wcs saccade::io saccade::with_wcslib)
 
   saccade_find(yaml PACKAGES yaml-cpp TARGETS yaml-cpp::yaml-cpp yaml-cpp MODULE yaml-cpp HEADER yaml-cpp/yaml.h LIBRARY yaml-cpp)
   saccade_find(matio PACKAGES matio TARGETS matio::matio MATIO::matio MODULE matio HEADER matio.h LIBRARY matio)

@@ -10,9 +10,10 @@ declare -A may_use=(
   [core]=version [primitives]='' [stereo]='warp' [interop]=''
   [fit]='primitives' [stencil]='primitives' [regions]='primitives' [particles]='primitives'
   [warp]='primitives fit stencil' [edges]='primitives stencil' [foreground]='primitives stencil' [flight]='primitives fit'
-  [circles]='primitives fit stencil edges' [tbd]='primitives stencil warp particles' [io]='stencil stereo flight'
+  [circles]='primitives fit stencil edges' [exposures]='primitives fit warp'
+  [tbd]='primitives fit stencil warp exposures particles' [io]='stencil stereo flight'
   [balls]='primitives fit stencil regions edges foreground circles stereo flight'
-  [pipelines]='primitives stencil regions foreground stereo flight balls tbd'
+  [pipelines]='primitives stencil regions foreground stereo flight balls exposures tbd'
 )
 
 # fault RULE prints each line of its input after the rule that it breaks.

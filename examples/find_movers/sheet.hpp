@@ -6,14 +6,16 @@
 #include <iomanip>
 #include <sstream>
 
-#include "paths.hpp"
+#include "saccade/pipelines/sequence_search.hpp"
 #include "support/statistics.hpp"
 
 namespace examples {
 
+namespace sc = saccade;
+
 class candidate_sheet {
  public:
-  static constexpr int stamp_side = 31;
+  static constexpr int stamp_side = sc::finding::stamp_side;
 
   explicit candidate_sheet(int candidates)
       : columns_(std::clamp(candidates, 1, candidates > 4 ? 4 : 2)),
@@ -24,13 +26,14 @@ class candidate_sheet {
     if (candidates == 0) write({gap, gap}, "No movers were found.");
   }
 
-  /// Draws the card with this index, from the frame that the finding shows, in which the mover is at `centre`.
-  void draw(int index, const finding& found, sc::image_view<const float, sc::host_space> frame, sc::vec2 centre) {
+  /// Draws the card with this index, from the frame with the index `shown`, in which the mover is at `centre`.
+  void draw(int index, const sc::finding& found, int shown, sc::image_view<const float, sc::host_space> frame,
+            sc::vec2 centre) {
     const sc::mover& source = found.mover;
     const sc::pixel_index corner{gap + index % columns_ * card.width, gap + index / columns_ * card.height};
     const sc::pixel_index first{static_cast<int>(std::lround(centre.x)) - stamp_side / 2,
                                 static_cast<int>(std::lround(centre.y)) - stamp_side / 2};
-    draw_panel(corner, "frame " + std::to_string(found.shown_frame), [&](int x, int y) {
+    draw_panel(corner, "frame " + std::to_string(shown), [&](int x, int y) {
       const sc::pixel_index pixel = first + sc::pixel_index{x, y};
       return frame.extent().contains(pixel.x, pixel.y) ? frame(pixel.x, pixel.y) : sc::missing;
     });

@@ -1,7 +1,7 @@
 // Searches one stack of frames across MPI ranks. Each takes a shard of the velocities, on its own GPU or CPU.
 #include <mpi.h>
 
-#include "saccade/pipelines/mover_search.hpp"
+#include "saccade/pipelines/sequence_search.hpp"
 #include "support/generated_sky.hpp"
 #include "support/sky_files.hpp"
 
@@ -42,27 +42,27 @@ class mpi_movers_program {
  public:
   static constexpr const char* description =
       "find_movers' shift-and-stack across the ranks that mpirun starts. Each reads all frames, and the first prints "
-      "x,y,vx,vy,snr. Without frames it searches a generated star field.";
+      "the same list. Without frames it searches a generated star field.";
 
   void add_flags(CLI::App& flags) { files_.add_flags(flags, options_); }
 
   void run(const auto& backend) {
-    const examples::frame_sequence sky = files_.empty()
-                                             ? examples::frame_sequence::holding(examples::generated_sky{}.render())
-                                             : files_.read("stack", /*holds=*/true);
-    if (files_.empty()) options_.max_speed = examples::generated_sky::max_speed;
-    options_.shard = place_in(MPI_COMM_WORLD);
+    examples::raw_frames sky = files_.empty() ? examples::raw_frames::holding(examples::generated_sky{}.render())
+                                              : files_.read("stack", /*holds=*/true);
+    if (files_.empty()) options_.search.max_speed = examples::generated_sky::max_speed;
+    options_.search.shard = place_in(MPI_COMM_WORLD);
 
-    sc::mover_search search{backend, sky.size, sky.times, options_, sky.shifts};
-    auto movers = sc::make_list<sc::mover>(backend, 100'000);
-    examples::load_frames(backend, sky, {0, 0, sky.size.width, sky.size.height}, search);
-    search.search(movers, [&](auto best) { merge_ranks(backend, best); });
-    if (options_.shard.index == 0) examples::print_movers(movers.to_host());
+    const sc::sequence_search search{backend, sky, options_};
+    const sc::sequence_findings result = search({}, [&](auto best) { merge_ranks(backend, best); });
+    if (options_.search.shard.index > 0) return;
+    sky.chart.settle_on(search.survey().exposures);
+    examples::describe_survey(search.survey(), sky, options_);
+    examples::print_movers(result.found, sky.chart);
   }
 
  private:
   examples::sky_files files_;
-  sc::mover_search_options options_;
+  sc::sequence_search_options options_;
 };
 
 }  // namespace

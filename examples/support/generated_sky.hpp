@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "saccade/pipelines/sequence_search.hpp"
 #include "support/star_field.hpp"
 
 namespace examples {
@@ -28,10 +29,11 @@ struct generated_sky {
     return sky;
   }
 
-  void compare(const std::vector<sc::mover>& found) const {
+  void compare(const std::vector<sc::finding>& found) const {
     for (const sc::mover& source : truth) {
       double distance = sc::infinity;
-      for (const sc::mover& other : found) distance = std::min(distance, norm(other.position - source.position));
+      for (const sc::finding& other : found)
+        distance = std::min(distance, norm(other.mover.position - source.position));
       std::cerr << "a source with SNR " << source.flux / flux_for_snr(1) << " in one frame: ";
       if (distance < 1) {
         std::cerr << "found within " << std::ceil(100 * distance) / 100 << " px\n";

@@ -1,6 +1,7 @@
 // Faint sources that are added to frames on any backend, to measure what share of them a search finds.
 #pragma once
 
+#include "saccade/pipelines/injection.hpp"
 #include "support/star_field.hpp"
 
 namespace examples {
@@ -38,34 +39,6 @@ sc::image<float, Backend> noise_frames(const Backend& backend, sc::extent size, 
   backend.for_each({size.width, size.height, count}, draw_noise<sc::space_of<Backend>>{frames, seed});
   return frames;
 }
-
-/// A team takes a frame, and draws one source after another, since two may overlap.
-template <class Space>
-struct draw_sources {
-  static constexpr int team_size = 128;
-
-  sc::image_view<float, Space> frames;
-  sc::span<const sc::mover, Space> sources;
-  const double* times;
-  const sc::vec2* shifts;
-  double sigma;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
-    const int radius = static_cast<int>(5 * sigma) + 1;
-    const int side = 2 * radius + 1;
-    for (const sc::mover& source : sources) {
-      const sc::vec2 centre = source.position_at(times[frame]) + shifts[frame];
-      for (const int k : team.share(side * side)) {
-        const sc::pixel_index pixel = centre.as<int>() + sc::pixel_index{k % side - radius, k / side - radius};
-        const double share =
-            std::exp(-sc::square(norm(pixel.as<double>() - centre) / sigma) / 2) / (2 * sc::pi * sigma * sigma);
-        if (frames.extent().contains(pixel.x, pixel.y))
-          frames(pixel.x, pixel.y, frame) += static_cast<float>(source.flux * share);
-      }
-      team.sync();
-    }
-  }
-};
 
 struct injection_options {
   double max_speed = 1;
@@ -115,10 +88,10 @@ class injected_sources {
               std::vector<sc::vec2> shifts = {}) const {
     shifts.resize(times_.size());
     const auto sources = sc::upload(backend, sources_);
-    const auto times = sc::upload(backend, times_);
-    const auto moves = sc::upload(backend, shifts);
-    backend.for_each_team(frames.batch(),
-                          draw_sources<sc::space_of<Backend>>{frames, sources, times.data(), moves.data(), sigma_});
+    for (std::size_t k = 0; k < times_.size(); ++k) {
+      const sc::exposure taken{.motion = sc::shift{shifts[k]}, .psf_sigma = static_cast<float>(sigma_)};
+      sc::inject_movers(backend, sources.view(), times_[k], taken, frames.images(static_cast<int>(k)));
+    }
     backend.synchronize();
   }
 

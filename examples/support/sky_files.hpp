@@ -2,9 +2,10 @@
 #pragma once
 
 #include "saccade/io/frame_times.hpp"
-#include "saccade/pipelines/mover_search_options.hpp"
+#include "saccade/pipelines/sequence_search.hpp"
 #include "support/frame_files.hpp"
 #include "support/program.hpp"
+#include "support/sky_chart.hpp"
 #include "support/star_field.hpp"
 
 namespace examples {
@@ -16,35 +17,40 @@ inline bool is_blank(sc::image_view<const float, sc::host_space> frame) {
   return std::none_of(first, end, [&](float pixel) { return std::isfinite(pixel) && pixel != *first; });
 }
 
-/// Frames that can be gone through again and again, whether they are in memory or in files.
-struct frame_sequence {
-  using visitor = std::function<void(int, sc::image_view<const float, sc::host_space>)>;
-
-  sc::extent size{};
-  std::vector<double> times{};
-  std::vector<sc::vec2> shifts{};
+/// A sequence that owns its pixels, and what its files say besides.
+struct raw_frames : sc::frame_sequence {
+  std::vector<std::shared_ptr<const sc::image<float>>> held{};
+  std::vector<std::filesystem::path> names{};  ///< Of each frame's file.
   int blank = 0;
-  std::function<void(const visitor&)> for_each{};  ///< Calls visit(index, frame).
+  sky_chart chart{};
 
-  static frame_sequence holding(exposures sky) {
-    const auto frames = std::make_shared<const sc::image<float>>(std::move(sky.frames));
-    return {
-        .size = frames->extent(), .times = sky.times, .shifts = sky.shifts, .for_each = [frames](const visitor& visit) {
-          for (int index = 0; index < frames->batch(); ++index) visit(index, frames->view().images(index));
-        }};
+  frame hold(sc::image<float> pixels) {
+    return *held.emplace_back(std::make_shared<const sc::image<float>>(std::move(pixels)));
+  }
+
+  static raw_frames holding(examples::exposures sky) {
+    raw_frames owner;
+    static_cast<sc::frame_sequence&>(owner) = of(owner.hold(std::move(sky.frames)), sky.times);
+    return owner;
   }
 };
 
 class sky_files {
  public:
   /// The files, and the options that must come with them.
-  void add_flags(CLI::App& flags, sc::mover_search_options& options) {
+  void add_flags(CLI::App& flags, sc::sequence_search_options& options) {
     auto* frames =
         flags.add_option("frames", paths_, "A cube, a video or a TIFF stack, or image or FITS files, or a folder");
-    frames->needs(flags.add_option("--psf", options.preparation.psf_sigma, "A source's Gaussian sigma, in pixels")
-                      ->check(CLI::Range(sc::min_psf_sigma, sc::max_psf_sigma))
-                      ->needs(frames));
-    frames->needs(flags.add_option("--max-speed", options.max_speed, "In pixels per unit of t")
+    const auto give_psf = [&options](double sigma) {
+      options.search.preparation.psf_sigma = sigma;
+      options.measure_psf = false;
+    };
+    flags
+        .add_option_function<double>("--psf", give_psf,
+                                     "A source's Gaussian sigma in pixels; else it is measured in each frame")
+        ->check(CLI::Range(sc::min_psf_sigma, sc::max_psf_sigma))
+        ->needs(frames);
+    frames->needs(flags.add_option("--max-speed", options.search.max_speed, "In pixels per unit of t")
                       ->check(CLI::Range(0.0, 1e100))
                       ->needs(frames));
     flags
@@ -56,28 +62,45 @@ class sky_files {
                     "Of t and of speeds; by default the usual interval, or the unit of --times")
         ->check(CLI::IsMember(seconds_in_))
         ->needs(frames);
+    flags.add_flag_callback(
+        "--no-align", [&options] { options.search.align = false; }, "Leaves the frames as they are");
     add_extension(flags, extension_)->needs(frames);
+    flags.add_option("--dark", dark_, "An image that is subtracted from the frames")->needs(frames);
+    flags.add_option("--flat", flat_, "An image that then divides them")->needs(frames);
+    flags.add_option("--mask", mask_, "An image that is not 0 at the pixels to leave out")->needs(frames);
+    flags.add_option("--variance", variance_, "An image of the pixels' variances")->needs(frames);
   }
 
   bool empty() const { return paths_.empty(); }
 
   /// `method` is the search's name on the command line. Unless it `holds` the frames, the sequence reads the files anew
   /// each time. Throws if one of the `outputs` would replace an input.
-  frame_sequence read(const std::string& method, bool holds, const std::vector<std::string>& outputs = {}) const {
+  raw_frames read(const std::string& method, bool holds, const std::vector<std::string>& outputs = {}) const {
     sc::io::frame_source source = open();
     for (const std::string& output : outputs) {
       sc::io::require_distinct(output, source.files());
-      sc::io::require_distinct(output, {times_path_});
+      sc::io::require_distinct(output, {times_path_, dark_, flat_, mask_, variance_});
     }
-    sc::io::frame_times when = times_path_.empty() ? own_times(source) : listed_times(source);
-    frame_sequence sky{
-        .times = when.times, .shifts = when.shifts, .for_each = [*this](const auto& visit) { stream(visit); }};
-    if (holds)
-      sky = frame_sequence::holding({decode([&] { return sc::io::read_all(source); }), when.times, when.shifts});
-    sky.for_each([&](int /*index*/, auto frame) {
-      sky.size = frame.extent();
+    const sc::io::frame_times when = times_path_.empty() ? own_times(source) : listed_times(source);
+    raw_frames sky{{.times = when.times, .for_each = [*this](const auto& visit) { stream(visit); }}};
+    if (when.has_shifts) sky.exposures = when.shifts;
+    std::vector<int> heights;
+    std::vector<sc::frame_sequence::frame> kept;
+    sky.for_each([&](int index, auto frame) {
+      sky.size = {std::max(sky.size.width, frame.width()), std::max(sky.size.height, frame.height())};
       sky.blank += is_blank(frame) ? 1 : 0;
+      sky.names.push_back(source.file_of(index));
+      heights.push_back(frame.height());
+      if (holds) kept.push_back(sky.hold(sc::upload(sc::cpu_backend{}, frame)));
     });
+    if (holds) {
+      sky.for_each = [kept](const auto& visit) {
+        for (int index = 0; index < std::ssize(kept); ++index) visit(index, kept[static_cast<std::size_t>(index)]);
+      };
+    }
+    read_calibration(source, sky);
+    sky.chart = sky_chart{source, heights, sky.times, time_unit_.empty() ? sc::missing : seconds_in_.at(time_unit_)};
+    sky.guesses = sky.chart.guesses(sky.size);
     for (const std::string& output : outputs) require_no_frame(output, source, sky.size);
 
     if (const int usable = source.size() - sky.blank; usable < 3) {
@@ -98,16 +121,47 @@ class sky_files {
 
  private:
   sc::io::frame_source open() const {
-    return decode([&] { return sc::io::frame_source{paths_, {.extension = extension_}}; });
+    return decode([&] { return sc::io::frame_source{paths_, {.extension = extension_, .sizes_may_differ = true}}; });
   }
 
-  void stream(const frame_sequence::visitor& visit) const {
+  void stream(const sc::frame_sequence::visitor& visit) const {
     sc::io::frame_source source = open();
     for (int index = 0; index < source.size(); ++index) {
       sc::io::frame picture = decode([&] { return source.next(); });
       if (picture.channels.batch() > 1) picture.channels = picture.grey();
       visit(index, picture.channels);
     }
+  }
+
+  /// Each file holds one image for all frames, or one for each. A flat is scaled to a median of 1.
+  void read_calibration(const sc::io::frame_source& frames, raw_frames& sky) const {
+    const auto read_planes = [&](const std::filesystem::path& path, bool is_flat = false) {
+      if (path.empty()) return sc::frame_sequence::frame{};
+      auto source = decode([&] { return sc::io::frame_source{{path}}; });
+      sc::image<float> planes = decode([&] { return sc::io::read_all(source); });
+      if (planes.extent() != sky.size)
+        throw sc::io::file_error(path,
+                                 "is " + describe(planes.extent()) + ", but the frames are " + describe(sky.size));
+      if (planes.batch() != 1 && planes.batch() != sky.count()) {
+        throw sc::io::file_error(path, "holds " + std::to_string(planes.batch()) +
+                                           " images, but must hold one, or one for each of the " +
+                                           std::to_string(sky.count()) + " frames");
+      }
+      if (source.states_top_down(0) && frames.states_top_down(0) &&
+          source.states_top_down(0) != frames.states_top_down(0))
+        sc::io::flip_rows(planes);
+      if (is_flat) {
+        const std::span values{planes.data(), planes.data() + planes.extent().area() * planes.batch()};
+        const auto median = static_cast<float>(sc::quantile({values.begin(), values.end()}, 0.5));
+        if (!(median > 0)) throw sc::io::file_error(path, "is no flat field, since its median is not positive");
+        for (float& value : values) value /= median;
+      }
+      return sky.hold(std::move(planes));
+    };
+    sky.dark = read_planes(dark_);
+    sky.flat = read_planes(flat_, /*is_flat=*/true);
+    sky.mask = read_planes(mask_);
+    sky.variance = read_planes(variance_);
   }
 
   /// Counted from the first frame.
@@ -156,23 +210,33 @@ class sky_files {
 
   const std::map<std::string, double> seconds_in_{{"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}};
   std::vector<std::filesystem::path> paths_;
-  std::string times_path_, time_unit_, extension_;
+  std::string times_path_, time_unit_, extension_, dark_, flat_, mask_, variance_;
 };
 
-/// Gives a search this part of each frame.
-void load_frames(const auto& backend, const frame_sequence& sky, sc::rectangle part, auto& search) {
-  auto stored = sc::make_image<float>(backend, {part.width, part.height});
-  sky.for_each([&](int index, auto frame) {
-    sc::copy(backend, frame.region(part), stored);
-    search.load(index, stored);
-    backend.synchronize();
-  });
+/// Says on standard error what the survey has found, and which frames it has left out.
+inline void describe_survey(const sc::sequence_survey& survey, const raw_frames& sky,
+                            const sc::sequence_search_options& options) {
+  if (sky.exposures.empty() && options.search.align && options.search.preparation.remove_scene)
+    std::cerr << (survey.is_aligned ? "the frames are aligned\n"
+                                    : "the frames have no scene to align them by, and are taken as they are\n");
+  for (std::size_t k = 0; k < sky.names.size(); ++k) {
+    if (survey.statuses[k] == sc::alignment_status::ok) continue;
+    std::cerr << "frame " << k << " (" << sky.names[k].string()
+              << ") is left out, since it is not aligned: " << describe(survey.statuses[k]) << '\n';
+  }
+  if (!options.measure_psf) return;
+  if (survey.psf_sigma > 0)
+    std::cerr << "the PSF's sigma is about " << std::round(100 * survey.psf_sigma) / 100 << " px\n";
+  if (survey.psf_sigma == 0) std::cerr << "there are no stars to measure the PSF on, so several widths are searched\n";
 }
 
-inline void print_movers(const std::vector<sc::mover>& movers) {
-  std::cout << "x,y,vx,vy,snr\n";
-  for (const sc::mover& each : movers) {
-    std::cout << csv_row({each.position.x, each.position.y, each.velocity.x, each.velocity.y, each.snr});
+inline void print_movers(const std::vector<sc::finding>& found, const sky_chart& chart) {
+  std::cout << "x,y,vx,vy,snr,flux" << (chart.has_sky() ? ",mjd,ra,dec,rate,position_angle\n" : "\n");
+  for (const sc::finding& each : found) {
+    const sc::mover& it = each.mover;
+    std::string row = csv_row({it.position.x, it.position.y, it.velocity.x, it.velocity.y, it.snr});
+    row.back() = ',';
+    std::cout << row << sc::describe(it.flux) << (chart.has_sky() ? ',' + chart.columns_of(it) : "\n");
   }
 }
 

@@ -5,6 +5,7 @@
 #include "saccade/circles.hpp"
 #include "saccade/core.hpp"
 #include "saccade/edges.hpp"
+#include "saccade/exposures.hpp"
 #include "saccade/fit.hpp"
 #include "saccade/flight.hpp"
 #include "saccade/foreground.hpp"

@@ -14,5 +14,6 @@
 #include "saccade/tbd/shift_and_stack.hpp"
 #include "saccade/tbd/stream_preparation.hpp"
 #include "saccade/tbd/track_linker.hpp"
+#include "saccade/tbd/track_refiner.hpp"
 #include "saccade/tbd/tree_search.hpp"
 #include "saccade/tbd/viterbi_tbd.hpp"

@@ -4,6 +4,7 @@
 #include "saccade/core.hpp"
 #include "saccade/warp/bayer.hpp"
 #include "saccade/warp/corners.hpp"
+#include "saccade/warp/cubic_map.hpp"
 #include "saccade/warp/lucas_kanade.hpp"
 #include "saccade/warp/mappings.hpp"
 #include "saccade/warp/pyramid.hpp"

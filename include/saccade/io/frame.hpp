@@ -69,6 +69,16 @@ struct frame {
   }
 };
 
+/// Turns each image upside down.
+inline void flip_rows(image<float>& planes) {
+  for (int plane = 0; plane < planes.batch(); ++plane) {
+    for (int y = 0; y < planes.height() / 2; ++y) {
+      std::swap_ranges(&planes(0, y, plane), &planes(0, y, plane) + planes.width(),
+                       &planes(0, planes.height() - 1 - y, plane));
+    }
+  }
+}
+
 /// What the values of some frames mean.
 struct frame_depth {
   grey_scale scale{0, 255};

@@ -55,6 +55,19 @@ class frame_source {
   /// Why the numbers may be wrong, as when only some frames state a time, or else an empty text.
   const std::string& doubt_about_times() const { return timing_.doubt; }
 
+  /// A frame's FITS header, as cards of 80 characters. It is empty for the other formats.
+  std::string header_of(int index) const {
+    saccade::require_between("the frame's index", index, 0, size() - 1);
+    const std::size_t file = file_index(static_cast<std::size_t>(index));
+    if (!detail::is_fits_name(files_[file])) return {};
+    return open(files_[file])->header(index - static_cast<int>(file > 0 ? ends_[file - 1] : 0));
+  }
+  /// Whether a frame's file holds its top row first, if it says so.
+  std::optional<bool> states_top_down(int index) const {
+    const detail::frame_label& label = labels_.at(static_cast<std::size_t>(index));
+    return label.rows == detail::row_order::unstated ? std::nullopt : std::optional{is_top_down(label)};
+  }
+
   /// The next frame. Rows run as in the first one. Throws std::invalid_argument after the last.
   frame next() {
     saccade::require_between("the next frame's index", position_, 0, labels_.size() - 1);
@@ -62,7 +75,7 @@ class frame_source {
     if (!open_ || position_ == (file > 0 ? ends_[file - 1] : 0)) open_ = open(files_[file]);
     frame picture = open_->next();
     require_size(files_[file], picture.extent());
-    if (is_top_down(labels_[position_++]) != is_top_down(labels_[0])) flip(picture.channels);
+    if (is_top_down(labels_[position_++]) != is_top_down(labels_[0])) flip_rows(picture.channels);
     return picture;
   }
 
@@ -104,15 +117,6 @@ class frame_source {
   }
 
   static bool is_top_down(const detail::frame_label& label) { return label.rows == detail::row_order::top_down; }
-
-  static void flip(image<float>& planes) {
-    for (int plane = 0; plane < planes.batch(); ++plane) {
-      for (int y = 0; y < planes.height() / 2; ++y) {
-        std::swap_ranges(&planes(0, y, plane), &planes(0, y, plane) + planes.width(),
-                         &planes(0, planes.height() - 1 - y, plane));
-      }
-    }
-  }
 
   /// Without the keyword, FITS means bottom-up, but many cameras' programs write top-down.
   void require_row_orders() const {

@@ -13,6 +13,7 @@ namespace saccade::io {
 struct frame_times {
   std::vector<double> times;  ///< In the file's unit and order.
   std::vector<vec2> shifts;   ///< Of the scene, in pixels. Zero if the file has none.
+  bool has_shifts = false;
 };
 
 /// Reads t in any unit, and dx and dy in pixels if both are there. Empty rows are passed over, so compare the count
@@ -32,7 +33,7 @@ inline frame_times read_frame_times(const std::filesystem::path& path, double se
   }
 
   const double ratio = detail::size_among(detail::units_of_time, reader.unit(t)) / seconds_per_unit;
-  frame_times result;
+  frame_times result{.has_shifts = shifted};
   while (reader.next_row()) {
     result.times.push_back(reader.present_number(t) * (std::isnan(ratio) ? 1 : ratio));
     result.shifts.push_back(shifted ? vec2{reader.present_number(dx), reader.present_number(dy)} : vec2{});

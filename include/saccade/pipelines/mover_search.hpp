@@ -1,8 +1,9 @@
-// Finds faint movers in a batch of frames: preparation, and then a method that searches them.
+// Finds faint movers in a batch of frames: alignment, preparation, and then a method that searches them.
 #pragma once
 
 #include <set>
 
+#include "saccade/exposures/frame_aligner.hpp"
 #include "saccade/pipelines/manoeuvre_search.hpp"
 #include "saccade/pipelines/straight_search.hpp"
 #include "saccade/tbd/preparation.hpp"
@@ -35,17 +36,18 @@ class mover_search {
   using merger = typename mover_method<Backend>::merger;
 
  public:
-  /// For a frame of this size at each of the times. `shifts` is empty, or holds how far the scene has moved in each.
-  /// Options in braces that name no method come here, and compile the stack alone.
+  /// For a frame of this size at each of the times. `exposures` holds one for each, or how far the scene has moved in
+  /// each. If it is empty, the frames are aligned to the one that is loaded first, and its view is searched. Options in
+  /// braces that name no method come here, and compile the stack alone.
   mover_search(const Backend& backend, extent size, const std::vector<double>& times,
-               const basic_mover_search_options<by_stack>& options, const std::vector<vec2>& shifts = {})
-      : mover_search(options, backend, size, times, shifts) {}
+               const basic_mover_search_options<by_stack>& options, const exposure_list& exposures = {})
+      : mover_search(options, backend, size, times, exposures) {}
 
   /// The same with any method.
   template <class Method = search_method>
   mover_search(const Backend& backend, extent size, const std::vector<double>& times,
-               const basic_mover_search_options<Method>& options, const std::vector<vec2>& shifts = {})
-      : mover_search(options, backend, size, times, shifts) {}
+               const basic_mover_search_options<Method>& options, const exposure_list& exposures = {})
+      : mover_search(options, backend, size, times, exposures) {}
 
   /// Enqueues the whole search of all frames, of 8 or 16 bits or floats. `movers` gets them best first.
   template <in_memory_of<Backend> Frames>
@@ -63,6 +65,10 @@ class mover_search {
     preparation_.load(first, frames, frames_, quality);
     if (frames.view().batch() == 0) return;
     if (std::ssize(loaded_) == plan_.frames()) loaded_.clear();
+    if (aligner_) {
+      if (loaded_.empty()) aligner_->reset();
+      (*aligner_)(frames, {preparation_.exposures().data() + first, frames.view().batch()});
+    }
     for (int k = 0; k < frames.view().batch(); ++k) loaded_.insert(first + k);
     if (std::ssize(loaded_) == plan_.frames()) preparation_.finish(frames_);
   }
@@ -90,12 +96,14 @@ class mover_search {
     saccade::stamps(times_.backend(), samples(), movers, target, paths());
   }
 
-  /// After a search by a method that follows manoeuvres: a row for each of the first 1,024 movers, with its position in
-  /// each frame, or NaN where it was not followed. The other methods have no rows.
+  /// After a search: a row for each of the first 1,024 movers, with its position in each frame, or NaN where it was not
+  /// followed.
   image_view<const vec2, space> paths() const { return method_->paths(); }
 
   /// The prepared frames of the last search.
-  timed_evidence<space> evidence() const { return {frames_, times_, preparation_.origin()}; }
+  timed_evidence<space> evidence() const { return preparation_.timed(frames_, times_); }
+  /// Where each of them lay on the scene, and whether it was used.
+  span<const exposure, space> exposures() const { return preparation_.exposures(); }
   const std::vector<vec2>& velocities() const { return method_->velocities(); }
   /// How many pieces the frames are searched in.
   int pieces() const { return method_->pieces(); }
@@ -107,15 +115,16 @@ class mover_search {
   /// stack.
   template <class Method>
   mover_search(const basic_mover_search_options<Method>& options, const Backend& backend, extent size,
-               const std::vector<double>& times, const std::vector<vec2>& shifts)
+               const std::vector<double>& times, const exposure_list& exposures)
       : times_(upload(backend, times)),
-        preparation_(backend, size, static_cast<int>(times.size()), options.preparation, shifts),
+        preparation_(backend, size, static_cast<int>(times.size()), options.preparation, exposures),
         plan_{.size = preparation_.evidence_size(), .times = times, .options = options.with(search_method{})},
         method_(make_method(backend, plan_, options.method)),
         stored_(backend, plan_.exceeds_budget() ? 0 : floats()),
         pinned_(make_pinned_buffer<float>(backend, floats() - stored_.size())),
         frames_(planes_at<space>(plan_.exceeds_budget() ? backend.address_of_pinned(pinned_.data()) : stored_.data())) {
     require_at_least("memory_budget", options.memory_budget, 0);
+    if (options.align && options.preparation.remove_scene && exposures.empty()) aligner_.emplace(backend, size);
   }
 
   std::int64_t floats() const { return plan_.frame_bytes() / std::int64_t{sizeof(float)}; }
@@ -140,6 +149,7 @@ class mover_search {
   buffer<float, Backend> stored_;
   buffer<float, cpu_backend> pinned_;
   evidence_view<space> frames_;
+  std::optional<frame_aligner<Backend>> aligner_;
   std::set<int> loaded_;
 };
 

@@ -49,6 +49,8 @@ struct basic_mover_search_options {
   saccade::shard shard{};
   /// Makes the stack sum every track, even where a `tree_search` would be faster.
   bool exhaustive = false;
+  /// Aligns the frames, unless their shifts or exposures are given, or their scene is kept.
+  bool align = true;
 
   /// The same options with another method.
   template <class Other>
@@ -62,7 +64,8 @@ struct basic_mover_search_options {
             .memory_budget = memory_budget,
             .progress = progress,
             .shard = shard,
-            .exhaustive = exhaustive};
+            .exhaustive = exhaustive,
+            .align = align};
   }
 };
 

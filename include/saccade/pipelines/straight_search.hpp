@@ -1,11 +1,12 @@
 // The methods of `mover_search` for straight tracks. Each finds every cell's best velocity, and gives the peaks to a
-// `mover_detector`.
+// `mover_detector`, whose tracks go to a `track_refiner`.
 #pragma once
 
 #include "saccade/pipelines/mover_method.hpp"
 #include "saccade/tbd/mover_detector.hpp"
 #include "saccade/tbd/recursive_tbd.hpp"
 #include "saccade/tbd/shift_and_stack.hpp"
+#include "saccade/tbd/track_refiner.hpp"
 #include "saccade/tbd/tree_search.hpp"
 
 namespace saccade {
@@ -17,6 +18,7 @@ class straight_search : public mover_method<Backend> {
   using space = space_of<Backend>;
 
   const std::vector<vec2>& velocities() const override { return all_velocities_; }
+  image_view<const vec2, space> paths() const override { return refiner_.paths(); }
 
  protected:
   /// Cells reach `margin` pixels past each side of the frames.
@@ -29,8 +31,10 @@ class straight_search : public mover_method<Backend> {
         best_(backend, {{plan.size.width + 2 * margin, plan.size.height + 2 * margin}}),
         false_alarm_rate_(plan.false_alarm_rate(best_.extent(), all_velocities_.size())),
         thresholds_(thresholds_for(plan.grid(), all_velocities_.size(), false_alarm_rate_)),
-        detector_(backend, best_.extent(), detection_after(plan.options.preparation, plan.frames(), thresholds_)),
-        found_(backend, detector_.capacity()) {}
+        detection_(detection_after(plan.options.preparation, plan.frames(), thresholds_)),
+        detector_(backend, best_.extent(), detection_.for_seeds()),
+        found_(backend, detector_.capacity()),
+        refiner_(backend, plan.frames(), detector_.capacity(), detection_) {}
 
   /// A shard that is left with none repeats the next one's first, which changes no maximum.
   std::vector<vec2> own_velocities(const search_plan& plan) const {
@@ -44,11 +48,15 @@ class straight_search : public mover_method<Backend> {
     return max(outlier_snr, 2 * snr_threshold(false_alarm_rate_) / std::sqrt(plan.frames()));
   }
 
-  /// Adds the movers among the best velocities, whose cells are positions at `time`, to those of the earlier passes.
-  void collect(const timed_evidence<space>& input, per_frame<double, space> time, bool is_first,
-               list_view<mover, space> target) {
+  /// Adds the tracks among the best velocities, whose cells are positions at `time`, to those of the earlier passes.
+  void collect(const timed_evidence<space>& input, per_frame<double, space> time, bool is_first) {
     const fused_search<space> search{.best = best_, .velocities = velocities_, .time = time, .margin = margin_};
-    detector_(input, search, middle_, target, is_first ? list_view<mover, space>{} : found_.view());
+    detector_(input, search, middle_, found_, is_first ? list_view<mover, space>{} : found_.view());
+  }
+
+  void list_movers(const prepared_frames<space>& frames, list_view<mover, space> movers) {
+    detector_.reveal(frames.weights);
+    refiner_(frames.input, found_, middle_, movers);
   }
 
   std::vector<vec2> all_velocities_;
@@ -59,8 +67,10 @@ class straight_search : public mover_method<Backend> {
   image<best_velocity, Backend> best_;
   double false_alarm_rate_;
   refinement_thresholds thresholds_;
-  mover_detector<Backend, Vetting> detector_;
+  detection_options detection_;
+  mover_detector<Backend> detector_;
   list<mover, Backend> found_;
+  track_refiner<Backend, Vetting> refiner_;
 };
 
 /// Sums all frames along each track, through a tree where that is the faster. `Vetting` is made from the
@@ -108,9 +118,9 @@ class stack_search : public straight_search<Backend, Vetting> {
         (*stack_)(frames.input.frames, this->fusion_, this->best_, wanted);
       }
       merge(this->best_);
-      this->collect(frames.input, this->middle_, round == 0, round + 1 < rounds ? this->found_.view() : movers);
+      this->collect(frames.input, this->middle_, round == 0);
     }
-    this->detector_.reveal(frames.weights);
+    this->list_movers(frames, movers);
   }
 
   int pieces() const override { return tree_ ? tree_->pieces() : max(stack_->pieces(), 1); }
@@ -152,10 +162,10 @@ class recursive_search : public straight_search<Backend, Vetting> {
       filter_.update(frames.input.frames.images(first, end - first), time_list<space>{times}.as_certain(),
                      this->fusion_, this->best_);
       merge(this->best_);
-      this->collect(frames.input, now, first == 0, end < count ? this->found_.view() : movers);
+      this->collect(frames.input, now, first == 0);
       if (progress_) progress_(static_cast<double>(end) / count);
     }
-    this->detector_.reveal(frames.weights);
+    this->list_movers(frames, movers);
   }
 
  private:

@@ -15,6 +15,11 @@ struct mover_stream_options {
   /// The usual time between frames. With 0, it is the one that a `velocity_grid` with the default loss was made for.
   double interval = 0;
   bool recursive = false;  ///< Runs the recursive filter, even where a `tree_search` would be faster.
+  bool align = true;       ///< Aligns the frames to the first, unless their scene is kept.
+  /// Filters each frame by the PSF that is measured on its stars, up to `widest_psf()`.
+  bool measure_psf = false;
+
+  double widest_psf() const { return measure_psf ? min(2.5 * preparation.psf_sigma, max_psf_sigma) : 0; }
 
   int frames_kept() const {
     require_between("alpha", alpha, 0.5, 0.9999);

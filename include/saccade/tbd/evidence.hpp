@@ -4,15 +4,12 @@
 
 #include "saccade/core/detail/strict.hpp"
 #include "saccade/core/image.hpp"
+#include "saccade/exposures/exposure.hpp"
 
 namespace saccade {
 
 /// How evidence is read between pixels.
 enum class sampling : std::uint8_t { nearest, bilinear };
-
-/// The range of point-spread functions, as a Gaussian's sigma in pixels. Bin frames that have a wider one.
-inline constexpr double min_psf_sigma = 0.3;
-inline constexpr double max_psf_sigma = 6;
 
 namespace detail {
 
@@ -143,6 +140,10 @@ struct timed_evidence {
   const_evidence_view<Space> frames;
   span<const double, Space> times;
   pixel_index origin{};  ///< The position of the frames' pixel (0, 0).
+  /// What a `preparation` knows besides. Each may be empty.
+  span<const float, Space> psf_sigmas{};   ///< Of each frame's matched filter.
+  image_view<const float, Space> scene{};  ///< The flux that has been taken away at each pixel.
+  image_view<const float, Space> rest{};   ///< The mean over time of the flux that is left.
 };
 
 /// Owns a batch of signal and weight planes, with every sample absent at first.

@@ -6,7 +6,7 @@
 
 namespace saccade {
 
-/// A point source that moves in a straight line.
+/// A source that moves. If it does not go straight, this is the line that it is on at `time`.
 struct mover {
   vec2 position{};  ///< In pixels, at `time`.
   vec2 velocity{};  ///< In pixels per unit of time.
@@ -14,9 +14,14 @@ struct mover {
   float snr = 0;         ///< Of the sum along its track.
   float flux = 0;        ///< Its mean brightness: the sum of its pixels in one frame.
   int observations = 0;  ///< The frames in which it is inside the field, on a pixel that is not absent.
+  float blur = 0;        ///< The sigma of a Gaussian that makes a point as wide as it is, in pixels.
+  float trail = 0;       ///< How far its motion draws it out in one exposure, in pixels.
 
   SACCADE_HOST_DEVICE vec2 position_at(double when) const { return position + (when - time) * velocity; }
 };
+
+/// The most paths that a `path_detector` or a `track_refiner` holds.
+inline constexpr int max_paths = 1024;
 
 /// One point of a light curve. Both are NaN if the mover was not observed in that frame.
 struct brightness {

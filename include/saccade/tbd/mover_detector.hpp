@@ -85,8 +85,7 @@ class mover_detector {
                                                                                .margin = search.margin,
                                                                                .vetting = vetting_,
                                                                                .lost = alarm_.word()});
-    backend_.for_each_team(table::teams, detail::find_distinct<space>{candidates});
-    backend_.for_each_team(1, detail::list_by_rank<space>{.table = candidates, .keys = keys_.data(), .movers = movers});
+    detail::list_distinct<space>(backend_, candidates, keys_.data(), movers);
     if (candidate_snr_ < threshold_)  // For `cells_above`.
       find_peaks_(search.best, threshold_, peaks_, detail::pixel_of_peak{}, detail::snr_of_cell{});
     alarm_.check();

@@ -8,9 +8,6 @@
 
 namespace saccade {
 
-/// The most paths that a `path_detector` holds, in all its rounds together.
-inline constexpr int max_paths = 1024;
-
 /// `record` each frame's tracks, `examine` them, and then `list_movers`. A filter that follows one target at a time
 /// takes several rounds of the first two steps, and `hide`s what each has found.
 template <backend Backend, class Vetting = point_source_vetting>
@@ -97,12 +94,7 @@ class path_detector {
   /// uses up what was recorded, so `reset` comes next.
   void list_movers(const timed_evidence<space>& input, checked<list_view<mover, space>> movers) {
     require_equal("the number of lists", movers.batch(), 1);
-    const detail::candidate_table<space> table = table_for(input);
-    backend_.for_each_team(max_paths, detail::find_distinct_paths<space>{.table = table, .paths = smoothed_});
-    backend_.for_each_team(1, detail::list_by_rank<space>{.table = table, .keys = keys_.data(), .movers = movers});
-    backend_.for_each(
-        all_points(),
-        detail::order_paths<space>{.movers = movers, .keys = keys_.data(), .paths = smoothed_, .ordered = recorded_});
+    detail::list_distinct<space>(backend_, table_for(input), keys_.data(), movers, smoothed_, recorded_);
     alarm_.check();
   }
 
@@ -114,8 +106,6 @@ class path_detector {
     require_between("the number of rounds", rounds, 1, max_paths);
     return rounds;
   }
-
-  grid all_points() const { return {recorded_.width(), max_paths}; }
 
   rectangle rows_of(int round) const {
     require_between("the round", round, 0, rounds_ - 1);

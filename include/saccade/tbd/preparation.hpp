@@ -1,12 +1,11 @@
 // Turns a batch of frames as a camera gave them into evidence in which only what moves is left.
 #pragma once
 
-#include "saccade/tbd/detail/preparation/clutter.hpp"
-#include "saccade/tbd/detail/preparation/residuals.hpp"
-#include "saccade/tbd/level_removal.hpp"
-#include "saccade/tbd/preparation_options.hpp"
+#include <optional>
+
+#include "saccade/tbd/detail/preparation/sensor_flaws.hpp"
+#include "saccade/tbd/detail/scene/static_scene.hpp"
 #include "saccade/tbd/psf_filter.hpp"
-#include "saccade/tbd/temporal_median.hpp"
 
 namespace saccade {
 
@@ -16,46 +15,36 @@ class preparation {
   using space = space_of<Backend>;
 
  public:
-  /// For `frames` frames of this size. `shifts` is empty, or holds how far the scene has moved in each.
+  /// For `frames` frames of this size. `exposures` is empty, or holds an `exposure` for each, or how far the scene has
+  /// moved in each.
   SACCADE_DETAIL_SET_UP preparation(const Backend& backend, extent size, int frames,
-                                    const preparation_options& options = {}, std::vector<vec2> shifts = {})
-      : backend_(backend),
-        options_(validated(options)),
+                                    const preparation_options& options = {}, const exposure_list& exposures = {})
+      : options_(validated(options)),
         size_(not_empty(size)),
-        shifts_(valid_shifts(std::move(shifts), frames)),
-        drifts_(std::ranges::any_of(shifts_, [&](vec2 shift) { return shift != shifts_[0]; })),
-        area_(area_seen()),
+        exposures_(upload(backend, one_for_each(exposures, frames))),
+        area_(valid_area(exposures.area_seen(size))),
         levels_(backend, size, options.cell_size()),
-        filter_(backend, evidence_size(), options.psf_sigma, drifts_ ? 1 : frames_together()),
-        scene_(backend, {evidence_size()}),
+        filter_(backend, evidence_size(), options.psf_sigma, frames, widest_psf(exposures)),
         textures_(backend, frames),
-        noise_(backend, frames) {}
+        noise_(backend, frames) {
+    if (!options.remove_scene) return;
+    flaws_.emplace(backend, size, frames, options.psf_sigma);
+    scene_.emplace(backend, evidence_size(), frames, options);
+  }
 
-  /// The evidence covers all that any frame has seen. Without shifts, that is the frames' size.
+  /// The evidence covers all that any frame has seen. Without exposures, that is the frames' size.
   extent evidence_size() const { return {area_.width, area_.height}; }
-  /// Where its pixel (0, 0) would be in a frame whose shift is 0.
+  /// Where its pixel (0, 0) is in the scene, which lies as in a frame whose shift is 0.
   pixel_index origin() const { return {area_.x, area_.y}; }
+  /// A `frame_aligner` may write to these before `finish`. The evidence's size stays as it is.
+  span<exposure, space> exposures() { return exposures_; }
+  span<const exposure, space> exposures() const { return exposures_; }
 
   /// Enqueues the first step for frames of 8 or 16 bits or floats, which begin at the index `first`.
   template <in_memory_of<Backend> Frames>
   void load(int first, const Frames& frames, evidence_view<space> all, const pixel_quality<space>& quality = {}) {
-    require_whole(all);
-    const evidence_view<space> part = all.images(first, frames.view().batch());
-    const auto take_level = [&](int from, int taken, evidence_view<space> target) {
-      levels_(frames.view().images(from, taken), target, quality.part(from, taken, size_, part.batch()),
-              {textures_.data() + first + from, options_.measure_noise ? taken : 0});
-    };
-    if (drifts_) {
-      backend_.for_each({area_.width, area_.height, part.batch()}, detail::clear_evidence<space>{part});
-      return take_level(0, part.batch(), part.region({0, 0, size_.width, size_.height}));
-    }
-    // No hot pixels must be found first, so a few frames at a time are filtered while they are in the cache.
-    const evidence_view<space> input = filter_.input();
-    for (int from = 0; from < part.batch(); from += input.batch()) {
-      const int taken = min(part.batch() - from, input.batch());
-      take_level(from, taken, input.images(0, taken));
-      filter_.from_input(part.images(from, taken), shift_of(0));
-    }
+    const evidence_view<space> part = as_taken(all).images(first, frames.view().batch());
+    levels_(frames, part, quality, {textures_.data() + first, options_.measure_noise ? part.batch() : 0});
   }
 
   /// Enqueues the rest, which leaves the frames aligned.
@@ -69,102 +58,68 @@ class preparation {
     finish(target);
   }
 
+  /// The finished frames with their times, and with all else that a detector can use.
+  timed_evidence<space> timed(const_evidence_view<space> frames, span<const double, space> times) const {
+    if (!scene_) return {frames, times, origin(), filter_.sigmas()};
+    return {frames, times, origin(), filter_.sigmas(), scene_->scene(), scene_->rest()};
+  }
+
  private:
-  static constexpr int least_frames = 3;  // For a scene.
+  int count() const { return static_cast<int>(exposures_.size()); }
 
-  int count() const { return static_cast<int>(shifts_.size()); }
-  grid pixels() const { return {area_.width, area_.height}; }
-  vec2 shift_of(int frame) const { return shifts_[static_cast<std::size_t>(frame)] + origin().template as<double>(); }
-
-  /// Enough to keep the backend busy, and a small share of all.
-  int frames_together() const {
-    const std::int64_t pixels = std::int64_t{detail::concurrent_teams(backend_)}
-                                << (std::same_as<space, host_space> ? 16 : 13);
-    return static_cast<int>(clamp<std::int64_t>(pixels / size_.area(), 1, divide_up(count(), 4)));
-  }
-
-  void require_whole(evidence_view<space> frames) const {
+  /// Until they are aligned, the frames lie in the evidence's top left corner.
+  evidence_view<space> as_taken(evidence_view<space> frames) const {
     require_size("the evidence's weight plane", frames.weight, evidence_size(), count());
+    return frames.region({0, 0, size_.width, size_.height});
   }
 
-  std::vector<vec2> valid_shifts(std::vector<vec2> shifts, int frames) const {
-    require_between("the number of frames", frames, options_.remove_scene ? least_frames : 1, max_batch);
-    if (shifts.empty()) shifts.resize(static_cast<std::size_t>(frames));
-    require_equal("the number of shifts", std::ssize(shifts), frames);
-    for (const vec2 shift : shifts) require_between("a shift", norm(shift), 0, max_side);
-    return shifts;
+  static std::vector<exposure> one_for_each(std::vector<exposure> exposures, int frames) {
+    require_between("the number of frames", frames, 1, max_batch);
+    if (exposures.empty()) exposures.resize(static_cast<std::size_t>(frames));
+    require_equal("the number of shifts or exposures", std::ssize(exposures), frames);
+    return exposures;
   }
 
-  rectangle area_seen() const {
-    const auto seen_with = [&](vec2 shift) {
-      const auto [x, y] = detail::nearest_offset(shift);
-      return rectangle{-x, -y, size_.width, size_.height};
-    };
-    rectangle area = seen_with(shifts_[0]);
-    for (const vec2 shift : shifts_) area = enclosing(area, seen_with(shift));
-    if (const extent whole{area.width, area.height}; whole.area() > 16 * size_.area()) {
-      reject("the area that the shifts cover", describe(whole), "at most 16 frames");
+  static double widest_psf(const exposure_list& exposures) {
+    float widest = 0;
+    for (const exposure& each : exposures) {
+      require_between("an exposure's psf_sigma", each.psf_sigma, 0, max_psf_sigma);
+      widest = max(widest, each.psf_sigma);
     }
+    return widest;
+  }
+
+  rectangle valid_area(rectangle area) const {
+    if (const extent whole{area.width, area.height}; whole.area() > 16 * size_.area())
+      reject("the area that the shifts cover", describe(whole), "at most 16 frames");
     return area;
   }
 
-  void remove_hot_pixels(evidence_view<space> frames) {
-    temporal_median(backend_, frames, scene_);
-    backend_.for_each_team(
-        1, detail::measure_noise<space>{.residuals = {scene_}, .textures = textures_.data(), .noise = noise_.data()});
-    const auto share = static_cast<float>(std::exp(-0.5 / square(options_.psf_sigma)));
-    backend_.for_each(pixels(),
-                      detail::drop_hot_pixels<space>{
-                          .median = scene_, .noise = noise_.data(), .neighbour_share = share, .frames = frames});
-  }
-
-  void take_residuals(evidence_view<space> frames, image_view<const float, space> scene, float allowance) {
-    const detail::residual_frames<space> residuals{frames, scene};
-    level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
-    if (noise != nullptr) {
-      backend_.for_each_team(
-          count(), detail::measure_noise<space>{.residuals = residuals, .textures = textures_.data(), .noise = noise});
-      backend_.for_each_team(1, detail::bound_noise{.noise = noise, .frames = count(), .allowance = allowance});
-    }
-    detail::for_each_run(backend_, evidence_size(), count(),
-                         detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = frames});
-  }
-
-  Backend backend_;
   preparation_options options_;
   extent size_;
-  std::vector<vec2> shifts_;
-  bool drifts_;
+  buffer<exposure, Backend> exposures_;
   rectangle area_;
   level_removal<Backend> levels_;
   psf_filter<Backend> filter_;
-  image<float, Backend> scene_;
   buffer<frame_texture, Backend> textures_;
   buffer<level_and_spread, Backend> noise_;
+  std::optional<detail::sensor_flaws<Backend>> flaws_;
+  std::optional<detail::static_scene<Backend>> scene_;
 };
 
 template <backend Backend>
 void preparation<Backend>::finish(evidence_view<space> frames) {
-  require_whole(frames);
-  if (drifts_) {
-    if (options_.remove_scene) remove_hot_pixels(frames);
-    for (int frame = 0; frame < count(); ++frame) filter_(frames.images(frame), shift_of(frame));
+  const evidence_view<space> taken = as_taken(frames);
+  if (flaws_ && scene_) {
+    filter_(taken, exposures_, origin(), frames, {(*flaws_)(taken, textures_, exposures_), textures_});
+    return (*scene_)(frames, textures_);
   }
-  if (!options_.remove_scene) return take_residuals(frames, {}, 1);
-
-  temporal_median(backend_, frames, scene_, least_frames);
-  // Residuals from the median of a few frames have longer tails than their variance says. So the variance is raised,
-  // by a share that vanishes with many frames. These numbers hold the false-alarm rate in simulations from three frames
-  // on.
-  constexpr int tail_allowance = 6;
-  take_residuals(frames, scene_, std::sqrt(1 + tail_allowance / (square(static_cast<float>(count())) - 4)));
-  const image_view<float, space> variances = scene_;
-  detail::for_each_run(backend_, evidence_size(), 1,
-                       detail::measure_flicker<space>{.residuals = frames, .scene = scene_, .variances = variances});
-  detail::for_each_run(
-      backend_, evidence_size(), 1,
-      detail::distrust_flicker<space>{
-          .variances = variances, .psf_sigma = static_cast<float>(options_.psf_sigma), .frames = frames});
+  filter_(taken, exposures_, origin(), frames);
+  if (!options_.measure_noise) return;
+  const Backend& backend = noise_.backend();
+  backend.for_each_team(count(), detail::measure_noise<space>{{frames}, textures_.data(), noise_.data()});
+  backend.for_each_team(1, detail::bound_noise{noise_.data(), count()});
+  detail::for_each_run(backend, evidence_size(), count(), detail::normalise_frames<space>{noise_.data(), frames});
 }
 
 }  // namespace saccade

@@ -2,14 +2,15 @@
 // as an algorithm for a PSF that is chosen at run time.
 #pragma once
 
+#include "saccade/core/parameter.hpp"
 #include "saccade/stencil/separable.hpp"
 #include "saccade/tbd/detail/preparation/filter_tiles.hpp"
-#include "saccade/tbd/search_paths.hpp"
+#include "saccade/tbd/detail/preparation/reprojection.hpp"
 
 namespace saccade {
 
 /// The radius that holds all but 0.01 dB of a source that is at most half a pixel off centre.
-inline int psf_radius(double psf_sigma) { return static_cast<int>(std::ceil(3 * psf_sigma + 0.5)); }
+inline int psf_radius(double psf_sigma) { return detail::radius_of_psf(psf_sigma); }
 
 /// Which plane of the evidence a matched filter makes.
 enum class evidence_plane : std::uint8_t {
@@ -23,15 +24,9 @@ template <int Radius>
 array<float, 2 * Radius + 1> psf_taps(double sigma, double centre, evidence_plane made) {
   require_psf(sigma);
   require_between("the PSF's centre", centre, -1, 1);
-  const int last = min(psf_radius(sigma), Radius);
-  const auto height = [&](int k) { return std::exp(-0.5 * square((k - centre) / sigma)); };
-  double total = 0;
-  for (int k = -last; k <= last; ++k) total += height(k);
   array<float, 2 * Radius + 1> taps{};
-  for (int k = -last; k <= last; ++k) {
-    taps[k + Radius] =
-        static_cast<float>(made == evidence_plane::signal ? height(k) / total : square(height(k) / total));
-  }
+  write_psf_taps(sigma, centre, Radius, taps.begin());
+  for (float& tap : taps) tap = made == evidence_plane::signal ? tap : square(tap);
   return taps;
 }
 
@@ -47,68 +42,98 @@ struct matched_filter : separable<Radius, Radius, border_rule::zero> {
                                   detail::psf_taps<Radius>(psf_sigma, centre.y, made)} {}
 };
 
-/// Filters frames by the PSF, and aligns them.
+/// What is left out as frames are filtered. Each may be empty.
+template <class Space>
+struct sensor_faults {
+  image_view<const std::uint8_t, Space> flaws{};  ///< The pixels that are not 0 here.
+  span<const frame_texture, Space> textures{};    ///< With each frame's, its spikes.
+};
+
+/// Lays frames on the scene, and filters each by its PSF.
 template <backend Backend>
 class psf_filter {
   using space = space_of<Backend>;
 
  public:
-  /// Its `input` holds `batch` frames.
-  psf_filter(const Backend& backend, extent size, double psf_sigma, int batch = 1)
-      : sigma_(psf_sigma),
-        radius_(radius_for(psf_sigma)),
+  /// For `frames` frames at a time, and targets of this size. An exposure's PSF counts as at most `widest_sigma`.
+  psf_filter(const Backend& backend, extent size, double psf_sigma, int frames = 1, double widest_sigma = 0)
+      : sigma_(valid(psf_sigma)),
+        widest_(valid(max(widest_sigma, psf_sigma))),
+        rim_(max(psf_radius(widest_), detail::usual_psf_radius)),
         size_(size),
-        padded_(make_evidence(backend, {round_up(size.width + 2 * radius_, 8), size.height + 2 * radius_}, batch)) {}
+        padded_(make_evidence(backend, {round_up(size.width + 2 * rim_, 8), size.height + 2 * rim_},
+                              frames_together(backend, size, frames))),
+        plans_(backend, frames),
+        sigmas_(backend, frames),
+        shifted_(backend, 1) {}
 
   /// Enqueues the work on one frame as `level_removal` gives it, in place. `shift` is how far the scene has moved in
   /// it.
   void operator()(evidence_view<space> frame, vec2 shift = {}) {
-    require_size("the frame's weight plane", frame.weight, size_);
     require_between("a shift", norm(shift), 0, max_offset);
-    const pixel_index whole = detail::nearest_offset(shift);
-    move_in(frame, whole - pixel_index{radius_, radius_});
-    from_input(frame, shift - whole.as<double>());
-    if (whole != pixel_index{}) move_in({}, {});  // Clears the rim.
+    backend().for_each({}, detail::store_value<exposure>{shifted_.data(), {.motion = saccade::shift{shift}}});
+    (*this)(frame, shifted_, {}, frame);
   }
 
-  /// To save a copy, let `level_removal` write here, and then call `from_input`.
-  evidence_view<space> input() { return padded_.view().region({radius_, radius_, size_.width, size_.height}); }
-
-  /// Enqueues filtering as many of the `input` frames as `target` has. `shift` may be up to a pixel along each axis.
-  void from_input(evidence_view<space> target, vec2 shift = {}) {
-    require_size("the target's weight plane", target.weight, size_, target.batch());
-    const auto taps = [&](double centre) {
-      array<typename detail::filter_tiles<space>::taps, 2> of_planes{};
-      for (const evidence_plane plane : {evidence_plane::signal, evidence_plane::weight}) {
-        const auto all = detail::psf_taps<detail::most_psf_radius>(sigma_, centre, plane);
-        for (int k = 0; k <= 2 * radius_; ++k)
-          of_planes[static_cast<int>(plane)][k] = all[all.size() / 2 - radius_ + k];
-      }
-      return of_planes;
-    };
-    const detail::filter_tiles<space> task{.input = padded_.view().images(0, target.batch()),
-                                           .radius = radius_,
-                                           .down = taps(shift.y),
-                                           .across = taps(shift.x),
-                                           .target = target};
-    padded_.signal.backend().for_each_team(static_cast<int>(task.tiles().area()) * target.batch(), task);
+  /// Enqueues the work on a batch, with an exposure for each frame. The target's first pixel is at `origin` in the
+  /// scene. Each frame may lie in its own target's memory.
+  void operator()(const_evidence_view<space> frames, span<const exposure, space> exposures, pixel_index origin,
+                  evidence_view<space> target, const sensor_faults<space>& faults = {}) {
+    require_size("the target's weight plane", target.weight, size_, frames.batch());
+    require_equal("the number of exposures", exposures.size(), frames.batch());
+    require_between("the number of frames", std::int64_t{frames.batch()}, 0, plans_.size());
+    if (!faults.flaws.empty()) require_size("the flaws", faults.flaws, frames.extent());
+    if (faults.textures.size() > 0) require_equal("the number of textures", faults.textures.size(), frames.batch());
+    backend().for_each({frames.batch()},
+                       detail::plan_filters<space>{.exposures = exposures,
+                                                   .area = {origin.x, origin.y, size_.width, size_.height},
+                                                   .usual_sigma = sigma_,
+                                                   .widest_sigma = widest_,
+                                                   .plans = plans_.data(),
+                                                   .sigmas = sigmas_.data()});
+    for (int first = 0; first < frames.batch(); first += padded_.signal.batch()) {
+      const int count = min(frames.batch() - first, padded_.signal.batch());
+      const evidence_view<space> laid = padded_.view().images(0, count);
+      detail::for_each_run(
+          backend(), laid.extent(), count,
+          detail::lay_on_scene<space>{.frames = frames.images(first, count),
+                                      .plans = plans_.data() + first,
+                                      .textures = faults.textures.size() > 0 ? faults.textures.data() + first : nullptr,
+                                      .flaws = faults.flaws,
+                                      .origin = origin - pixel_index{rim_, rim_},
+                                      .target = laid});
+      const detail::filter_tiles<space> task{
+          .input = laid, .rim = rim_, .plans = plans_.data() + first, .target = target.images(first, count)};
+      backend().for_each_team(static_cast<int>(task.tiles().area()) * count, task);
+    }
   }
+
+  /// The PSFs that the latest frames were filtered by.
+  span<const float, space> sigmas() const { return sigmas_; }
 
  private:
-  static int radius_for(double psf_sigma) {
+  static float valid(double psf_sigma) {
     detail::require_psf(psf_sigma);
-    return max(psf_radius(psf_sigma), detail::usual_psf_radius);
+    return static_cast<float>(psf_sigma);
   }
 
-  void move_in(const_evidence_view<space> frame, pixel_index shift) {
-    padded_.signal.backend().for_each({padded_.signal.width(), padded_.signal.height()},
-                                      detail::move_frame<space>{.frame = frame, .shift = shift, .target = padded_});
+  /// Enough to keep the backend busy, and a small share of all.
+  static int frames_together(const Backend& backend, extent size, int frames) {
+    const std::int64_t pixels = std::int64_t{detail::concurrent_teams(backend)}
+                                << (std::same_as<space, host_space> ? 16 : 13);
+    return static_cast<int>(clamp<std::int64_t>(pixels / not_empty(size).area(), 1, divide_up(max(frames, 1), 4)));
   }
 
-  double sigma_;
-  int radius_;
+  const Backend& backend() const { return plans_.backend(); }
+
+  float sigma_;
+  float widest_;
+  int rim_;
   extent size_;
-  evidence<Backend> padded_;  ///< Its rim is absent.
+  evidence<Backend> padded_;
+  buffer<detail::filter_plan, Backend> plans_;
+  buffer<float, Backend> sigmas_;
+  buffer<exposure, Backend> shifted_;
 };
 
 }  // namespace saccade

@@ -2,138 +2,102 @@
 #pragma once
 
 #include "saccade/core/parameter.hpp"
-#include "saccade/tbd/detail/preparation/residuals.hpp"
+#include "saccade/tbd/detail/preparation/sensor_flaws.hpp"
+#include "saccade/tbd/detail/scene/haze.hpp"
+#include "saccade/tbd/detail/scene/running_scene.hpp"
+#include "saccade/tbd/detail/scene/seeing.hpp"
 #include "saccade/tbd/level_removal.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 #include "saccade/tbd/psf_filter.hpp"
 
 namespace saccade {
-namespace detail {
 
-struct pixel_memory {
-  float count;  ///< Of the frames in its mean.
-  int darker;   ///< How many in a row have been far below it.
-};
-
-/// The scene is the mean of a pixel's frames, and after `memory` of them a running mean. A pixel starts again if its
-/// first two frames disagree, or if something bright has left it.
-template <class Space>
-struct learn_scene {
-  /// A frame counts as at most so far off, so a bright mover, a cosmic ray or a dropout leaves little trace.
-  static constexpr int most_sigmas = 3;
-  /// Noise is hardly ever that far below the scene in so many frames in a row, so something bright has left.
-  static constexpr int darker_to_restart = 3;
-
-  evidence_view<Space> frame;
-  image_view<float, Space> scene;
-  image_view<pixel_memory, Space> memories;
-  const level_and_spread* noise;
-  float memory;
-
-  SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    const const_evidence_view<Space> input = frame;
-    const evidence_sample sample = input(x, y);
-    evidence_sample residual = residual_frames<Space>{input, scene}(x, y, 0);
-    if (sample.weight > 0) {
-      const float flux = sample.signal / sample.weight;
-      const float limit = most_sigmas * (noise != nullptr ? noise->spread : 1) * noise_scale(sample.weight);
-      const float change = flux - scene(x, y);
-      pixel_memory& past = memories(x, y);
-      past = {min(past.count + 1, memory), change < -limit ? past.darker + 1 : 0};
-      if (past.count == 1 || (past.count == 2 && std::fabs(change) > 2 * limit) || past.darker == darker_to_restart) {
-        scene(x, y) = flux;
-        past = {1, 0};
-        residual = {};
-      } else {
-        scene(x, y) += clamp(change, -limit, limit) / past.count;
-      }
-    }
-    write_sum(frame, x, y, noise != nullptr ? normalised(residual, *noise) : residual);
-  }
-};
-
-/// Raises a frame's spread to a share of the running mean of those before it.
-struct bound_running_noise {
-  level_and_spread* noise;
-  float* usual;
-
-  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
-    constexpr int memory = 8;      // In frames. A longer one is steadier, and slower to follow a change.
-    constexpr int most_ratio = 2;  // So that one flash does not raise the bound for the frames after it.
-    const float spread = noise->spread;
-    if (!(spread > 0)) return;
-    noise->spread = max(spread, least_share_of_noise * *usual);
-    *usual = *usual > 0 ? *usual + (min(spread, most_ratio * *usual) - *usual) / memory : spread;
-  }
-};
-
-}  // namespace detail
-
-/// Like `preparation`, frame by frame, for a camera that stands still. A pixel's first sample only starts the scene.
+/// Like `preparation`, frame by frame. A pixel's first sample only starts the scene.
 template <backend Backend>
 class stream_preparation {
   using space = space_of<Backend>;
 
  public:
   /// The scene is the mean of about the last `memory` frames. A source that stays put for so long becomes part of it.
-  stream_preparation(const Backend& backend, extent size, const preparation_options& options = {}, int memory = 200)
-      : backend_(backend),
-        options_(validated(options)),
+  /// An exposure's PSF counts as at most `widest_sigma`.
+  SACCADE_DETAIL_SET_UP stream_preparation(const Backend& backend, extent size, const preparation_options& options = {},
+                                           int memory = 200, double widest_sigma = 0)
+      : options_(validated(options)),
         memory_(static_cast<float>(memory)),
         levels_(backend, size, options.cell_size()),
-        filter_(backend, size, options.psf_sigma),
+        flaws_(backend, size, 1, options.psf_sigma, memory),
+        filter_(backend, size, options.psf_sigma, 1, widest_sigma),
+        haze_(backend, size, 1, options.psf_sigma),
+        seeing_(backend, size, 1, options.psf_sigma),
         scene_(backend, {size}),
         memories_(backend, {size}),
+        unmoved_(backend),
         texture_(backend, 1),
-        noise_(backend, 1),
+        noise_(backend, {0, 1}),
         usual_noise_(backend, 1) {
     require_between("the scene's memory", memory, 2, 1 << 20);
     reset();
   }
 
-  /// Enqueues the work on one frame of 8 or 16 bits or floats.
+  /// Enqueues the work on one frame of 8 or 16 bits or floats. `taken` holds its exposure, or nothing if the camera
+  /// stands still. The target is the scene as the frame with no motion saw it.
   template <in_memory_of<Backend> Frame>
-  void operator()(const Frame& frame, evidence_view<space> target, const pixel_quality<space>& quality = {}) {
+  void operator()(const Frame& frame, evidence_view<space> target, const pixel_quality<space>& quality = {},
+                  span<const exposure, space> taken = {}) {
     require_size("the frame", frame.view(), scene_.extent());
-    level_and_spread* const noise = options_.measure_noise ? noise_.data() : nullptr;
-    levels_(frame, filter_.input(), quality, {texture_.data(), noise != nullptr ? 1 : 0});
     require_size("the target", target, scene_.extent());
-    filter_.from_input(target);
-    const detail::residual_frames<space> residuals{target,
-                                                   options_.remove_scene ? scene_.view() : image_view<float, space>{}};
-    if (noise != nullptr) {
-      backend_.for_each_team(
-          1, detail::measure_noise<space>{.residuals = residuals, .textures = texture_.data(), .noise = noise});
-      backend_.for_each({}, detail::bound_running_noise{.noise = noise, .usual = usual_noise_.data()});
-    }
-    const grid pixels{scene_.width(), scene_.height()};
-    if (!options_.remove_scene)
-      return detail::for_each_run(
-          backend_, scene_.extent(), 1,
-          detail::write_residuals<space>{.residuals = residuals, .noise = noise, .target = target});
-    backend_.for_each(pixels,
-                      detail::learn_scene<space>{
-                          .frame = target, .scene = scene_, .memories = memories_, .noise = noise, .memory = memory_});
+    levels_(frame, target, quality, {texture_.data(), options_.measure_noise ? 1 : 0});
+    finish(target, taken.size() > 0 ? taken : std::as_const(unmoved_).view());
   }
 
   /// Enqueues forgetting the scene.
   void reset() {
-    saccade::fill(backend_, scene_, static_cast<float>(missing));
-    saccade::fill(backend_, memories_, {});
-    backend_.for_each({}, detail::store_value<float>{.target = usual_noise_.data(), .value = 0});
+    saccade::fill(backend(), scene_, static_cast<float>(missing));
+    saccade::fill(backend(), memories_, {});
+    saccade::fill(backend(), usual_noise_, 0.0F);
+    flaws_.reset();
   }
 
  private:
-  Backend backend_;
+  const Backend& backend() const { return scene_.backend(); }
+  void finish(evidence_view<space> frame, span<const exposure, space> taken);
+
   preparation_options options_;
   float memory_;
   level_removal<Backend> levels_;
+  detail::sensor_flaws<Backend> flaws_;
   psf_filter<Backend> filter_;
+  detail::haze_removal<Backend> haze_;
+  detail::seeing_match<Backend> seeing_;
   image<float, Backend> scene_;
   image<detail::pixel_memory, Backend> memories_;
+  result<exposure, Backend> unmoved_;
   buffer<frame_texture, Backend> texture_;
-  buffer<level_and_spread, Backend> noise_;
+  result<level_and_spread, Backend> noise_;
   buffer<float, Backend> usual_noise_;
 };
+
+template <backend Backend>
+void stream_preparation<Backend>::finish(evidence_view<space> frame, span<const exposure, space> taken) {
+  const auto measure_noise = [&](image_view<const float, space> scene) {
+    if (options_.measure_noise)
+      backend().for_each_team(1, detail::measure_noise<space>{{frame, scene}, texture_.data(), noise_.data()});
+  };
+  if (options_.remove_scene) {
+    filter_(frame, taken, {}, frame, {flaws_(frame, texture_, taken), texture_});
+    measure_noise(scene_);
+    haze_(frame, scene_, noise_.data());
+    seeing_(frame, scene_, noise_.data());
+    measure_noise(scene_);
+  } else {
+    filter_(frame, taken, {}, frame);
+    measure_noise({});
+  }
+  backend().for_each({}, detail::bound_running_noise{.noise = noise_.data(), .usual = usual_noise_.data()});
+  if (!options_.remove_scene)
+    return detail::for_each_run(backend(), scene_.extent(), 1, detail::normalise_frames<space>{noise_.data(), frame});
+  backend().for_each({scene_.width(), scene_.height()},
+                     detail::learn_scene<space>{frame, scene_, memories_, noise_.data(), memory_});
+}
 
 }  // namespace saccade

@@ -14,24 +14,44 @@ struct track_samples {
   const double* times;
   vec2 origin;
   float psf_sigma;
-  float correlation;           ///< Of the noise in neighbouring pixels.
-  const vec2* path = nullptr;  ///< If there is one, a track is at these positions, and not on its line.
+  float correlation;                  ///< Of the noise in neighbouring pixels.
+  const vec2* path = nullptr;         ///< If there is one, a track is at these positions, and not on its line.
+  const float* psf_sigmas = nullptr;  ///< Each frame's, if they are known.
+  /// A flux for each pixel, which is added to every frame, times the gain.
+  image_view<const float, Space> backdrop{};
+  float backdrop_gain = 0;
 
   /// Of frames that have been through the matched filter for this PSF. Throws unless there is a time for each.
   static track_samples of(const timed_evidence<Space>& input, double psf_sigma) {
     require_equal("the number of times", input.times.size(), input.frames.batch());
     detail::require_psf(psf_sigma);
+    if (input.psf_sigmas.size() > 0) require_equal("the number of PSFs", input.psf_sigmas.size(), input.frames.batch());
     return {.frames = input.frames,
             .times = input.times.data(),
             .origin = input.origin.template as<double>(),
             .psf_sigma = static_cast<float>(psf_sigma),
-            .correlation = detail::noise_correlation(psf_sigma)};
+            .correlation = detail::noise_correlation(psf_sigma),
+            .psf_sigmas = input.psf_sigmas.data()};
   }
 
   /// The same along a row of `paths`, if that has one.
   SACCADE_HOST_DEVICE track_samples along(image_view<const vec2, Space> paths, int row) const {
-    return {frames, times, origin, psf_sigma, correlation, row < paths.height() ? paths.row(row) : nullptr};
+    return along(row < paths.height() ? paths.row(row) : nullptr);
   }
+  SACCADE_HOST_DEVICE track_samples along(const vec2* positions) const {
+    track_samples other = *this;
+    other.path = positions;
+    return other;
+  }
+  /// The same with a backdrop.
+  SACCADE_HOST_DEVICE track_samples with(image_view<const float, Space> fluxes, float gain) const {
+    track_samples other = *this;
+    other.backdrop = fluxes;
+    other.backdrop_gain = gain;
+    return other;
+  }
+
+  SACCADE_HOST_DEVICE float psf_of(int frame) const { return psf_sigmas != nullptr ? psf_sigmas[frame] : psf_sigma; }
   SACCADE_HOST_DEVICE vec2 position_of(const mover& track, int frame) const {
     return path != nullptr ? path[frame] : track.position_at(times[frame]);
   }
@@ -40,20 +60,34 @@ struct track_samples {
   SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE evidence_sample nearest(vec2 point, int frame) const {
     point = point - origin;
     if (!(dot(point, point) < square(2.0 * max_side))) return {};
-    return frames(static_cast<int>(std::rint(point.x)), static_cast<int>(std::rint(point.y)), frame);
+    return stored(static_cast<int>(std::rint(point.x)), static_cast<int>(std::rint(point.y)), frame).admitted();
   }
 
   /// Only for a point whose nearest sample is there.
   SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE detail::spline_patch patch(vec2 point, int frame) const {
     point = point - origin;
     const vec2 corner{std::floor(point.x), std::floor(point.y)};
-    return {frames, corner.as<int>(), (point - corner).as<float>(), frame};
+    return {[&](int x, int y) { return stored(x, y, frame); }, corner.as<int>(), (point - corner).as<float>()};
   }
 
   /// The evidence for a source at the point. It is absent if the nearest sample is.
   SACCADE_HOST_DEVICE evidence_sample at(vec2 point, int frame) const {
-    return nearest(point, frame).weight > 0 ? patch(point, frame).for_source(psf_sigma, correlation)
-                                            : evidence_sample{};
+    if (nearest(point, frame).weight == 0) return {};
+    const float sigma = psf_of(frame);
+    const float alike = sigma == psf_sigma ? correlation : std::exp(-0.25F / square(sigma));
+    detail::spline_patch around = patch(point, frame);
+    const evidence_sample sample = around.for_source(sigma, alike);
+    if (!around.is_bright()) return sample;
+    around.even_out();
+    const evidence_sample even = around.for_source(sigma, alike);
+    return {even.signal / even.weight * sample.weight, sample.weight};
+  }
+
+  /// A pixel of the frames, with the backdrop.
+  SACCADE_HOST_DEVICE evidence_sample stored(int x, int y, int frame) const {
+    evidence_sample sample = frames.stored(x, y, frame);
+    if (backdrop.extent().contains(x, y)) sample.signal += sample.weight * backdrop_gain * backdrop(x, y);
+    return sample;
   }
 };
 
@@ -110,8 +144,9 @@ SACCADE_HOST_DEVICE inline double reach_of(const mover& source, double psf_sigma
   constexpr double least_sigma = 0.7;  // A sharper source is still spread by the pixels and by interpolation.
   constexpr int core_sigmas = 3;       // The reach of the faintest source.
   const double snr_in_a_frame = source.snr / std::sqrt(max<double>(source.observations, 1));
-  return max(psf_sigma, least_sigma) *
-         (core_sigmas + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
+  return source.trail / 2 +
+         std::hypot(max(psf_sigma, least_sigma), double{source.blur}) *
+             (core_sigmas + std::log(1 + max(min(snr_in_a_frame, 2 * source.flux / other_flux), 0.0)));
 }
 
 }  // namespace saccade

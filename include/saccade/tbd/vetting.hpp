@@ -22,6 +22,8 @@ struct detection_options {
   /// If this is below the threshold, the peaks above it are fitted too, and pass if the fitted track does. Noise then
   /// passes more often, for which `thresholds_for` allows.
   double candidate_snr = infinity;
+  /// A source whose sigma is plainly below this share of the PSF's, and below half a pixel, is a hot pixel.
+  double min_width = 0.42;
 
   void validate() const {
     detail::require_psf(psf_sigma);
@@ -30,6 +32,20 @@ struct detection_options {
     require_between("steadiness", steadiness, 0, 1);
     require_between("max_extent", max_extent, 0, 1);
     require_at_least("candidate_snr", candidate_snr, 0);
+    require_between("min_width", min_width, 0, 1);
+  }
+
+  /// For a detector that gives its tracks to a `track_refiner`. It passes whatever that might make a mover of.
+  detection_options for_seeds() const {
+    constexpr double allowance = 1;  // What a slow or trailed source may gain in SNR there.
+    const double least_snr = max(snr_threshold(false_alarm_rate) - allowance, 0.0);
+    return {.psf_sigma = psf_sigma,
+            .false_alarm_rate = std::erfc(least_snr / std::numbers::sqrt2) / 2,
+            .min_observations = min_observations,
+            .steadiness = 0,
+            .max_extent = 1,
+            .candidate_snr = min(candidate_snr, least_snr + allowance),
+            .min_width = 0};
   }
 };
 
@@ -37,7 +53,7 @@ struct detection_options {
 inline detection_options detection_after(const preparation_options& preparation, int frames, double false_alarm_rate) {
   constexpr int frames_per_observation = 8;  // A mover may be in the field for only a part of the time.
   constexpr int least_observations = 3;      // Any two points fit a line.
-  constexpr int travel_in_sigmas = 3;        // A source that moves less never leaves its own image in the scene.
+  constexpr int travel_in_sigmas = 2;        // Errors of alignment and of seeing move a star by less.
   return {.psf_sigma = preparation.psf_sigma,
           .false_alarm_rate = false_alarm_rate,
           .min_observations = max(frames / frames_per_observation, least_observations),
@@ -59,6 +75,8 @@ struct mover_candidate {
   mover track;                   ///< As it was fitted. It has a flux, but no SNR yet.
   track_total total;
   float threshold;  ///< The SNR that noise rarely passes.
+  /// The share of its light that the samples hold. The scene has taken the rest, as a ridge along the track.
+  float kept = 1;
 };
 
 namespace detail {
@@ -105,25 +123,41 @@ SACCADE_HOST_DEVICE float flux_of_fainter_half(const auto& team, const track_sam
   return signal / half;
 }
 
-/// Stacks the frames at pairs of opposite points around the track, and returns the most flux that both points of a pair
-/// have. That is about 0 for a point source, and about the track's own flux for a ridge or a blur that moves.
+/// Stacks the frames at a point beside the track, and at the opposite one.
+template <class Space>
+SACCADE_HOST_DEVICE evidence_bins<2> sums_beside(const auto& team, const track_samples<Space>& samples,
+                                                 const mover& track, vec2 side, const auto& read) {
+  evidence_bins<2> sides{};
+  for (const int frame : team.share(samples.frames.batch())) {
+    const vec2 point = samples.position_of(track, frame);
+    for (const int k : {0, 1})
+      sides[k] = sides[k] + plausible(read(k == 0 ? point + side : point - side, frame), track.flux);
+  }
+  return team_sum(team, sides);
+}
+
+/// The unit vector that is turned from the track's velocity by this angle.
+SACCADE_HOST_DEVICE inline vec2 turned_from(const mover& track, double angle) {
+  const vec2 along = norm(track.velocity) > 0 ? normalised(track.velocity) : vec2{1, 0};
+  return std::cos(angle) * along + std::sin(angle) * perpendicular(along);
+}
+
+/// The most flux that two opposite points around the track both have. That is about 0 for a compact source, and about
+/// the track's own flux for a ridge or a blur that moves.
 template <class Space>
 SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_samples<Space>& samples,
                                              const mover& track) {
   constexpr int directions = 8;
   constexpr double radius_in_sigmas = 4.0;  // There a filtered point source has 2% of its peak.
   constexpr double least_radius = 3.0;      // In pixels, since samples are taken at the nearest one.
-  const double radius = max(radius_in_sigmas * samples.psf_sigma, least_radius);
+  const double radius =
+      max(radius_in_sigmas * std::sqrt(square(samples.psf_sigma) + square(track.blur) / 2), least_radius);
   float most = 0;
   for (int direction = 0; direction < directions; ++direction) {
-    const vec2 side = radius * vec2{std::cos(pi * direction / directions), std::sin(pi * direction / directions)};
-    evidence_bins<2> sides{};
-    for (const int frame : team.share(samples.frames.batch())) {
-      const vec2 point = samples.position_of(track, frame);
-      sides[0] = sides[0] + plausible(samples.nearest(point + side, frame), track.flux);
-      sides[1] = sides[1] + plausible(samples.nearest(point - side, frame), track.flux);
-    }
-    sides = team_sum(team, sides);
+    const double angle = pi * direction / directions;
+    const vec2 side = (radius + track.trail / 2 * std::fabs(std::cos(angle))) * turned_from(track, angle);
+    const evidence_bins<2> sides =
+        sums_beside(team, samples, track, side, [&](vec2 point, int frame) { return samples.nearest(point, frame); });
     // A side with few samples is noisy, so each is taken a deviation lower.
     const auto least_flux = [](evidence_sample sum) { return (sum.snr() - 1) * noise_scale(sum.weight); };
     most = max(most, min(least_flux(sides[0]), least_flux(sides[1])));
@@ -131,9 +165,35 @@ SACCADE_HOST_DEVICE float flux_on_both_sides(const auto& team, const track_sampl
   return most;
 }
 
+/// Whether a ring just around the track has plainly too little light for a source even somewhat sharper than the PSF,
+/// and as little as a source of `least_sigma` would give it. If the scene has taken a ridge, only the two points across
+/// the track tell.
+template <class Space>
+SACCADE_HOST_DEVICE bool is_too_sharp(const auto& team, const mover_candidate<Space>& candidate, float least_sigma) {
+  const track_samples<Space>& samples = candidate.samples;
+  const float radius = max(1.5F * samples.psf_sigma, 1.2F);
+  const int directions = candidate.kept > 0.8F ? 4 : 1;
+  evidence_sample ring{};
+  for (int direction = 0; direction < directions; ++direction) {
+    const vec2 side = radius * turned_from(candidate.track, pi / 2 + pi / 4 * direction);
+    const evidence_bins<2> sides = sums_beside(team, samples, candidate.track, side,
+                                               [&](vec2 point, int frame) { return samples.at(point, frame); });
+    ring = ring + sides[0] + sides[1];
+  }
+  const auto share_for = [&](float sigma) {
+    const float whole = std::exp(-square(radius) / 2 / (square(sigma) + square(samples.psf_sigma) + 1.0F / 3));
+    const float ridge = directions > 1 ? (1 - candidate.kept) * std::sqrt(whole) : 0;
+    return (whole - ridge) / (directions > 1 ? candidate.kept : 1);
+  };
+  const evidence_sample centre = candidate.total.sum;
+  const float error = (directions > 1 ? 0.28F : 0.42F) / centre.snr();
+  const float limit = min(share_for(least_sigma) + error, share_for(0.7F * samples.psf_sigma) - 2 * error);
+  return ring.signal / ring.weight < limit * centre.signal / centre.weight;
+}
+
 }  // namespace detail
 
-/// The usual vetting: a mover is seen often enough, travels, is steady, and is a point.
+/// The usual vetting: a mover is seen often enough, travels, is steady, and is compact but no hot pixel.
 ///
 /// A vetting is a functor that all threads of a team call with a `mover_candidate`, and that gives them all the same
 /// bool. Yours may hold this one and call it too.
@@ -142,17 +202,20 @@ struct point_source_vetting {
 
   template <class Space>
   SACCADE_HOST_DEVICE bool operator()(const auto& team, const mover_candidate<Space>& candidate) const {
-    const auto& [samples, track, total, threshold] = candidate;
+    const auto& [samples, track, total, threshold, kept] = candidate;
     if (total.observations < options.min_observations) return false;
     // A curve has no one speed, so whoever found it has judged its travel.
     if (samples.path == nullptr && norm(track.velocity) * (total.last - total.first) < options.min_travel) return false;
     const float flux = total.sum.signal / total.sum.weight;
     if (const auto steadiness = static_cast<float>(options.steadiness); steadiness > 0) {
       if (!(total.without_spikes.snr() > threshold)) return false;
-      const float enough = min(steadiness * flux, threshold * detail::noise_scale(total.sum.weight / 2));
+      const float enough = min(steadiness * kept * flux, threshold * detail::noise_scale(total.sum.weight / 2));
       if (detail::flux_of_fainter_half(team, samples, track, total) < enough) return false;
     }
-    return !(detail::flux_on_both_sides(team, samples, track) > static_cast<float>(options.max_extent) * flux);
+    const auto least_sigma = static_cast<float>(min(options.min_width * options.psf_sigma, 0.5));
+    if (least_sigma > 0 && detail::is_too_sharp(team, candidate, least_sigma)) return false;
+    return options.max_extent == 1 ||
+           !(detail::flux_on_both_sides(team, samples, track) > static_cast<float>(options.max_extent) * flux);
   }
 };
 

@@ -5,7 +5,7 @@
 #include "saccade/core/list.hpp"
 #include "saccade/particles/mesh.hpp"
 #include "saccade/tbd/detail/time/filter_clock.hpp"
-#include "saccade/tbd/particle_motion.hpp"
+#include "saccade/tbd/motion.hpp"
 
 namespace saccade::detail {
 

@@ -54,6 +54,15 @@ class fits_file {
     return fits_read_key_str(file_.get(), key, value.data(), nullptr, &status) == 0 ? value.data() : "";
   }
 
+  /// All cards. Those of a compressed image are as they were before.
+  std::string header() const {
+    char* cards = nullptr;
+    int count = 0;
+    call(fits_convert_hdr2str, 1, nullptr, 0, &cards, &count);
+    const std::unique_ptr<char, decltype(&std::free)> owner{cards, std::free};
+    return cards;
+  }
+
   bool is_compressed() const {
     int status = 0;
     return fits_is_compressed_image(file_.get(), &status) != 0;

@@ -61,6 +61,13 @@ class fits_frames : public frame_file {
     return result;
   }
 
+  std::string header(int index) const override {
+    const unit* current = units_.data();
+    for (long rest = index; rest >= current->frames(); ++current) rest -= current->frames();
+    file_.move_to(current->number);
+    return file_.header();
+  }
+
  private:
   using axes = std::array<long, 9>;  ///< CFITSIO reads no more.
 

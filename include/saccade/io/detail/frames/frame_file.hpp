@@ -33,6 +33,8 @@ class frame_file {
   virtual file_contents contents() const = 0;
   /// May be called once for each of the frames.
   virtual frame next() = 0;
+  /// The FITS header of the frame with this index, as cards of 80 characters, or nothing.
+  virtual std::string header(int /*index*/) const { return {}; }
 
   const std::filesystem::path& path() const { return path_; }
 

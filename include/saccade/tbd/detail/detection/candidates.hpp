@@ -32,9 +32,9 @@ struct candidate_table {
 
   /// `whole` sums a track over all frames, and `alone` over those in which no stronger track is near. The latter must
   /// hold a quarter of the weight and show half of the flux. A track that only runs beside a brighter one does neither.
-  SACCADE_HOST_DEVICE bool has_own_light(const mover& track, const track_total& whole, const track_total& alone) const {
+  SACCADE_HOST_DEVICE bool has_own_light(const track_total& whole, const track_total& alone) const {
     return alone.sum.snr() > threshold && alone.sum.weight > whole.sum.weight / 4 &&
-           alone.sum.signal / alone.sum.weight > track.flux / 2;
+           alone.sum.signal / alone.sum.weight > whole.sum.signal / whole.sum.weight / 2;
   }
 };
 
@@ -86,6 +86,8 @@ struct find_distinct {
   using scratch = array<int, 512>;  ///< The stronger tracks that come near. If there are more, all tracks are tried.
 
   candidate_table<Space> table;
+  image_view<const vec2, Space> paths;  ///< Of the first tracks.
+
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& rivals) const {
     for (int index = turn; index < *table.count; index += table.teams) {
       const bool kept = table.tracks[index].snr > 0 && is_distinct(team, index, rivals);
@@ -95,35 +97,44 @@ struct find_distinct {
 
   SACCADE_HOST_DEVICE bool is_distinct(const auto& team, int index, scratch& rivals) const {
     const mover track = table.tracks[index];
-    const auto is_near = [&](int other, vec2 point, double time) {
-      return norm(table.tracks[other].position_at(time) - point) <
-             reach_of(table.tracks[other], table.samples.psf_sigma, track.flux);
+    const track_samples<Space> samples = table.samples.along(paths, index);
+    const auto reach = [&](int other) { return reach_of(table.tracks[other], samples.psf_sigma, track.flux); };
+    const auto place = [&](int other, int frame) {
+      return other < paths.height() ? paths(frame, other) : table.tracks[other].position_at(samples.times[frame]);
     };
-    const track_total whole = total_along(team, table.samples, track);
+    const track_total whole = total_along(team, samples, track);
     if (whole.observations == 0) return true;  // An earlier call found it, and it is hidden.
     const auto is_rival = [&](int other) {
       if (!table.outranks(other, index)) return false;
-      // The two are compared at their closest approach while this one is observed.
+      if (min(other, index) < paths.height()) {
+        const double limit = square(reach(other));
+        for (int frame = 0; frame < paths.width(); ++frame) {
+          if (const vec2 gap = place(other, frame) - place(index, frame); dot(gap, gap) < limit) return true;
+        }
+        return false;
+      }
+      // Two lines are compared at their closest approach while this one is observed.
       const vec2 closing = table.tracks[other].velocity - track.velocity;
       const double wait =
           dot(track.position - table.tracks[other].position, closing) / (dot(closing, closing) + 1e-300);
       const double closest = clamp(track.time + wait, whole.first, whole.last);
-      return is_near(other, track.position_at(closest), closest);
+      return norm(table.tracks[other].position_at(closest) - track.position_at(closest)) < reach(other);
     };
 
     const int found =
         team_compact(team, *table.count, [](int other) { return other; }, is_rival, rivals.begin(), rivals.size());
     if (found == 0) return true;
     team.sync();
-    const track_total alone = total_along(team, table.samples, track, [&](vec2 point, int frame) {
+    const track_total alone = total_along(team, samples, track, [&](vec2 point, int frame) {
       const bool are_listed = found <= rivals.size();
       for (int k = 0; k < (are_listed ? found : *table.count); ++k) {
         if (!are_listed && !table.outranks(k, index)) continue;
-        if (is_near(are_listed ? rivals[k] : k, point, table.samples.times[frame])) return false;
+        const int other = are_listed ? rivals[k] : k;
+        if (norm(place(other, frame) - point) < reach(other)) return false;
       }
       return true;
     });
-    return table.has_own_light(track, whole, alone);
+    return table.has_own_light(whole, alone);
   }
 };
 
@@ -148,5 +159,35 @@ struct list_by_rank {
     if (team.leads()) movers.found() = found;
   }
 };
+
+template <class Space>
+struct order_paths {
+  list_view<const mover, Space> movers;
+  const std::uint64_t* keys;
+  const double* times;
+  image_view<const vec2, Space> paths;
+  image_view<vec2, Space> ordered;
+
+  SACCADE_HOST_DEVICE void operator()(int frame, int row, int /*z*/) const {
+    vec2 point{missing, missing};
+    if (row < movers.size()) {
+      const int index = sort_key::index(keys[row]);
+      point = index < paths.height() ? paths(frame, index) : movers.data()[row].position_at(times[frame]);
+    }
+    ordered(frame, row) = point;
+  }
+};
+
+/// Enqueues listing the table's distinct tracks, best first. If the first have `paths`, those go to `ordered`.
+template <class Space>
+void list_distinct(const auto& backend, const candidate_table<Space>& table, std::uint64_t* keys,
+                   list_view<mover, Space> movers, std::type_identity_t<image_view<const vec2, Space>> paths = {},
+                   std::type_identity_t<image_view<vec2, Space>> ordered = {}) {
+  backend.for_each_team(table.teams, find_distinct<Space>{table, paths});
+  backend.for_each_team(1, list_by_rank<Space>{table, keys, movers});
+  if (!ordered.empty())
+    backend.for_each({ordered.width(), ordered.height()},
+                     order_paths<Space>{movers, keys, table.samples.times, paths, ordered});
+}
 
 }  // namespace saccade::detail

@@ -39,31 +39,6 @@ struct note_unfinished {
   }
 };
 
-/// The line that fits a path's points best, by weights that fall off as a Gaussian over `width` frames from `centre`.
-SACCADE_HOST_DEVICE inline mover line_through(const vec2* path, const double* times, int count, int centre,
-                                              double width) {
-  constexpr int reach_in_widths = 8;     // Further out a weight is about 1e-14 or less.
-  constexpr double least_spread = 1e-9;  // Relative. Below it the times differ only by rounding, and give no velocity.
-  double weight = 0;
-  vec2 moments{};
-  vec2 sum{};
-  vec2 sum_in_time{};
-  const auto reach = static_cast<int>(min(reach_in_widths * width, 1.0 * count));
-  for (int frame = max(centre - reach, 0); frame <= min(centre + reach, count - 1); ++frame) {
-    if (std::isnan(path[frame].x)) continue;
-    const double share = std::exp(-square((frame - centre) / width) / 2);
-    const double time = times[frame] - times[centre];
-    weight += share;
-    moments = moments + share * vec2{time, time * time};
-    sum = sum + share * path[frame];
-    sum_in_time = sum_in_time + share * time * path[frame];
-  }
-  const double mean_time = moments.x / weight;
-  const double spread = moments.y - mean_time * moments.x;
-  const vec2 velocity = spread > least_spread * moments.y ? (sum_in_time - mean_time * sum) / spread : vec2{};
-  return {sum / weight, velocity, times[centre] + mean_time};
-}
-
 /// A team takes a path. Where a line explains it, the line is fitted to all the frames, which is far more exact. Any
 /// other path is smoothed, and its short gaps are filled.
 template <class Vetting, class Space>
@@ -100,7 +75,7 @@ struct examine_paths {
     mover track = fits ? vetted(team, table.samples, line, vetting, table.threshold) : mover{};
     const bool is_straight = track.snr > 0;
     for (const int frame : team.share(frames)) {
-      paths(frame, row) = is_straight ? line.position_at(times[frame]) : smoothed(points, frame);
+      paths(frame, row) = is_straight ? line.position_at(times[frame]) : where_seen(points, frame);
     }
     team.sync();
     if (!is_straight) {
@@ -152,6 +127,14 @@ struct examine_paths {
         .position_at(table.samples.times[frame]);
   }
 
+  /// The smoothed point, unless this frame and the two beside it show next to no light on the path.
+  SACCADE_HOST_DEVICE vec2 where_seen(const vec2* points, int frame) const {
+    evidence_sample sum{};
+    for (int other = max(frame - 1, 0); other <= min(frame + 1, seen.width() - 1); ++other)
+      sum = sum + table.samples.nearest(smoothed(points, other), other);
+    return sum.snr() > 1 ? smoothed(points, frame) : vec2{missing, missing};
+  }
+
   /// Its position and velocity are those of its part that is nearest to the report's time.
   SACCADE_HOST_DEVICE mover curved(const auto& team, int row) const {
     const double* const times = table.samples.times;
@@ -164,49 +147,8 @@ struct examine_paths {
                 line_through(seen.row(row), times, seen.width(), nearest, velocity_smoothing).velocity, times[nearest]};
 
     const track_samples<Space> frames = table.samples.along(paths, row);
-    constexpr int passes = 8;  // As in `fit_track`, the flux starts at 0, and clipping lets it about double in each.
-    for (int pass = 0; pass < passes; ++pass) {
-      const evidence_sample sum = total_along(team, frames, track).sum;
-      track.flux = sum.signal > 0 ? sum.signal / sum.weight : 0;
-    }
+    track.flux = flux_along(team, frames, track);
     return vetted(team, frames, track, vetting, table.threshold);
-  }
-};
-
-/// `find_distinct`, along paths. A team takes each.
-template <class Space>
-struct find_distinct_paths {
-  static constexpr int team_size = candidate_table<Space>::team_size;
-
-  candidate_table<Space> table;
-  image_view<const vec2, Space> paths;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int row) const {
-    const mover track = table.tracks[row];
-    const auto is_clear = [&](vec2 point, int frame) {
-      for (int other = 0; other < paths.height(); ++other) {
-        if (!table.outranks(other, row)) continue;
-        if (norm(paths(frame, other) - point) < reach_of(table.tracks[other], table.samples.psf_sigma, track.flux))
-          return false;
-      }
-      return true;
-    };
-    const track_samples<Space> frames = table.samples.along(paths, row);
-    const bool kept = track.snr > 0 && table.has_own_light(track, total_along(team, frames, track),
-                                                           total_along(team, frames, track, is_clear));
-    if (team.leads()) table.distinct[row] = kept;
-  }
-};
-
-template <class Space>
-struct order_paths {
-  list_view<const mover, Space> movers;
-  const std::uint64_t* keys;
-  image_view<const vec2, Space> paths;
-  image_view<vec2, Space> ordered;
-
-  SACCADE_HOST_DEVICE void operator()(int frame, int row, int /*z*/) const {
-    ordered(frame, row) = row < movers.size() ? paths(frame, sort_key::index(keys[row])) : vec2{missing, missing};
   }
 };
 

@@ -14,12 +14,10 @@ struct value_and_slope {
 /// The 4×4 samples around a point.
 class spline_patch {
  public:
-  template <class Space>
-  SACCADE_HOST_DEVICE spline_patch(const const_evidence_view<Space>& frames, pixel_index pixel, vec2f fraction,
-                                   int frame)
-      : fraction_(fraction) {
+  /// stored(x, y) gives a sample, which need not have been admitted.
+  SACCADE_HOST_DEVICE spline_patch(const auto& stored, pixel_index pixel, vec2f fraction) : fraction_(fraction) {
     SACCADE_UNROLL
-    for (int k = 0; k < 16; ++k) samples_[k] = frames.stored(pixel.x + k % 4 - 1, pixel.y + k / 4 - 1, frame);
+    for (int k = 0; k < 16; ++k) samples_[k] = stored(pixel.x + k % 4 - 1, pixel.y + k / 4 - 1);
     for (evidence_sample& sample : samples_) sample = sample.admitted();
   }
 
@@ -33,6 +31,16 @@ class spline_patch {
     float most = 0;
     for (const evidence_sample sample : samples_) most = max(most, std::fabs(sample.snr()));
     return most;
+  }
+
+  /// A bright source raises the variance that is measured along its own track. The weights then lean away from it.
+  SACCADE_HOST_DEVICE bool is_bright() const { return largest_snr() > 8 && complete(); }
+
+  /// Gives all samples their mean weight, and leaves their fluxes. The patch must be complete.
+  SACCADE_HOST_DEVICE void even_out() {
+    float mean = 0;
+    for (const evidence_sample sample : samples_) mean += sample.weight / 16;
+    for (evidence_sample& sample : samples_) sample = {sample.signal / sample.weight * mean, mean};
   }
 
   /// One member of the samples, at the point.

@@ -9,7 +9,7 @@ namespace saccade::detail {
 /// Sums over frames. Times count from the track's own.
 struct track_sums {
   double signal, weight, weight_time, weight_time_squared;
-  double height;  ///< Of the peak whose slopes follow.
+  double height;  ///< Of the peak whose slopes follow, over the square of its width.
   vec2 slope, slope_time;
 
   SACCADE_HOST_DEVICE friend track_sums operator+(const track_sums& a, const track_sums& b) {
@@ -20,13 +20,19 @@ struct track_sums {
   }
 };
 
+/// Of a source's image as a track reads it. The variances of the PSF, of its matched filter and of the cubic B-spline
+/// add up.
+SACCADE_HOST_DEVICE inline float filtered_variance(float psf_sigma) { return 2 * square(psf_sigma) + 1.0F / 3; }
+
 /// A frame at the edge of the field or of a mask is left out: the gap would pull the track.
 template <class Space>
 SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, const mover& track, int frame) {
   const vec2 point = track.position_at(samples.times[frame]);
   if (samples.nearest(point, frame).weight == 0) return {};
-  const spline_patch patch = samples.patch(point, frame);
+  spline_patch patch = samples.patch(point, frame);
   if (!patch.complete()) return {};
+  // A bright or slow source has lowered the weights along its own track, and they would push it away.
+  if (!samples.backdrop.empty() || patch.is_bright()) patch.even_out();
   const value_and_slope signal = patch.smoothed(&evidence_sample::signal);
   const value_and_slope weight = patch.smoothed(&evidence_sample::weight);
   const float most = plausible_snr(track.flux, weight.value);
@@ -39,7 +45,7 @@ SACCADE_HOST_DEVICE track_sums frame_terms(const track_samples<Space>& samples, 
           weight.value,
           weight.value * time,
           weight.value * time * time,
-          trust * signal.value,
+          trust * signal.value / filtered_variance(samples.psf_of(frame)),
           slope,
           time * slope};
 }
@@ -56,8 +62,6 @@ SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>
   constexpr double least_step = 1e-3;
   constexpr float least_flux_ratio = 1.01F;
   constexpr double least_spread = 1e-9;  // Relative. Below it the times differ only by rounding, and give no velocity.
-  // The variances of the PSF, of its matched filter and of the cubic B-spline add up.
-  const double width_squared = 2 * square(samples.psf_sigma) + 1.0 / 3;
   for (int step = 0; step < most_steps; ++step) {
     track_sums sums{};
     for (const int frame : team.share(samples.frames.batch())) sums = sums + frame_terms(samples, track, frame);
@@ -67,9 +71,8 @@ SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>
     const double mean_time = sums.weight_time / sums.weight;
     const double variance = sums.weight_time_squared / sums.weight - square(mean_time);
     const bool has_spread = variance > least_spread * sums.weight_time_squared / sums.weight;
-    const vec2 shift = width_squared / sums.height * sums.slope;
-    const vec2 drift =
-        has_spread ? (width_squared / sums.height * sums.slope_time - mean_time * shift) / variance : vec2{};
+    const vec2 shift = sums.slope / sums.height;
+    const vec2 drift = has_spread ? (sums.slope_time / sums.height - mean_time * shift) / variance : vec2{};
     // The slope is linear only near the peak, so the step's root mean square over the frames is kept within a sigma.
     const double distance = std::sqrt(dot(shift, shift) + max(variance, 0.0) * dot(drift, drift));
     const double stride = min(1.0, samples.psf_sigma / distance);
@@ -82,6 +85,45 @@ SACCADE_HOST_DEVICE mover fit_track(const auto& team, const track_samples<Space>
     if (settled) break;
   }
   return track;
+}
+
+/// The line that fits a path's points best, by weights that fall off as a Gaussian over `width` frames from `centre`.
+SACCADE_HOST_DEVICE inline mover line_through(const vec2* path, const double* times, int count, int centre,
+                                              double width) {
+  constexpr int reach_in_widths = 8;     // Further out a weight is about 1e-14 or less.
+  constexpr double least_spread = 1e-9;  // Relative. Below it the times differ only by rounding, and give no velocity.
+  double weight = 0;
+  vec2 moments{};
+  vec2 sum{};
+  vec2 sum_in_time{};
+  const auto reach = static_cast<int>(min(reach_in_widths * width, 1.0 * count));
+  for (int frame = max(centre - reach, 0); frame <= min(centre + reach, count - 1); ++frame) {
+    if (std::isnan(path[frame].x)) continue;
+    const double share = std::exp(-square((frame - centre) / width) / 2);
+    const double time = times[frame] - times[centre];
+    weight += share;
+    moments = moments + share * vec2{time, time * time};
+    sum = sum + share * path[frame];
+    sum_in_time = sum_in_time + share * time * path[frame];
+  }
+  const double mean_time = moments.x / weight;
+  const double spread = moments.y - mean_time * moments.x;
+  const vec2 velocity = spread > least_spread * moments.y ? (sum_in_time - mean_time * sum) / spread : vec2{};
+  return {sum / weight, velocity, times[centre] + mean_time};
+}
+
+/// By a team: the mean flux along a track. As in `fit_track`, it starts at 0, and clipping lets it about double in each
+/// pass.
+template <class Space>
+SACCADE_HOST_DEVICE float flux_along(const auto& team, const track_samples<Space>& samples, mover track) {
+  constexpr int most_passes = 16;
+  for (int pass = 0; pass < most_passes; ++pass) {
+    const evidence_sample sum = total_along(team, samples, track).sum;
+    const float earlier = track.flux;
+    track.flux = sum.signal > 0 ? sum.signal / sum.weight : 0;
+    if (std::fabs(track.flux - earlier) <= 0.01F * earlier) break;
+  }
+  return track.flux;
 }
 
 }  // namespace saccade::detail

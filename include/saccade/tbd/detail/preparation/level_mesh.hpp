@@ -15,7 +15,7 @@ struct raw_frames {
   const frame_texture* textures;
 
   SACCADE_HOST_DEVICE frame_texture texture(int frame) const {
-    return textures != nullptr ? textures[frame] : frame_texture::smooth;
+    return textures != nullptr ? textures[frame] : frame_texture{};
   }
 
   /// The pixels and their inverse variances, or NaN and 0.
@@ -30,11 +30,17 @@ struct raw_frames {
       const auto variances = start_in(quality.variance);
       run.for_each([&](int i) { read.weight[i] = 1 / variances[i]; });
     }
+    if (!quality.dark.empty()) run.for_each([&, dark = start_in(quality.dark)](int i) { read.signal[i] -= dark[i]; });
+    if (!quality.flat.empty()) {
+      run.for_each([&, flat = start_in(quality.flat)](int i) {
+        read.set(i, {read.signal[i] / flat[i], read.weight[i] * flat[i] * std::fabs(flat[i])});
+      });
+    }
     if (!quality.mask.empty()) {
       const auto masked = start_in(quality.mask);
       run.for_each([&](int i) { read.weight[i] = masked[i] != 0 ? 0 : read.weight[i]; });
     }
-    if (texture(frame) == frame_texture::noisy && may_be_flat(pixels, run, frame)) {
+    if (texture(frame).has_no_flats && may_be_flat(pixels, run, frame)) {
       std::uint64_t flat = 0;
       for (int i = 0; i < run.count; ++i) flat |= std::uint64_t{is_flat(pixels, run.x(i), run.y(i), frame)} << i;
       run.for_each([&](int i) { read.weight[i] = (flat >> i & 1) != 0 ? 0 : read.weight[i]; });
@@ -84,7 +90,7 @@ struct measure_mesh {
     team.sync();
     const auto value = [&](int i) { return bit_cast<float>(keys[i]); };
     const int count = seen.x * seen.y;
-    const bool sparse = frames.texture(frame) == frame_texture::sparse;
+    const bool sparse = frames.texture(frame).is_sparse;
     const float level =
         (sparse ? plain_statistics(team, count, value) : clipped_statistics(team, count, value, keys)).level;
     if (team.leads()) mesh(cell.x, cell.y, frame) = level;

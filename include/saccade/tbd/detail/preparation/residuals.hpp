@@ -41,7 +41,7 @@ struct measure_noise {
     };
     const auto area = static_cast<int>(size.area());
     const int count = min(area, keys.size());
-    const bool sparse = textures[frame] == frame_texture::sparse;
+    const bool sparse = textures[frame].is_sparse;
     level_and_spread result = sparse ? level_and_spread{} : clipped_statistics(team, count, snrs_of(count), keys);
     // Clipping would discard a frame's few counts, which are its noise. In a frame without noise it leaves a spread of
     // almost 0, which cannot scale anything. Both take the unclipped statistics instead.
@@ -57,14 +57,13 @@ struct measure_noise {
 /// A frame that is far quieter than the rest was taken with the shutter closed, and must not outweigh them.
 inline constexpr float least_share_of_noise = 0.6F;
 
-/// Raises a batch's spreads to that share of a quiet frame's, and multiplies them by `allowance`.
+/// Raises a batch's spreads to that share of a quiet frame's.
 struct bound_noise {
   static constexpr int team_size = 256;
   using scratch = array<int, 4096>;
 
   level_and_spread* noise;
   int frames;
-  float allowance;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& keys) const {
     const int count = min(frames, keys.size());
@@ -76,7 +75,7 @@ struct bound_noise {
     // A quiet frame is one deviation below the usual. The floor keeps that positive where the frames differ widely.
     constexpr int widest_ratio = 4;
     const float least = least_share_of_noise * max(usual.level - usual.spread, usual.level / widest_ratio);
-    for (const int frame : team.share(frames)) noise[frame].spread = allowance * max(noise[frame].spread, least);
+    for (const int frame : team.share(frames)) noise[frame].spread = max(noise[frame].spread, least);
   }
 };
 
@@ -88,21 +87,16 @@ SACCADE_HOST_DEVICE inline evidence_sample normalised(evidence_sample residual, 
 }
 
 template <class Space>
-struct write_residuals {
+struct normalise_frames {
   static constexpr int column_length = 4;
 
-  residual_frames<Space> residuals;
-  const level_and_spread* noise;  ///< Null if the weights are trusted.
-  evidence_view<Space> target;
+  const level_and_spread* noise;
+  evidence_view<Space> frames;
 
   SACCADE_HOST_DEVICE void operator()(auto run, int frame) const {
-    auto left = read_run(run, residuals.frames, frame);
-    if (!residuals.scene.empty())
-      run.for_each(
-          [&, scene = pixels_of(run, residuals.scene)](int i) { left.signal[i] -= left.weight[i] * scene[i]; });
-    const level_and_spread own = noise != nullptr ? noise[frame] : level_and_spread{0, 1};
-    run.for_each([&](int i) { left.set(i, normalised(left[i], own)); });
-    write_run(run, left, target, frame);
+    auto samples = read_run(run, const_evidence_view<Space>{frames}, frame);
+    run.for_each([&, own = noise[frame]](int i) { samples.set(i, normalised(samples[i], own)); });
+    write_run(run, samples, frames, frame);
   }
 };
 

@@ -1,6 +1,7 @@
 // Tells pixels that hold no data from pixels that happen to be equal.
 #pragma once
 
+#include "saccade/primitives/statistics.hpp"
 #include "saccade/tbd/detail/pixel_runs.hpp"
 #include "saccade/tbd/preparation_options.hpp"
 
@@ -62,38 +63,65 @@ struct measure_texture {
   static constexpr int least_varied = 256;  ///< With fewer in the sample, all pixels are counted.
   /// In noise, two pixels in three are above or below both their neighbours in the row. In a smooth image few are.
   static constexpr double least_extreme_share = 0.4;
+  /// If the two neighbours of a varied pixel are equal more often than this, the noise itself makes runs.
+  static constexpr double most_level_share = 0.3;
+  using scratch = array<int, sample_size / 4>;
 
   struct pixel_counts {
-    int present, repeated, varied, extreme;
+    int present, repeated, varied, extreme, level, deep;
 
     SACCADE_HOST_DEVICE friend pixel_counts operator+(pixel_counts a, pixel_counts b) {
-      return {a.present + b.present, a.repeated + b.repeated, a.varied + b.varied, a.extreme + b.extreme};
+      return {a.present + b.present, a.repeated + b.repeated, a.varied + b.varied,
+              a.extreme + b.extreme, a.level + b.level,       a.deep + b.deep};
     }
   };
 
   image_view<const Pixel, Space> pixels;
   frame_texture* textures;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int frame) const {
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int frame, scratch& keys) const {
     const auto area = static_cast<int>(pixels.extent().area());
     pixel_counts seen = count_pixels(team, frame, min(area, int{sample_size}));
     if (seen.varied < least_varied) seen = count_pixels(team, frame, area);
-    if (!team.leads()) return;
-    textures[frame] = seen.repeated > seen.present / 2 ? frame_texture::sparse : frame_texture::smooth;
-    if (seen.extreme >= least_extreme_share * seen.varied) textures[frame] = frame_texture::noisy;
+    // Video of 8 bits has runs wherever it is clipped or compressed.
+    const bool is_fine = seen.deep > 0 && seen.level < most_level_share * seen.varied;
+    const bool has_no_flats = seen.varied == 0 || (is_fine && seen.extreme >= least_extreme_share * seen.varied);
+    const bool is_sparse = !has_no_flats && seen.repeated > seen.present / 2;
+
+    const int count = min(area, keys.size());
+    const auto roughness = [&](int index) {
+      constexpr double deviation = 2.449;  // Of that sum, in noise of 1.
+      const pixel_index at = spread_pixel(index, count, pixels.extent());
+      const vec3 row = around(at, frame);
+      return has_no_flats && row.x == row.z ? static_cast<float>(missing)
+                                            : static_cast<float>((2 * row.y - row.x - row.z) / deviation);
+    };
+    const float grain = is_sparse ? 0 : clipped_statistics(team, count, roughness, keys).spread;
+    if (team.leads()) textures[frame] = {has_no_flats, is_sparse, grain};
+  }
+
+  /// A pixel between its neighbours in the row.
+  SACCADE_HOST_DEVICE vec3 around(pixel_index at, int frame) const {
+    const auto value = [&](int dx) {
+      return static_cast<double>(pixels(clamp(at.x + dx, 0, pixels.width() - 1), at.y, frame));
+    };
+    return {value(-1), value(0), value(1)};
   }
 
   SACCADE_HOST_DEVICE pixel_counts count_pixels(const auto& team, int frame, int count) const {
     pixel_counts seen{};
     for (const int index : team.share(count)) {
       const pixel_index at = spread_pixel(index, count, pixels.extent());
-      const auto value = [&](int dx) {
-        return static_cast<double>(pixels(clamp(at.x + dx, 0, pixels.width() - 1), at.y, frame));
-      };
-      const double bend = (value(0) - value(-1)) * (value(0) - value(1));
+      const auto [left, own, right] = around(at, frame);
+      const double bend = (own - left) * (own - right);
       if (!std::isfinite(bend)) continue;
-      const bool varied = !is_flat(pixels, at.x, at.y, frame);
-      seen = seen + pixel_counts{1, value(0) == value(1) ? 1 : 0, varied ? 1 : 0, varied && bend > 0 ? 1 : 0};
+      const int varied = is_flat(pixels, at.x, at.y, frame) ? 0 : 1;
+      seen = seen + pixel_counts{.present = 1,
+                                 .repeated = own == right ? 1 : 0,
+                                 .varied = varied,
+                                 .extreme = bend > 0 ? varied : 0,
+                                 .level = left == right ? varied : 0,
+                                 .deep = own == std::floor(clamp(own, 0.0, 255.0)) ? 0 : 1};
     }
     return team_sum(team, seen);
   }

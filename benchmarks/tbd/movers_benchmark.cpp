@@ -22,12 +22,13 @@ std::vector<double> even_times(int frames) {
 }
 
 template <class Backend>
-void time_search(benchmark::State& state, const Backend& backend, const workload& load, bool exhaustive) {
+void time_search(benchmark::State& state, const Backend& backend, const workload& load, bool exhaustive, bool align) {
   const std::vector<double> times = even_times(load.frames);
   const examples::injected_sources sources{load.size, times, {.max_speed = load.max_speed}};
   auto frames = examples::noise_frames(backend, load.size, load.frames, 1);
   sources.add_to(backend, frames.view());
-  sc::mover_search search{backend, load.size, times, {.max_speed = load.max_speed, .exhaustive = exhaustive}};
+  sc::mover_search search{
+      backend, load.size, times, {.max_speed = load.max_speed, .exhaustive = exhaustive, .align = align}};
   auto movers = sc::make_list<sc::mover>(backend, 10'000);
   time_throughput(state, backend, [&] { search(frames, movers); }, 1);
 
@@ -46,6 +47,40 @@ void time_preparation(benchmark::State& state, const Backend& backend, const wor
   sc::preparation prepare{backend, load.size, load.frames};
   time_throughput(state, backend, [&] { prepare(frames, prepared); }, 1);
   report_rate(state, "pixels", static_cast<double>(load.size.area()) * load.frames);
+}
+
+/// Aligns the frames of a drifting star field and measures their PSF, and then prepares them.
+template <class Backend>
+void time_star_field(benchmark::State& state, const Backend& backend, const workload& load, bool prepares) {
+  sc::random_sequence random{1, 0, 0};
+  std::vector<sc::mover> stars(static_cast<std::size_t>(load.size.area() / 4000));
+  for (sc::mover& star : stars) {
+    star = {.position = {random.uniform(0, load.size.width), random.uniform(0, load.size.height)},
+            .flux = examples::flux_for_snr(3 * std::pow(100, sc::square(random.uniform())))};
+  }
+  auto frames = examples::noise_frames(backend, load.size, load.frames, 1);
+  const auto stored = sc::upload(backend, stars);
+  for (int k = 0; k < load.frames; ++k) {
+    const sc::exposure taken{.motion = sc::shift{{0.3 * k, -0.2 * k}},
+                             .psf_sigma = 1 + 0.1F * static_cast<float>(k % 3)};
+    sc::inject_movers(backend, stored.view(), 0, taken, frames.view().images(k));
+  }
+  sc::preparation prepare{backend, load.size, load.frames};
+  sc::frame_aligner align{backend, load.size, {.measure_psf = true}};
+  auto prepared = sc::make_evidence(backend, load.size, load.frames);
+  const auto survey = [&] {
+    align.reset();
+    align(frames, prepare.exposures());
+  };
+  survey();
+  time_throughput(state, backend, [&] { prepares ? prepare(frames, prepared) : survey(); }, 1);
+
+  auto found = sc::make_buffer<sc::exposure>(backend, load.frames);
+  sc::copy(backend, prepare.exposures(), found);
+  const sc::exposure last = found.to_host().back();
+  state.counters["error_px"] =
+      last.misfit({0, 0, load.size.width, load.size.height}, (load.frames - 1.0) * sc::vec2{0.3, -0.2});
+  state.counters["psf_sigma"] = last.psf_sigma;
 }
 
 /// An iteration is a frame. The stream detects at every fourth, and its window is full.
@@ -83,9 +118,17 @@ void add_all() {
     for (const workload& load : batches) {
       const std::string name = std::string(load.name) + "/" + where;
       add_benchmark("preparation/" + name, [=](auto& state) { time_preparation(state, backend, load); });
-      add_benchmark("search/" + name + "/tree", [=](auto& state) { time_search(state, backend, load, false); });
-      add_benchmark("search/" + name + "/exhaustive", [=](auto& state) { time_search(state, backend, load, true); });
+      add_benchmark("search/" + name + "/tree", [=](auto& state) { time_search(state, backend, load, false, false); });
+      add_benchmark("search/" + name + "/aligned",
+                    [=](auto& state) { time_search(state, backend, load, false, true); });
+      add_benchmark("search/" + name + "/exhaustive",
+                    [=](auto& state) { time_search(state, backend, load, true, false); });
     }
+    const std::string field = std::string(batches[0].name) + "/" + where;
+    add_benchmark("stars/" + field + "/survey",
+                  [=](auto& state) { time_star_field(state, backend, batches[0], false); });
+    add_benchmark("stars/" + field + "/preparation",
+                  [=](auto& state) { time_star_field(state, backend, batches[0], true); });
     const workload live = is_cpu ? workload{"320x256", {320, 256}, 64, 1} : workload{"640x512", {640, 512}, 64, 3};
     const std::string name = std::string("stream/") + live.name + "/" + where;
     add_benchmark(name + "/tree", [=](auto& state) { time_stream(state, backend, live, false); });

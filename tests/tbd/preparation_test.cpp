@@ -120,10 +120,14 @@ TEST_CASE("Noise has unit variance at the border and beside a mask, and passes a
   int passed = 0;
   for (const sc::vec2 velocity : {sc::vec2{0.6, 0.9}, sc::vec2{-0.7, 1.3}, sc::vec2{0.9, -0.8}, sc::vec2{-1.4, -1.1}}) {
     const auto plane = stacked(backend, frames, sky.times, velocity);
-    CHECK(mean_square(plane, {0, 0, 60, 2000}) == Approx(1).margin(0.06));
-    for (const int x : {0, 29, 32, 59}) CHECK(mean_square(plane, {x, 0, 1, 2000}) == Approx(1).margin(0.17));
-    passed += count_set(
-        draw(size, [&, threshold = sc::snr_threshold(3e-4)](int x, int y) { return plane(x, y) > threshold; }));
+    // With the mean over time gone, a track's variance lacks the mean overlap of its images in different frames.
+    double kept = 1;
+    for (int gap = 1; gap < 24; ++gap) kept -= (24 - gap) * std::exp(-sc::square(gap * norm(velocity)) / 4) / (12 * 23);
+    CHECK(mean_square(plane, {0, 0, 60, 2000}) == Approx(kept).margin(0.04));
+    for (const int x : {0, 29, 32, 59}) CHECK(mean_square(plane, {x, 0, 1, 2000}) == Approx(kept).margin(0.17));
+    passed += count_set(draw(size, [&, threshold = std::sqrt(kept) * sc::snr_threshold(3e-4)](int x, int y) {
+      return plane(x, y) > threshold;
+    }));
   }
   const double asked = 3e-4 * 4 * 60 * 2000;
   CHECK(passed > asked / 1.5);

@@ -30,6 +30,7 @@ class stream_preparation {
         haze_(backend, size, 1, options.psf_sigma),
         seeing_(backend, size, 1, options.psf_sigma),
         scene_(backend, {size}),
+        as_filtered_(backend, {size}),
         memories_(backend, {size}),
         unmoved_(backend),
         texture_(backend, 1),
@@ -70,6 +71,7 @@ class stream_preparation {
   detail::haze_removal<Backend> haze_;
   detail::seeing_match<Backend> seeing_;
   image<float, Backend> scene_;
+  image<float, Backend> as_filtered_;
   image<detail::pixel_memory, Backend> memories_;
   result<exposure, Backend> unmoved_;
   buffer<frame_texture, Backend> texture_;
@@ -86,6 +88,7 @@ void stream_preparation<Backend>::finish(evidence_view<space> frame, span<const 
   if (options_.remove_scene) {
     filter_(frame, taken, {}, frame, {flaws_(frame, texture_, taken), texture_});
     measure_noise(scene_);
+    copy(backend(), frame.signal, as_filtered_);
     haze_(frame, scene_, noise_.data());
     seeing_(frame, scene_, noise_.data());
     measure_noise(scene_);
@@ -97,7 +100,7 @@ void stream_preparation<Backend>::finish(evidence_view<space> frame, span<const 
   if (!options_.remove_scene)
     return detail::for_each_run(backend(), scene_.extent(), 1, detail::normalise_frames<space>{noise_.data(), frame});
   backend().for_each({scene_.width(), scene_.height()},
-                     detail::learn_scene<space>{frame, scene_, memories_, noise_.data(), memory_});
+                     detail::learn_scene<space>{frame, as_filtered_, scene_, memories_, noise_.data(), memory_});
 }
 
 }  // namespace saccade

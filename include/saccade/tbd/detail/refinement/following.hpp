@@ -69,7 +69,7 @@ struct follower {
       for (const int direction : {-1, 1}) score += trace(team, source, start, first, direction, scratch);
 
       if (score < max(line.score + least_gain, least_score)) {
-        if (line.score > least_score) track = {source.position, source.velocity, source.time, 0, track.flux};
+        if (pass > 0 && line.score > least_score) track = source;
         return trim(team, source, line);
       }
       polish(team, source.flux);

@@ -84,6 +84,8 @@ struct refine_seeds {
       const moving_light its =
           frames.along(tried == course::line ? nullptr : trial).light_of(team, other, memory.stops);
       if (pass == 0 && tried == course::curve ? !(its.snr > 0) : !(its.snr > 0.8F * light.snr)) break;
+      if (only_crosses(team, track, frames.residuals.along(tried == course::line ? nullptr : trial), other, its)) break;
+      if (!travels(its, tried)) break;
       track = other;
       light = its;
       found = tried;
@@ -92,7 +94,7 @@ struct refine_seeds {
       if (found != course::curve || !light.is_alone) break;
     }
     if (is_star && found != course::curve) return {};
-    if (needs_travel && !travels(light, found)) return {};
+    if (!travels(light, found)) return {};
     if (needs_travel && light.kept < frames.slow &&
         !is_evenly_seen(team, track, found == course::line ? nullptr : path, light, memory))
       return {};
@@ -110,9 +112,21 @@ struct refine_seeds {
     return result;
   }
 
+  /// Whether the line is a faint source of its own, which has led the follower to a bright one that it crosses.
+  SACCADE_HOST_DEVICE bool only_crosses(const auto& team, const mover& line, const track_samples<Space>& along,
+                                        const mover& other, const moving_light& bright) const {
+    const double reach = reach_of({.snr = bright.snr, .flux = bright.flux, .observations = bright.observations},
+                                  frames.residuals.psf_sigma);
+    const auto is_clear = [&](vec2 point, int frame) {
+      return !(norm(point - along.position_of(other, frame)) < reach);
+    };
+    return bright.flux > 2 * line.flux && total_along(team, frames.residuals, line, is_clear).sum.snr() > threshold;
+  }
+
   /// A line over empty sky may barely move. Any other track might be a star that flickers, and the fewer frames it is
   /// in, the more easily it is a pixel that blinks or a star at the edge. A chosen few frames prove nothing.
   SACCADE_HOST_DEVICE bool travels(const moving_light& light, course found) const {
+    if (!needs_travel) return true;
     const auto count = static_cast<int>(in_order().size());
     const float share = static_cast<float>(light.observations) / static_cast<float>(count);
     const float least_kept = found == course::line && light.is_alone ? frames.still : 0.35F;

@@ -25,6 +25,9 @@ struct learn_scene {
   static constexpr float most_rise = 30;  ///< Bounds what one dropout can add.
 
   evidence_view<Space> frame;
+  /// Its signals before haze and seeing were taken out. The scene learns from those, or it could drift off with the
+  /// corrections making up for it.
+  image_view<const float, Space> as_filtered;
   image_view<float, Space> scene;
   image_view<pixel_memory, Space> memories;
   const level_and_spread* noise;
@@ -49,7 +52,7 @@ struct learn_scene {
         past = {1, 0, past.variance};
         residual = {};
       } else {
-        scene(x, y) += clamp(change, -limit, limit) / past.count;
+        scene(x, y) += (clamp(change, -limit, limit) + as_filtered(x, y) / sample.weight - flux) / past.count;
       }
     }
     write_sum(frame, x, y, residual);

@@ -13,7 +13,7 @@ endfunction()
 
 # These run on both backends, and each folder is a tag.
 set(image_modules core primitives fit stencil warp regions edges foreground circles interop)
-set(motion_modules stereo flight particles tbd pipelines)
+set(motion_modules stereo flight particles exposures tbd pipelines)
 set(modules ${image_modules} ${motion_modules} faults)
 join_tests(portable image_tests ${image_modules} faults/images)
 join_tests(portable motion_tests ${motion_modules} faults/motion)
@@ -42,7 +42,7 @@ endfunction()
 
 function(add_cpu_test_program name)
   add_test_program(${name} ${portable} ${host_only})
-  target_link_libraries(${name} PRIVATE saccade::fits)
+  target_link_libraries(${name} PRIVATE saccade::fits saccade::wcs)
   if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
     find_package(CUDAToolkit REQUIRED)
     find_path(SACCADE_MDSPAN_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)

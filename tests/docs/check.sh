@@ -5,5 +5,5 @@ checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 "$1" "$checkout/tests/docs/snippets.py" snippets.cu
 cat "$checkout/tests/docs/release_0_1.txt" >>snippets.cu
 quickly=$("$2" --help | grep -om 1 -- --fdevice-syntax-only || true)
-"${@:2}" -std=c++20 -I "$checkout/include" -I "$checkout/tests" --diag-error=20011,20013,20014,20015 \
+"${@:2}" -std=c++20 -I "$checkout/include" -I "$checkout/tests" -isystem /usr/include/wcslib --diag-error=20011,20013,20014,20015 \
   --diag-suppress=177,550 $quickly -ptx snippets.cu

@@ -117,7 +117,7 @@ TEST_CASE("find_movers finds its generated sources, and draws them", "[programs]
   const scratch_directory folder;
   const outcome result = shell(folder, "find_movers");
   REQUIRE(result.status == 0);
-  CHECK(result.output.starts_with("x,y,vx,vy,snr\n"));
+  CHECK(result.output.starts_with("x,y,vx,vy,snr,flux\n"));
   CHECK(std::ranges::count(result.output, '\n') == 5);
   CHECK_THAT(result.messages, mentions("100%") && !mentions("missed"));
   CHECK(read_png(folder / "find_movers.png").width() > 400);

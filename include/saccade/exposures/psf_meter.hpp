@@ -14,18 +14,22 @@ class psf_meter {
   using space = space_of<Backend>;
 
  public:
-  explicit psf_meter(const Backend& backend) : widths_(backend, detail::measure_stars<space>::most_cells) {}
+  explicit psf_meter(const Backend& backend)
+      : peaks_(backend, detail::frame_in_cells<space>::most), widths_(backend, peaks_.size()) {}
 
   /// Enqueues measuring one frame of any size, with NaN where pixels are missing.
   void operator()(checked<image_view<const float, space>> frame, span<measured_psf, space> target) {
     require_equal("the frame's batch size", frame.batch(), 1);
-    const detail::measure_stars<space> task{frame, widths_.data()};
-    const auto cells = static_cast<int>(task.cells().area());
-    widths_.backend().for_each_team(cells, task);
-    widths_.backend().for_each_team(1, detail::agree_on_width{widths_.data(), cells, only_element(target)});
+    const Backend& backend = widths_.backend();
+    const detail::frame_in_cells<space> cells{frame};
+    const auto count = static_cast<int>(cells.grid().area());
+    backend.for_each_team(count, detail::find_brightest<space>{cells, peaks_.data()});
+    backend.for_each_team(count, detail::measure_stars<space>{cells, peaks_.data(), widths_.data()});
+    backend.for_each_team(1, detail::agree_on_width{widths_.data(), count, only_element(target)});
   }
 
  private:
+  buffer<std::uint64_t, Backend> peaks_;
   buffer<float, Backend> widths_;
 };
 

@@ -81,20 +81,17 @@ class stream_preparation {
 
 template <backend Backend>
 void stream_preparation<Backend>::finish(evidence_view<space> frame, span<const exposure, space> taken) {
-  const auto measure_noise = [&](image_view<const float, space> scene) {
-    if (options_.measure_noise)
-      backend().for_each_team(1, detail::measure_noise<space>{{frame, scene}, texture_.data(), noise_.data()});
-  };
   if (options_.remove_scene) {
     filter_(frame, taken, {}, frame, {flaws_(frame, texture_, taken), texture_});
-    measure_noise(scene_);
     copy(backend(), frame.signal, as_filtered_);
-    haze_(frame, scene_, noise_.data());
+    haze_(frame, scene_, noise_.data());  // These two go by the noise of the frame before.
     seeing_(frame, scene_, noise_.data());
-    measure_noise(scene_);
   } else {
     filter_(frame, taken, {}, frame);
-    measure_noise({});
+  }
+  if (options_.measure_noise) {
+    const detail::residual_frames<space> residuals{frame, scene_.view().images(0, options_.remove_scene ? 1 : 0)};
+    backend().for_each_team(1, detail::measure_noise<space>{residuals, texture_.data(), noise_.data()});
   }
   backend().for_each({}, detail::bound_running_noise{.noise = noise_.data(), .usual = usual_noise_.data()});
   if (!options_.remove_scene)

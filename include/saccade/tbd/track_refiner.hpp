@@ -65,8 +65,9 @@ void track_refiner<Backend, Vetting>::operator()(const timed_evidence<space>& in
   require_equal("the number of lists of seeds", seeds.batch(), 1);
   require_equal("the number of lists", movers.batch(), 1);
   require_between("the seeds' capacity", std::int64_t{seeds.capacity()}, 0, keys_.size());
-  for (const auto plane : {input.scene, input.rest}) {
-    if (!input.scene.empty()) require_size("the scene or the rest", plane, input.frames.extent());
+  if (!input.scene.empty()) {
+    require_size("the scene", input.scene, input.frames.extent());
+    require_size("the rest", input.rest, input.frames.extent());
   }
   time.require_live(backend, "the movers' time");
   const detail::candidate_table<space> table{.samples = track_samples<space>::of(input, options_.psf_sigma),

@@ -6,54 +6,26 @@
 
 namespace saccade::detail {
 
-/// A team takes the brightest peak of a cell, and writes its sigma, or NaN if it is no star.
+/// A frame, and a grid of cells that covers all but its outermost pixels.
 template <class Space>
-struct measure_stars {
-  static constexpr int team_size = 256;
-  static constexpr bool vectorised = true;
-  static constexpr int most_cells = 256;
-  static constexpr float least_snr = 12;
-  static constexpr float least_sigma = 0.5F;       ///< Anything sharper is a few hot pixels.
-  static constexpr float most_elongation = 0.25F;  ///< The difference of its two variances, over their sum.
-  using scratch = array<int, 256>;
+struct frame_in_cells {
+  static constexpr int most = 256;
 
   image_view<const float, Space> frame;
-  float* widths;
 
-  SACCADE_HOST_DEVICE extent cells() const {
+  SACCADE_HOST_DEVICE extent grid() const {
     return {clamp(frame.width() / 16, 1, 16), clamp(frame.height() / 16, 1, 16)};
   }
 
-  template <class Team>
-  SACCADE_HOST_DEVICE void operator()(const Team& team, int index, scratch& keys) const {
-    const extent grid = cells();
+  SACCADE_HOST_DEVICE rectangle cell(int index) const {
+    const auto [columns, rows] = grid();
     const auto corner = [&](int column, int row) {
-      return pixel_index{1 + column * (frame.width() - 2) / grid.width, 1 + row * (frame.height() - 2) / grid.height};
+      return pixel_index{1 + column * (frame.width() - 2) / columns, 1 + row * (frame.height() - 2) / rows};
     };
-    const pixel_index first = corner(index % grid.width, index / grid.width);
-    const pixel_index size = corner(index % grid.width + 1, index / grid.width + 1) - first;
-    constexpr int lanes = min(Team::size, 32);
-    float highest = -largest;
-    int place = -1;
-    for (int y = team.rank() / lanes; y < size.y; y += Team::size / lanes) {
-      for (int x = team.rank() % lanes; x < size.x; x += lanes) {
-        if (!(frame(first.x + x, first.y + y) > highest)) continue;
-        const float height = solid_height(first.x + x, first.y + y);
-        place = height > highest ? y * size.x + x : place;
-        highest = max(highest, height);
-      }
-    }
-    const std::uint64_t best = team_min(team, place >= 0 ? sort_key::of_score(highest, place) : sort_key::none);
-    auto width = static_cast<float>(missing);
-    if (best != sort_key::none) {
-      const pixel_index peak = first + pixel_index{sort_key::index(best) % size.x, sort_key::index(best) / size.x};
-      width = width_of(team, peak, {first.x, first.y, size.x, size.y}, keys);
-    }
-    if (team.leads()) widths[index] = width;
+    const pixel_index first = corner(index % columns, index / columns);
+    const pixel_index size = corner(index % columns + 1, index / columns + 1) - first;
+    return {first.x, first.y, size.x, size.y};
   }
-
- private:
-  static constexpr float largest = 1e18F;
 
   /// A hot pixel, or a row or a column of them, is no higher than what lies beside it.
   SACCADE_HOST_DEVICE float solid_height(int x, int y) const {
@@ -61,32 +33,79 @@ struct measure_stars {
     const float down = max(frame(x, y - 1), frame(x, y + 1));
     return min(frame(x, y), min(across, down));
   }
+};
 
+/// A team finds the highest pixel of a cell, as a `sort_key` with its index there. Each warp takes rows.
+template <class Space>
+struct find_brightest {
+  static constexpr int team_size = 1024;
+
+  frame_in_cells<Space> cells;
+  std::uint64_t* peaks;
+
+  template <class Team>
+  SACCADE_HOST_DEVICE void operator()(const Team& team, int index) const {
+    constexpr int lanes = min(Team::size, 32);
+    const rectangle cell = cells.cell(index);
+    std::uint64_t best = sort_key::none;
+    for (int y = team.rank() / lanes; y < cell.height; y += Team::size / lanes) {
+      for (int x = team.rank() % lanes; x < cell.width; x += lanes)
+        best = min(best, sort_key::of_score(cells.solid_height(cell.x + x, cell.y + y), y * cell.width + x));
+    }
+    best = team_min(team, best);
+    if (team.leads()) peaks[index] = best;
+  }
+};
+
+/// A team of one warp takes a cell's peak, and writes its sigma, or NaN if it is no star.
+template <class Space>
+struct measure_stars {
+  static constexpr int team_size = 32;
+  static constexpr float least_snr = 12;
+  static constexpr float least_sigma = 0.5F;       ///< Anything sharper is a few hot pixels.
+  static constexpr float most_elongation = 0.25F;  ///< The difference of its two variances, over their sum.
+  using scratch = array<int, 128>;
+
+  frame_in_cells<Space> cells;
+  const std::uint64_t* peaks;
+  float* widths;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& keys) const {
+    const rectangle cell = cells.cell(index);
+    const int place = sort_key::index(peaks[index]);
+    const float width = peaks[index] == sort_key::none
+                            ? static_cast<float>(missing)
+                            : width_of(team, {cell.x + place % cell.width, cell.y + place / cell.width}, cell, keys);
+    if (team.leads()) widths[index] = width;
+  }
+
+ private:
   SACCADE_HOST_DEVICE float value(pixel_index at) const {
-    const bool is_there = frame.extent().contains(at.x, at.y) && std::fabs(frame(at.x, at.y)) < largest;
-    return is_there ? frame(at.x, at.y) : static_cast<float>(missing);
+    const bool is_there = cells.frame.extent().contains(at.x, at.y);
+    return is_there ? cells.frame(at.x, at.y) : static_cast<float>(missing);
   }
 
   /// Adaptive moments: under a Gaussian window as wide as the star, the star's variance comes out halved.
   SACCADE_HOST_DEVICE float width_of(const auto& team, pixel_index peak, rectangle cell, scratch& keys) const {
-    constexpr int rounds = 10;
+    constexpr int rounds = 12;
     constexpr auto none = static_cast<float>(missing);
     vec2f centre{};
     float sigma = 1.5F;
+    float ring_sigma = 0;  // That the sky was measured for.
     level_and_spread sky{};
     float roughness = 0;  // Of neighbouring pixels. In noise it is √2 times the spread, and in a texture far less.
     for (int round = 0; round < rounds; ++round) {
-      if (round % 4 == 0) {
+      if (sigma > 1.15F * ring_sigma) {
+        ring_sigma = max(sigma, 1.5F);
         const auto on_ring = [&](int k, pixel_index step) {
-          const float radius = (4 + static_cast<float>(k) / 64) * max(sigma, 1.2F);
+          const float radius = (4 + static_cast<float>(k) / 64) * ring_sigma;
           const float angle = 2.39996F * static_cast<float>(k);
           return value(peak + (radius * vec2f{std::cos(angle), std::sin(angle)}).as<int>() + step);
         };
         sky = clipped_statistics(team, 128, [&](int k) { return on_ring(k, {}); }, keys);
-        if (round == 0)
-          roughness =
+        roughness =
               clipped_statistics(team, 128, [&](int k) { return on_ring(k, {}) - on_ring(k, {1, 1}); }, keys).spread;
-        if (!(solid_height(peak.x, peak.y) - sky.level > 3 * sky.spread)) return none;
+        if (!(cells.solid_height(peak.x, peak.y) - sky.level > 3 * sky.spread)) return none;
       }
       const int radius = static_cast<int>(3.5F * sigma) + 1;
       const int side = 2 * radius + 1;
@@ -122,7 +141,7 @@ struct measure_stars {
 
 /// One team. Most of what is no star is wider than one, so it starts below the median.
 struct agree_on_width {
-  static constexpr int team_size = 256;
+  static constexpr int team_size = 32;
 
   const float* widths;
   int count;

@@ -18,6 +18,16 @@ struct residual_frames {
   }
 };
 
+/// By a team: the clipped statistics of a sample. Without noise they have a spread of almost 0, which cannot scale
+/// anything, so it then takes the plain ones of all values.
+SACCADE_HOST_DEVICE level_and_spread robust_or_plain(const auto& team, int count, const auto& sample, auto& keys,
+                                                     int all, const auto& value) {
+  constexpr float negligible_share = 1e-4F;
+  const level_and_spread robust = clipped_statistics(team, count, sample, keys);
+  const float plain = plain_statistics(team, count, [&](int i) { return from_ordered_bits(keys[i]); }).spread;
+  return robust.spread > negligible_share * plain ? robust : plain_statistics(team, all, value);
+}
+
 /// A team measures the level and the spread of one frame's SNRs, on pixels spread evenly over it.
 template <class Space>
 struct measure_noise {
@@ -41,16 +51,31 @@ struct measure_noise {
     };
     const auto area = static_cast<int>(size.area());
     const int count = min(area, keys.size());
-    const bool sparse = textures[frame].is_sparse;
-    level_and_spread result = sparse ? level_and_spread{} : clipped_statistics(team, count, snrs_of(count), keys);
-    // Clipping would discard a frame's few counts, which are its noise. In a frame without noise it leaves a spread of
-    // almost 0, which cannot scale anything. Both take the unclipped statistics instead.
-    constexpr float negligible_share = 1e-4F;
-    const auto kept = [&](int i) { return from_ordered_bits(keys[i]); };
-    if (sparse || result.spread <= negligible_share * plain_statistics(team, count, kept).spread) {
-      result = plain_statistics(team, area, snrs_of(area));
-    }
+    // Clipping would discard a frame's few counts, which are its noise.
+    const level_and_spread result = textures[frame].is_sparse
+                                        ? plain_statistics(team, area, snrs_of(area))
+                                        : robust_or_plain(team, count, snrs_of(count), keys, area, snrs_of(area));
     if (team.leads()) noise[frame] = result;
+  }
+};
+
+/// One team measures the level and the spread of an image, more roughly.
+template <class Space>
+struct measure_image {
+  static constexpr int team_size = 256;
+  using scratch = array<int, 4096>;
+
+  image_view<const float, Space> image;
+  level_and_spread* target;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& keys) const {
+    const auto count = static_cast<int>(min<std::int64_t>(image.extent().area(), keys.size()));
+    const auto value = [&](int index) {
+      const auto [x, y] = spread_pixel(index, count, image.extent());
+      return image(x, y);
+    };
+    const level_and_spread result = robust_or_plain(team, count, value, keys, count, value);
+    if (team.leads()) *target = result;
   }
 };
 

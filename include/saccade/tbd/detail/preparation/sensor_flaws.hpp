@@ -134,7 +134,6 @@ class sensor_flaws {
         frames_seen_(backend, 1),
         has_pattern_(backend, 1),
         drifts_(backend, 1),
-        texture_(backend, 1),
         noise_(backend, 1) {}
 
   /// Enqueues finding them in a batch, or with one more frame of a stream. They are not 0 in the image. It also
@@ -151,7 +150,7 @@ class sensor_flaws {
       for_each_run(backend, means_.extent(), 1,
                    average_on_sensor<space>{frames, textures.data(), drifts_.data(), means_});
     }
-    backend.for_each_team(1, measure_noise<space>{{means_}, texture_.data(), noise_.data()});
+    backend.for_each_team(1, measure_image<space>{means_, noise_.data()});
     backend.for_each(pixels, mark_flaws<space>{means_, noise_.data(), drifts_.data(), neighbour_share_, flaws_});
 
     bool* const has_pattern = has_pattern_.data();
@@ -180,7 +179,6 @@ class sensor_flaws {
   buffer<float, Backend> frames_seen_;
   buffer<bool, Backend> has_pattern_;
   buffer<bool, Backend> drifts_;
-  buffer<frame_texture, Backend> texture_;
   buffer<level_and_spread, Backend> noise_;
 };
 

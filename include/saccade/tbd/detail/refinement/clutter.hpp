@@ -3,6 +3,7 @@
 #pragma once
 
 #include "saccade/primitives/quantiles.hpp"
+#include "saccade/tbd/detail/preparation/texture.hpp"
 #include "saccade/tbd/detail/refinement/shape.hpp"
 #include "saccade/tbd/detail/refinement/with_scene.hpp"
 
@@ -28,10 +29,38 @@ SACCADE_HOST_DEVICE float scatter_around(const auto& team, const track_samples<S
   return team_quantile(team, snrs.size(), [&](int k) { return snrs[k]; }, 0.683) / std::sqrt(kept);
 }
 
-/// The scatter at places all over the field.
+/// By a team: the SNR of a track whose frames each count as at most one deviation above its flux. In noise that is
+/// close to its plain SNR. A track that owes much to a few spikes loses it.
+template <class Space>
+SACCADE_HOST_DEVICE float snr_without_tails(const auto& team, const track_samples<Space>& samples, const mover& track) {
+  constexpr float mean_loss = 0.083F;  // Of normal noise that is clipped so.
+  evidence_sample sum{track.flux, 1};
+  for (int round = 0; round < 4; ++round) {
+    evidence_sample own{};
+    for (const int frame : team.share(samples.frames.batch())) {
+      const evidence_sample sample = samples.at(samples.position_of(track, frame), frame);
+      const float deviation = std::sqrt(sample.weight);
+      const float most = sum.signal / sum.weight * sample.weight + deviation;
+      own = own + evidence_sample{min(sample.signal, most) + mean_loss * deviation, sample.weight};
+    }
+    sum = team_sum(team, own);
+  }
+  return sum.snr();
+}
+
+/// The scatter and the spikes at places all over the field.
 struct field_clutter {
   static constexpr int places = 32;
+  static constexpr int tries = 512;  ///< Samples of single frames, for each place.
   array<float, places> scatters;
+  array<int, places> spikes;  ///< Among those.
+
+  /// Noise would hardly give one.
+  SACCADE_HOST_DEVICE bool has_spikes() const {
+    int count = 0;
+    for (const int each : spikes) count += each;
+    return count >= 4;
+  }
 
   /// From 0 in noise to 1 where clutter is plain, if only in a part of the field.
   SACCADE_HOST_DEVICE float severity() const { return clamp((mean_above(mean_above(0)) - 1.17F) / 0.15F, 0.0F, 1.0F); }
@@ -73,7 +102,19 @@ struct measure_clutter {
     probe.position = samples.origin + vec2{share.x * samples.frames.width(), share.y * samples.frames.height()};
     const float kept = frames.scene.empty() ? 1 : max(share_kept(team, samples, probe, memory.stops), 0.5F);
     const float scatter = scatter_around(team, samples, probe, kept, memory.snrs);
-    if (team.leads()) clutter->scatters[index] = scatter;
+
+    constexpr int all_tries = field_clutter::places * field_clutter::tries;
+    const auto pixels = static_cast<int>(min<std::int64_t>(samples.frames.extent().area(), all_tries));
+    int spikes = 0;
+    for (const int k : team.share(field_clutter::tries)) {
+      const int number = index * field_clutter::tries + k;
+      const auto [x, y] = spread_pixel(number % pixels, pixels, samples.frames.extent());
+      spikes += samples.frames(x, y, (number + number / pixels) % samples.frames.batch()).snr() > 4.5F ? 1 : 0;
+    }
+    spikes = team_sum(team, spikes);
+    if (!team.leads()) return;
+    clutter->scatters[index] = scatter;
+    clutter->spikes[index] = spikes;
   }
 };
 

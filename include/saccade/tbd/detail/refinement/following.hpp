@@ -255,19 +255,25 @@ struct follower {
     }
   }
 
-  /// Moves each point toward its frame's peak, the further the brighter that is, and drops those that show no source.
+  /// Moves each point toward its frame's peak, the further the brighter that is. One that shows no source is dropped,
+  /// unless those before and after it both do.
   SACCADE_HOST_DEVICE void polish(const auto& team, float flux) const {
     constexpr float doubt = 6;  // The square of the SNR at which a point goes halfway.
-    for (const int frame : team.share(samples.frames.batch())) {
-      const evidence_sample seen = samples.nearest(path[frame], frame);
-      if (!(odds(seen, flux) > 0)) path[frame] = {missing, missing};
-      vec2 peak = path[frame];
-      for (int step = 0; step < 3; ++step) {
-        const track_sums terms = frame_terms(samples, {.position = peak, .flux = flux}, frame);
+    const auto seen = [&](int rank) { return samples.nearest(path[order[rank]], order[rank]); };
+    const auto shows = [&](int rank) { return rank >= 0 && rank < count() && odds(seen(rank), flux) > 0; };
+    for (const int rank : team.share(count())) {
+      const vec2 point = path[order[rank]];
+      vec2 peak = point;
+      for (int step = 0; step < 3 && shows(rank); ++step) {
+        const track_sums terms = frame_terms(samples, {.position = peak, .flux = flux}, order[rank]);
         if (terms.height > 0) peak = peak + terms.slope / max(terms.height, 2 * norm(terms.slope) / cell());
       }
-      path[frame] = peak + double{doubt / (doubt + square(seen.snr()))} * (path[frame] - peak);
+      peak = peak + double{doubt / (doubt + square(seen(rank).snr()))} * (point - peak);
+      if (!shows(rank)) peak = shows(rank - 1) && shows(rank + 1) ? point : vec2{missing, missing};
+      links[rank].corner = peak;  // The others still read the path.
     }
+    team.sync();
+    for (const int rank : team.share(count())) path[order[rank]] = links[rank].corner;
     team.sync();
   }
 };

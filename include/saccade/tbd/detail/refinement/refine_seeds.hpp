@@ -3,7 +3,7 @@
 
 #include "saccade/tbd/detail/detection/candidates.hpp"
 #include "saccade/tbd/detail/refinement/clutter.hpp"
-#include "saccade/tbd/detail/refinement/following.hpp"
+#include "saccade/tbd/detail/refinement/course.hpp"
 
 namespace saccade::detail {
 
@@ -30,9 +30,7 @@ struct order_by_time {
 
 template <class Vetting, class Space>
 struct refine_seeds {
-  static constexpr int team_size = 128;
-  /// A shape must add this to the square of the SNR, which noise seldom lets any of them do.
-  static constexpr float cost_of_shape = 6;
+  static constexpr int team_size = 256;
 
   struct scratch {
     track_stops stops;
@@ -55,8 +53,17 @@ struct refine_seeds {
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& memory) const {
     for (int index = turn; index < seeds.size(); index += trials.height()) {
-      vec2* const path = index < paths.height() ? paths.row(index) : nullptr;
-      mover track = refined(team, seeds.data()[index], links + turn * paths.width(), trials.row(turn), path, memory);
+      const course_finder<Space> settle{.frames = frames,
+                                        .order = {order, order[paths.width()]},
+                                        .threshold = threshold,
+                                        .needs_travel = needs_travel,
+                                        .links = links + turn * paths.width(),
+                                        .trial = trials.row(turn),
+                                        .path = index < paths.height() ? paths.row(index) : nullptr};
+      const settled_track found = settle(team, mover{seeds.data()[index]}, memory.stops, memory.following);
+      mover track = found.track.flux > 0 ? judged(team, found, memory) : mover{};
+      if (track.snr > 0 && found.kind == course::curve) move_onto(found.path, track);
+      if (track.snr > 0 && found.kind == course::line && settle.path != nullptr) write_line(team, track, settle.path);
       track.position = track.position_at(*report_time);
       track.time = *report_time;
       team.sync();
@@ -65,130 +72,70 @@ struct refine_seeds {
   }
 
  private:
-  SACCADE_HOST_DEVICE span<const int, Space> in_order() const { return {order, order[paths.width()]}; }
-
-  SACCADE_HOST_DEVICE mover refined(const auto& team, const mover& seed, window_links* windows, vec2* trial, vec2* path,
-                                    scratch& memory) const {
-    mover track = frames.fitted(team, seed, memory.stops);
-    const bool is_star = !(track.flux > 0);  // Unless it wanders.
-    if (is_star) track = seed;
-    moving_light light = frames.light_of(team, track, memory.stops);
-    course found = course::line;
-    // A source that lingers shows better with the scene put back. So do stars, and then less of the path's light moves.
-    for (int pass = light.is_alone && light.kept < frames.slow ? 1 : 0; pass < 2 && path != nullptr; ++pass) {
-      follower<Space> follow{pass > 0 ? frames.restored() : frames.residuals, in_order(), square(threshold) / 2,
-                             windows, trial};
-      mover other = track;
-      const course tried = follow(team, other, memory.following);
-      if (tried == course::line && other.velocity == track.velocity) break;
-      const moving_light its =
-          frames.along(tried == course::line ? nullptr : trial).light_of(team, other, memory.stops);
-      if (pass == 0 && tried == course::curve ? !(its.snr > 0) : !(its.snr > 0.8F * light.snr)) break;
-      if (only_crosses(team, track, frames.residuals.along(tried == course::line ? nullptr : trial), other, its)) break;
-      if (!travels(its, tried)) break;
-      track = other;
-      light = its;
-      found = tried;
-      for (const int frame : team.share(paths.width())) path[frame] = trial[frame];
-      team.sync();
-      if (found != course::curve || !light.is_alone) break;
-    }
-    if (is_star && found != course::curve) return {};
-    if (!travels(light, found)) return {};
-    if (needs_travel && light.kept < frames.slow &&
-        !is_evenly_seen(team, track, found == course::line ? nullptr : path, light, memory))
-      return {};
-    if (found == course::curve) track = at_report_time(track, path);
-
-    const frames_and_scene<Space> seen = frames.along(found == course::line ? nullptr : path);
-    const mover result = judged(team, seen, track, light, memory);
-    if (found == course::line && path != nullptr && result.snr > 0) {
-      const track_total total = total_along(team, frames.residuals, result);
-      for (const int frame : team.share(paths.width())) {
-        const double time = frames.residuals.times[frame];
-        path[frame] = time >= total.first && time <= total.last ? result.position_at(time) : vec2{missing, missing};
-      }
-    }
-    return result;
-  }
-
-  /// Whether the line is a faint source of its own, which has led the follower to a bright one that it crosses.
-  SACCADE_HOST_DEVICE bool only_crosses(const auto& team, const mover& line, const track_samples<Space>& along,
-                                        const mover& other, const moving_light& bright) const {
-    const double reach = reach_of({.snr = bright.snr, .flux = bright.flux, .observations = bright.observations},
-                                  frames.residuals.psf_sigma);
-    const auto is_clear = [&](vec2 point, int frame) {
-      return !(norm(point - along.position_of(other, frame)) < reach);
-    };
-    return bright.flux > 2 * line.flux && total_along(team, frames.residuals, line, is_clear).sum.snr() > threshold;
-  }
-
-  /// A line over empty sky may barely move. Any other track might be a star that flickers, and the fewer frames it is
-  /// in, the more easily it is a pixel that blinks or a star at the edge. A chosen few frames prove nothing.
-  SACCADE_HOST_DEVICE bool travels(const moving_light& light, course found) const {
-    if (!needs_travel) return true;
-    const auto count = static_cast<int>(in_order().size());
-    const float share = static_cast<float>(light.observations) / static_cast<float>(count);
-    const float least_kept = found == course::line && light.is_alone ? frames.still : 0.35F;
-    return light.kept >= share * least_kept + (1 - share) * frames.slow &&
-           (found == course::line || light.observations >= min(count / 2 + 1, 5));
-  }
-
-  /// A track whose weight lies in one spot of its way has only passed over something that stands there.
-  SACCADE_HOST_DEVICE bool is_evenly_seen(const auto& team, const mover& track, const vec2* path,
-                                          const moving_light& light, scratch& memory) const {
-    return 2 * light.kept > share_kept(team, frames.residuals.along(path), track, memory.stops, /*weighs=*/false);
-  }
-
-  /// The line through the path's point that is nearest to that time.
-  SACCADE_HOST_DEVICE mover at_report_time(mover track, const vec2* path) const {
+  /// Lays the line through the path's point that is nearest to the report's time.
+  SACCADE_HOST_DEVICE void move_onto(const vec2* path, mover& track) const {
     double least = infinity;
-    for (const int frame : in_order()) {
+    for (int frame = 0; frame < paths.width(); ++frame) {
       const double time = frames.residuals.times[frame];
-      if (!is_finite(path[frame]) || std::fabs(time - *report_time) >= least) continue;
+      if (!is_finite(path[frame]) || !(std::fabs(time - *report_time) < least)) continue;
       least = std::fabs(time - *report_time);
       track.position = path[frame];
       track.time = time;
     }
-    return track;
   }
 
-  /// Only light that moves can pass the threshold. The SNR that is reported also counts what the scene took.
-  SACCADE_HOST_DEVICE mover judged(const auto& team, const frames_and_scene<Space>& seen, mover track,
-                                   const moving_light& light, scratch& memory) const {
-    const bool restores = light.is_alone && light.kept < seen.slow;
+  /// From its first observation to its last.
+  SACCADE_HOST_DEVICE void write_line(const auto& team, const mover& track, vec2* path) const {
+    const track_total total = total_along(team, frames.residuals, track);
+    for (const int frame : team.share(paths.width())) {
+      const double time = frames.residuals.times[frame];
+      path[frame] = time >= total.first && time <= total.last ? track.position_at(time) : vec2{missing, missing};
+    }
+  }
+
+  /// Only light that moves can pass the threshold, and it counts for less with each doubt. The SNR that is reported
+  /// also has what the scene took.
+  SACCADE_HOST_DEVICE mover judged(const auto& team, const settled_track& found, scratch& memory) const {
+    constexpr float cost_of_shape = 6;   // In the square of the SNR. Noise seldom lets any shape gain so much.
+    constexpr float own_wings = 0.005F;  // The share of its SNR that a source itself adds to the scatter around it.
+    const moving_light& light = found.light;
+    const frames_and_scene<Space> seen = frames.along(found.path);
+    const bool is_slow = !seen.scene.empty() && light.kept < seen.slow;
+    const bool restores = is_slow && light.is_alone;
     const track_samples<Space> samples = restores ? seen.restored() : seen.residuals;
+    mover track = found.track;
     track.flux = flux_along(team, samples, track);
     const track_total total = total_along(team, samples, track);
     const float plain = total.sum.snr();
     if (!(plain > 0 && light.snr > 0)) return {};
 
     const double interval = (total.last - total.first) / max(total.observations - 1, 1);
-    const source_shape shape = best_shape(team, samples, track, 1.1 * norm(track.velocity) * interval, memory.stamp);
-    const bool is_shaped = square(shape.snr) > square(1.02F * plain) + cost_of_shape;
-    if (is_shaped) {
-      track.blur = shape.blur * samples.psf_sigma;
-      track.trail = shape.trail * samples.psf_sigma;
-    }
-    constexpr float own_wings = 0.005F;
+    source_shape shape = best_shape(team, samples, track, 1.1 * norm(track.velocity) * interval, memory.stamp);
+    if (!(square(shape.snr) > square(1.02F * plain) + cost_of_shape)) shape = {.snr = plain, .flux = track.flux};
+    track.blur = shape.blur * samples.psf_sigma;
+    track.trail = shape.trail * samples.psf_sigma;
+    // Clutter is wide itself, and gains more from a wide filter than noise would.
+    const float gain = shape.snr > plain && !restores ? std::sqrt(square(shape.snr) - cost_of_shape) / plain : 1;
+    float proof = light.snr * (gain + clutter->severity() * (1 - gain));
+    if (!(proof > threshold)) return {};
+
     const float scatter = scatter_around(team, seen.residuals, track, max(light.present, 0.3F), memory.clutter);
     const float calm = 1 / clutter->divisor(scatter - own_wings * plain);
-    // Clutter is wide itself, and gains more from a wide filter than noise would.
-    const float gain = is_shaped && !restores ? std::sqrt(square(shape.snr) - cost_of_shape) / plain : 1;
-    float proof = calm * light.snr * (gain + clutter->severity() * (1 - gain));
-    if (!seen.scene.empty() && !light.is_alone && light.kept < seen.slow)
-      proof *= min(seen.share_in_the_clear(team, track, light.flux), 1.0F);
-    if (!(proof > threshold)) return {};
+    proof *= calm;
+    // The residuals of one star can make a slow track, and a faint curve can wind through those of its halo.
+    const bool is_faint_curve = found.kind == course::curve && square(plain) < 25.0F * static_cast<float>(total.observations);
+    if (!seen.scene.empty() && !restores)
+      proof *= seen.share_in_the_clear(team, track, light.flux, !light.is_alone && (is_slow || is_faint_curve));
+    const float tame = clutter->has_spikes() ? min(snr_without_tails(team, samples, track) / plain, 1.0F) : 1;
+    if (!(tame * proof > threshold)) return {};
     const mover_candidate<Space> candidate{samples, track, total, threshold * plain / proof,
                                            restores ? 1 : light.present};
     if (!call(vetting, team, candidate)) return {};
 
-    const float snr = light.is_alone ? light.whole.snr() : light.snr;
-    const float flux = light.is_alone ? light.whole.signal / light.whole.weight : light.flux;
-    if (is_shaped && samples.path == nullptr)
+    if (found.path == nullptr)
       track.position = track.position + double{samples.psf_sigma} * shape.ahead * turned_from(track, 0);
-    track.snr = calm * snr * (is_shaped ? shape.snr / plain : 1);
-    track.flux = flux * (is_shaped ? shape.flux / track.flux : 1);
+    track.snr = calm * shape.snr / plain * max(light.is_alone ? light.whole.snr() : 0, light.snr);
+    track.flux = shape.flux / track.flux * (light.is_alone ? light.whole.signal / light.whole.weight : light.flux);
     track.observations = total.observations;
     return track;
   }

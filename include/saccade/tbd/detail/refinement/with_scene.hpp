@@ -116,7 +116,7 @@ struct frames_and_scene {
     return true;
   }
 
-  /// The line that explains the frames best, or one with no flux if it is a star. The residuals alone make a slow track
+  /// The line that explains the frames best. The residuals alone make a slow track
   /// too fast. If the sky beneath it is empty, the frames as they were tell its course far better. Otherwise it is
   /// fitted together with a free scene.
   SACCADE_HOST_DEVICE mover fitted(const auto& team, const mover& seed, track_stops& stops) const {
@@ -125,10 +125,8 @@ struct frames_and_scene {
     const mover whole = fit_track(team, restored(), seed);
     const moving_light light = light_of(team, whole, stops);
     if (light.kept > still && light.is_alone) return whole;
-    if (min(kept, light.kept) > slow) return seed;
-    const bool is_star =
-        light.kept <= max(kept / 3, float{still}) && norm(whole.position - seed.position) < 3 * residuals.psf_sigma;
-    return is_star ? mover{} : over_free_scene(team, seed, stops);
+    const bool may_be_slow = kept <= slow || (light.kept <= slow && light.kept > kept / 3);
+    return may_be_slow ? over_free_scene(team, seed, stops) : seed;
   }
 
   /// Climbs the SNR with a free scene, by a parabola along each of four axes in turn.
@@ -158,14 +156,20 @@ struct frames_and_scene {
     return track;
   }
 
-  /// The share of a track's SNR that is left without the frames in which it lies on something brighter than itself.
-  SACCADE_HOST_DEVICE float share_in_the_clear(const auto& team, const mover& track, float flux) const {
-    constexpr float brighter = 1.5F;
+  /// The share of a track's SNR that is left without the frames in which it lies on something bright. Such a thing
+  /// leaves residuals where a frame's edge cuts it, and perhaps `anywhere`.
+  SACCADE_HOST_DEVICE float share_in_the_clear(const auto& team, const mover& track, float flux, bool anywhere) const {
     const auto is_clear = [&](vec2 point, int frame) {
       const evidence_sample sample = residuals.nearest(point, frame);
-      return restored().nearest(point, frame).signal - sample.signal < brighter * flux * sample.weight;
+      const float beneath = (restored().nearest(point, frame).signal - sample.signal) / sample.weight / flux;
+      if (!(beneath > 0.5F)) return true;
+      for (int k = 0; k < 4; ++k) {
+        if (residuals.nearest(point + 2.5 * residuals.psf_sigma * turned_from({}, pi / 2 * k), frame).weight == 0) return false;
+      }
+      return !anywhere || beneath < 1.5F;
     };
-    return total_along(team, residuals, track, is_clear).sum.snr() / total_along(team, residuals, track).sum.snr();
+    const float whole = total_along(team, residuals, track).sum.snr();
+    return clamp(total_along(team, residuals, track, is_clear).sum.snr() / whole, 0.0F, 1.0F);
   }
 };
 

@@ -11,8 +11,8 @@ namespace saccade::detail {
 template <class Space>
 struct sense_haze {
   static constexpr int team_size = 1024;
-  static constexpr int pairs = 8192;
-  static constexpr float least_agreement = 0.08F;  ///< Noise gives 0, give or take 0.011.
+  static constexpr int pairs = 4096;
+  static constexpr float least_agreement = 0.08F;  ///< Noise gives 0, give or take 0.016.
 
   residual_frames<Space> residuals;
   int distance;

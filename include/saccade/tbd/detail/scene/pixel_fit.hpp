@@ -133,9 +133,11 @@ struct fit_pixels {
     for_each_sample(run, fit, add, [](int /*frame*/) {});
 
     run.for_each([&](int i) {
+      // The trends have less say in a pixel that they do not explain, such as one that a comet passes over.
+      const float precision = trend_precision * (fit.limit[i] < largest_float ? square(fit.limit[i] / most_sigmas) : 1);
       matrix<float, Terms> left{};
       for_each_pair([&](int pair, int row, int column) {
-        left[row][column] = fit.covariance[pair][i] + (row == column && row > 0 ? trend_precision : 0);
+        left[row][column] = fit.covariance[pair][i] + (row == column && row > 0 ? precision : 0);
       });
       const auto right = vectorn<float, Terms>::from([&](int term) { return fit.factors[term][i]; });
       SACCADE_UNROLL

@@ -23,7 +23,8 @@ struct settle_variances {
     // by the margin in nine pixels.
     const float margin = 1 + 4 / std::sqrt(frames);
     const float measured = (1 + 1.2F / frames) * (variances(x, y) - above_local(x, y));
-    const float local = measured > 1 ? measured : clamp(measured / quiet, float{least_variance}, 1.0F);
+    const float local =
+        measured > 1 + 0.5F / std::sqrt(frames) ? measured : clamp(measured / quiet, float{least_variance}, 1.0F);
     vec2f sum{};
     for (int k = 0; k < 9; ++k) {
       const float other = flicker(clamp(x + (k % 3 - 1) * step, 0, flicker.width() - 1),
@@ -39,7 +40,6 @@ struct settle_variances {
 template <class Space>
 struct divide_by_variances {
   static constexpr int column_length = 1;
-  static constexpr float tolerance = 1.05F;
 
   image_view<const float, Space> variances;
   evidence_view<Space> frames;
@@ -49,7 +49,7 @@ struct divide_by_variances {
     array<float, Run::size> trust;
     int any = 0;
     run.for_each([&, own = pixels_of(run, variances)](int i) {
-      const bool differs = both(own[i] > 0, std::fabs(own[i] - 1) > tolerance - 1);
+      const bool differs = both(own[i] > 0, own[i] != 1);
       trust[i] = differs ? 1 / own[i] : 1;
       any |= differs ? 1 : 0;
     });

@@ -199,7 +199,6 @@ class seeing_match {
         cells_{clamp(size.width / (6 * step_), 1, 16), clamp(size.height / (6 * step_), 1, 16)},
         anchors_(backend, cells_.area()),
         kernels_(backend, frames),
-        texture_(backend, 1),
         spread_(backend, 1),
         has_stars_(backend, 1) {}
 
@@ -210,7 +209,7 @@ class seeing_match {
     const scene_of_stars<space> stars{scene, spread_.data(), step_};
     const star_residuals<space> residuals{{frames, scene}, noise, kernels_.data()};
     saccade::fill(backend, kernels_, {});
-    backend.for_each_team(1, measure_noise<space>{{scene}, texture_.data(), spread_.data()});
+    backend.for_each_team(1, measure_image<space>{scene, spread_.data()});
     backend.for_each_team(count, choose_anchors<space>{stars, cells_, anchors_.data()});
     for (int round = 0; round < 3; ++round) {
       backend.for_each_team(count, weigh_anchors<space>{residuals, anchors_.data()});
@@ -225,7 +224,6 @@ class seeing_match {
   extent cells_;
   buffer<anchor, Backend> anchors_;
   buffer<star_terms, Backend> kernels_;
-  buffer<frame_texture, Backend> texture_;
   buffer<level_and_spread, Backend> spread_;
   buffer<bool, Backend> has_stars_;
 };

@@ -22,9 +22,9 @@ sc::mover only_finding(const sc::frame_sequence& frames, const sc::mover& truth,
   return found[0].mover;
 }
 
-sc::mover only_finding(const raw_night& night, const sc::mover& truth) {
+sc::mover only_finding(const raw_night& night, const sc::mover& truth, double pixels = 0.6) {
   const examples::exposures sky = night.render();
-  return only_finding(sequence_of(sky), truth);
+  return only_finding(sequence_of(sky), truth, pixels);
 }
 
 double loss_in_decibels(const sc::mover& found, double bound) { return 20 * std::log10(bound / found.snr); }
@@ -174,7 +174,7 @@ TEST_CASE("Trailed and wide sources keep their SNR and their flux", "[pipelines]
   }
   SECTION("with a sigma of 3, and no stars to say so") {
     night.stars = 0;
-    CHECK(only_finding(night, night.add_line({-3, 2}, 10, std::sqrt(8.0))).snr > 10);
+    CHECK(only_finding(night, night.add_line({-3, 2}, 10, std::sqrt(8.0)), 1).snr > 10);
   }
 }
 

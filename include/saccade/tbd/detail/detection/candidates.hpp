@@ -95,6 +95,15 @@ struct find_distinct {
     }
   }
 
+  /// Whether it is a point on a line.
+  SACCADE_HOST_DEVICE bool is_plain(int index) const {
+    const mover& track = table.tracks[index];
+    for (int frame = 0; index < paths.height() && frame < paths.width(); ++frame) {
+      if (norm(paths(frame, index) - track.position_at(table.samples.times[frame])) > 0.5) return false;
+    }
+    return track.blur == 0;
+  }
+
   SACCADE_HOST_DEVICE bool is_distinct(const auto& team, int index, scratch& rivals) const {
     const mover track = table.tracks[index];
     const track_samples<Space> samples = table.samples.along(paths, index);
@@ -134,7 +143,8 @@ struct find_distinct {
       }
       return true;
     });
-    return table.has_own_light(whole, alone);
+    // A wide or bent track that is mostly near stronger ones is their halo, or another way through their light.
+    return table.has_own_light(whole, alone) && 2 * alone.observations > (is_plain(index) ? 0 : whole.observations);
   }
 };
 

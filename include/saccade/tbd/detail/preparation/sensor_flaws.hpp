@@ -90,13 +90,15 @@ struct mark_flaws {
 
   const_evidence_view<Space> means;
   const level_and_spread* noise;
+  const frame_texture* texture;
   const bool* drifts;
   float neighbour_share;  ///< Of a centred source's peak, in the next pixel.
   image_view<std::uint8_t, Space> flaws;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
     const bool stands_out = means.signal(x, y) - noise->level > least_snr / 2 * noise->spread;
-    flaws(x, y) = noise->spread > 0 && stands_out && is_flaw(x, y) ? 1 : 0;
+    // Where nearly all is black, whatever has passed by is sharp in the mean.
+    flaws(x, y) = !texture->is_sparse && noise->spread > 0 && stands_out && is_flaw(x, y) ? 1 : 0;
   }
 
   SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE bool is_flaw(int x, int y) const {
@@ -151,7 +153,7 @@ class sensor_flaws {
                    average_on_sensor<space>{frames, textures.data(), drifts_.data(), means_});
     }
     backend.for_each_team(1, measure_image<space>{means_, noise_.data()});
-    backend.for_each(pixels, mark_flaws<space>{means_, noise_.data(), drifts_.data(), neighbour_share_, flaws_});
+    backend.for_each(pixels, mark_flaws<space>{means_, noise_.data(), textures.data(), drifts_.data(), neighbour_share_, flaws_});
 
     bool* const has_pattern = has_pattern_.data();
     backend.for_each_team(1, sense_pattern<space>{means_, noise_.data(), textures, frames_seen_.data(), has_pattern});

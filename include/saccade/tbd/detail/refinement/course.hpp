@@ -31,21 +31,21 @@ struct course_finder {
 
     // A source that lingers shows better with the scene put back. So do stars, and then less of the path's light moves.
     for (int pass = best.light.is_alone && best.light.kept < frames.slow ? 1 : 0; pass < 2 && path != nullptr; ++pass) {
+      if (pass > 0 && !best.light.is_alone) break;
       follower<Space> follow{pass > 0 ? frames.restored() : frames.residuals, order, square(threshold) / 2, links,
                              trial};
       settled_track other = best;
       other.kind = follow(team, other.track, scratch);
-      if (other.kind == course::line && other.track.velocity == best.track.velocity) break;
+      if (other.kind == course::line && other.track.velocity == best.track.velocity) continue;
       other.path = other.kind == course::line ? nullptr : trial;
       other.light = frames.along(other.path).light_of(team, other.track, stops);
       const float least_snr = pass == 0 && other.kind == course::curve ? 0 : 0.8F * best.light.snr;
-      if (!(other.light.snr > least_snr) || only_crosses(team, best.track, other) || !travels(other)) break;
+      if (!(other.light.snr > least_snr) || only_crosses(team, best.track, other) || !travels(other)) continue;
 
       best = other;
       if (best.path != nullptr) best.path = path;
       for (const int frame : team.share(frames.residuals.frames.batch())) path[frame] = trial[frame];
       team.sync();
-      if (best.kind != course::curve || !best.light.is_alone) break;
     }
     return travels(best) && is_evenly_seen(team, best, stops) ? best : settled_track{};
   }

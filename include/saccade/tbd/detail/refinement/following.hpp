@@ -72,7 +72,7 @@ struct follower {
         if (pass > 0 && line.score > least_score) track = source;
         return trim(team, source, line);
       }
-      polish(team, source.flux);
+      polish(team, source);
       source = line_through(path, samples.times, samples.frames.batch(), order[start], infinity);
       source.flux = flux_along(team, on_path, source);
       if (pass > 0) {
@@ -255,21 +255,50 @@ struct follower {
     }
   }
 
-  /// Moves each point toward its frame's peak, the further the brighter that is. One that shows no source is dropped,
-  /// unless those before and after it both do.
-  SACCADE_HOST_DEVICE void polish(const auto& team, float flux) const {
-    constexpr float doubt = 6;  // The square of the SNR at which a point goes halfway.
+  /// The mean of where a faint source may be in a frame, given its places before and after. It is NaN if that is in
+  /// doubt, as where noise has made a second peak.
+  SACCADE_HOST_DEVICE vec2 expected_place(const mover& source, int rank) const {
+    constexpr int reach = 3;
+    constexpr float most_variance = 0.8F;  // In cells.
+    const vec2 point = path[order[rank]];
+    vec2f mean{};
+    float total = 0;
+    float squares = 0;
+    for (int k = 0; k < square(2 * reach + 1); ++k) {
+      const vec2 offset = (pixel_index{k % (2 * reach + 1), k / (2 * reach + 1)} - pixel_index{reach, reach}).as<double>();
+      float score = odds(samples.nearest(point + cell() * offset, order[rank]), source.flux);
+      for (const int other : {max(rank - 1, 0), min(rank + 1, count() - 1)}) {
+        const vec2 gap = (point + (time_of(other) - time_of(rank)) * source.velocity - path[order[other]]) / cell();
+        const vec2 step = gap + offset;
+        const double more = std::fabs(step.x) + std::fabs(step.y) - std::fabs(gap.x) - std::fabs(gap.y);
+        if (other != rank && is_finite(gap)) score -= static_cast<float>(more) / usual_step;
+      }
+      const float weight = std::exp(score);
+      total += weight;
+      mean = mean + weight * offset.as<float>();
+      squares += weight * static_cast<float>(dot(offset, offset));
+    }
+    mean = mean / total;
+    return squares / total - dot(mean, mean) < most_variance ? point + cell() * mean.as<double>() : vec2{missing, missing};
+  }
+
+  /// Moves each point to its frame's peak if that is bright, and otherwise to its expected place. One that shows no
+  /// source is dropped, unless those before and after it both do.
+  SACCADE_HOST_DEVICE void polish(const auto& team, const mover& source) const {
+    constexpr float bright = 4.5F;
     const auto seen = [&](int rank) { return samples.nearest(path[order[rank]], order[rank]); };
-    const auto shows = [&](int rank) { return rank >= 0 && rank < count() && odds(seen(rank), flux) > 0; };
+    const auto shows = [&](int rank) { return rank >= 0 && rank < count() && odds(seen(rank), source.flux) > 0; };
     for (const int rank : team.share(count())) {
-      const vec2 point = path[order[rank]];
-      vec2 peak = point;
-      for (int step = 0; step < 3 && shows(rank); ++step) {
-        const track_sums terms = frame_terms(samples, {.position = peak, .flux = flux}, order[rank]);
+      vec2 peak = path[order[rank]];
+      if (!shows(rank) && !(shows(rank - 1) && shows(rank + 1))) {
+        peak = {missing, missing};
+      } else if (seen(rank).snr() < bright) {
+        peak = expected_place(source, rank);
+      }
+      for (int step = 0; step < 3 && shows(rank) && seen(rank).snr() >= bright; ++step) {
+        const track_sums terms = frame_terms(samples, {.position = peak, .flux = source.flux}, order[rank]);
         if (terms.height > 0) peak = peak + terms.slope / max(terms.height, 2 * norm(terms.slope) / cell());
       }
-      peak = peak + double{doubt / (doubt + square(seen(rank).snr()))} * (point - peak);
-      if (!shows(rank)) peak = shows(rank - 1) && shows(rank + 1) ? point : vec2{missing, missing};
       links[rank].corner = peak;  // The others still read the path.
     }
     team.sync();

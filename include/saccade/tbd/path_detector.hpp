@@ -28,6 +28,7 @@ class path_detector {
         rounds_(valid_rounds(rounds)),
         recorded_(backend, {not_empty({frames, max_paths})}),
         smoothed_(backend, recorded_.shape()),
+        room_(backend, frames),
         tracks_(backend, max_paths),
         distinct_(backend, max_paths),
         keys_(backend, max_paths),
@@ -69,12 +70,17 @@ class path_detector {
     const rectangle rows = rows_of(round);
     detail::candidate_table<space> part = table_for(input);
     part.tracks += rows.y;
-    backend_.for_each_team(rows.height, detail::examine_paths<Vetting, space>{.table = part,
-                                                                              .seen = recorded_.view().region(rows),
-                                                                              .paths = smoothed_.view().region(rows),
-                                                                              .vetting = vetting_,
-                                                                              .min_travel = options_.min_travel,
-                                                                              .report_time = time});
+    const detail::following_rows<space> following = room_.for_times(input.times.data());
+    backend_.for_each_team(following.teams(),
+                           detail::examine_paths<Vetting, space>{
+                               .table = part,
+                               .with_scene = detail::frames_and_scene<space>::of(input, options_.psf_sigma),
+                               .rows = following,
+                               .seen = recorded_.view().region(rows),
+                               .paths = smoothed_.view().region(rows),
+                               .vetting = vetting_,
+                               .min_travel = options_.min_travel,
+                               .report_time = time});
     if (round > 0 && round + 1 == rounds_)
       backend_.for_each({rows.height}, detail::note_unfinished<space>{.last_round = {part.tracks, rows.height},
                                                                       .lost = alarm_.word()});
@@ -128,6 +134,7 @@ class path_detector {
   int rounds_;
   image<vec2, Backend> recorded_;
   image<vec2, Backend> smoothed_;
+  detail::following_room<Backend> room_;
   buffer<mover, Backend> tracks_;
   buffer<bool, Backend> distinct_;
   buffer<std::uint64_t, Backend> keys_;

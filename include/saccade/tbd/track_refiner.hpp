@@ -23,10 +23,8 @@ class track_refiner {
         vetting_(vetting),
         found_(backend, {not_empty({frames, min(capacity, max_paths)})}),
         ordered_(backend, found_.shape()),
-        trials_(backend, {{frames, teams_for(backend, frames)}}),
-        links_(backend, trials_.extent().area()),
+        room_(backend, frames),
         clutter_(backend, 1),
-        order_(backend, frames + 1),
         distinct_(backend, capacity),
         keys_(backend, capacity) {}
 
@@ -39,20 +37,12 @@ class track_refiner {
   image_view<const vec2, space> paths() const { return ordered_; }
 
  private:
-  /// Enough to keep the backend busy, within 64 MB.
-  static int teams_for(const Backend& backend, int frames) {
-    const std::int64_t affordable = (64 << 20) / (std::int64_t{sizeof(detail::window_links)} * frames);
-    return static_cast<int>(clamp<std::int64_t>(affordable, 1, min(detail::concurrent_teams(backend), 512)));
-  }
-
   detection_options options_;
   Vetting vetting_;
   image<vec2, Backend> found_;
   image<vec2, Backend> ordered_;
-  image<vec2, Backend> trials_;
-  buffer<detail::window_links, Backend> links_;
+  detail::following_room<Backend> room_;
   buffer<detail::field_clutter, Backend> clutter_;
-  buffer<int, Backend> order_;
   buffer<bool, Backend> distinct_;
   buffer<std::uint64_t, Backend> keys_;
 };
@@ -65,31 +55,25 @@ void track_refiner<Backend, Vetting>::operator()(const timed_evidence<space>& in
   require_equal("the number of lists of seeds", seeds.batch(), 1);
   require_equal("the number of lists", movers.batch(), 1);
   require_between("the seeds' capacity", std::int64_t{seeds.capacity()}, 0, keys_.size());
-  if (!input.scene.empty()) {
-    require_size("the scene", input.scene, input.frames.extent());
-    require_size("the rest", input.rest, input.frames.extent());
-  }
   time.require_live(backend, "the movers' time");
-  const detail::candidate_table<space> table{.samples = track_samples<space>::of(input, options_.psf_sigma),
+  const auto frames = detail::frames_and_scene<space>::of(input, options_.psf_sigma);
+  const detail::candidate_table<space> table{.samples = frames.residuals,
                                              .threshold = static_cast<float>(snr_threshold(options_.false_alarm_rate)),
                                              .tracks = seeds.data(),
                                              .distinct = distinct_.data(),
                                              .count = seeds.counts()};
-  backend.for_each_team(
-      1, detail::order_by_time{input.times.data(), found_.width(), seeds.counts(), seeds.capacity(), order_.data()});
-  const detail::frames_and_scene<space> frames{table.samples, input.scene, input.rest};
+  backend.for_each({1}, detail::count_stored{seeds.counts(), seeds.capacity()});
+  const detail::following_rows<space> rows = room_.for_times(input.times.data());
   backend.for_each_team(detail::field_clutter::places, detail::measure_clutter<space>{frames, seeds, clutter_.data()});
-  backend.for_each_team(trials_.height(), detail::refine_seeds<Vetting, space>{.frames = frames,
-                                                                               .seeds = seeds,
-                                                                               .order = order_.data(),
-                                                                               .clutter = clutter_.data(),
-                                                                               .vetting = vetting_,
-                                                                               .threshold = table.threshold,
-                                                                               .needs_travel = options_.min_travel > 0,
-                                                                               .report_time = time,
-                                                                               .links = links_.data(),
-                                                                               .trials = trials_,
-                                                                               .paths = found_});
+  backend.for_each_team(rows.teams(), detail::refine_seeds<Vetting, space>{.frames = frames,
+                                                                           .seeds = seeds,
+                                                                           .clutter = clutter_.data(),
+                                                                           .vetting = vetting_,
+                                                                           .threshold = table.threshold,
+                                                                           .needs_travel = options_.min_travel > 0,
+                                                                           .report_time = time,
+                                                                           .rows = rows,
+                                                                           .paths = found_});
   detail::list_distinct<space>(backend, table, keys_.data(), movers, found_, ordered_);
 }
 

@@ -104,7 +104,7 @@ struct measure_stars {
         };
         sky = clipped_statistics(team, 128, [&](int k) { return on_ring(k, {}); }, keys);
         roughness =
-              clipped_statistics(team, 128, [&](int k) { return on_ring(k, {}) - on_ring(k, {1, 1}); }, keys).spread;
+            clipped_statistics(team, 128, [&](int k) { return on_ring(k, {}) - on_ring(k, {1, 1}); }, keys).spread;
         if (!(cells.solid_height(peak.x, peak.y) - sky.level > 3 * sky.spread)) return none;
       }
       const int radius = static_cast<int>(3.5F * sigma) + 1;

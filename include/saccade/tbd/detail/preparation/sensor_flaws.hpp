@@ -153,7 +153,8 @@ class sensor_flaws {
                    average_on_sensor<space>{frames, textures.data(), drifts_.data(), means_});
     }
     backend.for_each_team(1, measure_image<space>{means_, noise_.data()});
-    backend.for_each(pixels, mark_flaws<space>{means_, noise_.data(), textures.data(), drifts_.data(), neighbour_share_, flaws_});
+    backend.for_each(
+        pixels, mark_flaws<space>{means_, noise_.data(), textures.data(), drifts_.data(), neighbour_share_, flaws_});
 
     bool* const has_pattern = has_pattern_.data();
     backend.for_each_team(1, sense_pattern<space>{means_, noise_.data(), textures, frames_seen_.data(), has_pattern});

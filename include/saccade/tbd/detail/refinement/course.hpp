@@ -17,12 +17,10 @@ struct settled_track {
 template <class Space>
 struct course_finder {
   frames_and_scene<Space> frames;
-  span<const int, Space> order;  ///< As for a `follower`.
+  follower<Space> following;  ///< On the residuals.
   float threshold;
   bool needs_travel;
-  window_links* links;  ///< Scratch for each frame,
-  vec2* trial;          ///< and likewise.
-  vec2* path;           ///< Null if the seed is not to be followed.
+  vec2* path;  ///< Null if the seed is not to be followed.
 
   SACCADE_HOST_DEVICE settled_track operator()(const auto& team, const mover& seed, track_stops& stops,
                                                following_scratch& scratch) const {
@@ -32,19 +30,19 @@ struct course_finder {
     // A source that lingers shows better with the scene put back. So do stars, and then less of the path's light moves.
     for (int pass = best.light.is_alone && best.light.kept < frames.slow ? 1 : 0; pass < 2 && path != nullptr; ++pass) {
       if (pass > 0 && !best.light.is_alone) break;
-      follower<Space> follow{pass > 0 ? frames.restored() : frames.residuals, order, square(threshold) / 2, links,
-                             trial};
+      follower<Space> follow = following;
+      if (pass > 0) follow.samples = frames.restored();
       settled_track other = best;
       other.kind = follow(team, other.track, scratch);
       if (other.kind == course::line && other.track.velocity == best.track.velocity) continue;
-      other.path = other.kind == course::line ? nullptr : trial;
+      other.path = other.kind == course::line ? nullptr : follow.path;
       other.light = frames.along(other.path).light_of(team, other.track, stops);
       const float least_snr = pass == 0 && other.kind == course::curve ? 0 : 0.8F * best.light.snr;
       if (!(other.light.snr > least_snr) || only_crosses(team, best.track, other) || !travels(other)) continue;
 
       best = other;
       if (best.path != nullptr) best.path = path;
-      for (const int frame : team.share(frames.residuals.frames.batch())) path[frame] = trial[frame];
+      for (const int frame : team.share(frames.residuals.frames.batch())) path[frame] = follow.path[frame];
       team.sync();
     }
     return travels(best) && is_evenly_seen(team, best, stops) ? best : settled_track{};
@@ -68,7 +66,7 @@ struct course_finder {
   SACCADE_HOST_DEVICE bool travels(const settled_track& found) const {
     constexpr float least_kept_near_others = 0.35F;
     constexpr int least_chosen = 5;
-    const auto count = static_cast<int>(order.size());
+    const auto count = static_cast<int>(following.order.size());
     const float share = static_cast<float>(found.light.observations) / static_cast<float>(count);
     const float least_kept = found.kind == course::line && found.light.is_alone ? frames.still : least_kept_near_others;
     return !needs_travel ||

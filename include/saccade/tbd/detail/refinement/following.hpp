@@ -53,11 +53,15 @@ struct follower {
     float score;
   };
 
-  /// Writes the path, unless the course is the line. The track becomes the line that fits the path.
-  SACCADE_HOST_DEVICE course operator()(const auto& team, mover& track, following_scratch& scratch) {
+  /// Writes the path, unless the course is the line. The track becomes the line that fits the path. It starts from a
+  /// point of the `guide`, or of the track if there is none.
+  SACCADE_HOST_DEVICE course operator()(const auto& team, mover& track, following_scratch& scratch,
+                                        const vec2* guide = nullptr) {
     const track_samples<Space> on_path = samples.along(path);
     mover source = track;
-    int start = brightest(team, samples, source);
+    int start = brightest(team, samples.along(guide), source);
+    if (start >= 0 && guide != nullptr)
+      source.position = source.position + guide[order[start]] - source.position_at(time_of(start));
     if (start >= 0) bound_odds(team, source);
     for (int pass = 0; start >= 0; ++pass) {
       const stretch line = along_line(source, start);
@@ -265,7 +269,8 @@ struct follower {
     float total = 0;
     float squares = 0;
     for (int k = 0; k < square(2 * reach + 1); ++k) {
-      const vec2 offset = (pixel_index{k % (2 * reach + 1), k / (2 * reach + 1)} - pixel_index{reach, reach}).as<double>();
+      const vec2 offset =
+          (pixel_index{k % (2 * reach + 1), k / (2 * reach + 1)} - pixel_index{reach, reach}).as<double>();
       float score = odds(samples.nearest(point + cell() * offset, order[rank]), source.flux);
       for (const int other : {max(rank - 1, 0), min(rank + 1, count() - 1)}) {
         const vec2 gap = (point + (time_of(other) - time_of(rank)) * source.velocity - path[order[other]]) / cell();
@@ -279,7 +284,8 @@ struct follower {
       squares += weight * static_cast<float>(dot(offset, offset));
     }
     mean = mean / total;
-    return squares / total - dot(mean, mean) < most_variance ? point + cell() * mean.as<double>() : vec2{missing, missing};
+    return squares / total - dot(mean, mean) < most_variance ? point + cell() * mean.as<double>()
+                                                             : vec2{missing, missing};
   }
 
   /// Moves each point to its frame's peak if that is bright, and otherwise to its expected place. One that shows no

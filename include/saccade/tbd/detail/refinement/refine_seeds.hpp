@@ -4,28 +4,16 @@
 #include "saccade/tbd/detail/detection/candidates.hpp"
 #include "saccade/tbd/detail/refinement/clutter.hpp"
 #include "saccade/tbd/detail/refinement/course.hpp"
+#include "saccade/tbd/detail/refinement/following_room.hpp"
 
 namespace saccade::detail {
 
-/// One team. It lists the frames that have a time, from the first to the last, and then their number. It also
-/// leaves the count of the seeds at those that are stored.
-struct order_by_time {
-  static constexpr int team_size = 256;
-
-  const double* times;
-  int frames;
-  int* seeds;
+/// A list counts what it had no room for too.
+struct count_stored {
+  int* count;
   int capacity;
-  int* order;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
-    const auto has_time = [&](int frame) { return !std::isnan(times[frame]); };
-    const int count = team_compact(team, frames, [](int frame) { return frame; }, has_time, order, frames);
-    team_sort(team, order, count, [&](int a, int b) { return times[a] != times[b] ? times[a] < times[b] : a < b; });
-    if (!team.leads()) return;
-    order[frames] = count;
-    *seeds = min(*seeds, capacity);
-  }
+  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const { *count = min(*count, capacity); }
 };
 
 template <class Vetting, class Space>
@@ -41,24 +29,20 @@ struct refine_seeds {
 
   frames_and_scene<Space> frames;
   list_view<mover, Space> seeds;
-  const int* order;
   const field_clutter* clutter;
   Vetting vetting;
   float threshold;
   bool needs_travel;
   per_frame<double, Space> report_time;
-  window_links* links;             ///< Scratch for each team and frame,
-  image_view<vec2, Space> trials;  ///< and likewise.
+  following_rows<Space> rows;
   image_view<vec2, Space> paths;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int turn, scratch& memory) const {
-    for (int index = turn; index < seeds.size(); index += trials.height()) {
+    for (int index = turn; index < seeds.size(); index += rows.teams()) {
       const course_finder<Space> settle{.frames = frames,
-                                        .order = {order, order[paths.width()]},
+                                        .following = rows.on(frames.residuals, turn, threshold),
                                         .threshold = threshold,
                                         .needs_travel = needs_travel,
-                                        .links = links + turn * paths.width(),
-                                        .trial = trials.row(turn),
                                         .path = index < paths.height() ? paths.row(index) : nullptr};
       const settled_track found = settle(team, mover{seeds.data()[index]}, memory.stops, memory.following);
       mover track = found.track.flux > 0 ? judged(team, found, memory) : mover{};
@@ -123,7 +107,8 @@ struct refine_seeds {
     const float calm = 1 / clutter->divisor(scatter - own_wings * plain);
     proof *= calm;
     // The residuals of one star can make a slow track, and a faint curve can wind through those of its halo.
-    const bool is_faint_curve = found.kind == course::curve && square(plain) < 25.0F * static_cast<float>(total.observations);
+    const bool is_faint_curve =
+        found.kind == course::curve && square(plain) < 25.0F * static_cast<float>(total.observations);
     if (!seen.scene.empty() && !restores)
       proof *= seen.share_in_the_clear(team, track, light.flux, !light.is_alone && (is_slow || is_faint_curve));
     const float tame = clutter->has_spikes() ? min(snr_without_tails(team, samples, track) / plain, 1.0F) : 1;

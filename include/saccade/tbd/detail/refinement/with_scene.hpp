@@ -70,6 +70,14 @@ struct frames_and_scene {
   image_view<const float, Space> scene;  ///< Empty if none is known.
   image_view<const float, Space> rest;
 
+  static frames_and_scene of(const timed_evidence<Space>& input, double psf_sigma) {
+    if (!input.scene.empty()) {
+      require_size("the scene", input.scene, input.frames.extent());
+      require_size("the rest", input.rest, input.frames.extent());
+    }
+    return {track_samples<Space>::of(input, psf_sigma), input.scene, input.rest};
+  }
+
   SACCADE_HOST_DEVICE track_samples<Space> restored() const { return residuals.with(scene, 1); }
   /// The scene is a robust mean, and these are the residuals from the plain one, whose share of a source is known.
   SACCADE_HOST_DEVICE track_samples<Space> centred() const { return residuals.with(rest, -1); }
@@ -164,7 +172,8 @@ struct frames_and_scene {
       const float beneath = (restored().nearest(point, frame).signal - sample.signal) / sample.weight / flux;
       if (!(beneath > 0.5F)) return true;
       for (int k = 0; k < 4; ++k) {
-        if (residuals.nearest(point + 2.5 * residuals.psf_sigma * turned_from({}, pi / 2 * k), frame).weight == 0) return false;
+        if (residuals.nearest(point + 2.5 * residuals.psf_sigma * turned_from({}, pi / 2 * k), frame).weight == 0)
+          return false;
       }
       return !anywhere || beneath < 1.5F;
     };

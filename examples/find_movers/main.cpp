@@ -129,6 +129,8 @@ class find_movers_program {
 
     if (!sheet_path_.empty()) draw_sheet(result.found, sky, exposures);
     if (!csv_path_.empty()) sc::io::write_file(csv_path_, examples::paths_as_csv(result.found, sky.times, exposures));
+    if (!report_path_.empty() && result.found.empty())
+      std::cerr << "the report has no rows, and so cannot be submitted\n";
     if (!report_path_.empty())
       sc::io::write_file(report_path_,
                          ades_report(examples::observations_of(result.found, sky.times, sky.chart), context_));

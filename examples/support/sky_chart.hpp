@@ -25,6 +25,10 @@ class sky_chart {
       const std::string header = source.header_of(index);
       frames_.push_back(
           {sc::io::world_coordinates::of(header), is_flipped ? heights[static_cast<std::size_t>(index)] : 0});
+      if (index == 0 && !frames_[0].wcs && header.find("CTYPE1  = '") != std::string::npos &&
+          header.find("CRVAL1  =") != std::string::npos)
+        std::cerr << "the first frame's WCS is not used, since it gives no right ascension and declination in the ICRS "
+                     "or J2000\n";
       const std::size_t scale = header.find("TIMESYS = '");
       is_utc_ = is_utc_ && (scale == std::string::npos || header.compare(scale + 11, 2, "UT") == 0);
     }

@@ -121,7 +121,9 @@ class sky_files {
 
  private:
   sc::io::frame_source open() const {
-    return decode([&] { return sc::io::frame_source{paths_, {.extension = extension_, .sizes_may_differ = true}}; });
+    const sc::io::source_options options{
+        .extension = extension_, .sizes_may_differ = true, .except = {dark_, flat_, mask_, variance_}};
+    return decode([&] { return sc::io::frame_source{paths_, options}; });
   }
 
   void stream(const sc::frame_sequence::visitor& visit) const {
@@ -162,6 +164,11 @@ class sky_files {
     sky.flat = read_planes(flat_, /*is_flat=*/true);
     sky.mask = read_planes(mask_);
     sky.variance = read_planes(variance_);
+    const std::int64_t pixels = sky.mask.extent().area() * sky.mask.batch();
+    const auto good = std::count(sky.mask.data(), sky.mask.data() + pixels, 0.0F);
+    if (10 * good < pixels)
+      throw sc::io::file_error(mask_, "masks over nine tenths of the pixels: its good ones must be 0");
+    if (2 * good < pixels) std::cerr << "--mask leaves only " << 100 * good / pixels << "% of the pixels\n";
   }
 
   /// Counted from the first frame.

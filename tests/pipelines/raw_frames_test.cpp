@@ -2,6 +2,7 @@
 #include "saccade/pipelines/completeness.hpp"
 #include "saccade/pipelines/mover_stream.hpp"
 #include "support/backend.hpp"
+#include "support/images.hpp"
 #include "support/raw_nights.hpp"
 
 namespace {
@@ -218,6 +219,33 @@ TEST_CASE("What a sensor or the weather adds is no mover, and hides none", "[pip
     });
   }
   CHECK(only_finding(sequence_of(sky), truth).snr > 12);
+}
+
+TEST_CASE("A sensor's pattern that hides in a drifting texture hides no mover", "[pipelines][long]") {
+  raw_night night{.size = {128, 128}, .frames = 32, .stars = 0};
+  night.to_frame = [](int frame, sc::vec2 point) { return point + frame * sc::vec2{0.45, 0.15}; };
+  const sc::mover truth = night.add_line({-0.8, 0.5}, 5);
+  examples::exposures sky = night.render();
+  std::vector<sc::image<float>> ground;
+  for (int frame = 0; frame < night.frames; ++frame)
+    ground.push_back(
+        random_texture(night.size, 3, [&](sc::vec2 pixel) { return 0.4 * night.to_frame(-frame, pixel); }));
+  change_pixels(sky, [&](float pixel, int x, int y, int frame) {
+    const auto offset = [](int a, int b) {
+      return sc::random_sequence{9, 0, static_cast<std::uint64_t>(1000 * a + b)}.normal();
+    };
+    return pixel + 0.5 * ground[static_cast<std::size_t>(frame)](x, y) + offset(x, y) + offset(x, 999);
+  });
+  CHECK(only_finding(sequence_of(sky), truth).snr > 10);
+}
+
+TEST_CASE("A sky that darkens toward the corners does not make a slow mover wide", "[pipelines]") {
+  raw_night night{.size = {128, 128}, .frames = 16, .stars = 0};
+  const sc::mover truth = night.add_line({0.25, 0.2}, 8);
+  examples::exposures sky = night.render();
+  change_pixels(
+      sky, [](float pixel, int x, int y, int) { return pixel - 1.2e-4 * (sc::square(x - 64) + sc::square(y - 64)); });
+  CHECK(only_finding(sequence_of(sky), truth).flux == Approx(truth.flux).epsilon(0.25));
 }
 
 TEST_CASE("A dark, a flat, a mask and a variance are taken, with frames that differ in size", "[pipelines]") {

@@ -37,7 +37,8 @@ TEST_CASE("find_movers aligns FITS frames from their WCS, and reports where its 
         "night/" + std::to_string(k) + ".fits",
         fits_unit(true, -32, {96, 96}, k == 4 ? fits_floats(cloud.frames, 0) : fits_floats(sky.frames, k), header));
   }
-  const std::string search = "find_movers night --max-speed 60 --time-unit h ";
+  folder.file("night/dark.npy", npy_of(draw<float>(night.size, [](int, int) { return 7; })));
+  const std::string search = "find_movers night --dark night/dark.npy --max-speed 60 --time-unit h ";
   const outcome result = shell(folder, search + "--paths paths.csv --report report.psv --station 688");
   CHECK_THAT(result.messages, mentions("frame 4 (night/4.fits) is left out"));
   CHECK(result.output.starts_with("x,y,vx,vy,snr,flux,mjd,ra,dec,rate,position_angle\n"));
@@ -80,6 +81,9 @@ TEST_CASE("find_movers takes calibration files, and measures its completeness", 
   CHECK_THAT(sc::io::read_file(folder / "shares.svg"), mentions("<polyline"));
   CHECK(rows_of(shell(folder, search + "--mask mask.npy").output).empty());
   shell(folder, search + "--variance small.npy").check_refuses("small.npy", "160x160");
+  folder.file("good.npy", npy_of(draw(night.size, [](int x, int) { return x > 3 ? 1 : 0; })));
+  shell(folder, search + "--mask good.npy").check_refuses("good.npy", "must be 0");
+  shell(folder, search + "--report report.psv --catalogue 'Gaia DR3'").check_refuses("Gaia DR3", "letters");
   shell(folder, search + "--report report.psv").check_refuses("--report", "WCS");
 }
 

@@ -121,8 +121,14 @@ TEST_CASE("Noise has unit variance at the border and beside a mask, and passes a
   for (const sc::vec2 velocity : {sc::vec2{0.6, 0.9}, sc::vec2{-0.7, 1.3}, sc::vec2{0.9, -0.8}, sc::vec2{-1.4, -1.1}}) {
     const auto plane = stacked(backend, frames, sky.times, velocity);
     // With the mean over time gone, a track's variance lacks the mean overlap of its images in different frames.
-    double kept = 1;
-    for (int gap = 1; gap < 24; ++gap) kept -= (24 - gap) * std::exp(-sc::square(gap * norm(velocity)) / 4) / (12 * 23);
+    sc::vec2 overlaps{};
+    for (int a = 0; a < 24; ++a) {
+      for (int b = 0; b < a; ++b) {
+        const double weight = a == 5 || b == 5 ? 0 : 1.0 / sc::square((1 + a % 4) * (1 + b % 4));
+        overlaps = overlaps + weight * sc::vec2{std::exp(-sc::square((a - b) * norm(velocity)) / 4), 1};
+      }
+    }
+    const double kept = 1 - overlaps.x / overlaps.y;
     CHECK(mean_square(plane, {0, 0, 60, 2000}) == Approx(kept).margin(0.04));
     for (const int x : {0, 29, 32, 59}) CHECK(mean_square(plane, {x, 0, 1, 2000}) == Approx(kept).margin(0.17));
     passed += count_set(draw(size, [&, threshold = std::sqrt(kept) * sc::snr_threshold(3e-4)](int x, int y) {

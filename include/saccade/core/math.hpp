@@ -12,6 +12,8 @@
 namespace saccade {
 
 inline constexpr double pi = std::numbers::pi;
+/// Points that each turn by this, and whose radii grow as a root, cover a disc evenly.
+inline constexpr double golden_angle = 2 * pi / (std::numbers::phi + 1);
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Marks a sample or a result that is not there. It is a NaN: test it with `std::isnan`.
 inline constexpr double missing = std::numeric_limits<double>::quiet_NaN();

@@ -15,6 +15,9 @@ inline constexpr double max_psf_sigma = 6;
 struct measured_psf {
   float sigma = 0;  ///< Of a Gaussian, in pixels. It is 0 if there are no stars.
   int stars = 0;    ///< That agree with it.
+
+  /// Fewer stars may be movers or cosmic rays.
+  SACCADE_HOST_DEVICE bool is_trusted() const { return stars >= 3; }
 };
 
 /// A point of the scene lies at `lens(motion(point))` in the frame.

@@ -20,7 +20,6 @@ namespace detail {
 
 /// A frame with few stars takes the usual PSF, and a sequence with few has none.
 inline double settle_psfs(const std::vector<measured_psf>& measured, exposure_list& exposures) {
-  constexpr int trusted_stars = 3;
   std::vector<double> sigmas;
   int used = 0;
   for (std::size_t k = 0; k < measured.size(); ++k) {
@@ -31,8 +30,7 @@ inline double settle_psfs(const std::vector<measured_psf>& measured, exposure_li
   const double usual = quantile(sigmas, 0.5);
   double sharpness = 0;  // Sharp frames weigh most in a search.
   for (std::size_t k = 0; k < measured.size(); ++k) {
-    const double own =
-        measured[k].stars >= trusted_stars ? clamp<double>(measured[k].sigma, usual / 2.5, 2.5 * usual) : usual;
+    const double own = measured[k].is_trusted() ? clamp<double>(measured[k].sigma, usual / 2.5, 2.5 * usual) : usual;
     exposures[k].psf_sigma = static_cast<float>(clamp(own, min_psf_sigma, max_psf_sigma));
     sharpness += exposures[k].is_used ? 1 / square(exposures[k].psf_sigma) : 0;
   }

@@ -1,6 +1,8 @@
 // Astrometry in the Astrometry Data Exchange Standard (ADES) of the Minor Planet Center, as pipe-separated values.
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <chrono>
 #include <cstdio>
@@ -52,6 +54,15 @@ inline const std::string& ades_field(const char* name, const std::string& text, 
   return text;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the full expression
 }
 
+inline const std::string& ades_code(const char* name, const std::string& text, std::size_t shortest,
+                                    std::size_t longest) {
+  const auto is_allowed = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_' || c == '.'); };
+  if (text.size() < shortest || text.size() > longest || !std::ranges::all_of(text, is_allowed))
+    reject(name, "'" + text + "'",
+           "a code of " + describe(shortest) + " to " + describe(longest) + " letters and digits");
+  return text;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the full expression
+}
+
 }  // namespace detail
 
 /// The whole file. Each observation is marked as one from stacked images. Throws if a text does not fit its field.
@@ -60,9 +71,10 @@ inline std::string ades_report(const std::vector<ades_observation>& observations
   using detail::with_decimals;
   require_between("the aperture", context.aperture, 0.001, 1000);
   const std::string person = "! name " + ades_field("the observer", context.observer, 100) + '\n';
-  const std::string catalogue = ades_field("the catalogue", context.catalogue, 8);
-  std::string text = "# version=2022\n# observatory\n! mpcCode " + ades_field("the station", context.station, 4) +
-                     "\n# submitter\n" + person + "# observers\n" + person + "# measurers\n" + person +
+  const std::string catalogue = detail::ades_code("the catalogue", context.catalogue, 1, 8);
+  std::string text = "# version=2022\n# observatory\n! mpcCode " +
+                     detail::ades_code("the station", context.station, 3, 4) + "\n# submitter\n" + person +
+                     "# observers\n" + person + "# measurers\n" + person +
                      "# telescope\n! design unknown\n! aperture " + with_decimals(context.aperture, 3) +
                      "\n! detector CCD\n# software\n! objectDetection saccade\n"
                      "trkSub|mode|stn|obsTime|ra|dec|astCat|logSNR|notes|remarks\n";

@@ -13,7 +13,8 @@ struct source_options {
   std::string extension{};
   /// Three planes of a lone FITS file are colours, not frames. They always are in each of several files.
   bool is_one_picture = false;
-  bool sizes_may_differ = false;  ///< Otherwise a frame of another size than the first is refused.
+  bool sizes_may_differ = false;                ///< Otherwise a frame of another size than the first is refused.
+  std::vector<std::filesystem::path> except{};  ///< Files in a directory that are no frames, such as a dark.
 };
 
 /// Holds one file open and one frame in memory, however long the sequence is. Every failure is a file_error.
@@ -24,7 +25,7 @@ class frame_source {
   /// headers, and through a video's frames, so what is known to be cut or of another size is refused here.
   /// Throws std::invalid_argument if there are no paths.
   explicit frame_source(const std::vector<std::filesystem::path>& paths, source_options options = {})
-      : files_(detail::frame_files(paths)), options_(std::move(options)) {
+      : files_(detail::frame_files(paths, options.except)), options_(std::move(options)) {
     double interval = missing;
     for (const std::filesystem::path& path : files_) {
       detail::file_contents contents = open(path)->contents();

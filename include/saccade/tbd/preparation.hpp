@@ -112,7 +112,7 @@ void preparation<Backend>::finish(evidence_view<space> frames) {
   const evidence_view<space> taken = as_taken(frames);
   if (flaws_ && scene_) {
     filter_(taken, exposures_, origin(), frames, {(*flaws_)(taken, textures_, exposures_), textures_});
-    return (*scene_)(frames, textures_);
+    return (*scene_)(frames, textures_, exposures_, origin());
   }
   filter_(taken, exposures_, origin(), frames);
   if (!options_.measure_noise) return;

@@ -52,7 +52,6 @@ struct take_frame {
 
 struct judge_alignment {
   static constexpr int patience = 4;  ///< The frames in a row that may fail before the reference is blamed.
-  static constexpr int least_stars = 3;
 
   live_alignment* state;
   extent size;
@@ -79,7 +78,7 @@ struct judge_alignment {
       state->misses = 0;
     }
     state->has_begun = true;
-    if (state->psf.stars >= least_stars) state->latest.psf_sigma = state->psf.sigma;
+    if (state->psf.is_trusted()) state->latest.psf_sigma = state->psf.sigma;
     *target = state->latest;
     target->is_used = holds || !state->has_moved;
 

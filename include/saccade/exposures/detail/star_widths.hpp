@@ -99,7 +99,7 @@ struct measure_stars {
         ring_sigma = max(sigma, 1.5F);
         const auto on_ring = [&](int k, pixel_index step) {
           const float radius = (4 + static_cast<float>(k) / 64) * ring_sigma;
-          const float angle = 2.39996F * static_cast<float>(k);
+          const float angle = static_cast<float>(golden_angle) * static_cast<float>(k);
           return value(peak + (radius * vec2f{std::cos(angle), std::sin(angle)}).as<int>() + step);
         };
         sky = clipped_statistics(team, 128, [&](int k) { return on_ring(k, {}); }, keys);

@@ -24,8 +24,11 @@ inline bool in_shell_order(const std::vector<std::filesystem::path>& paths) {
   return std::ranges::is_sorted(paths, {}, bytes) || std::ranges::is_sorted(paths, {}, letters);
 }
 
-inline std::vector<std::filesystem::path> frame_files_in(const std::filesystem::path& directory) {
-  auto files = list_files(directory, [](const std::filesystem::path& path) {
+inline std::vector<std::filesystem::path> frame_files_in(const std::filesystem::path& directory,
+                                                         const std::vector<std::filesystem::path>& except) {
+  auto files = list_files(directory, [&](const std::filesystem::path& path) {
+    std::error_code absent;
+    if (std::ranges::any_of(except, [&](const auto& other) { return equivalent(path, other, absent); })) return false;
     return is_image_name(path) || is_fits_name(path) || has_extension(path, {".npy"});
   });
   // Beside single frames, a video or an archive is something made from them.
@@ -46,13 +49,14 @@ inline std::vector<std::filesystem::path> frame_files_in(const std::filesystem::
   return files;
 }
 
-inline std::vector<std::filesystem::path> frame_files(std::vector<std::filesystem::path> paths) {
+inline std::vector<std::filesystem::path> frame_files(std::vector<std::filesystem::path> paths,
+                                                      const std::vector<std::filesystem::path>& except = {}) {
   saccade::require_at_least("the number of paths", std::ssize(paths), 1);
   if (in_shell_order(paths)) sort_naturally(paths);
   std::vector<std::filesystem::path> files;
   for (const std::filesystem::path& path : paths) {
     if (on_file(path, "read", [&] { return std::filesystem::is_directory(path); })) {
-      std::ranges::copy(frame_files_in(path), std::back_inserter(files));
+      std::ranges::copy(frame_files_in(path, except), std::back_inserter(files));
     } else {
       files.push_back(path);
     }

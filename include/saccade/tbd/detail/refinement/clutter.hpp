@@ -16,7 +16,6 @@ using clutter_scratch = array<float, 128>;
 template <class Space>
 SACCADE_HOST_DEVICE float scatter_around(const auto& team, const track_samples<Space>& samples, mover track, float kept,
                                          clutter_scratch& snrs) {
-  constexpr double golden_angle = 2.39996;
   const double width = std::sqrt(square(max(samples.psf_sigma, 1.0F)) + square(track.blur) / 2);
   track.flux = 0;
   team.sync();

@@ -95,7 +95,9 @@ struct refine_seeds {
 
     const double interval = (total.last - total.first) / max(total.observations - 1, 1);
     source_shape shape = best_shape(team, samples, track, 1.1 * norm(track.velocity) * interval, memory.stamp);
-    if (!(square(shape.snr) > square(1.02F * plain) + cost_of_shape)) shape = {.snr = plain, .flux = track.flux};
+    const float above_sky = clamp(1 - shape.level / track.flux, 0.5F, 1.5F);
+    if (!(square(shape.snr) > square(1.02F * above_sky * plain) + cost_of_shape))
+      shape = {.snr = above_sky * plain, .flux = above_sky * track.flux};
     track.blur = shape.blur * samples.psf_sigma;
     track.trail = shape.trail * samples.psf_sigma;
     // Clutter is wide itself, and gains more from a wide filter than noise would.

@@ -1,7 +1,7 @@
 // What the tracks parallel to a candidate's say: how wide it is.
 #pragma once
 
-#include "saccade/primitives/sort_key.hpp"
+#include "saccade/primitives/quantiles.hpp"
 #include "saccade/tbd/vetting.hpp"
 
 namespace saccade::detail {
@@ -20,6 +20,7 @@ struct source_shape {
   float blur, trail;
   int ahead;  ///< Of the track, which may have settled anywhere on a trail.
   float snr, flux;
+  float level;  ///< Of the sky around it, as a point's flux. The SNR and the flux are above that.
 };
 
 /// Sums of parallel tracks, one PSF sigma apart. Rows run along the velocity.
@@ -27,6 +28,21 @@ struct track_stamp {
   static constexpr int radius = 9;
   static constexpr int side = 2 * radius + 1;
   array<evidence_sample, side * side> sums;
+
+  /// With the scene put back, what is left of the sky's level would pass for a wide source. It is that of the rim,
+  /// and is returned.
+  SACCADE_HOST_DEVICE float remove_level(const auto& team) {
+    const auto on_rim = [&](int k) {
+      const int across = k / side % 2 * (side - 1);
+      const evidence_sample sum = sums[k < 2 * side ? across * side + k % side : k % side * side + across];
+      return sum.signal / sum.weight;
+    };
+    const float level = team_quantile(team, 4 * side, on_rim, 0.5);
+    if (std::isnan(level)) return 0;
+    for (const int k : team.share(sums.size())) sums[k].signal -= level * sums[k].weight;
+    team.sync();
+    return level;
+  }
 
   /// The frames have been filtered by the PSF, so the filter that is left is the shape alone. Their noise correlates as
   /// exp(-k² / 4) at k sigmas, which is also a point's image. `rounding` is the share of a sharp image that the nearest
@@ -77,6 +93,7 @@ SACCADE_HOST_DEVICE source_shape best_shape(const auto& team, const track_sample
     stamp.sums[k] = sum_beside(samples, track, place.x * along + place.y * perpendicular(along));
   }
   team.sync();
+  const float level = samples.backdrop.empty() ? 0 : stamp.remove_level(team);
   constexpr int blurs = 5;
   constexpr int trails = 6;
   constexpr int places = 5;
@@ -91,7 +108,9 @@ SACCADE_HOST_DEVICE source_shape best_shape(const auto& team, const track_sample
   for (const int k : team.share(longest > 2 * samples.psf_sigma ? blurs + trails * places : blurs))
     best = min(best, sort_key::of_score(numbered(k).snr, k));
   best = team_min(team, best);
-  return best != sort_key::none ? numbered(sort_key::index(best)) : source_shape{};
+  source_shape shape = best != sort_key::none ? numbered(sort_key::index(best)) : source_shape{};
+  shape.level = level;
+  return shape;
 }
 
 }  // namespace saccade::detail

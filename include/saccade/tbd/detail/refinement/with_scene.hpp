@@ -83,6 +83,12 @@ struct frames_and_scene {
   SACCADE_HOST_DEVICE track_samples<Space> centred() const { return residuals.with(rest, -1); }
   SACCADE_HOST_DEVICE frames_and_scene along(const vec2* path) const { return {residuals.along(path), scene, rest}; }
 
+  /// The scene's flux at a point. It is NaN where the frame has no sample.
+  SACCADE_HOST_DEVICE float beneath(vec2 point, int frame) const {
+    const evidence_sample sample = residuals.nearest(point, frame);
+    return (restored().nearest(point, frame).signal - sample.signal) / sample.weight;
+  }
+
   SACCADE_HOST_DEVICE moving_light light_of(const auto& team, const mover& track, track_stops& stops) const {
     constexpr float linear_snr = 3;  // The scene takes in no more than this from one frame.
     const float kept = share_kept(team, residuals, track, stops);
@@ -132,21 +138,30 @@ struct frames_and_scene {
     if (kept > fast) return seed;
     const mover whole = fit_track(team, restored(), seed);
     const moving_light light = light_of(team, whole, stops);
-    if (light.kept > still && light.is_alone) return whole;
+    if (light.kept > still && light.is_alone) {
+      // The wing of a star pulls that fit. A bright source is hardly in the scene, and can do without it.
+      const auto is_on_star = [&](vec2 point, int frame) { return beneath(point, frame) > 1.5F * light.flux; };
+      const bool is_bright = square(light.snr) > 25.0F * static_cast<float>(light.observations);
+      return is_bright && total_along(team, residuals, whole, is_on_star).observations > 0
+                 ? fit_track(team, residuals, whole)
+                 : whole;
+    }
     const bool may_be_slow = kept <= slow || (light.kept <= slow && light.kept > kept / 3);
     return may_be_slow ? over_free_scene(team, seed, stops) : seed;
   }
 
-  /// Climbs the SNR with a free scene, by a parabola along each of four axes in turn.
+  /// The SNR with a free scene, but for the weights, which are lower along a bright track and would push it away.
+  SACCADE_HOST_DEVICE float merit(const auto& team, const mover& track, track_stops& stops) const {
+    const evidence_sample sum = total_along(team, centred(), track).sum;
+    return sum.signal / sum.weight / std::sqrt(max(share_kept(team, residuals, track, stops), float{still}));
+  }
+
+  /// Climbs that, by a parabola along each of four axes in turn.
   SACCADE_HOST_DEVICE mover over_free_scene(const auto& team, mover track, track_stops& stops) const {
     constexpr int rounds = 6;
     const track_total total = total_along(team, residuals, track);
     const double half_span = (total.last - total.first) / 2;
     if (!(half_span > 0)) return track;
-    const auto merit = [&](const mover& tried) {
-      const evidence_sample sum = total_along(team, centred(), tried).sum;
-      return sum.signal / sum.weight / std::sqrt(max(share_kept(team, residuals, tried, stops), float{still}));
-    };
     for (int step = 0; step < 4 * rounds; ++step) {
       const vec2 axis = residuals.psf_sigma / 3 * turned_from(track, pi / 2 * (step % 2));
       const auto moved = [&](double by) {
@@ -156,7 +171,7 @@ struct frames_and_scene {
         return other;
       };
       array<float, 3> merits;
-      for (int k = 0; k < 3; ++k) merits[k] = merit(moved(k - 1));
+      for (int k = 0; k < 3; ++k) merits[k] = merit(team, moved(k - 1), stops);
       const float by = (merits[2] - merits[0]) / 2 /
                        max(2 * merits[1] - merits[0] - merits[2], std::fabs(merits[2] - merits[0]) / 4);
       if (std::isfinite(by)) track = moved(by);
@@ -164,18 +179,18 @@ struct frames_and_scene {
     return track;
   }
 
-  /// The share of a track's SNR that is left without the frames in which it lies on something bright. Such a thing
-  /// leaves residuals where a frame's edge cuts it, and perhaps `anywhere`.
+  /// The share of a track's SNR that is left without the frames in which it lies on something bright or dark. Such a
+  /// thing leaves residuals where a frame's edge cuts it, and perhaps `anywhere`. The level is least sure at an edge
+  /// too, and its error there looks like a wide source.
   SACCADE_HOST_DEVICE float share_in_the_clear(const auto& team, const mover& track, float flux, bool anywhere) const {
     const auto is_clear = [&](vec2 point, int frame) {
-      const evidence_sample sample = residuals.nearest(point, frame);
-      const float beneath = (restored().nearest(point, frame).signal - sample.signal) / sample.weight / flux;
-      if (!(beneath > 0.5F)) return true;
+      const float share = beneath(point, frame) / flux;
+      if (!(std::fabs(share) > 0.5F) && track.blur == 0) return true;
+      const double reach = 2.5 * residuals.psf_sigma + 3.5 * track.blur;
       for (int k = 0; k < 4; ++k) {
-        if (residuals.nearest(point + 2.5 * residuals.psf_sigma * turned_from({}, pi / 2 * k), frame).weight == 0)
-          return false;
+        if (residuals.nearest(point + reach * turned_from({}, pi / 2 * k), frame).weight == 0) return false;
       }
-      return !anywhere || beneath < 1.5F;
+      return !anywhere || !(share >= 1.5F);
     };
     const float whole = total_along(team, residuals, track).sum.snr();
     return clamp(total_along(team, residuals, track, is_clear).sum.snr() / whole, 0.0F, 1.0F);

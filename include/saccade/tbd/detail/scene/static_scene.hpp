@@ -5,6 +5,7 @@
 #include "saccade/tbd/detail/scene/pixel_fit.hpp"
 #include "saccade/tbd/detail/scene/pixel_noise.hpp"
 #include "saccade/tbd/detail/scene/seeing.hpp"
+#include "saccade/tbd/detail/scene/sensor_layer.hpp"
 #include "saccade/tbd/level_removal.hpp"
 #include "saccade/tbd/temporal_median.hpp"
 
@@ -22,6 +23,7 @@ class static_scene {
       : options_(validated(options)),
         summaries_(backend, {not_empty(size), 4}),
         haze_(backend, size, valid_count(frames), options.psf_sigma),
+        layer_(backend, size, frames, options.psf_sigma),
         seeing_(backend, size, frames, options.psf_sigma),
         samples_(make_evidence(backend, {static_cast<int>(min<std::int64_t>(size.area(), most_samples)), 2}, frames)),
         scaled_(backend, {{min(samples_.signal.width(), int{find_trends<space>::most_pixels}), frames}}),
@@ -33,7 +35,8 @@ class static_scene {
         above_local_(make_evidence(backend, size)) {}
 
   /// Enqueues the work, in place. The `textures` are those from `level_removal`.
-  void operator()(evidence_view<space> frames, span<const frame_texture, space> textures);
+  void operator()(evidence_view<space> frames, span<const frame_texture, space> textures,
+                  span<const exposure, space> exposures, pixel_index origin);
 
   /// After that, as the members of `timed_evidence`.
   image_view<const float, space> scene() const { return summaries_.view().images(0); }
@@ -82,6 +85,7 @@ class static_scene {
   preparation_options options_;
   image<float, Backend> summaries_;
   haze_removal<Backend> haze_;
+  sensor_layer<Backend> layer_;
   seeing_match<Backend> seeing_;
   evidence<Backend> samples_;  ///< A row of them, and one of their residuals.
   image<float, Backend> scaled_;
@@ -94,7 +98,8 @@ class static_scene {
 };
 
 template <backend Backend>
-void static_scene<Backend>::operator()(evidence_view<space> frames, span<const frame_texture, space> textures) {
+void static_scene<Backend>::operator()(evidence_view<space> frames, span<const frame_texture, space> textures,
+                                       span<const exposure, space> exposures, pixel_index origin) {
   require_size("the evidence's weight plane", frames.weight, summaries_.extent(), count());
   require_equal("the number of textures", textures.size(), count());
   const image_view<float, space> planes = summaries_;
@@ -103,6 +108,7 @@ void static_scene<Backend>::operator()(evidence_view<space> frames, span<const f
   temporal_median(backend(), thinned(frames), summaries.scene);
   update_noise({frames, scene()}, textures.data(), false);
   haze_(frames, scene(), noise_.data());
+  layer_(frames, summaries.scene, noise_.data(), exposures, origin);
   seeing_(frames, scene(), noise_.data());
 
   // The trends and the frames' noise are settled on a sample, so that all pixels are fitted only once.

@@ -29,7 +29,7 @@ void fuzz_trajectories(const path& file) {
 }
 
 void fuzz_times(const path& file) {
-  const auto [times, shifts] = io::read_frame_times(file);
+  const auto [times, shifts, has_shifts] = io::read_frame_times(file);
   require(!times.empty() && times.size() == shifts.size() && std::isfinite(times.back()));
 }
 

@@ -330,11 +330,12 @@ TEST_CASE("frame times are read in any unit, with or without shifts", "[io]") {
   const scratch_directory scratch;
   for (const char* text : {"t\n2460000.123456789\n-1.5\n", "T [days]\r\n2460000,123456789\r\n\r\n-1,5",
                            "file;t (h)\na;2460000,123456789\nb;-1,5\n"}) {
-    const auto [times, shifts] = io::read_frame_times(scratch.file("times.csv", text));
+    const auto [times, shifts, has_shifts] = io::read_frame_times(scratch.file("times.csv", text));
     CHECK(times == std::vector{2460000.123456789, -1.5});
     CHECK(shifts == std::vector<sc::vec2>(2));
   }
-  const auto [times, shifts] = io::read_frame_times(scratch.file("times.csv", "t (s);dy [px];DX (pixels)\n1;2;3,5\n"));
+  const auto [times, shifts, has_shifts] =
+      io::read_frame_times(scratch.file("times.csv", "t (s);dy [px];DX (pixels)\n1;2;3,5\n"));
   CHECK(times == std::vector{1.0});
   CHECK(shifts == std::vector<sc::vec2>{{3.5, 2}});
 
@@ -358,7 +359,7 @@ TEST_CASE("the telescope's frames are the same as npy and as FITS", "[data]") {
   const auto cube = io::read_frames({directory / "frames.fits"});
   REQUIRE(array.batch() == 67);
   CHECK((summary(array) == summary(cube)));
-  const auto [times, shifts] = io::read_frame_times(directory / "times.csv");
+  const auto [times, shifts, has_shifts] = io::read_frame_times(directory / "times.csv");
   REQUIRE(times.size() == 67);
   CHECK(times[1] == -2.748103);
   CHECK(shifts[1] == sc::vec2{0.013, 0.011});

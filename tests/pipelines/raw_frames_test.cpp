@@ -175,7 +175,7 @@ TEST_CASE("Trailed and wide sources keep their SNR and their flux", "[pipelines]
     CHECK((std::abs(found.trail - 7) < 1.5 && found.flux == Approx(truth.flux).epsilon(0.12)));
   }
   SECTION("twice as wide as the stars") {
-    const sc::mover truth = night.add_line({-3, 2}, 16, std::sqrt(3.0));
+    const sc::mover truth = night.add_line({-3, 2}, 16, std::numbers::sqrt3);
     const sc::mover found = only_finding(night, truth);
     CHECK(loss_in_decibels(found, 8 * std::sqrt(14)) < 1.5);
     CHECK((std::abs(found.blur - 1.7) < 0.5 && found.flux == Approx(truth.flux).epsilon(0.25)));

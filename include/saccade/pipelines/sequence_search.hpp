@@ -1,6 +1,8 @@
 // From raw frames on the host to a list of movers there: the survey, and a `mover_search` of each piece and PSF.
 #pragma once
 
+#include <tuple>
+
 #include "saccade/exposures/survey.hpp"
 #include "saccade/pipelines/field_pieces.hpp"
 #include "saccade/pipelines/injection.hpp"
@@ -133,7 +135,9 @@ sequence_findings sequence_search<Backend>::operator()(const std::vector<mover>&
       }
     }
   }
-  std::ranges::stable_sort(all.found, std::greater{}, [](const finding& each) { return each.mover.snr; });
+  std::ranges::sort(all.found, {}, [](const finding& each) {
+    return std::tuple{-each.mover.snr, each.mover.position.y, each.mover.position.x};
+  });
   return all;
 }
 

@@ -104,24 +104,26 @@ struct find_distinct {
     return track.blur == 0;
   }
 
+  SACCADE_HOST_DEVICE vec2 place(int index, int frame) const {
+    return index < paths.height() ? paths(frame, index) : table.tracks[index].position_at(table.samples.times[frame]);
+  }
+
+  SACCADE_HOST_DEVICE bool paths_come_within(double distance, int a, int b) const {
+    for (int frame = 0; frame < paths.width(); ++frame) {
+      if (const vec2 gap = place(a, frame) - place(b, frame); dot(gap, gap) < square(distance)) return true;
+    }
+    return false;
+  }
+
   SACCADE_HOST_DEVICE bool is_distinct(const auto& team, int index, scratch& rivals) const {
     const mover track = table.tracks[index];
     const track_samples<Space> samples = table.samples.along(paths, index);
     const auto reach = [&](int other) { return reach_of(table.tracks[other], samples.psf_sigma, track.flux); };
-    const auto place = [&](int other, int frame) {
-      return other < paths.height() ? paths(frame, other) : table.tracks[other].position_at(samples.times[frame]);
-    };
     const track_total whole = total_along(team, samples, track);
     if (whole.observations == 0) return true;  // An earlier call found it, and it is hidden.
     const auto is_rival = [&](int other) {
       if (!table.outranks(other, index)) return false;
-      if (min(other, index) < paths.height()) {
-        const double limit = square(reach(other));
-        for (int frame = 0; frame < paths.width(); ++frame) {
-          if (const vec2 gap = place(other, frame) - place(index, frame); dot(gap, gap) < limit) return true;
-        }
-        return false;
-      }
+      if (min(other, index) < paths.height()) return paths_come_within(reach(other), other, index);
       // Two lines are compared at their closest approach while this one is observed.
       const vec2 closing = table.tracks[other].velocity - track.velocity;
       const double wait =
@@ -190,7 +192,9 @@ struct order_paths {
 
 /// Enqueues listing the table's distinct tracks, best first. If the first have `paths`, those go to `ordered`.
 template <class Space>
-void list_distinct(const auto& backend, const candidate_table<Space>& table, std::uint64_t* keys,
+void list_distinct(const auto& backend, const candidate_table<Space>& table,
+                   std::uint64_t* keys,  // NOLINT(readability-non-const-parameter): a task writes them
+
                    list_view<mover, Space> movers, std::type_identity_t<image_view<const vec2, Space>> paths = {},
                    std::type_identity_t<image_view<vec2, Space>> ordered = {}) {
   backend.for_each_team(table.teams, find_distinct<Space>{table, paths});

@@ -66,7 +66,8 @@ struct find_trends {
     }
     for (const int frame : team.share(frames)) {
       trends[frame] = trend_values::from([&](int term) {
-        return term == 0 ? 1 : term <= found ? trends[frame][term] * spreads[term] * scales[frame] : 0;
+        if (term == 0) return 1.0F;
+        return term <= found ? trends[frame][term] * spreads[term] * scales[frame] : 0;
       });
     }
     if (team.leads()) *count = found;

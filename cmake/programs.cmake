@@ -92,7 +92,7 @@ function(saccade_add_program name)
   endif()
 endfunction()
 
-# For a program that is only compiled, and never run, on a machine without a GPU.
+# For a program that a machine without a GPU only compiles, or runs on little data or on precompiled pipelines.
 function(saccade_hurry name)
   if(SACCADE_QUICK_BUILD)
     target_compile_options(${name} PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)

@@ -52,6 +52,7 @@ endfunction()
 
 add_cpu_test_program(cpu_tests)
 saccade_use_precompiled(cpu_tests flight tracker movers)
+target_compile_options(cpu_tests PRIVATE $<$<BOOL:${SACCADE_QUICK_BUILD}>:-O1>)
 add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
 if(SACCADE_SANITIZE)

@@ -103,7 +103,7 @@ void check_against_brute_force(int neighbours, int spare_flights, std::size_t or
 }  // namespace
 
 TEST_CASE("the best flights by positions and by rates equal brute force, at uneven times and with overhang",
-          "[flight]") {
+          "[flight][long]") {
   const int neighbours = GENERATE(1, 20);
   const int spare_flights = GENERATE(0, 9000);  // The capacity decides how the search goes about it.
   check_against_brute_force<sc::by_positions>(neighbours, spare_flights, 0);

@@ -86,7 +86,7 @@ TEST_CASE("flicker, noise and moving things that are not round give no ball", "[
   }
 }
 
-TEST_CASE("the flying ball is told from one that rolls, in front of something large that moves", "[pipelines]") {
+TEST_CASE("the flying ball is told from one that rolls, in front of something large that moves", "[pipelines][long]") {
   rig_under_test rig;
   const auto truth = examples::simulate_throw(3);
   const auto others = [](std::size_t k) {
@@ -179,7 +179,7 @@ TEST_CASE("with three pairs in flight the reports are those of one pair at a tim
   }
 }
 
-TEST_CASE("too many moving specks are reported", "[pipelines]") {
+TEST_CASE("too many moving specks are reported", "[pipelines][long]") {
   rig_under_test rig;
   examples::shot snow;
   for (int k = 0; k < 6400; ++k) {

@@ -152,7 +152,7 @@ TEST_CASE("a search runs on a thread with a small stack", "[pipelines]") {
 }
 #endif
 
-TEST_CASE("a stream loses a frame whose time is far in the future, and goes on", "[pipelines]") {
+TEST_CASE("a stream loses a frame whose time is far in the future, and goes on", "[pipelines][long]") {
   const test_backend backend;
   const examples::exposures sky = sky_with({steady_source}, {60, 50}, 50);
   const auto frames = sc::upload(backend, sky.frames);

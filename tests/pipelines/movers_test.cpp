@@ -236,7 +236,7 @@ TEST_CASE("A live stream reports a mover while it crosses the field", "[pipeline
   }
 }
 
-TEST_CASE("A live stream sums its frames across a pause", "[pipelines]") {
+TEST_CASE("A live stream sums its frames across a pause", "[pipelines][long]") {
   const test_backend backend;
   examples::exposures sky = examples::dark_frames({96, 64}, 90);
   for (double& time : sky.times) time += time >= 80 ? 25 : 0;

@@ -168,7 +168,8 @@ TEST_CASE("find_movers lists the same movers by shared sums, exhaustively and in
   folder.file("frames.npy", npy_of(sky.frames));
   for (const std::string flags : {"", "--exhaustive", "--backend cpu --memory 64 -o sheet.png"}) {
     CAPTURE(flags);
-    const outcome result = shell(folder, "find_movers frames.npy --psf 1 --max-speed 1 " + flags);
+    const outcome result =
+        shell(folder, "find_movers frames.npy --psf 1 --max-speed 1 --false-alarm-rate 1e-12 " + flags);
     std::vector<sc::mover> movers;
     for (int index = 0; index + 1 < std::ranges::count(result.output, '\n'); ++index) {
       const std::vector<double> row = result.row(index);

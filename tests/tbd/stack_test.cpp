@@ -152,7 +152,7 @@ TEST_CASE("Any number of frames of ones gives the root of that number", "[tbd]")
   CHECK(best_of(backend, stack, {frames, frames})(4, 3).snr == Approx(std::sqrt(count)).epsilon(1e-6));
 }
 
-TEST_CASE("A source in the last frame of more than 2^31 samples is found", "[tbd]") {
+TEST_CASE("A source in the last frame of more than 2^31 samples is found", "[tbd][long]") {
   const test_backend backend;
   constexpr sc::extent size{2048, 2048};
   constexpr int count = 513;

@@ -83,7 +83,7 @@ TEST_CASE("wild times and shifts are refused or give finite movers", "[faults]")
   CHECK(is_refused([&] { return finds_finite_movers(examples::dark_frames({0, 20}, 6), options); }));
 }
 
-TEST_CASE("one wild pixel on its track hides no mover, from a batch or a stream", "[faults]") {
+TEST_CASE("one wild pixel on its track hides no mover, from a batch or a stream", "[faults][long]") {
   const test_backend backend;
   const sc::mover source{.position = {5, 16}, .velocity = {0.4, 0}, .flux = examples::flux_for_snr(5)};
   examples::exposures sky = examples::dark_frames({48, 32}, 80);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core.hpp"
+#include "saccade/stencil/adaptive_threshold.hpp"
 #include "saccade/stencil/adaptors.hpp"
 #include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/chain_traits.hpp"
@@ -10,7 +11,11 @@
 #include "saccade/stencil/gaussian_blur.hpp"
 #include "saccade/stencil/grey_scale_meter.hpp"
 #include "saccade/stencil/laplacian.hpp"
+#include "saccade/stencil/median_filter.hpp"
+#include "saccade/stencil/morphology.hpp"
+#include "saccade/stencil/otsu_threshold.hpp"
 #include "saccade/stencil/pointwise.hpp"
+#include "saccade/stencil/ranks.hpp"
 #include "saccade/stencil/second_image.hpp"
 #include "saccade/stencil/separable.hpp"
 #include "saccade/stencil/separable_filter.hpp"

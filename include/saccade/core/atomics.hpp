@@ -72,6 +72,16 @@ SACCADE_HOST_DEVICE T atomic_compare_and_swap(T& target, std::type_identity_t<T>
 #endif
 }
 
+/// Stores `value`, and returns what the target held.
+template <atomic_integer T>
+SACCADE_HOST_DEVICE T atomic_exchange(T& target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicExch(detail::native_bits(target), value));
+#else
+  return std::atomic_ref{target}.exchange(value, std::memory_order_relaxed);
+#endif
+}
+
 /// Returns what the target held.
 template <atomic_integer T>
 SACCADE_HOST_DEVICE T atomic_add(T& target, std::type_identity_t<T> value) {
@@ -132,6 +142,14 @@ struct updater {
     if (is_alone) return static_cast<void>(target = target < value ? value : target);
 #endif
     atomic_max(target, value);
+  }
+
+  template <class T>
+  SACCADE_HOST_DEVICE void lower(T& target, T value) const {
+#ifndef __CUDA_ARCH__
+    if (is_alone) return static_cast<void>(target = value < target ? value : target);
+#endif
+    atomic_min(target, value);
   }
 };
 

@@ -41,6 +41,12 @@ struct transfer {
 template <class Task>
 concept has_scratch = requires { typename Task::scratch; };
 
+/// A base of tasks whose time goes into many small functions, which the CPU's compiler would not inline by itself.
+struct inlines_functors {
+  static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
+};
+
 /// About how many small teams run at once.
 int concurrent_teams(const auto& backend) {
   if constexpr (requires { backend.thread_count(); }) {

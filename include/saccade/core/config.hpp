@@ -31,6 +31,16 @@
 #define SACCADE_UNROLL _Pragma("GCC unroll 65")
 #endif
 
+// For a loop over a few vectors' lanes. GCC unrolls it once it is vectorised, and keeps its arrays in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define SACCADE_DETAIL_UNROLL_VECTORS
+#elif defined(__CUDACC__)
+#define SACCADE_DETAIL_UNROLL_VECTORS \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 4") _Pragma("nv_diagnostic pop")
+#else
+#define SACCADE_DETAIL_UNROLL_VECTORS _Pragma("GCC unroll 4")
+#endif
+
 // Keeps the GPU's compiler from unrolling a loop that seldom runs twice.
 #ifdef __CUDA_ARCH__
 #define SACCADE_DETAIL_ROLLED _Pragma("unroll 1")

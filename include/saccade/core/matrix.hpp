@@ -10,11 +10,18 @@ template <class T, int Rows, int Columns = Rows>
 struct matrix : array<vectorn<T, Columns>, Rows> {
   /// The matrix whose elements are compute(row, column).
   SACCADE_HOST_DEVICE static matrix from(const auto& compute) {
-    matrix made;
-    for (int row = 0; row < Rows; ++row) {
-      for (int column = 0; column < Columns; ++column) made[row][column] = compute(row, column);
+    const auto of_row = [&](int row) {
+      return vectorn<T, Columns>::from([&](int column) { return compute(row, column); });
+    };
+    if constexpr (Rows * Columns <= 16) {  // Without a loop, a CPU keeps it in registers too.
+      return {detail::make_array<Rows>(of_row)};
+    } else {
+      matrix made;
+      for (int row = 0; row < Rows; ++row) {
+        for (int column = 0; column < Columns; ++column) made[row][column] = compute(row, column);
+      }
+      return made;
     }
-    return made;
   }
 
   SACCADE_HOST_DEVICE static matrix identity() {

@@ -59,7 +59,7 @@ struct solo_team {
   }
   template <class T>
   SACCADE_HOST_DEVICE static scan_result<T> scan(T value) {
-    return {0, value};
+    return {T{}, value};
   }
 };
 
@@ -97,6 +97,30 @@ SACCADE_HOST_DEVICE void team_copy(const Team& team, const T& source, T& target)
       if (k < words) reinterpret_cast<std::uint64_t*>(&target)[k] = reinterpret_cast<const std::uint64_t*>(&source)[k];
     }
   }
+}
+
+/// How many neighbouring items one thread takes at once: `Wide` on the CPU, whose loops over them vectorise.
+template <class Team, int Wide>
+inline constexpr int lanes_of = std::remove_cvref_t<Team>::size == 1 ? Wide : 1;
+
+template <int Lanes>
+SACCADE_HOST_DEVICE void for_each_lane(const auto& visit) {
+  SACCADE_INDEPENDENT_ITERATIONS
+  SACCADE_DETAIL_UNROLL_VECTORS
+  for (int lane = 0; lane < Lanes; ++lane) visit(lane);
+}
+
+/// Shares out the items from `first` to `end` - 1, and calls visit(item, lanes) on runs of them, where `lanes` is an
+/// integral constant. The last run may overlap the one before it.
+template <int Wide>
+SACCADE_HOST_DEVICE void for_each_lane_run(const auto& team, int first, int end, const auto& visit) {
+  constexpr int lanes = lanes_of<decltype(team), Wide>;
+  if constexpr (lanes > 1) {
+    for (int item = first; item < end && end - first >= lanes; item += lanes)
+      visit(min(item, end - lanes), std::integral_constant<int, lanes>{});
+    if (end - first >= lanes) return;
+  }
+  for (const int k : team.share(end - first)) visit(first + k, std::integral_constant<int, 1>{});
 }
 
 /// Shares out the cells of a table, and calls visit(row, column) on each. On the CPU a row's calls are vectorised.

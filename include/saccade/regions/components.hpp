@@ -130,6 +130,33 @@ struct measure_regions : labelling<Space> {
   }
 };
 
+/// On the GPU a thread takes a pixel, so that its neighbours' stores join its own. The CPU fills a word's runs.
+template <class Space>
+struct write_labels : labelling<Space> {
+  static constexpr bool by_pixel = std::same_as<Space, device_space>;
+  image_view<int, Space> labels;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
+    const auto label_of = [](const region_tally& tally) { return max(-tally.area, 0); };
+    int* const row = labels.row(y, image);
+    if constexpr (by_pixel) {
+      const std::uint64_t word = this->mask.word(index / 64, y, image);
+      const std::uint64_t start = (word >> index % 64 & 1)
+                                  << start_of_run(word | std::uint64_t{1} << index % 64, index % 64);
+      row[index] = 0;
+      this->for_each_run(
+          index / 64, y, image, start,
+          [&](auto /*run*/, int /*x*/, int /*length*/, const region_tally& tally) { row[index] = label_of(tally); });
+    } else {
+      for (int x = 64 * index; x < min(64 * index + 64, labels.width()); ++x) row[x] = 0;
+      this->for_each_run(index, y, image, low_bits(64),
+                         [&](auto /*run*/, int x, int length, const region_tally& tally) {
+                           for (int k = 0; k < length; ++k) row[x + k] = label_of(tally);
+                         });
+    }
+  }
+};
+
 }  // namespace detail
 
 /// Finds the 8-connected regions of masks. Its scratch is 6 bytes a pixel.
@@ -158,6 +185,16 @@ class connected_components {
     backend_.for_each(slices, detail::measure_areas<space>{state});
     select_(detail::select_regions<space>{state, options_}, mask.extent(), regions);
     backend_.for_each(slices, detail::measure_regions<space>{state, regions});
+  }
+
+  /// The same with a label image. A pixel gets 1 more than its region's index in the list, or 0 if that is not listed.
+  void operator()(const_mask_view<space> mask, checked<list_view<region, space>> regions,
+                  checked<image_view<int, space>> labels) {
+    require_same_size("the labels", labels, mask);
+    (*this)(mask, regions);
+    using task = detail::write_labels<space>;
+    backend_.for_each({task::by_pixel ? mask.width() : mask.words().width(), mask.height(), mask.batch()},
+                      task{{.mask = mask, .parents = parents_.data(), .tallies = tallies_.data()}, labels});
   }
 
  private:

@@ -38,7 +38,7 @@ void require_readable(const auto& chain, const Source& source) {
 }  // namespace detail
 
 /// Enqueues `chain` on every pixel of `source`: one kernel on the GPU, one threaded and vectorised sweep on the CPU.
-/// The source may be `computed_images`, as from `warped`.
+/// The source may be a bit mask, whose pixels are `bool`, or `computed_images`, as from `warped`.
 /// `target` is an image of the chain's output type, or a bit mask if that is `bool`. Throws unless it has the source's
 /// extent and batch size, and lies apart from it and from any second image.
 template <backend Backend, stage Chain, in_memory_of<Backend> Source, in_memory_of<Backend> Target>
@@ -49,15 +49,16 @@ void apply(const Backend& backend, const Chain& chain, const Source& source, Tar
   static_assert(std::same_as<stage_output<Chain, pixel>, typename view_of<Target>::value_type>,
                 "saccade: the target's pixel type is not what the chain gives; end the chain with convert<T>");
 
-  const std::conditional_t<computed_images<Source>, Source, image_view<const pixel, space>> input = source.view();
+  const auto input = detail::pixels_for_stages(source);
   const auto output = target.view();
   require_same_size("the target", output, input);
   detail::require_readable(chain, input);
   if (input.empty()) return;
   if constexpr (std::same_as<view_of<Target>, mask_view<space>>) {
+    if constexpr (requires { input.words(); }) detail::require_apart(input.words(), output.words());
     detail::run_stencil(backend, chain, input, detail::bit_planes<1, space>{{output}});
   } else {
-    if constexpr (computed_images<Source>) {
+    if constexpr (computed_images<decltype(input)>) {
       input.for_each_read([&](const auto& read) { detail::require_apart(read, output); });
     } else {
       detail::require_apart(input, output);

@@ -1,6 +1,7 @@
 // Images whose pixels are computed as they are read, such as a warp's. `apply` takes them as its source.
 #pragma once
 
+#include "saccade/core/bit_mask.hpp"
 #include "saccade/core/detail/cpu/vectorise.hpp"
 #include "saccade/core/math.hpp"
 
@@ -11,6 +12,38 @@ namespace saccade {
 ///   for_each_read(visit)      which calls visit(view) with each image that it reads.
 template <class T>
 concept computed_images = requires(const T& images) { images.template run<1>(0, 0, 0); };
+
+namespace detail {
+
+/// A mask as images of `bool`.
+template <class Space>
+struct mask_pixels : const_mask_view<Space> {
+  template <int Count>
+  SACCADE_HOST_DEVICE array<bool, Count> run(int x, int y, int image) const {
+    array<bool, Count> pixels;
+    for (int first = 0; first < Count; first += 64) {
+      const std::uint64_t word = this->bits_from(x + first, y, image);
+      for (int k = 0; k < min(Count, 64); ++k) pixels[first + k] = (word >> k & 1) != 0;
+    }
+    return pixels;
+  }
+  bool empty() const { return this->words().empty(); }
+  void for_each_read(const auto& visit) const { visit(this->words()); }
+};
+
+/// What the engines read of a source.
+template <class Source, class Space = typename view_of<Source>::memory_space>
+auto pixels_for_stages(const Source& source) {
+  if constexpr (computed_images<Source>) {
+    return source;
+  } else if constexpr (requires { source.view().words(); }) {
+    return mask_pixels<Space>{source.view()};
+  } else {
+    return image_view<const typename view_of<Source>::value_type, Space>{source.view()};
+  }
+}
+
+}  // namespace detail
 
 namespace detail::cpu {
 

@@ -35,6 +35,13 @@ inline half_kernel kernel_along(double sigma, int size) {
   return gaussian_kernel(0.15 * size + 0.35, size / 2);
 }
 
+/// A whole kernel from the taps of its middle and one side.
+inline std::vector<double> mirrored(const std::vector<double>& half) {
+  std::vector<double> taps(half.rbegin(), half.rend());
+  taps.insert(taps.end(), half.begin() + 1, half.end());
+  return taps;
+}
+
 }  // namespace detail
 
 /// Blurs grey or colour images, and keeps their pixel type. On 8 bits it equals cv::GaussianBlur bit for bit; others
@@ -79,10 +86,7 @@ class gaussian_blur {
 
  private:
   static std::vector<double> all_taps(const detail::half_kernel& kernel) {
-    const std::vector<double> half = is_exact ? kernel.whole_taps() : kernel.taps();
-    std::vector<double> taps(half.rbegin(), half.rend());
-    taps.insert(taps.end(), half.begin() + 1, half.end());
-    return taps;
+    return detail::mirrored(is_exact ? kernel.whole_taps() : kernel.taps());
   }
 
   Backend backend_;

@@ -8,11 +8,11 @@ cd "$checkout/include/saccade" || exit
 # What each module may include besides its own headers and core's.
 declare -A may_use=(
   [core]=version [primitives]='' [stereo]='warp' [interop]=''
-  [fit]='primitives' [stencil]='primitives' [regions]='primitives' [particles]='primitives'
-  [warp]='primitives fit stencil' [edges]='primitives stencil' [foreground]='primitives stencil' [flight]='primitives fit'
-  [circles]='primitives fit stencil edges' [exposures]='primitives fit warp'
-  [tbd]='primitives fit stencil warp exposures particles' [io]='stencil stereo flight'
-  [balls]='primitives fit stencil regions edges foreground circles stereo flight'
+  [fit]='primitives' [stencil]='primitives' [regions]='primitives stencil' [particles]='primitives'
+  [warp]='primitives fit stencil' [edges]='primitives stencil' [foreground]='primitives stencil' [flight]='primitives fit tracking'
+  [circles]='primitives fit stencil edges' [exposures]='primitives fit warp' [tracking]='primitives fit'
+  [tbd]='primitives fit stencil warp exposures particles tracking' [io]='stencil stereo tracking flight'
+  [balls]='primitives fit stencil regions edges foreground circles stereo tracking flight'
   [pipelines]='primitives stencil regions foreground stereo flight balls exposures tbd'
 )
 

@@ -11,6 +11,7 @@
 #include "saccade/primitives/peaks.hpp"
 #include "saccade/primitives/quantile_finder.hpp"
 #include "saccade/primitives/quantiles.hpp"
+#include "saccade/primitives/scanner.hpp"
 #include "saccade/primitives/search.hpp"
 #include "saccade/primitives/sort_key.hpp"
 #include "saccade/primitives/statistics.hpp"

@@ -16,4 +16,5 @@
 #include "saccade/stencil.hpp"
 #include "saccade/stereo.hpp"
 #include "saccade/tbd.hpp"
+#include "saccade/tracking.hpp"
 #include "saccade/warp.hpp"

@@ -144,24 +144,18 @@ TEST_CASE("Tracks keep their identities through a crossing and a gap, and end", 
          tracks[17][0].candidate == 1));
 }
 
-TEST_CASE("In a crowd, tracks and candidates are joined from the nearest pair on", "[tbd]") {
-  sc::random_sequence random{12, 0, 0};
-  std::vector<std::vector<sc::mover>> frames(2, std::vector<sc::mover>(400));
-  for (auto& frame : frames) {
-    for (sc::mover& each : frame) each.position = {random.uniform(0, 80), random.uniform(0, 80)};
+TEST_CASE("The linker's defaults take a crowd, a point that speeds up, and a live track before a lost one", "[tbd]") {
+  std::vector<std::vector<sc::mover>> frames(30);
+  for (int frame = 0; auto& candidates : frames) {
+    candidates.push_back({{0.25 * frame * frame, -100}});
+    candidates.push_back({{frame < 13 ? -1.0 : 0.0, -50}});
+    if (frame < 3) candidates.push_back({{3, -50}});
+    for (int k = 0; k < 610; ++k) candidates.push_back({{20.0 * k, 0.3 * frame}});
+    ++frame;
   }
-  std::vector<std::tuple<double, std::size_t, int>> pairs;
-  for (std::size_t track = 0; track < 400; ++track) {
-    for (int k = 0; const sc::mover& each : frames[1])
-      pairs.emplace_back(norm(each.position - frames[0][track].position), track, k++);
-  }
-  std::ranges::sort(pairs);
-  std::vector<int> expected(400, -1);
-  for (const auto& [distance, track, candidate] : pairs) {
-    if (distance <= 5 && expected[track] < 0 && std::ranges::count(expected, candidate) == 0)
-      expected[track] = candidate;
-  }
-  const auto tracks = linked(frames, {.min_hits = 1, .capacity = 800}).back();
-  REQUIRE(tracks.size() > 400);
-  CHECK(std::ranges::equal(std::span{tracks}.first(400), expected, {}, &sc::linked_track::candidate));
+  const auto tracks = linked(frames, {});
+  CHECK((tracks[13][1].candidate == 1 && tracks[13][2].candidate == -1));
+  REQUIRE(tracks.back().size() == 612);
+  CHECK(std::ranges::all_of(tracks.back(), [](const sc::linked_track& track) { return track.hits == 30; }));
+  CHECK(tracks.back()[0].velocity.x == Approx(14).margin(1));
 }

@@ -5,6 +5,7 @@
 #include "saccade/flight/detail/screening/gating.hpp"
 #include "saccade/flight/detail/screening/placeholders.hpp"
 #include "saccade/flight/parabola.hpp"
+#include "saccade/tracking/models.hpp"
 
 namespace saccade {
 
@@ -35,7 +36,7 @@ class ballistic_fit {
   SACCADE_HOST_DEVICE const parabola& path() const { return path_; }
   /// The variance, along each axis, of the parabola's position at `time`.
   SACCADE_HOST_DEVICE double variance_at(double time, const ballistic_options& options) const {
-    return covariance_at(time, options).x.x;
+    return covariance_at(time, options)[0][0];
   }
 
   /// The variance that such an observation has proved to have: what it states, or more if the flight has been rougher.
@@ -63,8 +64,8 @@ class ballistic_fit {
   SACCADE_HOST_DEVICE observation_outcome weigh(const observation& sample, const ballistic_options& options) {
     constexpr int spike_sigmas = 3;    // What noise may add to `max_jump`.
     constexpr int outlier_sigmas = 5;  // Gaussian noise misses by more about once in 65,000 observations.
-    const matrix3 covariance = covariance_at(sample.time, options);
-    const double variance = covariance.x.x + noise_of(sample.error, options);
+    const matrix<double, 3> covariance = covariance_at(sample.time, options);
+    const double variance = covariance[0][0] + noise_of(sample.error, options);
     const double miss = norm(sample.position - path_.at(sample.time).position);
     const bool is_spike = miss > options.max_jump + spike_sigmas * std::sqrt(variance) || after_long_gap(sample);
     if (!is_spike && count_ > 1) {
@@ -96,8 +97,8 @@ class ballistic_fit {
     constexpr double any_speed = 1000;  // In m/s: a prior so wide that the second observation sets the velocity.
     first_ = sample;
     path_ = {sample.time, sample.position, {}, options.gravity};
-    covariance_ = {
-        {noise_of(sample.error, options), 0, 0}, {0, square(any_speed), 0}, {0, 0, square(options.other_acceleration)}};
+    const vec3 variances{noise_of(sample.error, options), square(any_speed), square(options.other_acceleration)};
+    covariance_ = matrix<double, 3>::from([&](int row, int column) { return row == column ? variances[row] : 0; });
     outliers_ = 0;
     count_ = 1;
     return observation_outcome::restarted;
@@ -110,30 +111,27 @@ class ballistic_fit {
     return observation_outcome::restarted;
   }
 
-  SACCADE_HOST_DEVICE void add(const observation& sample, const matrix3& covariance, const ballistic_options& options) {
+  SACCADE_HOST_DEVICE void add(const observation& sample, const matrix<double, 3>& covariance,
+                               const ballistic_options& options) {
     const parabola expected = path_.at(sample.time);
-    const vec3 residual = sample.position - expected.position;
-    const double variance = covariance.x.x + noise_of(sample.error, options);
-    const vec3 gain = covariance.x / variance;
-    path_ = {sample.time, expected.position + gain.x * residual, expected.velocity + gain.y * residual,
-             expected.acceleration + gain.z * residual};
-    covariance_ = covariance + outer(-gain, covariance.x);
+    innovation<vec3, 1> residual{{{sample.position - expected.position}}, {}};
+    residual.weight[0][0] = 1 / (covariance[0][0] + noise_of(sample.error, options));
+    array<vec3, 3> mean{{expected.position, expected.velocity, expected.acceleration}};
+    covariance_ = covariance;
+    residual.correct(mean, covariance_,
+                     matrix<double, 3, 1>::from([&](int row, int /*column*/) { return covariance[row][0]; }));
+    path_ = {sample.time, mean[0], mean[1], mean[2]};
     outliers_ = 0;
     ++count_;
   }
 
-  SACCADE_HOST_DEVICE matrix3 covariance_at(double time, const ballistic_options& options) const {
-    const double t = time - path_.time;
-    const double t2 = t * t;
-    const matrix3 advance{{1, t, t2 / 2}, {0, 1, t}, {0, 0, 1}};
-    // The covariance that white noise in the jerk builds up, divided by t.
-    const matrix3 process_noise{{t2 * t2 / 20, t2 * t / 8, t2 / 6}, {t2 * t / 8, t2 / 3, t / 2}, {t2 / 6, t / 2, 1}};
-    return advance * covariance_ * transposed(advance) +
-           square(options.other_acceleration) * std::fabs(t) * process_noise;
+  SACCADE_HOST_DEVICE matrix<double, 3> covariance_at(double time, const ballistic_options& options) const {
+    const auto step = polynomial_motion(array<vec3, 3>{}, time - path_.time, square(options.other_acceleration));
+    return step.jacobian * covariance_ * transposed(step.jacobian) + step.noise;
   }
 
   parabola path_;
-  matrix3 covariance_{};
+  matrix<double, 3> covariance_{};
   observation first_;
   observation previous_;
   detail::placeholder_filter<3> placeholders_;

@@ -1,9 +1,9 @@
 // A motion with its covariance, and the two steps of an extended Kalman filter on it.
 #pragma once
 
-#include "saccade/core/matrix.hpp"
 #include "saccade/flight/motion.hpp"
 #include "saccade/flight/trajectory.hpp"
+#include "saccade/tracking/estimate.hpp"
 
 namespace saccade {
 
@@ -33,7 +33,6 @@ using motion_rows = matrix<double, motion_estimate::size>;
 SACCADE_HOST_DEVICE inline motion_estimate::row as_row(const motion& body) {
   return bit_cast<motion_estimate::row>(body);
 }
-SACCADE_HOST_DEVICE inline vec3 position_part(const motion_estimate::row& row) { return {row[0], row[1], row[2]}; }
 
 /// The estimate at the first observation. Its velocity leads to the second one, which gives the filter a good point to
 /// linearise about. The velocity's variance is so wide that the second observation does not count twice.
@@ -112,36 +111,22 @@ SACCADE_HOST_DEVICE inline void advance(const motion_model& model, motion_estima
 }
 
 /// How an observed position differs from an estimate at the same time.
-class innovation {
- public:
-  SACCADE_HOST_DEVICE innovation(const motion_estimate& estimate, vec3 position, double variance)
-      : miss_(position - estimate.mean.position),
-        weight_(inverse(matrix3{position_part(estimate.covariance[0]), position_part(estimate.covariance[1]),
-                                position_part(estimate.covariance[2])} +
-                        variance * matrix3::identity())) {}
+SACCADE_HOST_DEVICE inline innovation<double, 3> innovation_of(const motion_estimate& estimate, vec3 position,
+                                                               double variance) {
+  const auto spread = [&](int row, int column) {
+    return estimate.covariance[row][column] + (row == column ? variance : 0);
+  };
+  const vec3 miss = position - estimate.mean.position;
+  return {{{{miss.x, miss.y, miss.z}}}, weight_of(matrix<double, 3>::from(spread))};
+}
 
-  SACCADE_HOST_DEVICE double squared_sigmas() const { return dot(miss_, weight_ * miss_); }
-
-  SACCADE_HOST_DEVICE void correct(motion_estimate& estimate) const {
-    motion_rows& covariance = estimate.covariance;
-    const auto cross_covariance =
-        make_array<motion_estimate::size>([&](int k) { return position_part(covariance[k]); });
-    motion_estimate::row mean = as_row(estimate.mean);
-    for (int row = 0; row < motion_estimate::size; ++row) {
-      const vec3 gain = weight_ * cross_covariance[row];
-      mean[row] += dot(gain, miss_);
-      for (int column = 0; column <= row; ++column) {
-        covariance[column][row] = covariance[row][column] -= dot(gain, cross_covariance[column]);
-      }
-    }
-    estimate.mean = bit_cast<motion>(mean);
-    estimate.mean.drag = max(estimate.mean.drag, 0.0);
-  }
-
- private:
-  vec3 miss_;
-  matrix3 weight_;
-};
+SACCADE_HOST_DEVICE inline void correct(motion_estimate& estimate, const innovation<double, 3>& residual) {
+  const auto with_position = [&](int row, int axis) { return estimate.covariance[row][axis]; };
+  motion_estimate::row mean = as_row(estimate.mean);
+  residual.correct(mean, estimate.covariance, matrix<double, motion_estimate::size, 3>::from(with_position));
+  estimate.mean = bit_cast<motion>(mean);
+  estimate.mean.drag = max(estimate.mean.drag, 0.0);
+}
 
 }  // namespace detail
 }  // namespace saccade

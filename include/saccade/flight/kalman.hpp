@@ -57,7 +57,7 @@ class kalman_filter {
       start_time_ = previous.time;
       estimate_ = detail::first_estimate(model, previous, sample, noise_of(previous, model));
       detail::advance(model, estimate_, sample.time);
-      detail::innovation{estimate_, sample.position, noise_of(sample, model)}.correct(estimate_);
+      detail::correct(estimate_, detail::innovation_of(estimate_, sample.position, noise_of(sample, model)));
       count_ = 2;
     }
     return is_second ? observation_outcome::added : observation_outcome::restarted;
@@ -67,12 +67,12 @@ class kalman_filter {
   SACCADE_HOST_DEVICE bool weigh(const observation& sample, const motion_model& model) {
     if (detail::is_long_gap(start_time_, estimate_.time, sample.time)) return false;
     motion_estimate expected = estimate_at(sample.time, model);
-    const detail::innovation residual{expected, sample.position, noise_of(sample, model)};
+    const auto residual = detail::innovation_of(expected, sample.position, noise_of(sample, model));
     const double squared_sigmas = residual.squared_sigmas();
     if (std::isnan(squared_sigmas)) return false;
     noise_factor_ = detail::adapted_noise_factor(noise_factor_, squared_sigmas);
     if (squared_sigmas > square(model.gate)) return false;
-    residual.correct(expected);
+    detail::correct(expected, residual);
     estimate_ = expected;
     outliers_ = 0;
     ++count_;

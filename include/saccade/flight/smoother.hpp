@@ -2,7 +2,6 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
-#include "saccade/fit/team_solve.hpp"
 #include "saccade/flight/kalman.hpp"
 
 namespace saccade {
@@ -18,28 +17,18 @@ struct smoothed_sample {
 
 namespace detail {
 
-/// Revises a filtered estimate by the smoothed one of a later time. With its covariance P, the Jacobian F and the
-/// predicted covariance P⁻, the gain is G = P Fᵀ (P⁻)⁻¹. The mean gains G (later − predicted), and the covariance
-/// G (P_later − P⁻) Gᵀ.
+/// Revises a filtered estimate by the smoothed one of a later time.
 SACCADE_HOST_DEVICE inline void smoothing_step(const motion_model& model, motion_estimate& filtered,
                                                const motion_estimate& later) {
-  constexpr int size = motion_estimate::size;
-  using row = motion_estimate::row;
+  const auto plain = [](const motion_estimate& estimate) {
+    return state_estimate<double, motion_estimate::size>{as_row(estimate.mean), estimate.covariance};
+  };
   motion_estimate expected = filtered;
   motion_rows cross_covariance = filtered.covariance;
   advance(model, expected, later.time, &cross_covariance);
-  auto system =
-      make_array<2 * size>([&](int k) { return k < size ? expected.covariance[k] : cross_covariance[k - size]; });
-  solve_symmetric<size>(solo_team{}, system.begin(), size, 2 * size);
-  const row* const gains = system.begin() + size;
-
-  const row residual = as_row(later.mean) - as_row(expected.mean);
-  filtered.mean = bit_cast<motion>(as_row(filtered.mean) + row::from([&](int k) { return dot(gains[k], residual); }));
-  for (int k = 0; k < size; ++k) expected.covariance[k] = later.covariance[k] - expected.covariance[k];
-  for (int k = 0; k < size; ++k) {
-    const row change = row::from([&](int other) { return dot(expected.covariance[other], gains[k]); });
-    for (int other = 0; other < size; ++other) filtered.covariance[k][other] += dot(gains[other], change);
-  }
+  auto revised = plain(filtered);
+  revise(revised, plain(expected), cross_covariance, plain(later));
+  filtered = {filtered.time, bit_cast<motion>(revised.mean), revised.covariance};
 }
 
 /// Smooths one flight, in stretches between the places where it leaves the model.

@@ -6,6 +6,7 @@
 
 #include "saccade/core/detail/strict.hpp"
 #include "saccade/core/list.hpp"
+#include "saccade/core/team.hpp"
 #include "saccade/core/vectorn.hpp"
 #include "saccade/primitives/bin_sorter.hpp"
 
@@ -35,23 +36,39 @@ struct neighbour_view {
   int capacity;  ///< Of a list.
   int bins;      ///< For each list: a power of two.
   float radius;
+  float cells_per_unit = 0.5F / radius;  ///< A cell is twice the radius wide, so a search reads two along each axis.
 
   /// Calls visit(index, squared distance) for each entry of a list that is within the radius of `centre`, in an order
   /// that is the same on both backends. That includes an entry at the centre itself.
   SACCADE_HOST_DEVICE void for_each_near(point centre, const auto& visit, int list = 0) const {
-    if (!is_usable(centre)) return;
-    const cell first = cell_of(centre, -radius);
-    const cell last = cell_of(centre, radius);
+    for_each_within(solo_team{}, centre, radius, visit, list);
+  }
+
+  /// The same within any `reach`, by a team that shares the entries. Returns how many it has looked at, and gives up as
+  /// soon as those would be more than `most`.
+  SACCADE_HOST_DEVICE int for_each_within(const auto& team, point centre, float reach, const auto& visit, int list = 0,
+                                          int most = 1 << 30) const {
+    if (!is_usable(centre) || !(reach >= 0)) return 0;
+    const cell first = cell_of(centre, -reach);
+    const cell last = cell_of(centre, reach);
+    float cells = 1;
+    for (int axis = 0; axis < D; ++axis) cells *= static_cast<float>(last[axis]) - static_cast<float>(first[axis]) + 1;
+    const bool takes_all = reach > radius && cells > static_cast<float>(bins) / 2;
+    int seen = 0;
     for (cell own = first; own[D - 1] <= last[D - 1]; advance(own, first, last)) {
-      const int bin = bin_of(own, list);
-      for (int k = starts[bin], end = starts[bin + 1]; k < end; ++k) {
-        const point offset = positions[k] - centre;
-        const float distance_squared = squared_length(offset);
+      const int bin = takes_all ? list * bins : bin_of(own, list);
+      const int start = starts[bin];
+      const int count = starts[bin + (takes_all ? bins : 1)] - start;
+      if ((seen += count) > most) break;
+      for (const int k : team.share(count)) {
+        const float distance_squared = squared_length(positions[start + k] - centre);
         // Cells may share a bin, and an entry counts only for its own.
-        if (distance_squared <= square(radius) && cell_of(positions[k]) == own)
-          visit(order[k] - list * capacity, distance_squared);
+        if (distance_squared <= square(reach) && (takes_all || cell_of(positions[start + k]) == own))
+          visit(order[start + k] - list * capacity, distance_squared);
       }
+      if (takes_all) break;
     }
+    return seen;
   }
 
   /// The index of the nearest such entry, and the lowest among equals, or -1 if there is none.
@@ -69,12 +86,12 @@ struct neighbour_view {
     return finite;
   }
 
-  /// A cell is twice the radius wide, so a search reads two along each axis. Whatever lies very far out shares one.
+  /// Whatever lies very far out shares a cell.
   SACCADE_HOST_DEVICE cell cell_of(point position, float shift = 0) const {
     constexpr float rounding = 1 + 0x1p-20F;
     const float reach = (detail::strict{shift} * rounding).value;
     return detail::make_vector<int, D>([&](int axis) {
-      const float place = clamp((position[axis] + reach) / (2 * radius), -0x1p30F, 0x1p30F);
+      const float place = clamp((position[axis] + reach) * cells_per_unit, -0x1p30F, 0x1p30F);
       return static_cast<int>(place) - (place < 0 ? 1 : 0);  // Any rule will do that never falls as the place rises.
     });
   }

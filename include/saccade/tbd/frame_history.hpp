@@ -77,7 +77,7 @@ class frame_history {
   }
 
   /// Throws if a `recursive_tbd` would refuse this time for the next frame.
-  void require_next(const time_list<space>& time) const { detail::after_times(times_.backend(), given_, time, 1); }
+  void require_next(const time_list<space>& time) const { given_.after(times_.backend(), time, 1); }
 
   /// The frames, in the ring's order.
   timed_evidence<space> view() const { return {frames_, {times_.data(), length()}}; }
@@ -100,7 +100,7 @@ class frame_history {
   evidence<Backend> frames_;
   buffer<double, Backend> times_;
   result<detail::history_cursor, Backend> cursor_;
-  detail::time_gate given_;  ///< Has seen the times that were given by value.
+  time_gate given_;  ///< Has seen the times that were given by value.
 };
 
 }  // namespace saccade

@@ -1,10 +1,8 @@
-// Links each frame's candidates into tracks that keep their identities.
+// Links each frame's candidates into tracks that keep their identities: a `multi_tracker` for candidates that may know
+// their own velocity.
 #pragma once
 
-#include "saccade/core/list.hpp"
-#include "saccade/core/overflow.hpp"
-#include "saccade/primitives/compact.hpp"
-#include "saccade/tbd/detail/time/filter_clock.hpp"
+#include "saccade/tracking/multi_tracker.hpp"
 
 namespace saccade {
 
@@ -15,6 +13,10 @@ struct linked_track {
   int candidate = -1;  ///< Its index in the latest list of candidates, or -1.
   int hits = 0;        ///< The frames in which it has had a candidate,
   int misses = 0;      ///< and those since the last.
+
+  SACCADE_HOST_DEVICE static linked_track of(const auto& track) {
+    return {track.id, track.estimate.position, track.estimate.velocity, track.detection, track.hits, track.misses};
+  }
 };
 
 struct linking_options {
@@ -22,13 +24,11 @@ struct linking_options {
   double gate = 5;
   int min_hits = 3;     ///< A track is confirmed when it has had candidates in so many frames in a row.
   int max_misses = 20;  ///< It is kept through so many frames without, as while two targets cross.
-  int capacity = 256;   ///< The most tracks, confirmed or not, and the most candidates. More give a `capacity_error`.
+  int capacity = 8192;  ///< The most tracks, confirmed or not, and the most candidates. More give a `capacity_error`.
 
   void validate() const {
-    require_positive("gate", gate);
-    require_at_least("min_hits", min_hits, 1);
-    require_at_least("max_misses", max_misses, 0);
-    require_between("capacity", capacity, 1, 1 << 14);
+    require_between("gate", gate, 1e-15, 1e15);
+    require_between("capacity", capacity, 1, 1 << 24);
   }
 };
 
@@ -41,179 +41,92 @@ concept linkable = requires(const Candidate& candidate) {
 
 namespace detail {
 
-struct linker_counts {
-  int tracks;
-  int last_id;
+struct stated_motion {
+  vec2 position;
+  vec2 velocity;
+
+  SACCADE_HOST_DEVICE friend double dot(const stated_motion& a, const stated_motion& b) {
+    return dot(a.position, b.position) + dot(a.velocity, b.velocity);
+  }
 };
 
-/// One team, whose threads share the tracks or the candidates.
-template <class Candidate, class Space>
-struct link_candidates {
-  static constexpr int team_size = 256;
-  linking_options options;
-  const filter_clock* clock;
-  linker_counts* counts;
-  linked_track* tracks;
-  int* owners;  ///< Each candidate's track, or -1.
-  int* wishes;  ///< Each track's nearest free candidate, or -1.
-  list_view<const Candidate, Space> candidates;
-  list_view<linked_track, Space> confirmed;
-  int* lost;
+/// A candidate comes from a filter already, so it is believed. A track whose candidates have never stated a velocity
+/// takes one from their positions.
+struct trusting_filter {
+  using real = double;
+  using measurement = stated_motion;
+  struct estimate : stated_motion {
+    double interval = 0;  ///< Before the latest frame.
+    double unseen = 0;    ///< The time since the last candidate.
+    double gain = 1;      ///< The share of a miss that goes into the velocity. It is 0 once one has been stated.
+  };
+  struct expected_motion {
+    stated_motion value;
+  };
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
-    const linker_counts before = *counts;
-    const int seen = min(candidates.size(), options.capacity);
-    linker_counts after = before;
-    if (!clock->has_skipped_frame()) {
-      for (const int k : team.share(before.tracks)) {
-        tracks[k].position = tracks[k].position + (clock->now - clock->before) * tracks[k].velocity;
-        tracks[k].candidate = -1;
-      }
-      for (const int k : team.share(seen)) {
-        const Candidate& candidate = candidates.data()[k];  // One that is not finite is given to no track.
-        owners[k] = std::isfinite(dot(candidate.position, candidate.velocity)) ? -1 : options.capacity;
-      }
-      while (match_nearest(team, before.tracks, seen)) continue;
-      after = renew(team, before, seen);
-      if (team.leads() && candidates.size() > seen) *lost = 1;
-    }
-    team.sync();
-    const int listed = team_compact(
-        team, after.tracks, [&](int k) { return tracks[k]; }, [](const linked_track& track) { return track.id > 0; },
-        confirmed.data(), confirmed.capacity());
-    if (!team.leads()) return;
-    confirmed.found() = listed;
-    *counts = after;
+  SACCADE_HOST_DEVICE stated_motion operator()(const auto& candidate) const {
+    return {candidate.position, candidate.velocity};
   }
 
- private:
-  /// Squared, and infinite outside the gate. How far the two would part in three more frames counts too, which tells
-  /// crossing tracks apart. Confirmed tracks are nearer than all others.
-  SACCADE_HOST_DEVICE double distance(int track, int candidate) const {
-    const vec2 error = candidates.data()[candidate].position - tracks[track].position;
-    const double share = dot(error, error) / (square(options.gate) * (tracks[track].misses + 1));
-    if (!(share <= 1)) return infinity;
-    const vec2 parting =
-        3 * (clock->now - clock->before) * (candidates.data()[candidate].velocity - tracks[track].velocity);
-    const double turn = dot(parting, parting) / square(options.gate);
-    return share + (turn < 1 ? turn : 1) + (tracks[track].id > 0 ? 0 : 3);
+  SACCADE_HOST_DEVICE static estimate start(const measurement& seen) {
+    return {seen, 0, 0, seen.velocity == vec2{} ? 1.0 : 0.0};
   }
-
-  SACCADE_HOST_DEVICE static int nearest_of(int count, const auto& distance_to) {
-    int nearest = -1;
-    double least = infinity;
-    for (int k = 0; k < count; ++k) {
-      const double each = distance_to(k);
-      nearest = each < least ? k : nearest;
-      least = min(least, each);
-    }
-    return nearest;
+  SACCADE_HOST_DEVICE static estimate predict(const estimate& now, double interval) {
+    return {{now.position + interval * now.velocity, now.velocity}, interval, now.unseen + interval, now.gain};
   }
-
-  /// Joins the free tracks and candidates that are each other's nearest. Returns whether there were any.
-  SACCADE_HOST_DEVICE bool match_nearest(const auto& team, int count, int seen) const {
-    team.sync();
-    for (const int track : team.share(count)) {
-      const int choices = tracks[track].candidate < 0 ? seen : 0;
-      wishes[track] = nearest_of(choices, [&](int k) { return owners[k] < 0 ? distance(track, k) : infinity; });
-    }
-    team.sync();
-    bool joined = false;
-    for (const int track : team.share(count)) {
-      const int wish = wishes[track];
-      if (wish < 0 || nearest_of(count, [&](int k) { return wishes[k] >= 0 ? distance(k, wish) : infinity; }) != track)
-        continue;
-      tracks[track].candidate = wish;
-      owners[wish] = track;
-      joined = true;
-    }
-    return team.any(joined);
+  SACCADE_HOST_DEVICE static expected_motion expect(const estimate& now) { return {now}; }
+  SACCADE_HOST_DEVICE static estimate correct(const estimate& now, const measurement& seen) {
+    if (now.gain == 0 || !(seen.velocity == vec2{})) return {seen, 0, 0, 0};
+    const vec2 change = now.unseen > 0 ? now.gain / now.unseen * (seen.position - now.position) : vec2{};
+    return {{seen.position, now.velocity + change}, 0, 0, 0.5};
   }
+};
 
-  /// Updates the tracks, drops the lost ones, begins one for each free candidate, and confirms.
-  SACCADE_HOST_DEVICE linker_counts renew(const auto& team, linker_counts before, int seen) const {
-    const auto renewed = [&](int k) {
-      const int fresh = k - before.tracks;
-      linked_track track = fresh < 0 ? tracks[k] : linked_track{.candidate = owners[fresh] < 0 ? fresh : -1};
-      track.misses = track.candidate < 0 ? track.misses + 1 : 0;
-      if (track.candidate < 0) return track;
-      track.position = candidates.data()[track.candidate].position;
-      track.velocity = candidates.data()[track.candidate].velocity;
-      track.hits = min(track.hits + 1, 1 << 30);
-      return track;
-    };
-    const auto is_alive = [&](const linked_track& track) {
-      return track.misses <= (track.id > 0 ? options.max_misses : 0);
-    };
-    team.sync();
-    const int alive = team_compact(team, before.tracks + seen, renewed, is_alive, tracks, options.capacity);
-    if (team.leads() && alive > options.capacity) *lost = 1;
-    linker_counts after{min(alive, options.capacity), before.last_id};
-    team.sync();
-    for (int first = 0; first < after.tracks; first += team.size) {
-      const int k = first + team.rank();
-      const bool confirms = k < after.tracks && tracks[k].id == 0 && tracks[k].hits >= options.min_hits;
-      const auto [earlier, total] = team.scan(confirms ? 1 : 0);
-      if (confirms) tracks[k].id = after.last_id + earlier + 1;
-      after.last_id += total;
-    }
-    return after;
+/// The squared share of the gate. How far the two would part in three more frames counts too, which tells crossing
+/// tracks apart.
+struct linking_cost {
+  double radius;
+
+  SACCADE_HOST_DEVICE static vec2f place(const stated_motion& seen) { return seen.position.as<float>(); }
+  SACCADE_HOST_DEVICE auto gate(const auto& track) const {
+    return distance_cost{radius * std::sqrt(static_cast<float>(track.misses + 1))}.gate(track);
+  }
+  SACCADE_HOST_DEVICE static float unassigned() { return 2.01F; }
+  SACCADE_HOST_DEVICE float operator()(const auto& track, const stated_motion& seen) const {
+    const trusting_filter::estimate& own = track.estimate;
+    const vec2 error = seen.position - own.position;
+    const double share = dot(error, error) / (square(radius) * (track.misses + 1));
+    const vec2 parting = own.gain > 0 ? vec2{} : 3 * own.interval * (seen.velocity - own.velocity);
+    const bool is_allowed = share <= 1 && is_finite(seen.velocity);
+    return static_cast<float>(is_allowed ? share + min(1.0, dot(parting, parting) / square(radius)) : infinity);
   }
 };
 
 }  // namespace detail
 
-/// Predicts each track along its velocity, and joins tracks and candidates from the nearest pair on.
+/// Predicts each track along its velocity, and joins tracks and candidates at the least total cost.
 template <backend Backend>
 class track_linker {
   using space = space_of<Backend>;
 
  public:
   explicit track_linker(const Backend& backend, const linking_options& options = {})
-      : options_(validated(options)),
-        clock_(backend, {}),
-        counts_(backend),
-        tracks_(backend, options.capacity),
-        owners_(backend, options.capacity),
-        wishes_(backend, options.capacity),
-        alarm_(backend, "a frame had more than the linker's " + describe(options.capacity) +
-                            " tracks or candidates, and the rest were dropped: raise its capacity") {}
+      : tracker_(backend, validated(options).capacity, {},
+                 {.min_hits = options.min_hits, .max_misses = options.max_misses, .caution = 0.5}, {options.gate}) {}
 
   /// Enqueues the work on one frame's candidates, with a time as for `recursive_tbd`. `tracks` gets the confirmed ones,
   /// oldest first.
   template <in_memory_of<Backend> List, linkable Candidate = typename view_of<const List>::value_type>
   void operator()(const List& candidates, const time_list<space>& time,
                   checked<list_view<linked_track, space>> tracks) {
-    require_equal("the number of lists of candidates", candidates.batch(), 1);
-    require_equal("the number of lists of tracks", tracks.batch(), 1);
-    clock_.admit(time, 1);
-    clock_.advance(time, 0, 1);
-    counts_.backend().for_each_team(1, detail::link_candidates<Candidate, space>{.options = options_,
-                                                                                 .clock = clock_.data(),
-                                                                                 .counts = counts_.data(),
-                                                                                 .tracks = tracks_.data(),
-                                                                                 .owners = owners_.data(),
-                                                                                 .wishes = wishes_.data(),
-                                                                                 .candidates = candidates,
-                                                                                 .confirmed = tracks,
-                                                                                 .lost = alarm_.word()});
-    alarm_.check();
+    tracker_(candidates, time, tracks, {}, detail::trusting_filter{});
   }
 
   /// Enqueues the start of a new stream, whose identities count from 1 again.
-  void reset() {
-    clock_.reset();
-    counts_.backend().for_each({}, detail::store_value<detail::linker_counts>{.target = counts_.data(), .value = {}});
-  }
+  void reset() { tracker_.reset(); }
 
  private:
-  linking_options options_;
-  detail::stream_clock<Backend> clock_;
-  result<detail::linker_counts, Backend> counts_;
-  buffer<linked_track, Backend> tracks_;
-  buffer<int, Backend> owners_;
-  buffer<int, Backend> wishes_;
-  overflow_alarm<Backend> alarm_;
+  multi_tracker<Backend, detail::trusting_filter, detail::linking_cost> tracker_;
 };
 
 }  // namespace saccade

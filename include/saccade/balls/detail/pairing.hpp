@@ -109,7 +109,7 @@ struct report_ball {
 
     if (!in_order) {
       result.status = ball_status::bad_time;
-    } else if (ball != nullptr && ball->missed == 0) {
+    } else if (ball != nullptr && ball->misses == 0) {
       result.status = ball_status::measured;
       result.measured = {now, ball->latest.position, ball->latest.error};
       result.radius = ball->latest.radius;

@@ -1,8 +1,11 @@
 // Which round thing is the ball. Each gets a track with a ballistic fit, and the one that flies best leads.
 #pragma once
 
+#include "saccade/balls/sighting.hpp"
 #include "saccade/circles/circle.hpp"
 #include "saccade/flight/ballistic_fit.hpp"
+#include "saccade/tracking/assign_few.hpp"
+#include "saccade/tracking/track.hpp"
 
 namespace saccade::detail {
 
@@ -34,20 +37,20 @@ struct flight_merit {
   }
 };
 
-struct track {
-  static constexpr double walking_speed = 2;     ///< In m/s. What is faster is probably no head or hand.
-  static constexpr double carrying_speed = 4;    ///< In m/s. What is faster counts as flying before its fall shows.
-  static constexpr int frames_to_trust = 30;     ///< A slow thing that has fallen for so long is in flight.
-  static constexpr int frames_to_establish = 3;  ///< Any two sightings fit a path, and the third tests it.
+struct track : track_life {
+  static constexpr double walking_speed = 2;   ///< In m/s. What is faster is probably no head or hand.
+  static constexpr double carrying_speed = 4;  ///< In m/s. What is faster counts as flying before its fall shows.
+  static constexpr int frames_to_trust = 30;   ///< A slow thing that has fallen for so long is in flight.
 
-  int id = 0;      ///< 0 for a free slot.
-  int seen = 0;    ///< In how many frames.
-  int missed = 0;  ///< In how many since the last of those.
+  /// Any two sightings fit a path, and the third tests it. A ball may pass behind an arm for twelve frames.
+  SACCADE_HOST_DEVICE static life_rules rules() { return {.min_hits = 3, .max_misses = 12, .max_early_misses = 1}; }
+
+  int id = 0;  ///< 0 for a free slot.
   double radius = 0;
   stereo_ball latest{};
   ballistic_fit fit{};
 
-  SACCADE_HOST_DEVICE bool established() const { return seen >= frames_to_establish; }
+  SACCADE_HOST_DEVICE bool established() const { return is_confirmed(rules()); }
   SACCADE_HOST_DEVICE double speed() const { return norm(fit.path().velocity); }
   SACCADE_HOST_DEVICE bool fast() const { return speed() > walking_speed; }
 
@@ -58,23 +61,23 @@ struct track {
 
   /// Whether this began to fly after `other` was last seen: the next throw, or the same ball found again.
   SACCADE_HOST_DEVICE bool succeeds(const track& other, vec3 gravity) const {
-    return id != 0 && missed == 0 && seen >= 2 && id > other.id && seen <= other.missed && fast() && !grounded(gravity);
+    return id != 0 && misses == 0 && hits >= 2 && id > other.id && hits <= other.misses && fast() && !grounded(gravity);
   }
 
   SACCADE_HOST_DEVICE flight_merit merit(vec3 gravity) const {
     constexpr int oldest = 100;  // Frames. Each counts 1, the speed up to 4, and the roundness up to about 1.
     const bool flies = !grounded(gravity);
     return {.flies = flies,
-            .is_trusted = flies && (fast() || seen > frames_to_trust),
-            .standing = min(seen, oldest) + min(speed() / 5, 4.0) + latest.quality};
+            .is_trusted = flies && (fast() || hits > frames_to_trust),
+            .standing = min(hits, oldest) + min(speed() / 5, 4.0) + latest.quality};
   }
 };
 
 class track_set {
  public:
-  static constexpr int most_lost_frames = 4;     ///< A longer jump is more likely another ball.
-  static constexpr int most_missed_frames = 12;  ///< Long enough for a ball to pass behind an arm.
-  static constexpr int most_tracks = 6;          ///< One thread goes through them all, so each adds to the latency.
+  static constexpr int most_lost_frames = 4;  ///< A longer jump is more likely another ball.
+  static constexpr int most_tracks = 6;       ///< One thread goes through them all, so each adds to the latency.
+  static constexpr int most_balls = square(crops_per_camera);
 
   /// Null if nothing is tracked.
   SACCADE_HOST_DEVICE const track* leader() const { return leader_ < 0 ? nullptr : &tracks_[leader_]; }
@@ -95,11 +98,12 @@ class track_set {
     started_ = true;
     is_crowded_ = false;
 
-    for (track& each : tracks_) ++each.missed;
-    while (assign_closest(balls, count, interval, max_speed, options)) {
+    unsigned served = 0;
+    while (assign(balls, count, interval, max_speed, options, served)) {
     }
-    for (track& each : tracks_) {
-      if (each.missed > (each.established() ? most_missed_frames : 1)) each.id = 0;
+    for (int k = 0; k < most_tracks; ++k) {
+      if ((served >> k & 1) == 0 && tracks_[k].id != 0) tracks_[k].note_frame(false);
+      if (!tracks_[k].is_alive(track::rules())) tracks_[k].id = 0;
     }
     while (start_track(balls, count, options)) {
     }
@@ -140,34 +144,51 @@ class track_set {
     return lost;
   }
 
-  /// Gives a ball to a track, the pair that fits best first. The gate is wide enough for a bounce.
-  SACCADE_HOST_DEVICE bool assign_closest(stereo_ball* balls, int count, double interval, double max_speed,
-                                          const ballistic_options& options) {
-    track* taker = nullptr;
-    int taken = 0;
-    double least = infinity;
-    for (track& each : tracks_) {
-      if (each.id == 0 || each.missed == 0) continue;
-      const bool moves = each.fit.count() > 1;
-      const vec3 expected = each.fit.path().at(time_).position;
-      const double reach = moves ? 4 * std::sqrt(each.fit.variance_at(time_, options)) +
-                                       2 * each.speed() * min(time_ - each.fit.path().time, 3 * interval)
-                                 : max_speed * (time_ - each.fit.path().time);
-      for (int k = 0; k < count; ++k) {
-        const stereo_ball& ball = balls[k];
-        if (ball.quality == 0 || !similar_radii(ball.radius, each.radius)) continue;
-        const double distance = norm(ball.position - expected);
-        if (distance > reach + each.radius + 4 * ball.error) continue;
-        // Among fits to one ball, the better one counts. Tracks that know their velocity choose first.
-        const double cost = (distance + each.radius) / ball.quality + (moves ? 0 : 1e6);
-        if (cost >= least) continue;
-        least = cost;
-        taker = &each;
-        taken = k;
-      }
+  /// Gives balls to the tracks that are not yet `served`, which has a bit for each. Taking a ball uses up the others
+  /// that share an image with it, so the best pairs go first. Returns whether that has left a track without its ball.
+  SACCADE_HOST_DEVICE bool assign(stereo_ball* balls, int count, double interval, double max_speed,
+                                  const ballistic_options& options, unsigned& served) {
+    array<array<float, most_balls>, most_tracks> fits;
+    unsigned hopeful = 0;
+    for (int row = 0; row < most_tracks; ++row) {
+      if (tracks_[row].id == 0 || (served >> row & 1) != 0) continue;
+      write_fits(tracks_[row], balls, count, interval, max_speed, options, fits[row].begin());
+      hopeful |= 1U << row;
     }
-    if (taker != nullptr) take(*taker, balls, count, taken, options);
-    return taker != nullptr;
+    if (hopeful == 0) return false;
+    const auto cost = [&](int row, int column) {
+      return (hopeful >> row & 1) != 0 && fits[row][column] > 0 ? -fits[row][column] : 1;
+    };
+    auto chosen = assign_few<most_tracks, most_balls>(highest_bit(hopeful) + 1, count, cost, 0.001F);
+    for (;;) {
+      int best = -1;
+      for (int row = 0; row < most_tracks; ++row) {
+        if (chosen[row] >= 0 && (best < 0 || cost(row, chosen[row]) < cost(best, chosen[best]))) best = row;
+      }
+      if (best < 0) return false;
+      if (balls[chosen[best]].quality == 0) return true;
+      take(tracks_[best], balls, count, chosen[best], options);
+      served |= 1U << best;
+      chosen[best] = -1;
+    }
+  }
+
+  /// How well each ball fits a track, from 0 outside its gate, which is wide enough for a bounce, up to 1. Among fits
+  /// to one ball, the better one counts. Tracks that know their velocity choose first.
+  SACCADE_HOST_DEVICE void write_fits(const track& each, const stereo_ball* balls, int count, double interval,
+                                      double max_speed, const ballistic_options& options, float* fits) const {
+    const bool moves = each.fit.count() > 1;
+    const vec3 expected = each.fit.path().at(time_).position;
+    const double reach = moves ? 4 * std::sqrt(each.fit.variance_at(time_, options)) +
+                                     2 * each.speed() * min(time_ - each.fit.path().time, 3 * interval)
+                               : max_speed * (time_ - each.fit.path().time);
+    for (int k = 0; k < count; ++k) {
+      const stereo_ball& ball = balls[k];
+      const float distance = norm((ball.position - expected).as<float>());
+      const bool is_near = similar_radii(ball.radius, each.radius) && distance <= reach + each.radius + 4 * ball.error;
+      const float fit = static_cast<float>(ball.quality) / (1 + distance / static_cast<float>(each.radius));
+      fits[k] = is_near ? (moves ? 1 : 1e-4F) * fit : 0;
+    }
   }
 
   /// Starts a track for the best ball left, in a free slot or in place of something grounded.
@@ -181,7 +202,8 @@ class track_set {
     }
     is_crowded_ = slot == nullptr;
     if (is_crowded_) return false;
-    *slot = {.id = ++last_id_};
+    *slot = {};
+    slot->id = ++last_id_;
     take(*slot, balls, count, best, options);
     return true;
   }
@@ -192,9 +214,8 @@ class track_set {
     const stereo_ball ball = balls[index];
     taker.fit.observe({time_, ball.position, ball.error}, options);
     taker.latest = ball;
-    taker.missed = 0;
-    taker.seen = min(taker.seen + 1, 1 << 20);
-    taker.radius += (ball.radius - taker.radius) / min(taker.seen, 8);
+    taker.note_frame(true);
+    taker.radius += (ball.radius - taker.radius) / min(taker.hits, 8);
     for (int k = 0; k < count; ++k) {
       for (int camera = 0; camera < 2; ++camera) {
         const circle& used = ball.in_image[camera];
@@ -214,8 +235,8 @@ class track_set {
     leader_ = -1;
     for (int k = 0; k < tracks_.size(); ++k) {
       const track& each = tracks_[k];
-      if (each.id == 0 || (each.missed > 0 && !each.established())) continue;
-      if (each.missed > 0 && is_superseded(each, gravity)) continue;
+      if (each.id == 0 || (each.misses > 0 && !each.established())) continue;
+      if (each.misses > 0 && is_superseded(each, gravity)) continue;
       if (leader_ < 0 || each.merit(gravity).beats(tracks_[leader_].merit(gravity))) leader_ = k;
     }
   }

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "saccade/core/parameter.hpp"
-#include "saccade/tbd/detail/time/time_gate.hpp"
-#include "saccade/tbd/time_list.hpp"
+#include "saccade/tbd/forgetting.hpp"
+#include "saccade/tracking/time_gate.hpp"
 
 namespace saccade::detail {
 
@@ -69,22 +69,6 @@ struct advance_clock {
   }
 };
 
-/// Throws unless there is a time for each frame, and those given by value are finite and do not go back.
-/// Returns the gate as it would be after them.
-template <class Space>
-time_gate after_times(const auto& backend, time_gate gate, const time_list<Space>& times, int frames) {
-  require_equal("the number of times", times.size(), frames);
-  if (times.stored() != nullptr) return gate;
-  require_not_capturing(backend, "a frame's time");
-  for (int k = 0; k < frames; ++k) {
-    require_finite("a frame's time", times[k]);
-    const double least = k > 0 ? times[k - 1] : gate.latest();
-    const bool is_in_order = gate.judge(times[k], times.is_certain()) != time_verdict::out_of_order;
-    if (k > 0 || !is_in_order) require_at_least("a frame's time", times[k], least);
-  }
-  return gate;
-}
-
 template <class Backend>
 class stream_clock {
   using times_type = time_list<space_of<Backend>>;
@@ -94,9 +78,7 @@ class stream_clock {
 
   const filter_clock* data() const { return clock_.data(); }
 
-  time_gate check(const times_type& times, int frames) const {
-    return after_times(clock_.backend(), given_, times, frames);
-  }
+  time_gate check(const times_type& times, int frames) const { return given_.after(clock_.backend(), times, frames); }
   void admit(const times_type& times, int frames) { given_ = check(times, frames); }
 
   void advance(const times_type& times, int first, int count) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "saccade/core/math.hpp"
+#include "saccade/core/parameter.hpp"
+#include "saccade/tracking/time_list.hpp"
 
-namespace saccade::detail {
+namespace saccade {
 
 enum class time_verdict : std::uint8_t {
   taken,
@@ -34,6 +36,23 @@ class time_gate {
     latest_ = time;
     has_interval_ = true;
     return time_verdict::taken;
+  }
+
+  /// The gate as it would be after those of the times that are given by value. Throws unless there is a time for each
+  /// frame, and those are finite and do not go back.
+  template <class Space>
+  time_gate after(const auto& backend, const time_list<Space>& times, int frames) const {
+    require_equal("the number of times", times.size(), frames);
+    time_gate gate = *this;
+    if (times.stored() != nullptr) return gate;
+    require_not_capturing(backend, "a frame's time");
+    for (int k = 0; k < frames; ++k) {
+      require_finite("a frame's time", times[k]);
+      const double least = k > 0 ? times[k - 1] : gate.latest();
+      const bool is_in_order = gate.judge(times[k], times.is_certain()) != time_verdict::out_of_order;
+      if (k > 0 || !is_in_order) require_at_least("a frame's time", times[k], least);
+    }
+    return gate;
   }
 
  private:
@@ -67,4 +86,4 @@ class time_gate {
   bool has_doubt_ = false;
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade

@@ -1,4 +1,4 @@
-// The times of a stream's frames, and how a filter forgets as they pass.
+// The times of a stream's frames.
 #pragma once
 
 #include <vector>
@@ -39,18 +39,6 @@ class time_list {
   const double* stored_ = nullptr;
   std::int64_t size_ = 1;
   bool is_certain_ = false;
-};
-
-/// How a recursive filter forgets: P ← α P + (1 - α) X.
-struct forgetting {
-  double alpha = 0.95;  ///< From 0 up to, but not including, 1.
-  /// If positive, the state decays by α in this much time, however many frames come. If 0, it does so at each frame.
-  double interval = 0;
-
-  void validate() const {
-    if (!(alpha >= 0 && alpha < 1)) reject("alpha", describe(alpha), "at least 0 and below 1");
-    require_between("interval", interval, 0, 1e100);
-  }
 };
 
 }  // namespace saccade

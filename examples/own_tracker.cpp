@@ -1,4 +1,5 @@
-// A stereo ball tracker made of the library's parts, and tried on a rendered throw. docs/tutorial.md explains it.
+// A stereo ball tracker made of the library's parts, and tried on a rendered throw.
+// docs/tutorials/tracker-from-parts.md explains it.
 #include <cstdio>
 
 #include "saccade/circles.hpp"

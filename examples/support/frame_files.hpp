@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "saccade/io/frames.hpp"
+#include "saccade/io/images.hpp"
 
 namespace examples {
 
@@ -38,6 +39,26 @@ inline void note_gaps(const saccade::io::frame_source& source) {
   const double missing = source.numbers().back() + 1 - source.size();
   if (source.times().empty() && missing > 0)
     std::cerr << "by the numbers in the files' names, " << missing << " frames are missing\n";
+}
+
+/// In `-o frames/*.png` the shell makes the first frame the output. It is named like the others, or is of their size.
+inline void require_no_frame(const std::filesystem::path& output, const saccade::io::frame_source& source,
+                             saccade::extent size) {
+  if (!std::filesystem::is_regular_file(output)) return;
+  const auto pattern = [](const std::filesystem::path& path) {
+    std::string name = path.filename().string();
+    std::erase_if(name, [](unsigned char c) { return std::isdigit(c) != 0; });
+    return name;
+  };
+  const auto has_their_size = [&] {
+    try {
+      return decode([&] { return saccade::io::read_float_image(output); }).extent() == size;
+    } catch (const saccade::io::file_error&) {
+      return false;
+    }
+  };
+  if (pattern(output) != pattern(source.files().front()) && !has_their_size()) return;
+  throw saccade::io::file_error(output, "is not written, since it seems to be one of the frames: name another output");
 }
 
 }  // namespace examples

@@ -195,26 +195,6 @@ class sky_files {
     return when;
   }
 
-  /// In `-o frames/*.png` the shell makes the first frame the output. It is named like the others, or is of their size.
-  static void require_no_frame(const std::filesystem::path& output, const sc::io::frame_source& source,
-                               sc::extent size) {
-    if (!std::filesystem::is_regular_file(output)) return;
-    const auto pattern = [](const std::filesystem::path& path) {
-      std::string name = path.filename().string();
-      std::erase_if(name, [](unsigned char c) { return std::isdigit(c) != 0; });
-      return name;
-    };
-    const auto has_their_size = [&] {
-      try {
-        return decode([&] { return sc::io::read_float_image(output); }).extent() == size;
-      } catch (const sc::io::file_error&) {
-        return false;
-      }
-    };
-    if (pattern(output) != pattern(source.files().front()) && !has_their_size()) return;
-    throw sc::io::file_error(output, "is not written, since it seems to be one of the frames: name another output");
-  }
-
   const std::map<std::string, double> seconds_in_{{"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}};
   std::vector<std::filesystem::path> paths_;
   std::string times_path_, time_unit_, extension_, dark_, flat_, mask_, variance_;

@@ -5,6 +5,7 @@
 
 #include "saccade/io/ades.hpp"
 #include "saccade/io/csv.hpp"
+#include "saccade/io/detections.hpp"
 #include "saccade/io/file.hpp"
 #include "saccade/io/frame_times.hpp"
 #include "saccade/io/images.hpp"

@@ -1,7 +1,7 @@
 """snippets.py TARGET: writes the manual's C++ snippets as one source.
 
 A page becomes a function, in which each snippet sees those before it. given.hpp declares what they leave to the reader.
-A snippet that stands in an example is compiled there. The tutorial has no others.
+A snippet that stands in an example is compiled there. The tutorials of examples have no others.
 """
 
 import re
@@ -28,7 +28,7 @@ def source_of(page: Path, examples: str, preamble: list[str]) -> str:
         if " ".join(match[1].split()) in examples:
             continue
         line = text.count("\n", 0, match.start(1)) + 1
-        if page.stem == "tutorial":
+        if page.parent.name == "tutorials" and page.stem != "own-algorithm":
             sys.exit(f"{page}:{line}: this snippet is not as in the example")
         scopes.append(f'{{\n#line {line} "{page}"\n' + take(STRUCT, take(PREAMBLE, match[1], preamble), structs))
     name = page.stem.lower().replace("-", "_")
@@ -39,7 +39,7 @@ def source_of(page: Path, examples: str, preamble: list[str]) -> str:
 def main() -> None:
     examples = " ".join(word for path in (ROOT / "examples").glob("*.c*") for word in path.read_text("utf-8").split())
     preamble = ['#include "docs/given.hpp"']
-    pages = [source_of(page, examples, preamble) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
+    pages = [source_of(page, examples, preamble) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]]
     Path(sys.argv[1]).write_text("\n".join(preamble + pages), encoding="utf-8")
 
 

@@ -7,6 +7,7 @@
 
 #include "saccade/io/calibration.hpp"
 #include "saccade/io/detail/frames/endings.hpp"
+#include "saccade/io/detections.hpp"
 #include "saccade/io/frame_times.hpp"
 #include "saccade/io/frames.hpp"
 #include "saccade/io/trajectories.hpp"
@@ -31,6 +32,15 @@ void fuzz_trajectories(const path& file) {
 void fuzz_times(const path& file) {
   const auto [times, shifts, has_shifts] = io::read_frame_times(file);
   require(!times.empty() && times.size() == shifts.size() && std::isfinite(times.back()));
+}
+
+void fuzz_points(const path& file) {
+  for (const auto& [frame, points] : io::read_points(file).frames)
+    require(!points.empty() && std::isfinite(points[0].x));
+}
+
+void fuzz_boxes(const path& file) {
+  for (const auto& [frame, boxes] : io::read_boxes(file)) require(!boxes.empty() && boxes[0].size.x >= 0);
 }
 
 void fuzz_npy(const path& file) {
@@ -71,6 +81,8 @@ void fuzz_calibration(const path& file) {
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {  // NOLINT(readability-identifier-naming)
   static const std::map<std::string, void (*)(const path&)> targets{{"trajectories", fuzz_trajectories},
                                                                     {"times", fuzz_times},
+                                                                    {"points", fuzz_points},
+                                                                    {"boxes", fuzz_boxes},
                                                                     {"npy", fuzz_npy},
                                                                     {"calibration", fuzz_calibration},
                                                                     {"columns", fuzz_columns},

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "saccade/io.hpp"
+#include "support/data.hpp"
 #include "support/formats.hpp"
 #include "support/images.hpp"
 #include "support/scene.hpp"
@@ -56,6 +57,16 @@ inline outcome shell(const scratch_directory& folder, const std::string& command
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, sc::io::read_file(folder / "output"),
           sc::io::read_file(folder / "messages")};
 }
+
+/// All but the header.
+inline std::vector<std::vector<double>> rows_of(const std::string& csv) {
+  std::vector<std::vector<double>> rows;
+  std::istringstream lines{csv.substr(csv.find('\n') + 1)};
+  for (std::string line; std::getline(lines, line);) rows.push_back(outcome{0, '\n' + line}.row(0));
+  return rows;
+}
+
+inline std::string quoted_data(const std::string& name) { return "'" + (data_directory() / name).string() + "'"; }
 
 inline void write_frame(const std::filesystem::path& path, sc::image_view<const std::uint8_t, sc::host_space> pixels) {
   if (has_opencv) return sc::io::write_png(path, pixels);

@@ -4,19 +4,6 @@
 #include "support/raw_nights.hpp"
 #include "support/sky_headers.hpp"
 
-namespace {
-
-std::vector<std::vector<double>> rows_of(const std::string& csv) {
-  std::vector<std::vector<double>> rows;
-  std::istringstream lines{csv.substr(csv.find('\n') + 1)};
-  for (std::string line; std::getline(lines, line);) rows.push_back(outcome{0, '\n' + line}.row(0));
-  return rows;
-}
-
-std::string quoted_data(const std::string& name) { return "'" + (data_directory() / name).string() + "'"; }
-
-}  // namespace
-
 TEST_CASE("find_movers aligns FITS frames from their WCS, and reports where its mover is on the sky", "[programs]") {
   const scratch_directory folder;
   raw_night night{.frames = 12, .stars = 40};

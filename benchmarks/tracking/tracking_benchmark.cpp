@@ -90,8 +90,9 @@ void add_all() {
     for (const int count : {1000, 16'000, 100'000, 1'000'000}) {
       const std::string name = std::to_string(count) + "/" + where;
       add_benchmark("brownian/" + name, [=](auto& state) { time_tracker(state, backend, count, sc::brownian<2>{}); });
-      add_benchmark("velocity/" + name,
-                    [=](auto& state) { time_tracker(state, backend, count, sc::constant_velocity<2>{1, 0.1F, 1}); });
+      add_benchmark("velocity/" + name, [=](auto& state) {
+        time_tracker(state, backend, count, sc::nearly_constant_velocity<2>{1, 0.1F, 1});
+      });
     }
     for (const int count : {200, 2000})
       add_benchmark("crowd/" + std::to_string(count) + "/" + where,

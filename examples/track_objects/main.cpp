@@ -142,8 +142,8 @@ class track_objects_program {
       return examples::link_recording(backend, frames, measure, sc::brownian<3>{.step = 0.3F, .noise = 0.003F}, options,
                                       sc::distance_cost{1});
     return examples::link_recording(backend, frames, measure,
-                                    sc::constant_velocity<3>{.speed = 0.5F, .turn = 0.1F, .noise = 0.05F}, options,
-                                    sc::distance_cost{1});
+                                    sc::nearly_constant_velocity<3>{.speed = 0.5F, .turn = 0.1F, .noise = 0.05F},
+                                    options, sc::distance_cost{1});
   }
 
   static std::string cells_of(std::initializer_list<float> values) {

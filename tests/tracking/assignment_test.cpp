@@ -68,6 +68,15 @@ struct scrambled_cost {
   }
 };
 
+struct squared_gap {
+  const sc::vec2f* rows;
+  const sc::vec2f* columns;
+
+  SACCADE_HOST_DEVICE float operator()(auto row, auto column) const {
+    return sc::distance_cost{1}(rows[row], columns[column]);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("An assignment's cost equals an exact solver's, with ties and in crowds", "[tracking]") {
@@ -89,9 +98,7 @@ TEST_CASE("An assignment's cost equals an exact solver's, with ties and in crowd
     };
     check_optimal(boxes_at(rows), boxes_at(columns), sc::overlap_cost{random.uniform(0.05, 0.6)});
 
-    const auto squared = [&](auto row, auto column) {
-      return sc::distance_cost{1}(rows[static_cast<std::size_t>(row)], columns[static_cast<std::size_t>(column)]);
-    };
+    const squared_gap squared{rows.data(), columns.data()};
     const auto few =
         sc::assign_few<45, 45>(static_cast<int>(rows.size()), static_cast<int>(columns.size()), squared, 30);
     CHECK(total_of(few, rows.size(), squared, 30) ==

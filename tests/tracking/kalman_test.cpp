@@ -68,7 +68,7 @@ TEST_CASE("Without turns, a filter and its smoother give the line of least squar
   const double determinant = sums.x * sums.z - sums.y * sums.y;
   const double slope = (sums.x * moments.y - sums.y * moments.x) / determinant;
   const auto [last, smoothed] =
-      filtered_and_smoothed(sc::constant_velocity<3>{.speed = 30, .turn = 0, .noise = 0.1F}, times, seen);
+      filtered_and_smoothed(sc::nearly_constant_velocity<3>{.speed = 30, .turn = 0, .noise = 0.1F}, times, seen);
   CHECK(last[0].mean[1].y == Approx(slope).epsilon(1e-4));
   CHECK(last[0].covariance[1][1] == Approx(0.01 * sums.x / determinant).epsilon(0.01));
   CHECK(std::isnan(smoothed[0].mean[0].y));
@@ -114,7 +114,7 @@ TEST_CASE("The errors of many filters and smoothers are as large as they say", "
         seen[k * objects + object] = (state[0] + normal(0.3)).as<float>();
       }
     }
-    check_honest(filtered_and_smoothed(sc::constant_acceleration<2>{.jerk = 0.4F}, times, seen),
+    check_honest(filtered_and_smoothed(sc::nearly_constant_acceleration<2>{.jerk = 0.4F}, times, seen),
                  [](const auto& estimate, sc::vec2 point) {
                    return sc::square(norm(estimate.mean[0].template as<double>() - point)) / estimate.covariance[0][0];
                  });

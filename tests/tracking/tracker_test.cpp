@@ -72,7 +72,7 @@ TEST_CASE("A live track takes a point before one that has long been lost", "[tra
 }
 
 TEST_CASE("Circles that cross at uneven times keep their identities", "[tracking]") {
-  auto track = rig_for<sc::circle>(8, sc::constant_velocity<2>{.turn = 0.05F, .noise = 0.1F});
+  auto track = rig_for<sc::circle>(8, sc::nearly_constant_velocity<2>{.turn = 0.05F, .noise = 0.1F});
   for (const double now : {0.0, 1.0, 1.5, 3.0, 4.0, 4.9, 5.2, 7.0, 12.0})
     track({{{2 * now, now}, 3}, {{2 * now, 10.1 - now}, 3}}, now);
   CHECK(track.id_of.size() == 18);

@@ -1,7 +1,7 @@
 // The median of squares of any size.
 #pragma once
 
-#include "saccade/core/detail/row_segments.hpp"
+#include "saccade/core/detail/row_pieces.hpp"
 #include "saccade/primitives/sort_key.hpp"
 #include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/grey_scale.hpp"
@@ -15,7 +15,7 @@ namespace detail {
 
 /// Settles the median bit by bit: it is the greatest value that at most half of the pixels lie below.
 template <class Pixel, class Space>
-struct select_medians : row_segments<Space> {
+struct select_medians : row_pieces<Space> {
   using key = std::conditional_t<std::integral<Pixel>, Pixel, std::uint32_t>;
   using counter = std::conditional_t<std::integral<Pixel>, std::uint16_t, std::uint32_t>;
 
@@ -24,7 +24,7 @@ struct select_medians : row_segments<Space> {
   int radius;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
-    const row_segment own = this->segment(index);
+    const row_piece own = this->piece(index);
     const int first = clamp(radius, own.left, own.right);
     const int end = clamp(source.width() - radius, first, own.right);
     for_each_lane_run<32>(team, first, end, [&](int x, auto lanes) { select<lanes>(x, own); });
@@ -33,7 +33,7 @@ struct select_medians : row_segments<Space> {
   }
 
   template <int Lanes>
-  SACCADE_HOST_DEVICE void select(int x, const row_segment& own) const {
+  SACCADE_HOST_DEVICE void select(int x, const row_piece& own) const {
     const auto half = static_cast<counter>(square(2 * radius + 1) / 2);
     array<key, Lanes> found{};
     for (int bit = 8 * sizeof(key) - 1; bit >= 0; --bit) {

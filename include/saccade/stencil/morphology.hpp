@@ -97,7 +97,7 @@ class morphology {
       using limits = std::numeric_limits<Pixel>;
       const Pixel top = limits::has_infinity ? limits::infinity() : limits::max();
       const auto bottom = static_cast<Pixel>(limits::has_infinity ? -top : 0);
-      const detail::row_segments<space> rows{source.extent()};
+      const detail::row_pieces<space> rows{source.extent()};
       const int teams = rows.count(source.batch());
       if (dilates) {
         backend_.for_each_team(teams, detail::extremes_of_pixels<Pixel, space, true>{rows, source, other, target,

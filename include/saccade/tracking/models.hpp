@@ -68,7 +68,7 @@ struct brownian {
 
 /// Straight on, with a velocity that takes a random walk.
 template <int D, class Real = float>
-struct constant_velocity {
+struct nearly_constant_velocity {
   using measurement = vector_of<Real, D>;
   using estimate = state_estimate<measurement, 2>;
 
@@ -92,7 +92,7 @@ struct constant_velocity {
 
 /// On a parabola, with an acceleration that takes a random walk.
 template <int D, class Real = float>
-struct constant_acceleration {
+struct nearly_constant_acceleration {
   using measurement = vector_of<Real, D>;
   using estimate = state_estimate<measurement, 3>;
 
@@ -116,8 +116,8 @@ struct constant_acceleration {
   SACCADE_HOST_DEVICE auto measure(const array<measurement, 3>& mean) const { return detail::first_value(mean, noise); }
 };
 
-/// A box whose centre and size change at steady rates. The deviations are those of `constant_velocity`, as shares of
-/// the box's longest side. The defaults suit people in video, with times in frames.
+/// A box whose centre and size change at steady rates. The deviations are those of `nearly_constant_velocity`, as
+/// shares of the box's longest side. The defaults suit people in video, with times in frames.
 template <int D = 2>
 struct box_motion {
   using measurement = bounding_box<D>;
@@ -127,7 +127,7 @@ struct box_motion {
   float turn = 0.004F;
   float noise = 0.05F;
 
-  void validate() const { constant_velocity<D>{speed, turn, noise}.validate(); }
+  void validate() const { nearly_constant_velocity<D>{speed, turn, noise}.validate(); }
   SACCADE_HOST_DEVICE estimate start(const measurement& seen) const {
     return detail::first_sight<2>(seen, {{noise * side_of(seen), speed * side_of(seen)}});
   }

@@ -22,6 +22,13 @@ struct multi_tracker_options {
   }
 };
 
+namespace detail {
+
+template <class Measurement>
+concept is_box = requires(Measurement box) { box.centre + box.size; };
+
+}  // namespace detail
+
 /// The measurement of a detection is its `box_of` for a model of boxes, and otherwise its `point_of`.
 template <class Measurement>
 struct own_measurement {
@@ -29,7 +36,7 @@ struct own_measurement {
   SACCADE_HOST_DEVICE Measurement operator()(const Detection& detection) const {
     if constexpr (std::same_as<Detection, Measurement>) {
       return detection;
-    } else if constexpr (requires { &Measurement::centre; }) {
+    } else if constexpr (detail::is_box<Measurement>) {
       return box_of(detection);
     } else {
       const auto point = point_of(detection);
@@ -55,7 +62,7 @@ struct filter_for<Model> {
 };
 
 template <class Model>
-using usual_cost = std::conditional_t<requires { &Model::measurement::centre; }, overlap_cost, mahalanobis_cost>;
+using usual_cost = std::conditional_t<is_box<typename Model::measurement>, overlap_cost, mahalanobis_cost>;
 
 }  // namespace detail
 
@@ -133,7 +140,7 @@ void multi_tracker<Backend, Model, Cost>::operator()(const Detections& detection
 
   detail::tracker_clock* const clock = clock_.data();
   const int most_seen = min(detections.capacity(), capacity());
-  backend.for_each({}, detail::begin_frame{clock, time.stored(), time.stored() != nullptr ? 0 : time[0],
+  backend.for_each({}, detail::admit_frame{clock, time.stored(), time.stored() != nullptr ? 0 : time[0],
                                            time.is_certain(), detections.view().counts(), most_seen, alarm_.word()});
   const detail::tracker_memory<filter> memory{filter_,
                                               rules_,

@@ -2,7 +2,7 @@
 // pass, in which both share their reads, and so several times as fast as two `separable_filter`s.
 #pragma once
 
-#include "saccade/core/detail/row_segments.hpp"
+#include "saccade/core/detail/row_pieces.hpp"
 #include "saccade/primitives/quantiles.hpp"
 
 namespace saccade::detail {
@@ -37,9 +37,9 @@ struct band_taps {
 
 /// The border is replicated.
 template <class Pixel, class Space>
-struct band_pass : row_segments<Space> {
+struct band_pass : row_pieces<Space> {
   struct scratch {
-    array<float, row_segments<Space>::longest + 2 * max_spot_radius> smooth, wide;
+    array<float, row_pieces<Space>::longest + 2 * max_spot_radius> smooth, wide;
   };
 
   image_view<const Pixel, Space> source;
@@ -48,7 +48,7 @@ struct band_pass : row_segments<Space> {
   float sign;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& memory) const {
-    const row_segment own = this->segment(index);
+    const row_piece own = this->piece(index);
     const int origin = own.left - taps.radius;
     const int end = own.right + taps.radius;
     for_each_lane_run<32>(team, max(origin, 0), min(end, source.width()), [&](int x, auto lanes) {
@@ -69,7 +69,7 @@ struct band_pass : row_segments<Space> {
   }
 
   template <int Lanes>
-  SACCADE_HOST_DEVICE void down(int x, const row_segment& own, float* smooth, float* wide) const {
+  SACCADE_HOST_DEVICE void down(int x, const row_piece& own, float* smooth, float* wide) const {
     const auto row = [&](int dy) { return source.row(clamp(own.y + dy, 0, source.height() - 1), own.image) + x; };
     // A column of 8 bits adds up in 16.
     using total = std::conditional_t<sizeof(Pixel) == 1 && (Lanes > 1), std::uint16_t, decltype(Pixel{} + Pixel{})>;

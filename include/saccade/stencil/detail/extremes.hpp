@@ -4,7 +4,7 @@
 #pragma once
 
 #include "saccade/core/bit_mask.hpp"
-#include "saccade/core/detail/row_segments.hpp"
+#include "saccade/core/detail/row_pieces.hpp"
 
 namespace saccade::detail {
 
@@ -23,11 +23,11 @@ enum class then_do : std::uint8_t {
 };
 
 template <class Pixel, class Space, bool Greatest>
-struct extremes_of_pixels : row_segments<Space> {
+struct extremes_of_pixels : row_pieces<Space> {
   static constexpr int lanes = 64 / sizeof(Pixel);
   struct scratch {
-    array<Pixel, row_segments<Space>::longest + 2 * max_element_radius> columns;
-    array<Pixel, row_segments<Space>::longest> results;
+    array<Pixel, row_pieces<Space>::longest + 2 * max_element_radius> columns;
+    array<Pixel, row_pieces<Space>::longest> results;
   };
 
   image_view<const Pixel, Space> source, other;
@@ -41,7 +41,7 @@ struct extremes_of_pixels : row_segments<Space> {
   }
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& memory) const {
-    const row_segment own = this->segment(index);
+    const row_piece own = this->piece(index);
     const int length = own.right - own.left;
     const int origin = own.left - outline.radius;
     for (const int k : team.share(length + 2 * outline.radius)) memory.columns[k] = none;

@@ -130,7 +130,7 @@ struct matching {
     }
     const gain_type of_all = team_min(team, least);
     if (of_all >= 2 * limit) return -1;
-    best = team_min(team, least == of_all ? best : sort_key::none);
+    best = team_min(team, least == of_all ? best : std::uint64_t{sort_key::none});
     const auto column = static_cast<int>(best >> 32);
     if (team.leads()) reached[sort_key::index(best)] = exchanged(reached[settled], column);
     return column;

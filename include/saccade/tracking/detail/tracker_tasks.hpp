@@ -24,7 +24,7 @@ struct tracker_clock {
   int columns;
 };
 
-struct begin_frame {
+struct admit_frame {
   tracker_clock* clock;
   const double* stored_time;
   double time;

@@ -87,8 +87,8 @@ class track_objects_program {
     examples::note_gaps(source);
     const rows linked =
         link_points(backend, found, [](const sc::spot& each) { return sc::vec3{each.position.x, each.position.y, 0}; });
-    report(linked, found, "x,y,mass,size,eccentricity", [](const sc::spot& each) {
-      return cells_of({each.position.x, each.position.y, each.mass, each.size, each.eccentricity});
+    report(linked, found, "x,y,mass,size,eccentricity,height", [](const sc::spot& each) {
+      return cells_of({each.position.x, each.position.y, each.mass, each.size, each.eccentricity, each.height});
     });
     if (!picture_.empty())
       draw(examples::track_picture{first}, linked, found,
@@ -97,7 +97,7 @@ class track_objects_program {
 
   void track_points(const auto& backend) {
     const sc::io::point_table table = sc::io::read_points(points_);
-    if (table.missing > 0) std::cerr << "rows without a position, left out: " << table.missing << '\n';
+    if (table.missing > 0) std::cerr << table.missing << " rows are left out, since their x, y or z is missing\n";
     const auto flat = [](sc::vec3 point) { return sc::vec2{point.x, point.y}; };
     const rows linked = link_points(backend, table.frames, std::identity{});
     report(linked, table.frames, table.has_z ? "x,y,z" : "x,y", [&](sc::vec3 point) {
@@ -162,10 +162,13 @@ class track_objects_program {
 
   static void summarise(const rows& linked, const auto& frames) {
     const int tracks = linked.empty() ? 0 : std::ranges::max(linked, {}, &examples::tracked_detection::id).id;
+    if (frames.size() > 1 &&
+        std::ranges::none_of(frames, [&](const auto& frame) { return frames.contains(frame.first + 1); }))
+      std::cerr << "no two frames have consecutive numbers, so each gap counts as misses: number the frames anew\n";
     std::size_t detections = 0;
     for (const auto& frame : frames) detections += frame.second.size();
     std::cerr << "frames: " << frames.size() << ", detections: " << detections
-              << ", of which in tracks: " << linked.size() << ", tracks: " << tracks << '\n';
+              << ", detections in tracks: " << linked.size() << ", tracks: " << tracks << '\n';
   }
 
   void draw(examples::track_picture picture, const rows& linked, const auto& frames, const auto& position_of) const {

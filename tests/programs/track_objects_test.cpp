@@ -83,7 +83,12 @@ TEST_CASE("track_objects links points in any order, unit and origin, and boxes u
       shell(folder, "track_objects --points points.csv --max-step 0.05 --motion Brownian -o points.png");
   CHECK(points.output ==
         "frame,id,x,y,z\n7,1,5e+06,0,1\n7,2,5e+06,0,2\n8,1,5000000.01,0,1\n10,2,5e+06,0,2.02\n900,3,5e+06,0,1\n");
-  CHECK_THAT(points.messages, mentions("left out: 1"));
+  CHECK_THAT(points.messages, mentions("1 rows are left out"));
+  for (const char* header :
+       {"frame,y,x,frame\n", "FRAME,POSITION_Y,POSITION_X,ID\nFrame,Y,X,Spot ID\n,(micron),(micron),\n"}) {
+    folder.file("saved.csv", header + std::string{"4,1,2,4\n"});
+    CHECK(shell(folder, "track_objects --points saved.csv --max-step 1").output == "frame,id,x,y\n4,1,2,1\n");
+  }
   folder.file("half.csv", "frame,x,y\n0.5,1,1\n");
   shell(folder, "track_objects --points half.csv --max-step 1").check_refuses("half.csv", "whole number");
 

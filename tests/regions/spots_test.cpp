@@ -76,6 +76,24 @@ TEST_CASE("A spot's mass, size and eccentricity follow its shape, in any type of
         })).size() == 3);
 }
 
+TEST_CASE("A crystal's spots are all found, and hot pixels, edges and brighter noise make none", "[regions]") {
+  sc::random_sequence random{4, 0, 0};
+  const auto counted = [&](const auto& light) {
+    return spots_in(draw<float>({128, 128},
+                                [&](int x, int y) {
+                                  return std::round(light(x, y) + std::sqrt(light(x, y)) * random.normal());
+                                }))
+        .size();
+  };
+  CHECK(counted([](int x, int y) { return 100 + 1000 * bell({x % 8 - 3.6, y % 8 - 3.6}, 1.5); }) == 14 * 14);
+  CHECK(counted([](int x, int y) { return x % 20 == 9 && y % 20 == 9 ? 4000 : 100; }) == 0);
+  CHECK(counted([](int x, int y) { return x + y / 3.0 < 70 ? 10 : 500; }) <= 2);
+  CHECK(counted([](int x, int y) { return 20 + 2000 * bell({1.0 * x, 1.0 * y}, 50); }) <= 2);
+  CHECK(counted([](int x, int y) {
+          return x == 30 && y == 24 ? sc::infinity : 100 + 900 * bell({x - 24.0, y - 24.0}, 1.5);
+        }) == 0);
+}
+
 TEST_CASE("Noise, flat images and tiny ones have no spots, and each image of a batch has its own", "[regions]") {
   sc::random_sequence random{3, 0, 0};
   CHECK(spots_in(draw<float>({2100, 60}, [&](int, int) { return 5 + 1e-3 * random.normal(); })).empty());

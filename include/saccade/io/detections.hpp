@@ -37,6 +37,20 @@ inline std::int64_t frame_number(csv_reader& table) {
   return static_cast<std::int64_t>(number);
 }
 
+/// If the names fail, the first columns are taken from these places, provided that the first has this heading.
+inline csv_reader named_or_numbered(const std::filesystem::path& path, std::string_view text,
+                                    std::vector<csv_column> columns, const std::vector<std::size_t>& places,
+                                    std::string_view heading) {
+  try {
+    return {path, text, columns};
+  } catch (const column_error&) {
+    for (std::size_t k = 0; k < places.size(); ++k) columns[k].number = places[k];
+    csv_reader table{path, text, columns};
+    if (!table.heading(0).starts_with(heading)) throw;
+    return table;
+  }
+}
+
 }  // namespace detail
 
 /// Reads the columns frame, x, y and perhaps z, as trackpy, TrackMate and ThunderSTORM name them. The rows may come in
@@ -46,18 +60,21 @@ inline point_table read_points(const std::filesystem::path& path) {
   const auto axis = [](const std::string& name, bool required) {
     return csv_column{name, any_unit, required, {"position_" + name, "*" + name}};
   };
-  csv_reader table{path,
-                   text,
-                   {{.name = "frame", .aliases = {"frame_number", "frame_index", "slice"}},
-                    axis("x", true),
-                    axis("y", true),
-                    axis("z", false)}};
+  std::vector<csv_column> columns{{.name = "frame", .aliases = {"frame_number", "frame_index", "slice"}},
+                                  axis("x", true),
+                                  axis("y", true),
+                                  axis("z", false)};
+  csv_reader table = detail::named_or_numbered(path, text, columns, {1}, "frame");  // pandas writes its index too.
   point_table points{.frames = {}, .has_z = table.has(3)};
   for (const std::size_t column : {2U, 3U}) {
     if (table.has(column) && table.unit(column) != table.unit(1))
       throw file_error(path, "gives x and " + table.heading(column) + " in different units");
   }
-  while (table.next_row()) {
+  for (int row = 0; table.next_row(); ++row) {
+    const auto is_text = [&](std::size_t column) {
+      return table.text(column).find_first_of("0123456789") == std::string::npos;
+    };
+    if (row < 3 && points.frames.empty() && is_text(0) && is_text(1)) continue;  // TrackMate has more rows of names.
     const std::int64_t frame = detail::frame_number(table);
     const vec3 point{table.number(1), table.number(2), points.has_z ? table.number(3) : 0};
     if (std::isnan(point.x + point.y + point.z)) {
@@ -79,22 +96,16 @@ inline detections_by_frame<scored_box> read_boxes(const std::filesystem::path& p
                                   {"width", any_unit, true, {"bb_width", "w"}},
                                   {"height", any_unit, true, {"bb_height", "h"}},
                                   {"score", "", false, {"conf", "confidence"}}};
-  std::optional<csv_reader> table;
-  try {
-    table.emplace(path, text, columns);
-  } catch (const column_error&) {
-    for (std::size_t k = 0; k < columns.size(); ++k) columns[k].number = k == 0 ? 1 : k + 2;
-    if (!table.emplace(path, text, columns).heading(0).starts_with('?')) throw;  // It has a header, with other names.
-  }
+  csv_reader table = detail::named_or_numbered(path, text, columns, {1, 3, 4, 5, 6, 7}, "?");
   detections_by_frame<scored_box> frames;
-  while (table->next_row()) {
+  while (table.next_row()) {
     const auto pair = [&](std::size_t first) {
-      return vec2{table->present_number(first), table->present_number(first + 1)};
+      return vec2{table.present_number(first), table.present_number(first + 1)};
     };
-    const scored_box box{pair(1), pair(3), table->has(5) ? table->number(5) : missing};
+    const scored_box box{pair(1), pair(3), table.has(5) ? table.number(5) : missing};
     if (!(min(box.size.x, box.size.y) >= 0 && norm(box.corner) + norm(box.size) < 1e15))
-      table->fail("a box's width and height must not be negative, and none of its numbers above 1e15");
-    frames[detail::frame_number(*table)].push_back(box);
+      table.fail("a box's width and height must not be negative, and none of its numbers above 1e15");
+    frames[detail::frame_number(table)].push_back(box);
   }
   return frames;
 }

@@ -36,7 +36,7 @@ class spot_finder {
         options_(validated(options)),
         taps_(options.radius, clamp(options.radius / 5.0, min(options.radius / 3.0, 1.0), 12.0)),
         band_(backend, {{round_up(largest.extent.width, 16) + 16, largest.extent.height}, largest.batch}),
-        heights_(backend, 2 * largest.batch),
+        heights_(backend, largest.batch),
         mask_(backend, largest.extent, largest.batch),
         peaks_(backend, divide_up(largest.extent.width, 2) * divide_up(largest.extent.height, 2), largest.batch),
         select_(backend, largest.extent, largest.batch),
@@ -54,7 +54,7 @@ class spot_finder {
   spot_options options_;
   detail::band_taps taps_;
   image<float, Backend> band_;
-  buffer<float, Backend> heights_;
+  buffer<detail::least_heights, Backend> heights_;
   bit_mask<Backend> mask_;
   list<spot, Backend> peaks_;
   mask_selector<Backend> select_;
@@ -72,7 +72,7 @@ void spot_finder<Pixel, Backend>::operator()(checked<image_view<const Pixel, spa
   const detail::band_pass<Pixel, space> filter{{frames.extent()}, frames, band, taps_, options_.dark ? -1.0F : 1.0F};
   backend.for_each_team(filter.count(frames.batch()), filter);
   const bool measures = options_.min_height == 0;
-  backend.for_each_team(measures ? 2 * frames.batch() : 0,
+  backend.for_each_team(measures ? 3 * frames.batch() : 0,
                         detail::measure_least_heights<Pixel, space>{frames, band, taps_.noise(), heights_.data()});
 
   const mask_view<space> mask = scratch_for(mask_, frames);
@@ -83,8 +83,14 @@ void spot_finder<Pixel, Backend>::operator()(checked<image_view<const Pixel, spa
   select_(detail::peaks_as_spots<space>{mask}, frames.extent(), peaks);
   const int turns = clamp(detail::concurrent_teams(backend) / frames.batch(), 1, capacity());
   const auto separation = static_cast<float>(options_.separation > 0 ? options_.separation : options_.radius + 1);
-  backend.for_each_team(turns * frames.batch(),
-                        detail::fit_spots<space>{band, peaks, options_.radius, taps_.sigma, separation, turns});
+  backend.for_each_team(turns * frames.batch(), detail::fit_spots<Pixel, space>{
+                                                    band,
+                                                    {frames, filter.sign, taps_.point(), measures ? taps_.noise() : 0},
+                                                    peaks,
+                                                    options_.radius,
+                                                    taps_.sigma,
+                                                    separation,
+                                                    turns});
   compact_(peaks, detail::has_mass{static_cast<float>(options_.min_mass)}, spots);
 }
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "saccade/core/detail/row_pieces.hpp"
-#include "saccade/primitives/quantiles.hpp"
 
 namespace saccade::detail {
 
@@ -26,6 +25,9 @@ struct band_taps {
       sum += 2 * (gaussian[k] = std::exp(-square(static_cast<float>(k) / sigma) / 2));
     for (float& tap : gaussian) tap /= sum;
   }
+
+  /// What is left of one pixel of 1, at its own place.
+  float point() const { return square(gaussian[0]) - square(box); }
 
   /// What is left of noise of 1.
   float noise() const {
@@ -107,44 +109,6 @@ struct band_pass : row_pieces<Space> {
     for (int k = 1; k <= taps.radius; ++k) for_each_lane<Lanes>([&](int i) { sums[i] += wide[i - k] + wide[i + k]; });
     for_each_lane<Lanes>(
         [&, box = square(taps.box), own = sign](int i) { band[i] = own * (weighed[i] - box * sums[i]); });
-  }
-};
-
-/// Two teams take an image, and each gives a least height for its spots. One is from the noise between neighbouring
-/// pixels. Compression hides that, so the other is from the filtered image's own spread.
-template <class Pixel, class Space>
-struct measure_least_heights {
-  static constexpr int team_size = 1024;
-  static constexpr int shift = 20;  ///< A float's leading bits are its bin: eight to an octave.
-  static constexpr float noise_sigmas = 5.5F;
-  static constexpr float spread_sigmas = 2.5F;
-  using scratch = array<int, 2048>;
-
-  image_view<const Pixel, Space> source;
-  image_view<const float, Space> band;
-  float noise_left;
-  float* heights;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& counts) const {
-    const int image = index / 2;
-    const auto bin_at = [&](int x, int y) {
-      const float size = index % 2 == 0 ? roughness(x, y, image) : std::fabs(band(x, y, image));
-      return size < 1e30F ? bit_cast<int>(size) >> shift : -1;
-    };
-    const int bin = sampled_median(team, source.extent(), bin_at, counts.size(), 0, counts);
-    const float deviation = 1.4826F * bit_cast<float>((2 * bin + 1) << (shift - 1));
-    if (team.leads()) heights[index] = (index % 2 == 0 ? noise_sigmas * noise_left : spread_sigmas) * deviation;
-  }
-
-  /// The size of a normal number with the noise's deviation. It is at least what rounding leaves.
-  SACCADE_HOST_DEVICE float roughness(int x, int y, int image) const {
-    const auto at = [&](int dx, int dy) {
-      return static_cast<float>(
-          source(clamp(x + dx, 0, source.width() - 1), clamp(y + dy, 0, source.height() - 1), image));
-    };
-    const auto bend = [&](int dy) { return at(-1, dy) - 2 * at(0, dy) + at(1, dy); };
-    return max(std::fabs(bend(-1) - 2 * bend(0) + bend(1)) / 6,
-               std::integral<Pixel> ? 0.3F : 1e-5F * std::fabs(at(0, 0)));
   }
 };
 

@@ -4,6 +4,7 @@
 #include "saccade/core/bit_mask.hpp"
 #include "saccade/core/list.hpp"
 #include "saccade/core/team.hpp"
+#include "saccade/regions/detail/spot_threshold.hpp"
 #include "saccade/regions/spot.hpp"
 
 namespace saccade::detail {
@@ -11,11 +12,11 @@ namespace saccade::detail {
 /// A stage. Of equal neighbours the first in raster order is the peak.
 struct peak_above {
   static constexpr int radius = 1;
-  const float* heights;  ///< Two for each image, or null if the least is given.
+  const least_heights* heights;  ///< For each image, or null if the least is given.
   float least;
 
   SACCADE_HOST_DEVICE peak_above for_image(int image) const {
-    return {heights, heights != nullptr ? max(heights[2 * image], heights[2 * image + 1]) : least};
+    return {heights, heights != nullptr ? heights[image].combined() : least};
   }
   SACCADE_HOST_DEVICE bool operator()(auto window) const {
     const float earlier = max(max(max(least, window(-1, 0)), window(-1, -1)), max(window(0, -1), window(1, -1)));
@@ -39,12 +40,13 @@ struct has_mass {
 };
 
 /// A peak that is no spot keeps a mass of 0. Reads may pass the end of a row by up to 16 pixels.
-template <class Space>
+template <class Pixel, class Space>
 struct fit_spots {
   static constexpr int team_size = 32;
   static constexpr bool vectorised = true;
 
   image_view<const float, Space> band;
+  raw_check<Pixel, Space> check;
   list_view<spot, Space> peaks;
   int radius;
   float sigma;  ///< Of the filter's Gaussian.
@@ -60,6 +62,7 @@ struct fit_spots {
       const bool is_inside =
           min(min(peak.x, band.width() - 1 - peak.x), min(peak.y, band.height() - 1 - peak.y)) >= radius;
       if (!is_inside || team.any(is_outshone(team, pixels, peak))) continue;
+      if (!check(team, peak, image, radius, pixels(peak.x, peak.y))) continue;
       const spot fitted = measured(team, pixels, peak, centre_of(team, pixels, peak));
       if (team.leads() && is_finite(fitted.position) && fitted.mass > 0) found = fitted;
     }
@@ -135,13 +138,14 @@ struct fit_spots {
 
   /// The offset from the peak at which the image is highest under a smooth window, by Newton's method. A plain centroid
   /// takes in the noise of its whole disc. The window and the filter together are a third wider than the spot, which is
-  /// nearly the best for the noise of the background and for that of the spot's own light alike.
+  /// nearly the best for the noise of the background and for that of the spot's own light alike. A peak that is 15
+  /// times as curved one way as the other lies on an edge, and gets an offset far beyond any radius.
   SACCADE_HOST_DEVICE vec2f centre_of(const auto& team, image_view<const float, Space> pixels, pixel_index peak) const {
     const auto at = [&](int dx, int dy) { return pixels(peak.x + dx, peak.y + dy); };
     const vec2f bend = vec2f{2 * at(0, 0) - at(-1, 0) - at(1, 0), 2 * at(0, 0) - at(0, -1) - at(0, 1)};
     const float own_variance = 2 * at(0, 0) / (bend.x + bend.y) - square(sigma);
-    const float reach =
-        clamp(3 * std::sqrt(max(1.8F * own_variance - square(sigma), 0.0F)), 2.5F, static_cast<float>(radius + 1));
+    const float reach = clamp(3 * std::sqrt(max(1.8F * own_variance - square(sigma), 0.0F)), 2.5F,
+                              max(min(static_cast<float>(radius + 1), separation), 2.5F));
     const auto window =
         [scale = 1 / reach](float distance) {  // Its value, and its first two derivatives in units of the reach.
           const float u = scale * distance;
@@ -149,7 +153,7 @@ struct fit_spots {
           return vec3f{v * v * v, 6 * u * v * v, v * (30 * u * u - 6)};
         };
     vec2f offset{(at(1, 0) - at(-1, 0)) / (2 * bend.x), (at(0, 1) - at(0, -1)) / (2 * max(bend.y, 1e-30F))};
-    for (int step = 0; step < 6; ++step) {
+    for (int step = 0; is_finite(offset); ++step) {
       const auto in_row = [&](float dy) {
         return [down = window(dy - offset.y)](float /*dx*/, float value) {
           return array<float, 3>{{down.x * value, down.y * value, down.z * value}};
@@ -170,10 +174,11 @@ struct fit_spots {
       const float twist = clamp(-sums[3], -0.8F * std::sqrt(curve.x * curve.y), 0.8F * std::sqrt(curve.x * curve.y));
       vec2f move = reach / (curve.x * curve.y - square(twist)) *
                    vec2f{curve.y * slope.x - twist * slope.y, curve.x * slope.y - twist * slope.x};
-      if (!is_finite(move)) return move;
       move = min(1.0F, reach / 4 / norm(move)) * move;
       offset = offset + move;
-      if (dot(move, move) < square(0.02F * reach)) break;
+      if (dot(move, move) > square(0.02F * reach) && step < 5) continue;
+      const bool is_edge = sums[2] * sums[4] - square(sums[3]) < 0.06F * square(sums[2] + sums[4]);
+      return is_edge ? vec2f{1e9F, 0} : offset;
     }
     return offset;
   }

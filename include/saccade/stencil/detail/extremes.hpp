@@ -64,6 +64,7 @@ struct extremes_of_pixels : row_pieces<Space> {
       });
       rows = reach;
     }
+    // Each thread stores the results that it has made itself.
     Pixel* const stored = target.row(own.y, own.image) + own.left;
     const Pixel* const others = finish == then_do::keep ? nullptr : other.row(own.y, own.image) + own.left;
     if (finish == then_do::keep) {

@@ -77,6 +77,7 @@ int main(int argc, char** argv) try {
   remove_drift(paths, movie.size());
   const double constant = diffusion_constant(paths) / sc::square(std::stod(argv[2])) * std::stod(argv[3]);
   std::printf("%zu tracks, D = %.3f µm²/s\n", paths.size(), constant);
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

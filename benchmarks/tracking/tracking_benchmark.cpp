@@ -27,7 +27,7 @@ void time_tracker(benchmark::State& state, const Backend& backend, int count, co
     track(points.view().lists(frame_at(step)), step, tracks);
     ++step;
   };
-  while (step < 4) frame();
+  for (int k = 0; k < 4; ++k) frame();
   time_throughput(state, backend, frame, 14);
   const auto last = tracks.to_host();
   state.counters["tracks"] = static_cast<double>(last.size());

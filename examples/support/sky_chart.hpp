@@ -76,6 +76,7 @@ class sky_chart {
     const sc::vec2 direction = normalised(source.velocity);
     const sc::vec2 step = pixel_at(source.position + 0.5 * direction) - pixel_at(source.position - 0.5 * direction);
     const sc::io::sky_motion motion =
+        // NOLINTNEXTLINE(bugprone-unchecked-optional-access): value() throws
         chosen_.wcs.value().motion_of(pixel_at(source.position), norm(source.velocity) * step);
     const sc::io::sky_position place = on_sky(source.position);
     std::string cells;

@@ -20,7 +20,7 @@ class wanderers {
   wanderers(int count, std::uint64_t seed, double unseen = 0.05) : random_{seed, 0, 0}, unseen_(unseen) {
     const double side = std::sqrt(count * 640.0 * 424 / 608);
     for (int k = 0; k < count; ++k)
-      all_.push_back({saccade::vec2{random_.uniform(0, side), random_.uniform(0, side)}.as<float>(), k});
+      all_.emplace_back(saccade::vec2{random_.uniform(0, side), random_.uniform(0, side)}.as<float>(), k);
   }
 
   frame next() {

@@ -59,7 +59,8 @@ struct neighbour_view {
       const int bin = takes_all ? list * bins : bin_of(own, list);
       const int start = starts[bin];
       const int count = starts[bin + (takes_all ? bins : 1)] - start;
-      if ((seen += count) > most) break;
+      seen += count;
+      if (seen > most) break;
       for (const int k : team.share(count)) {
         const float distance_squared = squared_length(positions[start + k] - centre);
         // Cells may share a bin, and an entry counts only for its own.

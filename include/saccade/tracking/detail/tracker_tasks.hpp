@@ -134,7 +134,8 @@ struct renew_tracks : tracker_memory<Filter> {
     if (!own.life.is_alive(this->rules)) return {};
     const int is_listed = own.life.is_confirmed(this->rules) ? 1 : 0;
     const int confirms = own.id == 0 ? is_listed : 0;
-    return {{{1, confirms, is_listed, confirms > 0 ? own.life.hits : own.detection >= 0 ? is_listed : 0}}};
+    const int links_now = own.detection >= 0 ? is_listed : 0;
+    return {{{1, confirms, is_listed, confirms > 0 ? own.life.hits : links_now}}};
   }
 
   SACCADE_HOST_DEVICE void place(int item, const sums& before) const {

@@ -61,8 +61,14 @@ struct field_clutter {
     return count >= 4;
   }
 
-  /// From 0 in noise to 1 where clutter is plain, if only in a part of the field.
-  SACCADE_HOST_DEVICE float severity() const { return clamp((mean_above(mean_above(0)) - 1.17F) / 0.15F, 0.0F, 1.0F); }
+  /// For a track with this scatter around it: from 0 in noise to 1 where clutter is plain. If that is in only a part of
+  /// the field, as around a bright star, the calm parts are spared.
+  SACCADE_HOST_DEVICE float severity(float scatter) const {
+    int cluttered = 0;
+    for (const float each : scatters) cluttered += each > 1.2F ? 1 : 0;
+    const float in_field = (mean_above(mean_above(0)) - 1.17F) / 0.15F;
+    return clamp(2 * cluttered > places ? in_field : min(in_field, (scatter - 1.1F) / 0.2F), 0.0F, 1.0F);
+  }
 
   SACCADE_HOST_DEVICE float mean_above(float least) const {
     vec2f sum{};
@@ -76,7 +82,7 @@ struct field_clutter {
     constexpr float doubt = 1.25F;
     constexpr float tails = 1.3F;
     const float in_noise = max(1.0F, scatter / doubt);
-    return in_noise + severity() * (tails * max(max(mean_above(0), 1.0F), scatter) - in_noise);
+    return in_noise + severity(scatter) * (tails * max(max(mean_above(0), 1.0F), scatter) - in_noise);
   }
 };
 

@@ -102,12 +102,13 @@ struct refine_seeds {
     track.trail = shape.trail * samples.psf_sigma;
     // Clutter is wide itself, and gains more from a wide filter than noise would.
     const float gain = shape.snr > plain && !restores ? std::sqrt(square(shape.snr) - cost_of_shape) / plain : 1;
-    float proof = light.snr * (gain + clutter->severity() * (1 - gain));
-    if (!(proof > threshold)) return {};
+    if (!(light.snr * gain > threshold)) return {};
 
-    const float scatter = scatter_around(team, seen.residuals, track, max(light.present, 0.3F), memory.clutter);
-    const float calm = 1 / clutter->divisor(scatter - own_wings * plain);
-    proof *= calm;
+    const float scatter =
+        scatter_around(team, seen.residuals, track, max(light.present, 0.3F), memory.clutter) - own_wings * plain;
+    const float calm = 1 / clutter->divisor(scatter);
+    // A wide shape is trusted only where the whole field is calm.
+    float proof = calm * light.snr * (gain + clutter->severity(largest_float) * (1 - gain));
     // The residuals of one star can make a slow track, and a faint curve can wind through those of its halo.
     const bool is_faint_curve =
         found.kind == course::curve && square(plain) < 25.0F * static_cast<float>(total.observations);

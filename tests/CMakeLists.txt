@@ -81,6 +81,7 @@ if(SACCADE_EXAMPLES)
   add_test_program(program_tests ${of_programs})
   add_dependencies(program_tests align catch_ball circles diffusion edges own_model own_tracker find_movers plasma predict_flight track_objects)
   add_tagged_tests(auto program_tests "" programs)
+  set_tests_properties(auto.programs PROPERTIES COST 3000) # The longest starts first.
   if(saccade_has_cuda)
     add_test(NAME cuda.own_kernel COMMAND own_kernel)
     set_tests_properties(cuda.own_kernel PROPERTIES PASS_REGULAR_EXPRESSION " 0.0[0-4]. px" SKIP_REGULAR_EXPRESSION "could not find a GPU")

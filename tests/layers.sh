@@ -9,11 +9,12 @@ cd "$checkout/include/saccade" || exit
 declare -A may_use=(
   [core]=version [primitives]='' [stereo]='warp' [interop]=''
   [fit]='primitives' [stencil]='primitives' [regions]='primitives stencil' [particles]='primitives'
-  [warp]='primitives fit stencil' [edges]='primitives stencil' [foreground]='primitives stencil' [flight]='primitives fit tracking'
+  [warp]='primitives fit stencil' [edges]='primitives stencil' [flight]='primitives fit stereo tracking'
+  [foreground]='primitives stencil warp exposures'
   [circles]='primitives fit stencil edges' [exposures]='primitives fit warp' [tracking]='primitives fit'
   [tbd]='primitives fit stencil warp exposures particles tracking' [io]='stencil stereo tracking flight'
   [balls]='primitives fit stencil regions edges foreground circles stereo tracking flight'
-  [pipelines]='primitives stencil regions foreground stereo flight balls exposures tbd'
+  [pipelines]='primitives stencil warp regions foreground stereo flight balls exposures tbd'
 )
 
 # fault RULE prints each line of its input after the rule that it breaks.

@@ -1,6 +1,7 @@
 // Whole systems, built from the other modules.
 #pragma once
 
+#include "saccade/pipelines/ball_camera.hpp"
 #include "saccade/pipelines/ball_tracker.hpp"
 #include "saccade/pipelines/completeness.hpp"
 #include "saccade/pipelines/mover_search.hpp"

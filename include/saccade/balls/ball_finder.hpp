@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "saccade/balls/detail/ball_fit.hpp"
-#include "saccade/balls/detail/near_foreground.hpp"
+#include "saccade/balls/detail/stereo/ball_fit.hpp"
+#include "saccade/balls/detail/stereo/near_foreground.hpp"
 #include "saccade/circles/hough.hpp"
 #include "saccade/edges.hpp"
 

@@ -1,7 +1,7 @@
 // Follows the ball through the sightings of two cameras.
 #pragma once
 
-#include "saccade/balls/detail/pairing.hpp"
+#include "saccade/balls/detail/stereo/pairing.hpp"
 
 namespace saccade {
 

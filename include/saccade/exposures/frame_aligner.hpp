@@ -11,6 +11,7 @@ namespace saccade {
 struct aligner_options {
   bool align = true;
   bool measure_psf = false;
+  bool may_turn_away = false;  ///< Otherwise a camera that leaves most of its first view gives a `capacity_error`.
 };
 
 /// The scene lies as in the first frame. A camera counts as standing still until three or more features show it to
@@ -31,8 +32,7 @@ class frame_aligner {
                "the camera has turned away from three quarters of its first view, and the rest is not searched: "
                "reset the stream, or give the search the exposures of a survey") {}
 
-  /// Enqueues the work on the next frames, of 8 or 16 bits or floats, with an element of `exposures` for each. If the
-  /// camera has left most of the first frame's view, that gives a `capacity_error`.
+  /// Enqueues the work on the next frames, of 8 or 16 bits or floats, with an element of `exposures` for each.
   template <in_memory_of<Backend> Frames>
   void operator()(const Frames& frames, span<exposure, space> exposures) {
     using pixel = typename view_of<Frames>::value_type;
@@ -69,8 +69,9 @@ void frame_aligner<Backend>::align_latest(exposure* target) {
     registration_(latest, {&state->found, 1});
   }
   if (options_.measure_psf) meter_(latest, {&state->psf, 1});
-  state_.backend().for_each({}, detail::judge_alignment{state, frames_.extent(), target, alarm_.word()});
-  alarm_.check();
+  int* const lost = options_.may_turn_away ? nullptr : alarm_.word();
+  state_.backend().for_each({}, detail::judge_alignment{state, frames_.extent(), target, lost});
+  if (lost != nullptr) alarm_.check();
 }
 
 }  // namespace saccade

@@ -1,31 +1,13 @@
-// Background subtraction for cameras that stand still.
+// Background subtraction in grey, for cameras that stand still.
 #pragma once
 
+#include "saccade/foreground/background_options.hpp"
 #include "saccade/foreground/crops.hpp"
+#include "saccade/foreground/detail/ghosts.hpp"
 #include "saccade/foreground/detail/lighting.hpp"
 #include "saccade/stencil/apply.hpp"
 
 namespace saccade {
-
-struct background_options {
-  /// A pixel is foreground if the mean of its 3×3 neighbourhood differs from the background by more than this many grey
-  /// levels, and by more than six times what the frame's own noise would give.
-  double threshold = 8;
-  /// The share of each frame that the background takes in; a sixteenth of it under the foreground, so that what stays
-  /// fades in the end. 0 keeps a fixed frame.
-  double learning_rate = 0.05;
-  /// Scales the background to each frame's overall brightness, by up to 4, so that flicker is no foreground.
-  bool follow_light = true;
-  /// Of 16-bit and float frames. By default it is measured in the frame that becomes the background.
-  grey_scale scale{};
-
-  void validate() const {
-    require_between("threshold", threshold, 0, 255);
-    require_between("learning_rate", learning_rate, 0, 1);
-    scale.validate();
-  }
-};
-
 namespace detail {
 
 /// One camera's state, and what was measured of its latest frame.
@@ -63,21 +45,27 @@ struct compare_with_background {
     const extent known = whole ? extent{} : cameras[image].learned;  // Only whole frames change it.
     const extent room{max(known.width, frames.width()), max(known.height, frames.height())};
     const pixel_index origin = whole ? pixel_index{} : keep_inside(origins[image], frames.extent(), room);
-    const lighting light = measure_lighting(team, frames, scale_of<Pixel>(scales, image), background, image, origin,
-                                            options.follow_light, counts);
+    const fine_grey fine = scale_of<Pixel>(scales, image);
+    const auto pair_at = [&](int x, int y) {
+      const Pixel pixel = frames(x, y, image);
+      return fine_pair{is_missing(pixel) ? -1 : fine(pixel), background(origin.x + x, origin.y + y, image)};
+    };
+    const lighting light = measure_lighting(team, frames.extent(), pair_at, options.follow_light, counts);
+    const bool starts_anew =
+        whole && options.learning_rate > 0 && is_another_scene(team, frames.extent(), pair_at, light, counts);
     if (!team.leads()) return;
     // A difference's median size is 0.67 sigmas, and a sum of nine has 3 sigmas, so this is six sigmas of the sum.
     constexpr int least_medians = 27;
     const int limit =
         max(static_cast<int>(9 * lighting::difference_unit * options.threshold), least_medians * light.noise);
     camera_background& camera = cameras[image];
-    camera.is_first = lacks_background{cameras, whole ? frames.extent() : extent{}}(image);
+    camera.is_first = starts_anew || lacks_background{cameras, whole ? frames.extent() : extent{}}(image);
     camera.light = light;
     camera.origin = origin;
     camera.limit = limit;
     // Without a background, whole frames have no foreground, and crops have nothing else.
     if (camera.is_first) camera.limit = whole ? 32767 : -1;
-    if (whole && camera.is_first) camera.learned = {};
+    if (whole && camera.is_first && !starts_anew) camera.learned = {};
   }
 };
 
@@ -113,25 +101,36 @@ struct exceeds_limit {
   }
 };
 
+template <class Pixel, class Space>
+struct grey_and_background {
+  image_view<const Pixel, Space> frames;
+  const fine_grey* scales;
+  image_view<const std::uint16_t, Space> background;
+  const camera_background* cameras;
+
+  SACCADE_HOST_DEVICE pixel_and_background<1> operator()(int x, int y, int image) const {
+    return {{{{scale_of<Pixel>(scales, image)(frames(x, y, image)) / fine_grey::per_level}}},
+            {{{cameras[image].light.lit(background(x, y, image)) / lighting::difference_unit}}}};
+  }
+};
+
 /// A task blends a run of pixels: 4 on the GPU, and 32 on the CPU, as a loop that vectorises.
 template <class Pixel, class Space>
 struct learn_background {
   static constexpr bool vectorised = true;
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 4;
-  static constexpr int rate_bits = 12;
-  static constexpr int unit_rate = 1 << rate_bits;
-  static constexpr int foreground_slowdown = 16;  ///< What passes leaves little trace, and what stays fades in the end.
   image_view<const Pixel, Space> frames;
   const fine_grey* scales;
   const_mask_view<Space> foreground;
+  const_mask_view<Space> stale;
   image_view<std::uint16_t, Space> background;
   camera_background* cameras;
-  int rate;    ///< Out of `unit_rate`.
+  learning_rates rates;
   int stride;  ///< The rows of tasks. On the GPU each goes on to further rows.
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     const bool is_first = cameras[image].is_first;
-    if (rate == 0 && !is_first) return;
+    if (rates.open == 0 && !is_first) return;
     if (is_first && index == 0 && y == 0) cameras[image].learned = frames.extent();
     if constexpr (std::same_as<Space, host_space>) {
       blend(index * run, y, image, is_first);
@@ -142,16 +141,14 @@ struct learn_background {
 
   SACCADE_HOST_DEVICE void blend(int x, int y, int image, bool is_first) const {
     const auto covered = static_cast<std::uint32_t>(foreground.word(x / 64, y, image) >> x % 64);
-    const int open_rate = is_first ? int{unit_rate} : rate;
-    const int covered_rate = divide_up(rate, int{foreground_slowdown});
+    const auto renewed = is_first ? ~0U : static_cast<std::uint32_t>(stale.word(x / 64, y, image) >> x % 64);
     const fine_grey fine = scale_of<Pixel>(scales, image);
     const Pixel* const pixels = &frames(x, y, image);
     std::uint16_t* const known = &background(x, y, image);
     const auto blended = [&](int k) {
-      const int share = (covered >> k & 1) != 0 ? covered_rate : open_rate;
-      const int change = is_missing(pixels[k]) ? 0 : (fine(pixels[k]) - known[k]) * share;
-      // Rounding away from zero, so that a slow rate never stalls.
-      return static_cast<std::uint16_t>(known[k] + ((change + (change > 0 ? unit_rate - 1 : 0)) >> rate_bits));
+      const int usual = (covered >> k & 1) != 0 ? rates.covered : rates.open;
+      const int rate = (renewed >> k & 1) != 0 ? int{learning_rates::whole} : usual;
+      return learning_rates::blend(known[k], fine(pixels[k]), is_missing(pixels[k]) ? 0 : rate);
     };
     const int count = min(frames.width() - x, int{run});
     if (std::same_as<Space, host_space> || count < run) {
@@ -171,9 +168,10 @@ struct forget_background {
 
 }  // namespace detail
 
-/// A background for each image of a batch. The first frames that it learns, or the first of another extent, become it.
-template <backend Backend, grey_pixel Pixel = std::uint8_t>
+/// The first frames that it learns, or the first of another extent or another scene, become the background.
+template <backend Backend, class Pixel>
 class background_model {
+  static_assert(grey_pixel<Pixel>, "saccade: a background has 8 or 16 bits or floats, or three colours of 8 bits");
   using space = space_of<Backend>;
   using frame_view = checked<image_view<const Pixel, space>>;
 
@@ -183,7 +181,8 @@ class background_model {
         options_(validated(options)),
         background_(make_image<std::uint16_t>(backend, largest.extent, largest.batch)),
         cameras_(backend, largest.batch),
-        meter_(backend, largest.batch, options.scale) {}
+        meter_(backend, largest.batch, options.scale),
+        find_ghosts_(backend, largest.extent, largest.batch) {}
 
   /// Enqueues the subtraction, and learns from the frames. The first ones have no foreground.
   /// Throws if the sizes differ, or exceed the shape.
@@ -198,7 +197,8 @@ class background_model {
     using task = detail::learn_background<Pixel, space>;
     require_fits("the frame", frames, background_.shape());
     require_same_size("the foreground", foreground, frames);
-    const auto rate = static_cast<int>(std::ceil(options_.learning_rate * task::unit_rate));
+    const detail::grey_and_background<Pixel, space> pixel_at{frames, scales(), background_, cameras_.data()};
+    const auto stale = options_.learning_rate > 0 ? find_ghosts_(on, pixel_at, foreground) : const_mask_view<space>{};
     grid tasks{divide_up(frames.width(), task::run), frames.height(), frames.batch()};
     if constexpr (!std::same_as<space, host_space>) {
       // So many threads keep a GPU's memory busy, and on most leave room for another stream's kernels.
@@ -208,9 +208,10 @@ class background_model {
     on.for_each(tasks, task{.frames = frames,
                             .scales = scales(),
                             .foreground = foreground,
+                            .stale = stale,
                             .background = background_,
                             .cameras = cameras_.data(),
-                            .rate = rate,
+                            .rates = detail::learning_rates{options_.learning_rate},
                             .stride = tasks.y});
   }
 
@@ -249,6 +250,7 @@ class background_model {
   image<std::uint16_t, Backend> background_;
   buffer<detail::camera_background, Backend> cameras_;
   grey_scale_meter<Pixel, Backend> meter_;
+  detail::ghost_finder<Backend> find_ghosts_;
 };
 
 }  // namespace saccade

@@ -56,7 +56,7 @@ struct judge_alignment {
   live_alignment* state;
   extent size;
   exposure* target;
-  int* lost;
+  int* lost;  ///< May be null.
 
   SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
     const rectangle view{0, 0, size.width, size.height};
@@ -82,6 +82,7 @@ struct judge_alignment {
     *target = state->latest;
     target->is_used = holds || !state->has_moved;
 
+    if (lost == nullptr) return;
     const vec2 away = state->latest.shift_of(view);
     if (max(1 - std::fabs(away.x) / size.width, 0.0) * (1 - std::fabs(away.y) / size.height) < 0.25) *lost = 1;
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/balls/ball_report.hpp"
-#include "saccade/balls/detail/tracks.hpp"
+#include "saccade/balls/detail/stereo/tracks.hpp"
 #include "saccade/balls/sighting.hpp"
 #include "saccade/core/parameter.hpp"
 #include "saccade/regions/components.hpp"

@@ -7,7 +7,7 @@ cd "$checkout/include/saccade" || exit
 
 # What each module may include besides its own headers and core's.
 declare -A may_use=(
-  [core]=version [primitives]='' [stereo]='warp' [interop]=''
+  [core]=version [primitives]='' [stereo]='primitives warp' [interop]=''
   [fit]='primitives' [stencil]='primitives' [regions]='primitives stencil' [particles]='primitives'
   [warp]='primitives fit stencil' [edges]='primitives stencil' [flight]='primitives fit stereo tracking'
   [foreground]='primitives stencil warp exposures'

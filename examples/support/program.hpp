@@ -66,6 +66,21 @@ inline CLI::Option* add_scale(CLI::App& flags, saccade::grey_scale& scale) {
       ->delimiter(':');
 }
 
+inline CLI::Option* add_offsets(CLI::App& flags, std::vector<double>& offsets) {
+  return flags
+      .add_option("--offset", offsets, "The seconds by which each camera after the first started later; by default they are estimated")
+      ->delimiter(',')
+      ->check(CLI::Range(-1e12, 1e12));
+}
+
+/// The values of --offset, with or without one for the first camera, as one for each. They are NaN if none were given.
+inline std::vector<double> offset_of_each(std::vector<double> given, std::size_t cameras) {
+  if (given.empty()) return std::vector(cameras, saccade::missing);
+  if (given.size() + 1 == cameras) given.insert(given.begin(), 0);
+  if (given.size() == cameras) return given;
+  throw CLI::ValidationError("--offset", "it needs a value for each of the " + std::to_string(cameras) + " cameras, or for each after the first");
+}
+
 inline CLI::Option* add_extension(CLI::App& flags, std::string& extension) {
   return flags.add_option("--extension", extension,
                           "The FITS extension to read, by number or name, or the array of a .npz");
@@ -77,6 +92,8 @@ inline void require_safe_output(const std::string& output, const std::vector<std
   saccade::io::require_writable(output);
   saccade::io::require_distinct(output, others);
 }
+
+inline bool is_png(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".png") == 0; }
 
 /// Refuses to write one format under another's name.
 inline CLI::Validator named_like(const std::string& extension) {

@@ -8,6 +8,7 @@
 #include "saccade/balls/ball_paths.hpp"
 #include "saccade/balls/candidate_finder.hpp"
 #include "saccade/balls/crop_planner.hpp"
+#include "saccade/balls/many_views.hpp"
 #include "saccade/circles.hpp"
 #include "saccade/core.hpp"
 #include "saccade/stereo.hpp"

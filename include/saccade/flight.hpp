@@ -9,5 +9,6 @@
 #include "saccade/flight/matcher.hpp"
 #include "saccade/flight/merge_matches.hpp"
 #include "saccade/flight/predictor.hpp"
+#include "saccade/flight/reconstruction.hpp"
 #include "saccade/flight/smoother.hpp"
 #include "saccade/flight/trajectory.hpp"

@@ -10,5 +10,6 @@
 #include "saccade/io/frame_times.hpp"
 #include "saccade/io/images.hpp"
 #include "saccade/io/npy.hpp"
+#include "saccade/io/sightings.hpp"
 #include "saccade/io/text.hpp"
 #include "saccade/io/trajectories.hpp"

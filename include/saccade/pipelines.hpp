@@ -7,4 +7,5 @@
 #include "saccade/pipelines/mover_search.hpp"
 #include "saccade/pipelines/mover_stream.hpp"
 #include "saccade/pipelines/sequence_search.hpp"
+#include "saccade/pipelines/sharp_rims.hpp"
 #include "saccade/pipelines/tracker_feed.hpp"

@@ -7,4 +7,5 @@
 #include "saccade/stereo/rig.hpp"
 #include "saccade/stereo/rigid_transform.hpp"
 #include "saccade/stereo/sphere_chart.hpp"
+#include "saccade/stereo/synchrony.hpp"
 #include "saccade/stereo/triangulation.hpp"

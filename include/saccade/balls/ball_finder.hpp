@@ -34,26 +34,12 @@ class ball_finder {
   /// For crops of up to this shape, from frames of that size. Throws if the rig or the appearance is invalid.
   ball_finder(const Backend& backend, shape<std::uint8_t> largest, const stereo_rig& rig, extent frame,
               const ball_appearance& ball = {})
-      : backend_(backend),
-        rig_(validated(rig)),
-        left_rays_(backend, rig.left, frame),
-        right_rays_(backend, rig.right, frame),
-        model_({.min_radius = least_chart_scale * validated(ball).min_radius,
-                .max_radius = min(most_chart_scale * ball.max_radius, 1.0 * max_side)}),
-        thresholds_(ball.low, ball.high),
-        min_quality_(ball.min_quality),
-        blurred_(backend, largest),
-        edges_(backend, largest.extent, largest.batch),
-        trace_(backend, largest),
-        locate_(backend, largest),
-        points_(backend, static_cast<int>(min<std::int64_t>(largest.extent.area() / 3, 1 << 16)), largest.batch),
-        peaks_(backend, most_peaks, ball.method == circle_method::hough ? largest.batch : 0) {
-    if (ball.method != circle_method::hough) return;
-    hough_.emplace(backend, largest.extent,
-                   hough_options{.min_radius = max(static_cast<int>(ball.min_radius), 2),
-                                 .max_radius = max(static_cast<int>(std::ceil(ball.max_radius)), 2),
-                                 .min_score = ball.min_quality / peak_leniency});
-  }
+      : ball_finder(backend, largest, validated(rig), 2, frame, ball) {}
+
+  /// The same for the crops of one camera.
+  ball_finder(const Backend& backend, shape<std::uint8_t> largest, const pinhole_camera& camera, extent frame,
+              const ball_appearance& ball = {})
+      : ball_finder(backend, largest, {validated(camera), camera, {}}, 1, frame, ball) {}
 
   /// Enqueues what needs no foreground, `on` the backend or a fork of it. It must come before the search.
   void prepare([[maybe_unused]] const Backend& on, checked<image_view<const std::uint8_t, space>> crops) {
@@ -66,7 +52,7 @@ class ball_finder {
                   const crop_layout& layout, span<ball_sighting, space> sightings) {
     require_fits("the crops", crops, blurred_.shape());
     require_same_size("the foreground", foreground, crops);
-    require_size("the crops", crops, layout.size, 2 * layout.per_camera);
+    require_size("the crops", crops, layout.size, cameras_ * layout.per_camera);
     require_equal("the number of sightings", sightings.size(), crops.batch());
     const auto blurred = scratch_for(blurred_, crops);
     const auto edges = scratch_for(edges_, crops);
@@ -112,6 +98,30 @@ class ball_finder {
   static constexpr int chain_radius =
       chain_reach<fused<blur_stage, fused<sobel<>, suppress_non_maxima<>>>, std::uint8_t>.y;
 
+  ball_finder(const Backend& backend, shape<std::uint8_t> largest, const stereo_rig& rig, int cameras, extent frame,
+              const ball_appearance& ball)
+      : backend_(backend),
+        rig_(rig),
+        cameras_(cameras),
+        left_rays_(backend, rig.left, frame),
+        right_rays_(backend, rig.right, frame),
+        model_({.min_radius = least_chart_scale * validated(ball).min_radius,
+                .max_radius = min(most_chart_scale * ball.max_radius, 1.0 * max_side)}),
+        thresholds_(ball.low, ball.high),
+        min_quality_(ball.min_quality),
+        blurred_(backend, largest),
+        edges_(backend, largest.extent, largest.batch),
+        trace_(backend, largest),
+        locate_(backend, largest),
+        points_(backend, static_cast<int>(min<std::int64_t>(largest.extent.area() / 3, 1 << 16)), largest.batch),
+        peaks_(backend, most_peaks, ball.method == circle_method::hough ? largest.batch : 0) {
+    if (ball.method != circle_method::hough) return;
+    hough_.emplace(backend, largest.extent,
+                   hough_options{.min_radius = max(static_cast<int>(ball.min_radius), 2),
+                                 .max_radius = max(static_cast<int>(std::ceil(ball.max_radius)), 2),
+                                 .min_score = ball.min_quality / peak_leniency});
+  }
+
   void classify(const Backend& on, image_view<const std::uint8_t, space> crops,
                 image_view<std::uint8_t, space> blurred) {
     saccade::apply(on, blur_, crops, blurred);
@@ -120,6 +130,7 @@ class ball_finder {
 
   Backend backend_;
   stereo_rig rig_;
+  int cameras_;
   ray_table<Backend> left_rays_;
   ray_table<Backend> right_rays_;
   circle_model model_;

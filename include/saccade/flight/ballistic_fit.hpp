@@ -24,6 +24,13 @@ struct ballistic_options {
   }
 };
 
+/// Whether something is slow and does not fall, as when it is held, rolls or hangs.
+SACCADE_HOST_DEVICE inline bool is_grounded(const parabola& path, vec3 gravity) {
+  constexpr double carrying_speed = 4;  // In m/s. What is faster counts as flying before its fall shows.
+  return dot(path.velocity, path.velocity) < square(carrying_speed) &&
+         dot(path.acceleration, gravity) < 0.5 * dot(gravity, gravity);
+}
+
 /// Recursive least squares for position, velocity and acceleration. The acceleration starts at gravity, and follows the
 /// observations as they outweigh that. The three axes share one covariance. It works on the host and in kernels.
 class ballistic_fit {

@@ -91,12 +91,18 @@ inline std::vector<calibrated_camera> read_cameras(const std::vector<std::filesy
   return detail::cameras_in(files, metres_per_unit, false);
 }
 
+/// Throws file_error if a camera's calibration states another size than that of the frames, or its principal point shows
+/// one. `file` is for the message.
+inline void require_fit(const std::filesystem::path& file, const calibrated_camera& camera, extent frames) {
+  detail::require_fit(file, camera.camera, camera.size, frames);
+}
+
 /// The rig that the files describe, read likewise. Of more than two cameras, it has those named left and right. Given
 /// the size of the `frames`, it also throws if the calibration states another, or its principal point shows one.
 inline stereo_rig read_calibration(const std::vector<std::filesystem::path>& files, double metres_per_unit = 1,
                                    extent frames = {}) {
   const std::vector pair = detail::cameras_in(files, metres_per_unit, true);
-  for (const calibrated_camera& one : pair) detail::require_fit(files[0], one.camera, one.size, frames);
+  for (const calibrated_camera& one : pair) require_fit(files[0], one, frames);
   return {pair[0].camera, pair[1].camera, pair[1].from_world};
 }
 

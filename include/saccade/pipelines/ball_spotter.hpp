@@ -35,10 +35,7 @@ class ball_spotter {
                   checked<list_view<const vec3f, space>> colours = {});
 
   /// Enqueues learning the background from a frame, without a search.
-  void learn(frame_view frame) {
-    subtract(frame);
-    background_.learn(backend_, steady_);
-  }
+  void learn(frame_view frame);
 
   /// Enqueues forgetting the background and the camera's motion.
   void reset() {
@@ -75,6 +72,12 @@ void ball_spotter<Backend>::subtract(frame_view frame) {
   if (scale_ > 1) resize(backend_, frame.region({0, 0, scale_ * steady_.width(), scale_ * steady_.height()}), shrunk_);
   steadier_(scale_ > 1 ? frame_view{shrunk_} : frame, steady_);
   background_.subtract(steady_, masks_.view().images(0), steadier_.view());
+}
+
+template <backend Backend>
+void ball_spotter<Backend>::learn(frame_view frame) {
+  subtract(frame);
+  background_.learn(backend_, steady_);
 }
 
 template <backend Backend>

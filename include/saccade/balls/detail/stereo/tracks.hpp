@@ -39,7 +39,6 @@ struct flight_merit {
 
 struct track : track_life {
   static constexpr double walking_speed = 2;   ///< In m/s. What is faster is probably no head or hand.
-  static constexpr double carrying_speed = 4;  ///< In m/s. What is faster counts as flying before its fall shows.
   static constexpr int frames_to_trust = 30;   ///< A slow thing that has fallen for so long is in flight.
 
   /// Any two sightings fit a path, and the third tests it. A ball may pass behind an arm for twelve frames.
@@ -54,10 +53,7 @@ struct track : track_life {
   SACCADE_HOST_DEVICE double speed() const { return norm(fit.path().velocity); }
   SACCADE_HOST_DEVICE bool fast() const { return speed() > walking_speed; }
 
-  /// Something slow that does not fall is held, rolling or hung up.
-  SACCADE_HOST_DEVICE bool grounded(vec3 gravity) const {
-    return speed() < carrying_speed && dot(fit.path().acceleration, gravity) < 0.5 * dot(gravity, gravity);
-  }
+  SACCADE_HOST_DEVICE bool grounded(vec3 gravity) const { return is_grounded(fit.path(), gravity); }
 
   /// Whether this began to fly after `other` was last seen: the next throw, or the same ball found again.
   SACCADE_HOST_DEVICE bool succeeds(const track& other, vec3 gravity) const {

@@ -34,6 +34,9 @@ class track_picture {
     }
   }
 
+  /// Over a frame in colour, as it is.
+  explicit track_picture(sc::image<pixel> frame) : scale_(1), origin_{-0.5, -0.5}, pixels_(std::move(frame)) {}
+
   /// On black, from one corner of all the points to the other.
   track_picture(sc::vec2 least, sc::vec2 most)
       : scale_((side - 2 * margin) / std::max({most.x - least.x, most.y - least.y, 1e-30})),
@@ -45,14 +48,18 @@ class track_picture {
   void add(int id, sc::vec2 point) {
     const sc::vec2 to = scale_ * (point - origin_);
     const sc::vec2 from = std::exchange(latest_.try_emplace(id, to).first->second, to);
-    const auto channel = [&](int third) {
-      return static_cast<std::uint8_t>(165 + 90 * std::cos(sc::golden_angle * id + 2 * sc::pi / 3 * third));
-    };
-    const pixel colour{channel(0), channel(1), channel(2)};
-    const int steps = static_cast<int>(norm(to - from)) + 1;
-    for (int step = 0; step <= steps; ++step) {
-      const sc::pixel_index place = (from + 1.0 * step / steps * (to - from)).as<int>();
-      if (pixels_.extent().contains(place.x, place.y)) pixels_(place.x, place.y) = colour;
+    const int steps = static_cast<int>(std::fmin(norm(to - from), 1e4)) + 1;
+    for (int step = 0; step <= steps; ++step) mark(id, from + 1.0 * step / steps * (to - from));
+  }
+
+  /// The track's next point is joined to nothing.
+  void lift(int id) { latest_.erase(id); }
+
+  void add_ring(int id, sc::vec2 centre, double radius) {
+    const int steps = static_cast<int>(std::fmin(8 * scale_ * radius, 1e4)) + 8;
+    for (int step = 0; step < steps; ++step) {
+      const double angle = 2 * sc::pi * step / steps;
+      mark(id, scale_ * (centre + radius * sc::vec2{std::cos(angle), std::sin(angle)} - origin_));
     }
   }
 
@@ -61,6 +68,14 @@ class track_picture {
  private:
   static constexpr int side = 1400;
   static constexpr int margin = 10;
+
+  void mark(int id, sc::vec2 point) {
+    const auto channel = [&](int third) {
+      return static_cast<std::uint8_t>(165 + 90 * std::cos(sc::golden_angle * id + 2 * sc::pi / 3 * third));
+    };
+    if (point.x >= 0 && point.y >= 0 && point.x < pixels_.width() && point.y < pixels_.height())
+      pixels_(static_cast<int>(point.x), static_cast<int>(point.y)) = {channel(0), channel(1), channel(2)};
+  }
 
   double scale_;
   sc::vec2 origin_;

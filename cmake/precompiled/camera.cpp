@@ -1,0 +1,3 @@
+#include "camera.hpp"
+
+SACCADE_PRECOMPILE(SACCADE_CAMERA_PARTS)

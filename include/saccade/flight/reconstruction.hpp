@@ -1,0 +1,247 @@
+// A flight in space from its pixels in one camera or many, in step or not. It runs on the host.
+#pragma once
+
+#include "saccade/flight/detail/lifting/search.hpp"
+#include "saccade/flight/prediction.hpp"
+
+namespace saccade {
+
+/// Gathers the sightings of one flight, and fits it under a motion model, with its bounces and hits.
+class flight_reconstruction {
+ public:
+  /// Positions are in the cameras' world, in metres. Throws if a camera, the model or an option is invalid.
+  flight_reconstruction(std::vector<placed_camera> cameras, const motion_model& model, reconstruction_options options = {})
+      : cameras_(std::move(cameras)), model_(validated(model)), options_(std::move(options)) {
+    require_between("the number of cameras", cameras_.size(), 1, 64);
+    require_between("the number of offsets", options_.offsets.size(), 0, cameras_.size());
+    for (const placed_camera& each : cameras_) {
+      each.camera.validate();
+      each.from_world.validate();
+    }
+    require_finite("topspin", options_.topspin);
+    if (options_.bounce) require_valid(*options_.bounce);
+    if (!std::isnan(options_.ball_radius)) require_positive("ball_radius", options_.ball_radius);
+    if (!std::isnan(options_.pixel_error)) require_positive("pixel_error", options_.pixel_error);
+    for (const double offset : options_.offsets) require_finite("an offset", std::isnan(offset) ? 0 : offset);
+    options_.offsets.resize(cameras_.size(), missing);
+  }
+
+  /// The same in the frame of a rig's left camera.
+  flight_reconstruction(const stereo_rig& rig, const motion_model& model, reconstruction_options options = {})
+      : flight_reconstruction({{rig.left}, {rig.right, validated(rig).right_from_left}}, model, std::move(options)) {}
+
+  /// The most sightings of one flight.
+  static constexpr std::size_t max_sightings = 20'000;
+
+  /// Takes a sighting. They may come in any order. Throws if there is no such camera, or there are too many.
+  void observe(const pixel_sighting& seen) {
+    require_between("a sighting's camera", seen.camera, 0, static_cast<int>(cameras_.size()) - 1);
+    require_between("the number of a flight's sightings", sightings_.size() + 1, 1, max_sightings);
+    sightings_.push_back(seen);
+  }
+
+  /// Forgets the sightings.
+  void reset() { sightings_.clear(); }
+
+  /// The flight that explains the sightings so far.
+  reconstructed_flight solve() const {
+    reconstructed_flight flight{.points = std::vector<reconstructed_point>(sightings_.size()), .offsets = options_.offsets};
+    detail::lifting_problem problem{.cameras = cameras_, .model = model_, .surface = surface(), .topspin = options_.topspin, .ball_radius = options_.ball_radius,
+                                    .pixel_error = options_.pixel_error};
+    problem.model.bounce = {};
+    if (model_.bounce.restitution > 0) problem.restitution_spread = 0.07;
+    std::ranges::copy_if(sightings_, std::back_inserter(problem.sightings), [&](const pixel_sighting& seen) { return is_usable(seen); });
+    std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
+    if (problem.sightings.size() < 4) return flight;
+    const bool rays_meet = synchronise(problem, flight.offsets);
+    const double origin = problem.sightings.front().time;
+    for (pixel_sighting& seen : problem.sightings) {
+      seen.time -= origin;
+      if (!(seen.radius > 0)) seen.radius = missing;
+    }
+    if (!(problem.duration() > 0)) return flight;
+
+    const double noise = detail::roughness(detail::tracks_by_camera(problem.sightings, cameras_.size()));
+    detail::flight_search search{problem};
+    const detail::flight_guess best = search.run(!std::isnan(options_.pixel_error));
+    if (!std::isfinite(best.cost) || is_strained(best) || search.scatter(best) > std::fmax(4 * noise, 1.5 + 3 * std::fmax(options_.pixel_error, 0))) {
+      flight.status = rays_meet ? reconstruction_status::no_fit : reconstruction_status::cameras_disagree;
+      return flight;
+    }
+    describe_flight(problem, best, origin, flight);
+    return flight;
+  }
+
+ private:
+  bool is_usable(const pixel_sighting& seen) const {
+    return std::isfinite(seen.time) && is_finite(cameras_[static_cast<std::size_t>(seen.camera)].camera.ray(seen.pixel));
+  }
+
+  /// A plane alone gets the bounce of a usual ball, and faces away from gravity.
+  std::optional<bounce_surface> surface() const {
+    if (model_.bounce.restitution > 0) return model_.bounce;
+    if (!options_.bounce) return std::nullopt;
+    const double scale = (dot(options_.bounce->normal, model_.gravity) > 0 ? -1 : 1) / norm(options_.bounce->normal);
+    return bounce_surface{.level = {scale * options_.bounce->normal, scale * options_.bounce->offset}, .restitution = 0.82, .friction = 0.2};
+  }
+
+  /// Whether the fit has needed far more spin or drag than the model allows, as it does if gravity is wrong.
+  static bool is_strained(const detail::flight_guess& guess) { return norm(detail::three_at(guess.x, 6)) > 6 || guess.x[9] > 12; }
+
+  /// Puts all sightings on one clock, by where the rays meet. The fit then corrects what is left. Returns whether they do
+  /// meet, as far as that can be told.
+  bool synchronise(detail::lifting_problem& problem, std::vector<double>& offsets) const {
+    const std::vector<pixel_track> tracks = detail::tracks_by_camera(problem.sightings, cameras_.size());
+    const auto first = static_cast<std::size_t>(std::ranges::find_if_not(tracks, &pixel_track::empty) - tracks.begin());
+    if (std::isnan(offsets[first])) offsets[first] = 0;
+    problem.offset_errors.assign(cameras_.size(), 0);
+    bool rays_meet = true;
+    for (std::size_t camera = first + 1; camera < cameras_.size(); ++camera) {
+      if (tracks[camera].empty()) continue;
+      const track_pair pair{cameras_[first], tracks[first], cameras_[camera], tracks[camera]};
+      const bool is_known = !std::isnan(offsets[camera]);
+      const clock_offset found = is_known ? judge_offset(pair, offsets[camera] - offsets[first]) : estimate_offset(pair);
+      rays_meet = rays_meet && !(found.miss > 2);
+      if (is_known) continue;
+      offsets[camera] = offsets[first] + found.offset;
+      problem.offset_errors[camera] = std::fmin(pair.interval(), 0.1);
+    }
+    for (pixel_sighting& seen : problem.sightings) seen.time += offsets[static_cast<std::size_t>(seen.camera)];
+    std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
+    return rays_meet;
+  }
+
+  void describe_flight(const detail::lifting_problem& problem, const detail::flight_guess& best, double origin,
+                       reconstructed_flight& flight) const {
+    const std::vector<double> offsets = flight.offsets;
+    std::vector<std::pair<pixel_sighting, std::size_t>> timed;  // Those without a pixel get a position too.
+    for (std::size_t k = 0; k < sightings_.size(); ++k) {
+      pixel_sighting seen = sightings_[k];
+      seen.time += offsets[static_cast<std::size_t>(seen.camera)] - origin;
+      if (seen.time > -1e-6 && seen.time < problem.duration() + 1e-6) timed.emplace_back(seen, k);
+    }
+    std::ranges::stable_sort(timed, {}, [](const auto& each) { return each.first.time; });
+    const auto bodies_at = [&](const detail::numbers& x) {
+      detail::guessed_path path{problem, best, x};
+      std::vector<motion> bodies;
+      bodies.reserve(timed.size());
+      for (const auto& each : timed) bodies.push_back(path.at(path.time_of(each.first)));
+      return bodies;
+    };
+    const std::vector<motion> bodies = bodies_at(best.x);
+    detail::linear_system system{[&](const detail::numbers& x) { return detail::residuals_of(problem, best, x); }, best.x};
+    system.factor(0);
+    const std::vector<matrix3> covariances = detail::covariances_of(system, best, bodies_at);
+
+    detail::guessed_path path{problem, best, best.x};
+    std::vector<double> doubts;
+    for (std::size_t k = 0; k < timed.size(); ++k) {
+      const auto& [seen, index] = timed[k];
+      const matrix3& covariance = covariances[k];
+      const double error = std::sqrt((covariance.x.x + covariance.y.y + covariance.z.z) / 3);
+      flight.points[index] = {{origin + path.time_of(seen), bodies[k].position, error}, bodies[k].velocity, covariance,
+                              norm(problem.camera_of(seen).project(bodies[k].position) - seen.pixel)};
+      doubts.push_back(std::sqrt(3.0) * error / norm(problem.camera_of(seen).from_world(bodies[k].position)));
+    }
+    if (!(quantile(doubts, 0.5) < most_doubt)) {
+      flight.status = reconstruction_status::depth_unknown;
+      std::ranges::fill(flight.points, reconstructed_point{});
+      return;
+    }
+    path.at(problem.duration());
+    flight.status = reconstruction_status::ok;
+    flight.jolts = path.jolts;
+    for (flight_jolt& jolt : flight.jolts) jolt.time += origin;
+    for (int camera = 0; double& offset : flight.offsets) offset += path.time_of({.camera = camera++, .time = 0});
+    flight.pixel_error = problem.pixel_error;
+    flight.drag = bodies.front().drag;
+    flight.topspin = problem.topspin + model_.spin_spread * best.spin_shares.y * best.x[7];
+    array<detail::numbers, 2> shares{{detail::numbers(best.x.size()), detail::numbers(best.x.size())}};
+    shares[0][9] = model_.drag_spread;
+    shares[1][7] = model_.spin_spread * best.spin_shares.y;
+    flight.air_covariance = matrix<double, 2>::from(
+        [&](int row, int column) { return detail::inner_product(system.whitened(shares[row]), system.whitened(shares[column])); });
+  }
+
+  static constexpr double most_doubt = 0.5;  ///< Of the distance from the camera.
+
+  std::vector<placed_camera> cameras_;
+  motion_model model_;
+  reconstruction_options options_;
+  std::vector<pixel_sighting> sightings_;
+};
+
+namespace detail {
+
+/// Moves the usual drag and topspin to where all flights together are likeliest, by one step of Newton's method. To one
+/// camera, more of either looks much like a flight that comes nearer.
+inline void pool_air(const std::vector<reconstructed_flight>& flights, const motion_model& prior, motion_model& model, double& topspin) {
+  using pair = vectorn<double, 2>;
+  if (prior.drag_spread == 0 || prior.spin_spread == 0) return;
+  const auto weight_for = [](const motion_model& spreads) {
+    return matrix<double, 2>{{{{{{1 / square(spreads.drag_spread), 0}}}, {{{0, 1 / square(flight_guess::topspin_share * spreads.spin_spread)}}}}}};
+  };
+  const matrix<double, 2> weight = weight_for(model);
+  matrix<double, 2> information = weight_for(prior);
+  pair pull = information * pair{{{prior.drag - model.drag, -topspin}}};
+  for (const reconstructed_flight& flight : flights) {
+    if (flight.status != reconstruction_status::ok) continue;
+    pull = pull + weight * pair{{{flight.drag - model.drag, flight.topspin - topspin}}};
+    information = information + weight - weight * flight.air_covariance * weight;
+  }
+  const pair step = solve_positive_definite(information, pull);
+  if (!is_finite(step)) return;
+  model.drag = max(model.drag + step[0], 0.0);
+  topspin += step[1];
+  // One ball's drag changes with its speed and spin.
+  const double variance = solve_positive_definite(information, pair{{{1, 0}}})[0];
+  model.drag_spread = min(prior.drag_spread, std::sqrt(variance + square(0.25 * model.drag + 0.002)));
+}
+
+/// Gives the model a surface on the plane that bounces as the flights do, if there are enough of them.
+inline void pool_bounces(const std::vector<reconstructed_flight>& flights, const plane& level, motion_model& model) {
+  constexpr std::size_t enough = 5;
+  const double scale = (dot(level.normal, model.gravity) > 0 ? -1 : 1) / norm(level.normal);
+  const vec3 normal = scale * level.normal;
+  std::vector<double> restitutions;
+  std::vector<double> frictions;
+  for (const reconstructed_flight& flight : flights) {
+    for (const auto& [time, is_bounce, before, after] : flight.jolts) {
+      if (!is_bounce) continue;
+      const vec3 along = before - dot(before, normal) * normal;
+      restitutions.push_back(-dot(after, normal) / dot(before, normal));
+      frictions.push_back(std::fmin(1 - dot(after, along) / dot(along, along), 1.0));
+    }
+  }
+  if (restitutions.size() < enough) return;
+  model.bounce = {.level = {normal, scale * level.offset},
+                  .restitution = clamp(quantile(restitutions, 0.5), 0.01, 1.0),
+                  .friction = clamp(quantile(frictions, 0.5), 0.0, 0.4)};
+}
+
+}  // namespace detail
+
+/// Reconstructs flights of one kind of ball, seen by the same cameras. What they share is learned from all of them: the
+/// pixels' noise, the drag and the bounce. Throws as a `flight_reconstruction` does.
+inline std::vector<reconstructed_flight> reconstruct_flights(const std::vector<placed_camera>& cameras,
+                                                             const std::vector<std::vector<pixel_sighting>>& sightings,
+                                                             const motion_model& prior, reconstruction_options options = {}) {
+  constexpr int rounds = 3;
+  motion_model model = prior;
+  for (int round = 1;; ++round) {
+    flight_reconstruction lift{cameras, model, options};
+    std::vector<reconstructed_flight> flights;
+    std::vector<double> errors;
+    for (const std::vector<pixel_sighting>& flight : sightings) {
+      lift.reset();
+      for (const pixel_sighting& seen : flight) lift.observe(seen);
+      if (flights.emplace_back(lift.solve()).status == reconstruction_status::ok) errors.push_back(flights.back().pixel_error);
+    }
+    if (round == rounds || errors.size() < 3) return flights;
+    if (std::isnan(options.pixel_error) && quantile(errors, 0.9) < 3 * quantile(errors, 0.1)) options.pixel_error = quantile(errors, 0.5);
+    detail::pool_air(flights, prior, model, options.topspin);
+    if (options.bounce && prior.bounce.restitution == 0) detail::pool_bounces(flights, *options.bounce, model);
+  }
+}
+
+}  // namespace saccade

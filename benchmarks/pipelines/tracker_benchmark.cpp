@@ -1,5 +1,6 @@
 // The flight paper's experiments on rendered throws, and the speed of matching and prediction.
 #include "flight/suite.hpp"
+#include "pipelines/one_camera.hpp"
 #include "pipelines/stages.hpp"
 #include "support/rendered_throw.hpp"
 
@@ -71,6 +72,7 @@ void time_feed(benchmark::State& state, const Backend& backend, int depth) {
 
 void add_benchmarks() {
   add_flight_to_suite();
+  add_one_camera_benchmarks();
   for_each_backend([](const std::string& where, const auto& backend) {
     using enum sc::prediction_method;
     const auto add = [&](const std::string& name, auto body) {

@@ -72,7 +72,8 @@ inline void summarise(const saccade::viewed_ball& ball, saccade::vec3 gravity) {
   const saccade::measured_fall fall = fall_of(ball.reports);
   const double down = dot(fall.acceleration, gravity) / norm(gravity);
   const bool is_off = down + 2 * fall.error < 0.5 * norm(gravity) || down - 2 * fall.error > 1.35 * norm(gravity) ||
-                      norm(cross(fall.across, gravity)) / norm(gravity) - 3 * fall.error > 0.6 * norm(gravity);
+                      norm(cross(fall.across, gravity)) / norm(gravity) - 3 * fall.error > std::max(down, 0.3 * norm(gravity));
+  if (!is_off && std::isfinite(fall.error)) std::fprintf(stderr, "it falls at %.1f m/s²\n", down);
   if (is_off)
     std::fprintf(stderr, "warning: it falls at %.1f m/s², and not at about g. Unless it rolls or spins hard, check --fps, --gravity and --unit\n", down);
 }

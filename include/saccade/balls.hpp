@@ -9,6 +9,8 @@
 #include "saccade/balls/candidate_finder.hpp"
 #include "saccade/balls/crop_planner.hpp"
 #include "saccade/balls/many_views.hpp"
+#include "saccade/balls/shaken_scenery.hpp"
+#include "saccade/balls/streak_fit.hpp"
 #include "saccade/circles.hpp"
 #include "saccade/core.hpp"
 #include "saccade/stereo.hpp"

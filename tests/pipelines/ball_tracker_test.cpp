@@ -128,6 +128,29 @@ TEST_CASE("lost frames are put back, and a hidden ball keeps its prediction", "[
   CHECK(report.lost_frames == 3);
 }
 
+TEST_CASE("a repeated pair is left out, and takes no time", "[pipelines]") {
+  rig_under_test rig;
+  const auto truth = examples::simulate_throw(4);
+  for (std::size_t k = 20; k < 28; ++k) rig.see({.spheres = {{truth[k].position}}, .noise = 0});
+  CHECK(rig.see({.spheres = {{truth[27].position}}, .noise = 0}).status == sc::ball_status::repeated);
+  const sc::ball_report report = rig.see({.spheres = {{truth[28].position}}, .noise = 0});
+  CHECK(error_of(report, truth[28]) < 0.015);
+  CHECK(report.measured.time == Approx(9 * period));
+}
+
+TEST_CASE("round scenery is no ball when the cameras shake", "[pipelines]") {
+  constexpr sc::extent size{512, 512};
+  constexpr sc::extent view{500, 500};
+  const examples::scene small_room{examples::paper_rig(size.width), size};
+  sc::ball_tracker tracker{sc::trajectory_database{test_backend{}}, examples::paper_rig(size.width), view, {.ball = {3, 20}}};
+  sc::tracker_feed<double, test_backend> feed{tracker, view};
+  for (int k = 0; k < 10; ++k) {
+    const sc::pixel_index origin{2 * (k % 2), k % 3};
+    small_room.render_crops({.spheres = {{{0.3, 0, 2}}, {{0.6, 0.2, 1.5}}}, .frame = static_cast<unsigned>(k)}, {origin, origin}, feed.images());
+    CHECK(feed.track(k).status == sc::ball_status::no_ball);
+  }
+}
+
 TEST_CASE("a throw that has ended can be stored, and predicts the next", "[pipelines]") {
   rig_under_test rig;
   const auto truth = examples::simulate_throw(5);

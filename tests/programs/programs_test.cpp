@@ -12,7 +12,7 @@ TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[p
 
   const outcome first = catch_ball(usual);
   REQUIRE(first.status == 0);
-  CHECK(first.output.starts_with("frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z\n0,0,,,,,,,\n"));
+  CHECK(first.output.starts_with("frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty\n0,0,,,,,,,,0,0,\n"));
   CHECK(std::ranges::count(first.output, '\n') == 22);
   CHECK_THAT(first.messages, mentions("backend: "));
   const auto row = first.row(12);
@@ -35,9 +35,8 @@ TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[p
   write_frame(folder / "right/frame7" FRAME_FILE, random_image({40, 30}, 1));
   catch_ball(usual).check_refuses("right/frame7" FRAME_FILE, "40x30");
   std::filesystem::remove(folder / "right/frame7" FRAME_FILE);
-  catch_ball(usual).check_refuses("right", "20 images");
-  std::filesystem::copy_file(folder / "right/frame8" FRAME_FILE, folder / "right/frame99" FRAME_FILE);
-  catch_ball(usual).check_refuses("left/frame7" FRAME_FILE, "missing on one side");
+  CHECK(catch_ball("--radius 4:20").row(7)[4] == Approx(truth[7].position.z).margin(0.01));
+  catch_ball("--radius 4:20 --offset 0 0 0").check_refuses("--offset", "2 cameras");
   CHECK(sc::io::read_file(folder / "throws.csv") == database);
 }
 

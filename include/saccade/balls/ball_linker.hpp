@@ -96,6 +96,7 @@ struct name_balls {
     end.score = min(end.score, end.gain - start_cost / 2);
     end.start = end.motion.mean[0];
     end.travel = 0;
+    end.free_hits = 0;
   }
 
   SACCADE_HOST_DEVICE void name(const frame_clock& clock, int count, scratch& room) const {
@@ -125,7 +126,7 @@ struct name_balls {
     int path = -1;
     for (int rank = paths_per_candidate - 1; rank >= 0; --rank) {
       const path_end& end = lattice->back(0).ends[k * paths_per_candidate + rank];
-      if (end.score > (end.ball >= 0 ? -4 : 0) && end.gain > least_gain && end.has_travelled()) path = k * paths_per_candidate + rank;
+      if (end.score > (end.ball >= 0 ? -4 : 0) && end.gain > least_gain && end.is_ball()) path = k * paths_per_candidate + rank;
     }
     room.paths[k] = path;
     for (int ball = 0; ball < balls; ++ball) room.gains[ball][k] = path < 0 ? -1 : gain_of(ball, lattice->back(0).ends[path], k);

@@ -11,6 +11,7 @@ enum class ball_status : std::uint8_t {
   one_camera,  ///< Something round moves, but the cameras do not both see the ball. There is no position.
   bad_time,    ///< The time is NaN, or not later than the last pair's. No ball was followed.
   measured,
+  repeated,  ///< The frames are the last ones again. There is no position.
 };
 
 /// What the tracker makes of one pair of images. Lengths are in metres, in the left camera's frame.

@@ -49,21 +49,30 @@ class view_joiner {
   view_joiner(const std::vector<camera_footage>& footage, const view_options& options) : footage_(footage), options_(options) {
     for (const camera_footage& own : footage) {
       std::vector<ball_in_view>& balls = balls_.emplace_back(1, ball_in_view{std::vector(own.times.size(), vec2{missing, missing})});
+      const vec2 usual = usual_drift(own.balls);
       for (std::size_t frame = 0; frame < own.times.size(); ++frame) {
         for (const seen_ball& seen : own.balls.frames[frame]) {
           require_between("a ball's id", seen.id, 1, max_balls);
           while (std::ssize(balls) < seen.id) balls.push_back({std::vector(own.times.size(), vec2{missing, missing})});
-          balls[static_cast<std::size_t>(seen.id - 1)].pixels[frame] = seen.centre.as<double>();
+          balls[static_cast<std::size_t>(seen.id - 1)].pixels[frame] = seen.place.as<double>() - usual;
         }
       }
       pixel_track frames;
       for (const double time : own.times) frames.push_back({time, {}});
       clocks_.push_back({own.times, balls[0].pixels, std::isnan(frames.interval()) ? 1 : frames.interval()});
+      clocks_.back().noise = std::fmin(std::fmax(clocks_.back().track_of(balls[0].pixels).roughness(), 0.05), 1e3);
+      mend_strides({&clocks_.back()}, {0});
       cameras_.push_back(own.camera);
     }
-    mend_strides(clocks_);
     timings_.resize(footage.size(), {.offset = {.offset = std::isnan(footage[0].offset) ? 0 : footage[0].offset, .error = 0}});
     for (std::size_t camera = 1; camera < footage.size(); ++camera) synchronise(camera);
+    std::vector<camera_clock*> clocks;
+    std::vector<double> offsets;
+    for (std::size_t camera = 0; camera < footage.size(); ++camera) {
+      clocks.push_back(&clocks_[camera]);
+      offsets.push_back(timings_[camera].offset.offset);
+    }
+    mend_strides(clocks, offsets);
     for (std::size_t camera = 0; camera < footage.size(); ++camera) settle(camera);
   }
 
@@ -73,7 +82,7 @@ class view_joiner {
   ball_report report(std::size_t frame, std::size_t ball) const {
     const double time = clocks_[0].times[frame] + timings_[0].offset.offset;
     ball_report report{.measured = {time}};
-    if (clocks_[0].slips[frame] < 0) return {.status = ball_status::bad_time, .measured = {time}};
+    if (clocks_[0].slips[frame] < 0) return {.status = ball_status::repeated, .measured = {time}};
     std::vector<vec2> pixels(cameras_.size(), {missing, missing});
     std::vector<vec2> radii = pixels;
     // The other cameras can do without the first one, if there are two more.
@@ -99,6 +108,15 @@ class view_joiner {
   }
 
  private:
+  /// A camera that shakes is taken to have been calibrated where it mostly points.
+  static vec2 usual_drift(const ball_paths& paths) {
+    array<std::vector<double>, 2> drifts;
+    for (const std::vector<seen_ball>& balls : paths.frames) {
+      for (int k = 0; k < 2 * std::ssize(balls); ++k) drifts[k % 2].push_back((balls.begin()[k / 2].place - balls.begin()[k / 2].centre)[k % 2]);
+    }
+    return {quantile(drifts[0], 0.5), quantile(drifts[1], 0.5)};
+  }
+
   track_pair pair_of(std::size_t camera) const {
     return {cameras_[0], clocks_[0].track_of(clocks_[0].pixels), cameras_[camera], clocks_[camera].track_of(clocks_[camera].pixels)};
   }
@@ -123,6 +141,8 @@ class view_joiner {
     clocks_[0].pixels = balls_[0][best.first].pixels;
     clocks_[camera].pixels = balls_[camera][best.second].pixels;
     for (int round = 0; round < 16 && mend_rays(clocks_[0], clocks_[camera], pair_of(camera), found.offset); ++round) found = find();
+    // An offset that does not bring the rays together has only made up for a calibration that does not fit.
+    if (std::isnan(given) && !(found.miss <= options_.max_reprojection_error)) found = judge_offset(pair_of(camera), 0);
     found.offset += timings_[0].offset.offset;
     timings_[camera].offset = found;
   }

@@ -1,6 +1,7 @@
 // Tells a new thing from a piece of the background that has only shifted.
 #pragma once
 
+#include "saccade/balls/sighting.hpp"
 #include "saccade/core/team.hpp"
 
 namespace saccade {
@@ -26,6 +27,47 @@ SACCADE_HOST_DEVICE float unexplained_share(const auto& team, const auto& gap_at
     if (shift == pixel_index{}) unshifted = sum;
   }
   return (team_min(team, least) + 1) / (team_sum(team, unshifted) + 1);
+}
+
+namespace detail {
+
+/// A team takes a crop.
+template <class Space>
+struct doubt_sightings {
+  static constexpr int team_size = 64;
+  image_view<const std::uint8_t, Space> crops;
+  crop_layout layout;
+  image_view<const std::uint16_t, Space> background;
+  ball_sighting* sightings;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int crop) const {
+    if (sightings[crop].quality == 0) return;
+    const vec2f origin = layout.origins[crop].as<float>();
+    const vec2f centre = sightings[crop].in_image.centre.as<float>() - origin;
+    const auto radius = static_cast<float>(sightings[crop].in_image.radius);
+    const auto level = [](const auto& pixels, vec2f point, int image) {
+      return static_cast<float>(pixels(clamp(static_cast<int>(point.x + 0.5F), 0, pixels.width() - 1),
+                                       clamp(static_cast<int>(point.y + 0.5F), 0, pixels.height() - 1), image));
+    };
+    const float share = unexplained_share(team, [&](vec2f offset, vec2f shift) {
+      const vec2f point = centre + (radius + 1) * offset;
+      return abs(level(crops, point, crop) - level(background, origin + point + shift, crop / layout.per_camera) / 256);
+    });
+    if (team.leads() && share < 0.55F) sightings[crop].quality = 0;
+  }
+};
+
+}  // namespace detail
+
+/// Enqueues taking back the sightings of round things that the `background` of their camera has too, a few pixels
+/// away. Throws unless there is a sighting for each crop, and a background for each camera.
+template <backend Backend>
+void drop_shaken_scenery(const Backend& backend, image_view<const std::uint8_t, space_of<Backend>> crops, const crop_layout& layout,
+                         image_view<const std::uint16_t, space_of<Backend>> background, span<ball_sighting, space_of<Backend>> sightings) {
+  require_equal("the number of sightings", sightings.size(), crops.batch());
+  require_equal("the number of crops", crops.batch(), background.batch() * layout.per_camera);
+  backend.for_each_team(crops.batch(), detail::doubt_sightings<space_of<Backend>>{
+                                           .crops = crops, .layout = layout, .background = background, .sightings = sightings.data()});
 }
 
 }  // namespace saccade

@@ -53,7 +53,12 @@ class flight_reconstruction {
     std::ranges::copy_if(sightings_, std::back_inserter(problem.sightings), [&](const pixel_sighting& seen) { return is_usable(seen); });
     std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
     if (problem.sightings.size() < 4) return flight;
-    const bool rays_meet = synchronise(problem, flight.offsets);
+    const double noise = detail::roughness(detail::tracks_by_camera(problem.sightings, cameras_.size()));
+    const double most_miss = 1.5 + 3 * std::fmax(std::fmax(noise, options_.pixel_error), 0.0);
+    if (synchronise(problem, flight.offsets) > most_miss) {
+      flight.status = reconstruction_status::cameras_disagree;
+      return flight;
+    }
     const double origin = problem.sightings.front().time;
     for (pixel_sighting& seen : problem.sightings) {
       seen.time -= origin;
@@ -61,11 +66,10 @@ class flight_reconstruction {
     }
     if (!(problem.duration() > 0)) return flight;
 
-    const double noise = detail::roughness(detail::tracks_by_camera(problem.sightings, cameras_.size()));
     detail::flight_search search{problem};
     const detail::flight_guess best = search.run(!std::isnan(options_.pixel_error));
-    if (!std::isfinite(best.cost) || is_strained(best) || search.scatter(best) > std::fmax(4 * noise, 1.5 + 3 * std::fmax(options_.pixel_error, 0))) {
-      flight.status = rays_meet ? reconstruction_status::no_fit : reconstruction_status::cameras_disagree;
+    if (!std::isfinite(best.cost) || is_strained(best) || search.scatter(best) > most_miss) {
+      flight.status = reconstruction_status::no_fit;
       return flight;
     }
     describe_flight(problem, best, origin, flight);
@@ -88,27 +92,27 @@ class flight_reconstruction {
   /// Whether the fit has needed far more spin or drag than the model allows, as it does if gravity is wrong.
   static bool is_strained(const detail::flight_guess& guess) { return norm(detail::three_at(guess.x, 6)) > 6 || guess.x[9] > 12; }
 
-  /// Puts all sightings on one clock, by where the rays meet. The fit then corrects what is left. Returns whether they do
-  /// meet, as far as that can be told.
-  bool synchronise(detail::lifting_problem& problem, std::vector<double>& offsets) const {
+  /// Puts all sightings on one clock, by where the rays meet. The fit then corrects what is left. Returns by how many
+  /// pixels they then usually miss, in the worst camera.
+  double synchronise(detail::lifting_problem& problem, std::vector<double>& offsets) const {
     const std::vector<pixel_track> tracks = detail::tracks_by_camera(problem.sightings, cameras_.size());
     const auto first = static_cast<std::size_t>(std::ranges::find_if_not(tracks, &pixel_track::empty) - tracks.begin());
     if (std::isnan(offsets[first])) offsets[first] = 0;
     problem.offset_errors.assign(cameras_.size(), 0);
-    bool rays_meet = true;
+    double miss = 0;
     for (std::size_t camera = first + 1; camera < cameras_.size(); ++camera) {
       if (tracks[camera].empty()) continue;
       const track_pair pair{cameras_[first], tracks[first], cameras_[camera], tracks[camera]};
       const bool is_known = !std::isnan(offsets[camera]);
       const clock_offset found = is_known ? judge_offset(pair, offsets[camera] - offsets[first]) : estimate_offset(pair);
-      rays_meet = rays_meet && !(found.miss > 2);
+      miss = std::fmax(miss, found.miss);
       if (is_known) continue;
       offsets[camera] = offsets[first] + found.offset;
       problem.offset_errors[camera] = std::fmin(pair.interval(), 0.1);
     }
     for (pixel_sighting& seen : problem.sightings) seen.time += offsets[static_cast<std::size_t>(seen.camera)];
     std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
-    return rays_meet;
+    return miss;
   }
 
   void describe_flight(const detail::lifting_problem& problem, const detail::flight_guess& best, double origin,
@@ -159,8 +163,8 @@ class flight_reconstruction {
     array<detail::numbers, 2> shares{{detail::numbers(best.x.size()), detail::numbers(best.x.size())}};
     shares[0][9] = model_.drag_spread;
     shares[1][7] = model_.spin_spread * best.spin_shares.y;
-    flight.air_covariance = matrix<double, 2>::from(
-        [&](int row, int column) { return detail::inner_product(system.whitened(shares[row]), system.whitened(shares[column])); });
+    for (detail::numbers& each : shares) each = system.whitened(each);
+    for (int k = 0; k < 4; ++k) flight.air_covariance[k / 2][k % 2] = detail::inner_product(shares[k / 2], shares[k % 2]);
   }
 
   static constexpr double most_doubt = 0.5;  ///< Of the distance from the camera.

@@ -68,12 +68,23 @@ ball_paths find_balls(const Backend& backend, const colour_recording& recording,
       spot.learn(frame);
     }
     std::vector<spotted_frame> frames;
-    for (int index = 0; index < count; ++index) {
-      copy(backend, recording.read(index), frame);
-      spot(frame, candidates, colours);
-      frames.push_back({recording.numbers[static_cast<std::size_t>(index)], candidates.to_host()});
+    std::vector<std::size_t> sources;  // A frame that repeats the one before it has that one's balls.
+    image<colour<std::uint8_t>> before{{}, {}};
+    for (const double number : recording.numbers) {
+      image<colour<std::uint8_t>> pixels = recording.read(static_cast<int>(sources.size()));
+      const auto bytes = static_cast<std::size_t>(3 * pixels.extent().area());
+      if (pixels.extent() != before.extent() || std::memcmp(pixels.data(), before.data(), bytes) != 0) {
+        copy(backend, pixels, frame);
+        spot(frame, candidates, colours);
+        frames.push_back({number - static_cast<double>(sources.size() - frames.size()), candidates.to_host()});
+      }
+      sources.push_back(frames.size() - 1);
+      before = std::move(pixels);
     }
-    return choose_balls(std::move(frames), search);
+    const ball_paths chosen = choose_balls(std::move(frames), search);
+    ball_paths paths{.frames = {}, .colours = chosen.colours};
+    for (const std::size_t source : sources) paths.frames.push_back(chosen.frames[source]);
+    return paths;
   };
   // A second search finds the balls that have a colour of their own in hands and before players too.
   ball_paths paths = search_with(search.colours);

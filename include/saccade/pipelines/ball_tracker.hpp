@@ -191,6 +191,7 @@ void ball_tracker<Backend, Pixel, Finder, Planner>::operator()(pair_view frames,
   const grey_view grey = in_grey_levels(crops_, plan_.layout());
   find_.prepare(backend_, grey);
   find_(grey, crop_foreground_, plan_.layout(), sightings_);
+  drop_shaken_scenery(backend_, grey, plan_.layout(), background_.background(), sightings_);
   // What follows keeps only a few of the GPU's processors busy, so the background learns beside it. It is enqueued
   // last, or it would take them all first.
   beside_.wait_for(backend_);

@@ -25,6 +25,26 @@ struct pixel_track : std::vector<timed_pixel> {
     return quantile(steps, 0.5);
   }
 
+  /// The third difference of four pixels, from `first` on. For noise alone it is as large as a pixel's error.
+  vec2 jerk(std::size_t first) const {
+    vec2 sum{};
+    double squares = 0;
+    for (std::size_t k = first; k < first + 4; ++k) {
+      double weight = 1;
+      for (std::size_t other = first; other < first + 4; ++other) weight /= other == k ? 1 : (*this)[k].time - (*this)[other].time;
+      sum = sum + weight * (*this)[k].pixel;
+      squares += square(weight);
+    }
+    return sum / std::sqrt(squares);
+  }
+
+  /// The standard error of a pixel along an axis, by those. A kink spoils only a few of them. NaN for under four pixels.
+  double roughness() const {
+    std::vector<double> sizes;
+    for (std::size_t first = 0; first + 4 <= size(); ++first) sizes.push_back(norm(jerk(first)));
+    return quantile(sizes, 0.4);  // Where Rayleigh's distribution has its sigma.
+  }
+
   /// The pixel at any time, on the cubic through its neighbours. It is NaN in a gap of more than 2.5 intervals, and
   /// more than a tenth of one beyond the ends.
   vec2 at(double time, double interval) const {

@@ -183,6 +183,7 @@ struct move_colours : colour_runs<Space> {
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     if (!views[image].has_moved) return;
     const auto to_source = (only_copies ? homography{} : views[image].to_previous).in_floats();
+    constexpr std::uint16_t unknown_level = colour_planes<std::uint16_t, Space>::unknown;
     const extent size = source.planes.extent();
     for (int x = index * this->run; x < min((index + 1) * this->run, size.width); ++x) {
       const vec2f from = to_source(pixel_index{x, y}.as<float>()) + vec2f{0.5F, 0.5F};
@@ -190,7 +191,7 @@ struct move_colours : colour_runs<Space> {
                              from.y < static_cast<float>(size.height);
       const pixel_index at = is_inside ? from.as<int>() : pixel_index{};
       for (int plane = 0; plane < 4; ++plane)
-        target(x, y, image, plane) = is_inside ? source(at.x, at.y, image, plane) : std::uint16_t{source.unknown};
+        target(x, y, image, plane) = is_inside ? source(at.x, at.y, image, plane) : unknown_level;
     }
   }
 };

@@ -13,7 +13,7 @@ struct path_lattice {
     int candidates = 0;
     array<path_end, paths_per_frame> ends;
   };
-  static constexpr int depth = longest_step + 1;
+  static constexpr int depth = longest_gap + 1;
 
   array<frame, depth> frames;
   int newest = 0;  ///< The frame that is being filled.
@@ -23,7 +23,7 @@ struct path_lattice {
 };
 
 struct path_scratch {
-  static constexpr int sources = longest_step * max_candidates;
+  static constexpr int sources = longest_gap * max_candidates;
   array<std::uint64_t, sources + 1> keys;  ///< Of the best way from each earlier candidate, and of a new start.
   best_keys<paths_per_candidate> best;
 };
@@ -32,7 +32,7 @@ struct path_scratch {
 /// with the score `base`. An old one keeps the share `memory` of what it has earned beyond that.
 SACCADE_HOST_DEVICE void extend_paths(const auto& team, path_lattice& lattice, double number, const ball_candidate& seen,
                                       int index, float looks, float base, float memory, path_scratch& scratch) {
-  constexpr int new_start = longest_step * paths_per_frame;
+  constexpr int new_start = longest_gap * paths_per_frame;
   constexpr float hopeless = -16;  // Below a new start, from which a path will hardly recover.
   const auto kept = [&](float score) { return score > base ? base + memory * (score - base) : score; };
   const auto frames_since = [&](int step) { return static_cast<float>(number - lattice.back(step).number); };

@@ -8,7 +8,7 @@
 namespace saccade::detail {
 
 /// A ball may go unseen for one frame less than this within a path.
-inline constexpr int longest_step = 6;
+inline constexpr int longest_gap = 6;
 /// The best so many paths to each candidate are kept, since the best of them may not be the one that goes on.
 inline constexpr int paths_per_candidate = 3;
 inline constexpr int paths_per_frame = paths_per_candidate * max_candidates;
@@ -30,12 +30,15 @@ struct path_end {
   float rim = 0;     ///< A running mean, like the next.
   float solitude = 0;
   int hits = 0;
+  int free_hits = 0;  ///< Those in which it was joined to nothing, or faster than a limb of its size.
   int previous = -1;  ///< The index of the path that it continues among its frame's, or -1,
   int step = 0;       ///< and how many frames ago that was.
   int ball = -1;      ///< For a live linker: the ball that it or its forebear was last given to.
 
   /// Whether it has gone further than a head that nods or a leaf in the wind.
   SACCADE_HOST_DEVICE bool has_travelled() const { return hits > 2 && travel > (rim > 0.8F ? 1.5F : 6 - 3 * solitude); }
+  /// A hand may be round and travel far, but it never leaves its arm.
+  SACCADE_HOST_DEVICE bool is_ball() const { return has_travelled() && free_hits > 2; }
 };
 
 /// What is known of a ball's colour.
@@ -73,7 +76,7 @@ SACCADE_HOST_DEVICE inline float error_of(const ball_candidate& seen) {
 SACCADE_HOST_DEVICE inline path_end start_path(const ball_candidate& seen, float looks) {
   const path_model model{.speed = 2 * seen.radius + 2 * norm(seen.streak) + 5, .noise = error_of(seen)};
   return {.score = min(looks, 2.0F) - start_cost, .gain = looks, .motion = model.start(seen.place), .radius = seen.radius,
-          .colour = seen.colour, .start = seen.place, .rim = seen.rim, .solitude = seen.solitude, .hits = 1};
+          .colour = seen.colour, .start = seen.place, .rim = seen.rim, .solitude = seen.solitude, .hits = 1, .free_hits = seen.solitude > 0.5F ? 1 : 0};
 }
 
 /// One way to go on from a path's end to a candidate.
@@ -127,6 +130,8 @@ class path_step {
     next.rim += share * (seen_.rim - next.rim);
     next.solitude += share * (seen_.solitude - next.solitude);
     next.travel = max(next.travel, norm(seen_.place - next.start) / next.radius);
+    const bool darts = flying_ > jolted_ && seen_.quality > 0.6F && norm(stride_) > 4 * frames_ * seen_.radius;
+    next.free_hits += (seen_.solitude > 0.5F && seen_.quality > 0.5F) || darts ? 1 : 0;
     next.previous = previous;
     next.step = step_;
     return next;

@@ -43,7 +43,7 @@ inline std::vector<stretch> best_stretches(const std::vector<spotted_frame>& fra
     for (int k = 0; k < newest.candidates * paths_per_candidate; ++k) {
       const path_end& end = newest.ends[k];
       links[frame].push_back({end.previous, end.step, end.motion.mean[1]});
-      if (!end.has_travelled() || end.score <= best) continue;
+      if (!end.is_ball() || end.score <= best) continue;
       best = end.score;
       last_of[frame] = k;
     }

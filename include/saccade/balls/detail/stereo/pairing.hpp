@@ -109,6 +109,8 @@ struct report_ball {
 
     if (!in_order) {
       result.status = ball_status::bad_time;
+    } else if (tracks.is_repeat()) {
+      result.status = ball_status::repeated;
     } else if (ball != nullptr && ball->misses == 0) {
       result.status = ball_status::measured;
       result.measured = {now, ball->latest.position, ball->latest.error};

@@ -81,12 +81,20 @@ class track_set {
   /// Whether the latest frame had a ball for which no track was free.
   SACCADE_HOST_DEVICE bool is_crowded() const { return is_crowded_; }
   /// The true time of a frame that is stamped `time`, as far as is known.
-  SACCADE_HOST_DEVICE double true_time(double time, double period) const { return time + lost_frames_ * period; }
+  SACCADE_HOST_DEVICE double true_time(double time, double period) const { return time + (lost_frames_ - repeated_frames_) * period; }
   SACCADE_HOST_DEVICE double interval_until(double now) const { return started_ ? now - time_ : 0; }
+
+  /// Whether the latest frame was the one before it again. It has changed no track.
+  SACCADE_HOST_DEVICE bool is_repeat() const { return is_repeat_; }
 
   /// Takes a frame's balls, and returns its true time. It must be one that the set `accepts`.
   SACCADE_HOST_DEVICE double update(stereo_ball* balls, int count, double stamp, double period, double max_speed,
                                     const ballistic_options& options) {
+    is_repeat_ = repeats(balls, count);
+    if (is_repeat_) {
+      ++repeated_frames_;
+      return true_time(stamp, period);
+    }
     if (period > 0) lost_frames_ += frames_lost(balls, count, true_time(stamp, period), period, options);
     const double now = true_time(stamp, period);
     const double interval = interval_until(now);
@@ -112,6 +120,18 @@ class track_set {
   }
 
  private:
+  /// Whether the leader, which moves by far more than that, is where it was to a fiftieth of its error.
+  SACCADE_HOST_DEVICE bool repeats(const stereo_ball* balls, int count) const {
+    const track* const ball = leader();
+    if (ball == nullptr || ball->misses > 0 || ball->fit.count() < 3) return false;
+    bool found = false;
+    for (int k = 0; k < count; ++k) {
+      const vec3 step = balls[k].position - ball->latest.position;
+      found = found || dot(step, step) < square(0.02 * ball->latest.error);
+    }
+    return found && ball->fast();
+  }
+
   /// A recorder that drops frames stamps the next ones too early, so the ball seems to jump ahead along its path by a
   /// whole number of frames.
   SACCADE_HOST_DEVICE int frames_lost(const stereo_ball* balls, int count, double now, double period,
@@ -152,6 +172,13 @@ class track_set {
       hopeful |= 1U << row;
     }
     if (hopeful == 0) return false;
+    if (count == 1 && (hopeful & (hopeful - 1)) == 0) {  // The usual case, which is worth its own few instructions.
+      const int row = lowest_bit(hopeful);
+      if (fits[row][0] <= 0) return false;
+      take(tracks_[row], balls, count, 0, options);
+      served |= hopeful;
+      return false;
+    }
     const auto cost = [&](int row, int column) {
       return (hopeful >> row & 1) != 0 && fits[row][column] > 0 ? -fits[row][column] : 1;
     };
@@ -241,6 +268,8 @@ class track_set {
   int leader_ = -1;
   int last_id_ = 0;
   int lost_frames_ = 0;
+  int repeated_frames_ = 0;
+  bool is_repeat_ = false;
   bool started_ = false;
   bool is_crowded_ = false;
   double time_ = 0;

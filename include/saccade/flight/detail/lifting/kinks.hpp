@@ -16,25 +16,11 @@ inline std::vector<pixel_track> tracks_by_camera(const std::vector<pixel_sightin
   return tracks;
 }
 
-/// The standard error of a pixel along an axis, from third differences, of which a kink spoils only a few. It is NaN
-/// for tracks of under four pixels.
+/// That of the roughest track.
 inline double roughness(const std::vector<pixel_track>& tracks) {
-  std::vector<double> sizes;
-  for (const pixel_track& track : tracks) {
-    for (std::size_t first = 0; first + 4 <= track.size(); ++first) {
-      vec2 sum{};
-      double squares = 0;
-      for (std::size_t k = first; k < first + 4; ++k) {
-        double weight = 1;
-        for (std::size_t other = first; other < first + 4; ++other) weight /= other == k ? 1 : track[k].time - track[other].time;
-        sum = sum + weight * track[k].pixel;
-        squares += square(weight);
-      }
-      sizes.push_back(norm(sum) / std::sqrt(squares));
-    }
-  }
-  constexpr double rayleigh_quantile = 1.01;  // At a share of 0.4.
-  return quantile(sizes, 0.4) / rayleigh_quantile;
+  double most = missing;
+  for (const pixel_track& track : tracks) most = std::fmax(most, track.roughness());
+  return most;
 }
 
 /// By how much a kink at `time` lowers the squared misses of a parabola through the pixels around it.

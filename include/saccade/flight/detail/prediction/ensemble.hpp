@@ -127,6 +127,7 @@ struct fit_bodies {
     const int stride = member < 0 ? 1 : divide_up(count, most_samples);
     const int first = member < 0 ? progress.filtered : (count - 1) % stride;
     kalman_filter filter = member < 0 && first > 0 ? progress.filter : kalman_filter{};
+    if (member < 0 && first == 0) progress.check = {};
     for (int k = first; k < count; k += stride) {
       observation sample = flight.history[k];
       if (member >= 0) {
@@ -135,7 +136,8 @@ struct fit_bodies {
             *flight.job.database.origin +
             progress.future.paths[member].at(flight.job.database, place.step, place.fraction).as<double>();
       }
-      filter.observe(sample, model);
+      const bool is_taken = filter.observe(sample, model) != observation_outcome::ignored;
+      if (is_taken && member < 0 && rules.checks_itself()) progress.check.note(filter, model);
     }
     const motion_estimate& latest = filter.estimate();
     const motion body =
@@ -143,12 +145,7 @@ struct fit_bodies {
     (member < 0 ? progress.future.body : progress.future.replicas[member]) = body;
     if (member >= 0) return;
 
-    // The acceleration's variance, summed over the axes: spin × velocity gets two thirds of the spin's variance times
-    // the speed squared, and drag adds its own times the speed to the fourth.
-    const double squared_speed = dot(body.velocity, body.velocity);
-    const double acceleration_error =
-        std::sqrt(squared_speed * (2 * latest.variance(6, 3) / 3 + squared_speed * latest.variance(9, 1)) / 3);
-    progress.future.standard_errors = {latest.position_error(), latest.velocity_error(), acceleration_error};
+    progress.future.standard_errors = standard_errors_of(latest);
     flight.compare_with(model);
     progress.filter = filter;
     progress.filtered = count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/flight/detail/prediction/disagreement.hpp"
+#include "saccade/flight/detail/prediction/self_check.hpp"
 #include "saccade/flight/detail/prediction/stored_path.hpp"
 #include "saccade/flight/kalman.hpp"
 #include "saccade/flight/prediction.hpp"
@@ -30,6 +31,7 @@ struct flight_progress {
   disagreement disagreements;
   int filtered;  ///< How many observations the filter has been shown. It catches up when it is needed.
   bool lacks_body;
+  self_check check;
   kalman_filter filter;
   ensemble future;
 };
@@ -139,6 +141,9 @@ struct prediction_rules {
   bool falls_back;  ///< To `physics`, where nothing matches well.
   double horizon;
   flight_model model;
+
+  /// Whether the uncertainty has not been learned, and is not being learned.
+  SACCADE_HOST_DEVICE bool checks_itself() const { return model.of(method).widens && std::isnan(model.of(method).typical_error); }
 };
 
 }  // namespace saccade::detail

@@ -126,10 +126,8 @@ class forecast {
   SACCADE_HOST_DEVICE double rough_uncertainty(double ahead) const {
     if (future_.method == prediction_method::rates) return future_.mismatch * (database_.step + ahead);
     if (!future_.has_body()) return 2 * future_.mismatch * (1 + 2 * ahead / seen_);
-    constexpr double radius_in_sigmas = 2.5;  // It holds 90% of a Gaussian in three dimensions.
-    // The state's errors are carried ahead, and turbulence adds the variance q² t³ / 3 of an integrated random walk.
-    const double carried = dot(future_.standard_errors, vec3{1, ahead, square(ahead) / 2});
-    return radius_in_sigmas * std::sqrt(square(carried) + square(rules_.model.motion.turbulence * ahead) * ahead / 3);
+    const double radius = radius_by_model(rules_.model.motion, future_.standard_errors, ahead);
+    return rules_.checks_itself() ? max(flight_.progress->check.factor() * radius, 1.5 * future_.standard_errors.x) : radius;
   }
 
   SACCADE_HOST_DEVICE prediction described(const parabola& state) const {

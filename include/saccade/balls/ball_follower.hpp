@@ -42,6 +42,10 @@ struct expected_ball {
   }
 };
 
+struct no_listener {
+  SACCADE_HOST_DEVICE void operator()(const observation& /*measured*/, bool /*begins_flight*/) const {}
+};
+
 /// Pairs the sightings whose rays meet and whose sizes agree, keeps a track for each of up to six round things, and
 /// reports the one that flies best.
 template <backend Backend>
@@ -55,13 +59,15 @@ class ball_follower {
 
   /// Enqueues the work on one pair: as many sightings from the left camera as then follow from the right, and at most
   /// `crops_per_camera`. The report gets all but its crossing. It is `crowded` too if the `regions` have overflowed.
+  /// A `listener`, such as a predictor's `intake()`, is called with what `measured()` and `begins_flight()` then hold.
+  template <class Listener = no_listener>
   void operator()(span<const ball_sighting, space> sightings, per_frame<double, space> time,
-                  span<ball_report, space> report, checked<list_view<const region, space>> regions = {}) {
+                  span<ball_report, space> report, checked<list_view<const region, space>> regions = {}, const Listener& listener = {}) {
     time.require_live(state_.backend(), "the time");
     require_between("the number of sightings", sightings.size(), 2, 2 * crops_per_camera);
     require_equal("the remainder of the sightings by 2", sightings.size() % 2, 0);
     state_.backend().for_each_team(1,
-                                   detail::report_ball<space>{.rig = rig_,
+                                   detail::report_ball<Listener, space>{.rig = rig_,
                                                               .ballistics = {options_.gravity},
                                                               .max_reprojection_error = options_.max_reprojection_error,
                                                               .max_speed = options_.max_speed,
@@ -71,7 +77,7 @@ class ball_follower {
                                                               .per_camera = static_cast<int>(sightings.size() / 2),
                                                               .regions = regions,
                                                               .state = state_.data(),
-                                                              .report = only_element(report)});
+                                                              .report = only_element(report), .listener = listener});
   }
 
   /// For a `crop_planner`, before the pair of that time.

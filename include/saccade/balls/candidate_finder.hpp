@@ -36,7 +36,7 @@ class candidate_finder {
     saccade::fill(backend, probes_, 0);
     const int rows = divide_up(scene.steady.height(), plan_.stride(plan_.first_radius));
     backend.for_each_team(plan_.sizes * rows, detail::probe_discs<space>{
-                                                  .scene = scene, .colours = colours, .plan = plan_, .rows = rows, .best = probes_});
+                                                  .scene = scene, .changed = masks.images(1), .colours = colours, .plan = plan_, .rows = rows, .best = probes_});
     backend.for_each_team(detail::seed_kinds, detail::choose_seeds<space>{.scene = scene,
                                                                           .regions = regions_,
                                                                           .probes = probes_,

@@ -12,7 +12,7 @@ namespace saccade {
 SACCADE_HOST_DEVICE float unexplained_share(const auto& team, const auto& gap_at) {
   constexpr int reach = 3;
   constexpr int shifts = 2 * reach + 1;
-  constexpr int side = 7;
+  constexpr int side = 5;
   float least = static_cast<float>(infinity);
   float unshifted = 0;
   for (const int k : team.share(shifts * shifts)) {

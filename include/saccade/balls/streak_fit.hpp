@@ -89,7 +89,8 @@ inline swept_disc fit_streak(const std::vector<backed_pixel>& pixels, const swep
       const vec3 miss = (seen - behind) / noise - cover * contrast;
       misfit += std::log1p(dot(miss, miss) / 12);
       if (cover == 0 || cover == 1) continue;
-      const auto slopes = vectorn<double, 4>::from([&](int term) { return (nudged[term].cover(place) - cover) / nudges[term]; });
+      vectorn<double, 4> slopes{};
+      for (int term = 0; term < 4; ++term) slopes[term] = (nudged[term].cover(place) - cover) / nudges[term];
       for (int channel = 0; channel < 3; ++channel)
         sums = sums + sums.of(contrast[channel] * slopes, miss[channel], 1 / (1 + dot(miss, miss) / 12));
     }

@@ -20,20 +20,24 @@ struct restart_flights {
   }
 };
 
-template <class Space>
-struct admit_observation {
+struct flight_intake {
   followed_flight flights;
-  per_frame<observation, Space> incoming;
-  per_frame<bool, Space> begins_flight;
 
-  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const {
-    const bool begins = *begins_flight;
-    const observation sample = *incoming;
+  SACCADE_HOST_DEVICE void operator()(const observation& sample, bool begins_flight) const {
     flights.edit([&](const followed_flight& flight) {
-      if (begins) flight.restart(-1);
+      if (begins_flight) flight.restart(-1);
       if (flight.admit(sample)) flight.reopen();
     });
   }
+};
+
+template <class Space>
+struct admit_observation {
+  flight_intake take;
+  per_frame<observation, Space> incoming;
+  per_frame<bool, Space> begins_flight;
+
+  SACCADE_HOST_DEVICE void operator()(int /*x*/, int /*y*/, int /*z*/) const { take(*incoming, *begins_flight); }
 };
 
 template <class Space>
@@ -102,9 +106,14 @@ class basic_flight_predictor {
   /// The same for an observation in the backend's memory, after a `reset()` if `begins_flight` is true.
   void observe(per_frame<observation, space> sample, per_frame<bool, space> begins_flight = false) {
     sample.require_live(backend(), "the observation");
-    require_equal("the batch of a predictor that is given single observations", batch(), 1);
     backend().for_each(
-        {}, detail::admit_observation<space>{.flights = view(), .incoming = sample, .begins_flight = begins_flight});
+        {}, detail::admit_observation<space>{.take = intake(), .incoming = sample, .begins_flight = begins_flight});
+  }
+
+  /// A functor that does the same when one thread of your own task calls it as (sample, begins_flight), and so spares a launch.
+  detail::flight_intake intake() {
+    require_equal("the batch of a predictor that is given single observations", batch(), 1);
+    return {view()};
   }
 
   /// Takes a list of further observations for each flight of the batch.

@@ -1,6 +1,8 @@
 // Background subtraction in colour, which tells shadows, learns what flickers, and can follow a camera that moves.
 #pragma once
 
+#include <algorithm>
+
 #include "saccade/foreground/detail/colour_tasks.hpp"
 #include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/pointwise.hpp"
@@ -28,17 +30,18 @@ class background_model<Backend, colour<std::uint8_t>> {
   /// `frame_steadier` has made, pass its `view()`, or a view for each of the batch. Throws if a size is wrong.
   void operator()(frame_view frames, mask_view<space> foreground, span<const steady_view, space> views = {}) {
     subtract(frames, foreground, views);
+    find_ghosts(cameras_.backend(), frames);
     learn(cameras_.backend(), frames);
   }
 
-  /// The two halves of that. The second may run `on` a fork of the backend, beside whatever reads the masks.
+  /// The three steps of that. The later ones may run `on` a fork of the backend, and only the last changes the background.
   void subtract(frame_view frames, mask_view<space> foreground, span<const steady_view, space> views = {}) {
     require_same_size("the frame", frames, contrast_);
     require_same_size("the foreground", foreground, frames);
     if (frames.empty()) return;
     const Backend& backend = cameras_.backend();
-    if (views.size() > 0) {
-      require_equal("the number of views", views.size(), frames.batch());
+    if (views.size() > 0) require_equal("the number of views", views.size(), frames.batch());
+    if (may_have_moved(views)) {
       backend.for_each(runs(), detail::move_colours<space>{{}, views.data(), {planes_}, {spare_}, false});
       backend.for_each(runs(), detail::move_colours<space>{{}, views.data(), {spare_}, {planes_}, true});
     }
@@ -51,12 +54,15 @@ class background_model<Backend, colour<std::uint8_t>> {
     saccade::apply(backend, threshold{0}, contrast_, foreground);
     saccade::apply(backend, detail::has_contrast{}, contrast_, changed_);
   }
-  void learn(const Backend& on, frame_view frames) {
+  void find_ghosts(const Backend& on, frame_view frames) {
     require_same_size("the frame", frames, contrast_);
     const detail::colour_and_background<space> pixel_at{frames, {planes_}, cameras_.data()};
-    const auto stale = options_.learning_rate > 0 ? find_ghosts_(on, pixel_at, changed_) : const_mask_view<space>{};
-    const detail::learning_rates rates{options_.learning_rate};
-    on.for_each(runs(), detail::learn_colours<space>{{}, frames, changed_, stale, {planes_}, cameras_.data(), rates});
+    if (options_.learning_rate > 0) stale_ = find_ghosts_(on, pixel_at, changed_);
+  }
+  void learn(const Backend& on, frame_view frames) {
+    require_same_size("the frame", frames, contrast_);
+    on.for_each(runs(), detail::learn_colours<space>{{}, frames, changed_, std::exchange(stale_, {}), {planes_}, cameras_.data(),
+                                                     detail::learning_rates{options_.learning_rate}});
   }
 
   /// Enqueues forgetting the background, so that the next frames replace it.
@@ -71,6 +77,12 @@ class background_model<Backend, colour<std::uint8_t>> {
   const image<std::uint16_t, Backend>& background() const { return planes_; }
 
  private:
+  /// Only the CPU can see that nothing has moved without waiting.
+  static bool may_have_moved(span<const steady_view, space> views) {
+    if constexpr (std::same_as<space, host_space>) return std::ranges::any_of(views, &steady_view::has_moved);
+    return views.size() > 0;
+  }
+
   grid runs() const {
     return {divide_up(contrast_.width(), detail::colour_runs<space>::run), contrast_.height(), contrast_.batch()};
   }
@@ -82,6 +94,7 @@ class background_model<Backend, colour<std::uint8_t>> {
   bit_mask<Backend> changed_;
   buffer<detail::colour_camera, Backend> cameras_;
   detail::ghost_finder<Backend> find_ghosts_;
+  const_mask_view<space> stale_{};  ///< Empty unless ghosts have been looked for since the last learning.
 };
 
 }  // namespace saccade

@@ -93,6 +93,11 @@ class frame_steadier {
 
   /// Enqueues the work on the next frame. Throws unless both have the steadier's extent.
   void operator()(checked<image_view<const pixel, space>> frame, checked<image_view<pixel, space>> steady) {
+    if (steadied(frame, steady).data() != steady.data()) copy(state_.backend(), frame.view(), steady.view());
+  }
+
+  /// The same, but it returns the steady frame. That may be `frame` itself, which spares a copy.
+  image_view<const pixel, space> steadied(checked<image_view<const pixel, space>> frame, checked<image_view<pixel, space>> steady) {
     require_size("the frame", frame, size_, 1);
     require_same_size("the steady frame", steady, frame);
     const Backend& backend = state_.backend();
@@ -101,9 +106,10 @@ class frame_steadier {
     backend.for_each({}, detail::place_steady_frame{state_.data(), size_, side_});
     if constexpr (std::same_as<space, host_space>) {  // Only the CPU can see that nothing moves without waiting.
       if (exposure{view()[0].to_frame}.misfit({0, 0, size_.width, size_.height}, {}) == 0)
-        return copy(backend, frame.view(), steady.view());
+        return frame.view();
     }
     warp(backend, frame.view(), view(), steady, bilinear_sampler{}, {.border = border_rule::replicate});
+    return steady.view();
   }
 
   /// What was done to the latest frame, in the backend's memory.

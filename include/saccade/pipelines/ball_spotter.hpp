@@ -20,6 +20,7 @@ class ball_spotter {
   SACCADE_DETAIL_SET_UP ball_spotter(const Backend& backend, extent frame, const ball_search& search,
                                      const background_options& background = {})
       : backend_(backend),
+        beside_(backend.fork()),
         frame_(not_empty(frame)),
         scale_(scale_for(frame, validated(search))),
         steady_(backend, {{frame.width / scale_, frame.height / scale_}}),
@@ -53,9 +54,11 @@ class ball_spotter {
     return scale;
   }
 
-  void subtract(frame_view frame);
+  /// Returns the steady frame.
+  image_view<const pixel, space> subtract(frame_view frame);
 
   Backend backend_;
+  Backend beside_;
   extent frame_;
   int scale_;
   image<pixel, Backend> steady_;
@@ -67,32 +70,37 @@ class ball_spotter {
 };
 
 template <backend Backend>
-void ball_spotter<Backend>::subtract(frame_view frame) {
+auto ball_spotter<Backend>::subtract(frame_view frame) -> image_view<const pixel, space> {
   require_size("the frame", frame, frame_, 1);
   if (scale_ > 1) resize(backend_, frame.region({0, 0, scale_ * steady_.width(), scale_ * steady_.height()}), shrunk_);
-  steadier_(scale_ > 1 ? frame_view{shrunk_} : frame, steady_);
-  background_.subtract(steady_, masks_.view().images(0), steadier_.view());
+  const auto steady = steadier_.steadied(scale_ > 1 ? frame_view{shrunk_} : frame, steady_);
+  background_.subtract(steady, masks_.view().images(0), steadier_.view());
+  return steady;
 }
 
 template <backend Backend>
 void ball_spotter<Backend>::learn(frame_view frame) {
-  subtract(frame);
-  background_.learn(backend_, steady_);
+  const auto steady = subtract(frame);
+  background_.find_ghosts(backend_, steady);
+  background_.learn(backend_, steady);
 }
 
 template <backend Backend>
 void ball_spotter<Backend>::operator()(frame_view frame, checked<list_view<ball_candidate, space>> candidates,
                                        checked<list_view<const vec3f, space>> colours) {
-  subtract(frame);
+  const auto steady = subtract(frame);
+  beside_.wait_for(backend_);
+  background_.find_ghosts(beside_, steady);
   copy(backend_, background_.changed().view().words(), masks_.view().images(1).words());
   find_({.frame = frame,
-         .steady = steady_,
+         .steady = steady,
          .contrast = background_.contrast(),
          .background = background_.background(),
          .view = steadier_.view().data(),
          .scale = scale_},
         masks_, candidates, colours);
-  background_.learn(backend_, steady_);
+  backend_.wait_for(beside_);
+  background_.learn(backend_, steady);
 }
 
 }  // namespace saccade

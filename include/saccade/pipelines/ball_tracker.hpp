@@ -154,7 +154,6 @@ class ball_tracker {
   }
 
   void predict(span<ball_report, space> report) {
-    predictor_.observe(follow_.measured(), follow_.begins_flight());
     if (options_.catch_plane) predictor_.crossing(*options_.catch_plane, {&report.data()->crossing, 1});
   }
 
@@ -195,7 +194,7 @@ void ball_tracker<Backend, Pixel, Finder, Planner>::operator()(pair_view frames,
   // What follows keeps only a few of the GPU's processors busy, so the background learns beside it. It is enqueued
   // last, or it would take them all first.
   beside_.wait_for(backend_);
-  follow_(sightings_, time, report, regions_);
+  follow_(sightings_, time, report, regions_, predictor_.intake());
   predict(report);
   background_.learn(beside_, frames, foreground_);
   backend_.wait_for(beside_);
@@ -224,7 +223,7 @@ void ball_tracker<Backend, Pixel, Finder, Planner>::operator()(pair_view crops,
   if (!is_deep) background_(crops, {layout.origins, 2}, foreground);
   backend_.wait_for(beside_);
   find_(grey, foreground, layout, sightings);
-  follow_(sightings, span<const double, space>{&stored->time, 1}, report);
+  follow_(sightings, span<const double, space>{&stored->time, 1}, report, {}, predictor_.intake());
   predict(report);
 }
 

@@ -25,6 +25,7 @@ struct colour_planes {
 struct colour_camera {
   bool has_background;
   bool is_first;  ///< The latest frame is to become the background.
+  int parity;  ///< Of the frames so far.
   lighting light;
   int limit;  ///< In 8ths of a level.
   rectangle visible;
@@ -51,55 +52,78 @@ struct compare_colours {
     constexpr int least_medians = 5;  // Of the noise: 3.4 of its sigmas. A pixel's own spread comes on top.
     colour_camera& camera = cameras[image];
     camera.is_first = starts_anew || !camera.has_background;
+    camera.parity ^= 1;
     camera.light = light;
     camera.limit = max(static_cast<int>(lighting::difference_unit * options.threshold), least_medians * light.noise);
     camera.visible = views != nullptr ? views[image].visible : rectangle{0, 0, frames.width(), frames.height()};
   }
 };
 
-/// The base of the tasks that take a run of pixels: 4 on the GPU, and 32 on the CPU, as a loop that vectorises.
+/// The base of the tasks that take a run of pixels: 4 on the GPU, and 64 on the CPU, as a loop that vectorises. What every
+/// pixel needs is done in 16 bits, and the rest only in the runs that need it.
 template <class Space>
 struct colour_runs {
   static constexpr bool vectorised = true;
-  static constexpr int run = std::same_as<Space, host_space> ? 32 : 4;
+  static constexpr int run = std::same_as<Space, host_space> ? 64 : 4;
+  using level = std::uint16_t;
 
   /// A bit for each pixel of the run from (x, y) that the camera saw.
-  SACCADE_HOST_DEVICE static std::uint32_t visible_bits(rectangle visible, int x, int y) {
-    const std::uint64_t bits = low_bits(visible.x + visible.width - x) & ~low_bits(visible.x - x);
-    return y >= visible.y && y < visible.y + visible.height ? static_cast<std::uint32_t>(bits) : 0;
+  SACCADE_HOST_DEVICE static std::uint64_t visible_bits(rectangle visible, int x, int y) {
+    const std::uint64_t bits = low_bits(min(visible.x + visible.width - x, int{run})) & ~low_bits(visible.x - x);
+    return y >= visible.y && y < visible.y + visible.height ? bits : 0;
   }
 
-  /// Calls visit(k) for the pixels of the run from x.
-  SACCADE_HOST_DEVICE static void for_each_pixel(int x, int width, const auto& visit) {
-    if (width - x >= run) return for_each_lane<run>(visit);
-    for (int k = 0; k < width - x; ++k) visit(k);
+  SACCADE_HOST_DEVICE static level high_half(level a, level b) { return static_cast<level>(unsigned{a} * b >> 16); }
+  SACCADE_HOST_DEVICE static level distance(level a, level b) { return static_cast<level>(max(a, b) - min(a, b)); }
+
+  /// In 8ths of a level. `doubled_gain` is twice a `lighting`'s.
+  SACCADE_HOST_DEVICE static level gap_of(const colour8& pixel, const auto& known, int k, level doubled_gain) {
+    const auto in = [&](int channel) {
+      return distance(static_cast<level>(lighting::difference_unit * pixel[channel]),
+                      min<level>(high_half(known[channel][k], doubled_gain), 255 * lighting::difference_unit));
+    };
+    return max(max(in(0), in(1)), in(2));
   }
 };
 
 /// Gives each pixel its `contrast`.
 template <class Space>
 struct subtract_colours : colour_runs<Space> {
+  using level = std::uint16_t;
   image_view<const colour8, Space> frames;
   colour_planes<const std::uint16_t, Space> background;
   const colour_camera* cameras;
   image_view<std::int8_t, Space> contrast;
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
-    constexpr int usual_spreads = 3;  // A difference must exceed the limit by so many.
-    const colour_camera camera = cameras[image];
+    const colour_camera& camera = cameras[image];
     const int x = index * this->run;
-    const std::uint32_t counted = camera.is_first ? 0 : this->visible_bits(camera.visible, x, y);
+    const int count = min(frames.width() - x, int{this->run});
+    const std::uint64_t counted = camera.is_first ? 0 : this->visible_bits(camera.visible, x, y);
+    const lighting light = camera.light;
+    const auto limit = static_cast<level>(camera.limit);
     const colour8* const pixels = &frames(x, y, image);
     const auto known = make_array<4>([&](int plane) { return &background(x, y, image, plane); });
     std::int8_t* const target = &contrast(x, y, image);
-    this->for_each_pixel(x, frames.width(), [&](int k) {
-      const auto now = make_array<3>([&](int channel) { return lighting::difference_unit * pixels[k][channel]; });
-      const auto lit = make_array<3>([&](int channel) { return camera.light.lit(known[channel][k]); });
-      const int gap = max(max(abs(now[0] - lit[0]), abs(now[1] - lit[1])), abs(now[2] - lit[2]));
-      const bool differs = ((counted >> k & 1) != 0) & (gap > camera.limit + (usual_spreads * known[3][k] >> 5));
-      const int levels = clamp(gap / lighting::difference_unit, 1, 127);
-      target[k] = static_cast<std::int8_t>(differs ? (is_shadow(now, lit) ? -levels : levels) : 0);
-    });
+    const auto levels_at = [&](int k) {  // A difference must exceed the limit by three of the pixel's spreads.
+      const level gap = this->gap_of(pixels[k], known, k, static_cast<level>(2 * light.gain));
+      const bool differs = gap > static_cast<level>(limit + this->high_half(known[3][k], 3 << 11));
+      return static_cast<std::int8_t>(differs ? clamp<level>(gap / lighting::difference_unit, 1, 127) : 0);
+    };
+    array<std::int8_t, subtract_colours::run> levels;
+    std::int8_t any = 0;
+    if (count == this->run) {
+      for_each_lane<subtract_colours::run>([&](int k) { levels[k] = levels_at(k); });
+      for_each_lane<subtract_colours::run>([&](int k) { any |= target[k] = levels[k]; });
+      if (any == 0) return;
+    }
+    for (int k = 0; k < count; ++k) {
+      std::int8_t own = count == this->run ? levels[k] : levels_at(k);
+      own = (counted >> k & 1) != 0 ? own : 0;
+      const bool is_shaded = own != 0 && is_shadow(make_array<3>([&](int channel) { return lighting::difference_unit * pixels[k][channel]; }),
+                                                   make_array<3>([&](int channel) { return light.lit(known[channel][k]); }));
+      target[k] = is_shaded ? static_cast<std::int8_t>(-own) : own;
+    }
   }
 
   /// A shadow leaves from 40 to 95% of the light, and the colours' shares nearly as they are.
@@ -131,7 +155,9 @@ struct colour_and_background {
 
 template <class Space>
 struct learn_colours : colour_runs<Space> {
-  static constexpr int first_spread = 2 * fine_grey::per_level;
+  using level = std::uint16_t;
+  static constexpr level first_spread = 2 * fine_grey::per_level;
+  static constexpr level most_gap = 1 << 8;  ///< In 8ths.
   image_view<const colour8, Space> frames;
   const_mask_view<Space> changed;
   const_mask_view<Space> stale;
@@ -139,35 +165,58 @@ struct learn_colours : colour_runs<Space> {
   colour_camera* cameras;
   learning_rates rates;
 
+  /// The rate is in 65536ths. It rounds toward what is seen, so that a slow rate never stalls.
+  SACCADE_HOST_DEVICE static level blend(level known, level seen, level rate) {
+    const auto toward = [&](level gap) { return min(static_cast<level>(learn_colours::high_half(gap, rate) + 1), gap); };
+    return static_cast<level>(known + toward(static_cast<level>(max(seen, known) - known)) - toward(static_cast<level>(max(seen, known) - seen)));
+  }
+  /// At a low rate, every other row learns twice as much from every other frame, which halves the work.
+  SACCADE_HOST_DEVICE bool alternates() const { return rates.open < learning_rates::whole / 8; }
+  SACCADE_HOST_DEVICE level widened(int rate) const { return static_cast<level>(min(rate << (alternates() ? 5 : 4), 65535)); }
+
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     const bool is_first = cameras[image].is_first;
     if (is_first && index == 0 && y == 0) cameras[image].has_background = true;
-    const lighting light = cameras[image].light;
-    const int limit = cameras[image].limit << 5;
+    const auto doubled_gain = static_cast<level>(2 * cameras[image].light.gain);
+    const auto limit = static_cast<level>(min<int>(cameras[image].limit, most_gap) << 5);
     const int x = index * this->run;
-    const std::uint32_t visible = this->visible_bits(cameras[image].visible, x, y);
-    const auto covered = static_cast<std::uint32_t>(changed.word(x / 64, y, image) >> x % 64);
-    const auto renewed = is_first ? ~0U : static_cast<std::uint32_t>(stale.word(x / 64, y, image) >> x % 64);
+    const std::uint64_t visible = this->visible_bits(cameras[image].visible, x, y);
+    const std::uint64_t covered = changed.word(x / 64, y, image) >> x % 64 & visible;
+    const std::uint64_t renewed = stale.word(x / 64, y, image) >> x % 64 & visible;
+    const bool rests = !is_first && alternates() && (y & 1) == cameras[image].parity;
+    if (rests && renewed == 0) return;
     const colour8* const pixels = &frames(x, y, image);
     const auto known = make_array<4>([&](int plane) { return &background(x, y, image, plane); });
-    this->for_each_pixel(x, frames.width(), [&](int k) {
-      const int spread = known[3][k];
-      const bool is_seen = (visible >> k & 1) != 0;
-      const bool is_new = is_first | (spread == background.unknown);
-      const int usual = (covered >> k & 1) != 0 ? rates.covered : rates.open;
-      const int rate = is_seen ? (is_new | ((renewed >> k & 1) != 0) ? int{learning_rates::whole} : usual) : 0;
-      int gap = 0;
-      SACCADE_UNROLL
-      for (int channel = 0; channel < 3; ++channel) {
-        const int pixel = fine_grey::per_level * pixels[k][channel];
-        gap = max(gap, abs(light.difference(pixel, known[channel][k])) << 5);
-        known[channel][k] = learning_rates::blend(known[channel][k], pixel, rate);
-      }
+    const auto learn = [&](int k, level rate, level spread_rate) {
+      const level spread = known[3][k];
+      const auto gap = static_cast<level>(min(this->gap_of(pixels[k], known, k, doubled_gain), level{most_gap}) << 5);
+      const auto means = make_array<3>([&](int channel) { return blend(known[channel][k], static_cast<level>(pixels[k][channel] << 8), rate); });
       // What flickers, as leaves and sharp edges do, widens its spread step by step. What passes once hardly does.
-      const int spread_rate = (covered >> k & 1) != 0 ? 4 * rates.covered : rates.open;
-      const int widened = learning_rates::blend(spread, min(min(gap, limit + spread), 1 << 13), is_seen ? spread_rate : 0);
-      known[3][k] = static_cast<std::uint16_t>(is_new ? (is_seen ? first_spread : background.unknown) : widened);
-    });
+      known[3][k] = blend(spread, min(gap, static_cast<level>(limit + spread)), spread_rate);
+      known[0][k] = means[0];
+      known[1][k] = means[1];
+      known[2][k] = means[2];
+    };
+    const level open = widened(rates.open);
+    const level slow = widened(rates.covered);
+    const level slow_spread = widened(4 * rates.covered);
+    if (visible == low_bits(this->run) && renewed == 0 && !is_first && rates.open > 0) {
+      level widest = 0;
+      for_each_lane<learn_colours::run>([&](int k) { widest = max(widest, known[3][k]); });
+      if (widest != background.unknown && covered == 0) return for_each_lane<learn_colours::run>([&](int k) { learn(k, open, open); });
+    }
+    for (int k = 0; k < min(frames.width() - x, int{this->run}); ++k) {
+      if (rests && (renewed >> k & 1) == 0) continue;
+      const bool is_seen = (visible >> k & 1) != 0;
+      const bool is_covered = (covered >> k & 1) != 0;
+      if (is_first || known[3][k] == background.unknown) {
+        known[3][k] = is_seen ? level{first_spread} : level{colour_planes<level, Space>::unknown};
+      } else if ((renewed >> k & 1) == 0) {
+        if (is_seen && rates.open > 0) learn(k, is_covered ? slow : open, is_covered ? slow_spread : open);
+        continue;
+      }
+      for (int channel = 0; channel < 3; ++channel) known[channel][k] = static_cast<level>(pixels[k][channel] << 8);
+    }
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "saccade/balls/ball_candidate.hpp"
 #include "saccade/balls/moving_scene.hpp"
+#include "saccade/core/bit_mask.hpp"
 #include "saccade/core/list.hpp"
 
 namespace saccade::detail {
@@ -59,6 +60,7 @@ struct probe_discs {
   static constexpr int outer = 12;
   static constexpr float least_score = 0.3F;
   moving_scene<Space> scene;
+  const_mask_view<Space> changed;
   list_view<const vec3f, Space> colours;
   probe_plan plan;
   int rows;  ///< For each size. The larger ones leave some idle.
@@ -70,8 +72,16 @@ struct probe_discs {
     const int stride = plan.stride(radius);
     const int y = index % rows * stride;
     if (y >= scene.steady.height()) return;
-    for (const int column : team.share(divide_up(scene.steady.width(), stride))) {
-      if (scene.contrast(column * stride, y) != 0) probe({column * stride, y}, size, radius);
+    if constexpr (std::same_as<Space, host_space>) {
+      for (int word = 0; word < changed.words().width(); ++word) {
+        for_each_bit(changed.word(word, y), [&](int bit) {
+          if ((64 * word + bit) % stride == 0) probe({64 * word + bit, y}, size, radius);
+        });
+      }
+    } else {
+      for (const int column : team.share(divide_up(scene.steady.width(), stride))) {
+        if (changed(column * stride, y)) probe({column * stride, y}, size, radius);
+      }
     }
   }
 
@@ -85,12 +95,24 @@ struct probe_discs {
     return offsets[k];
   }
 
+  /// A quick test that spares most probes: the middle's colour goes on beyond the disc on two sides.
+  SACCADE_HOST_DEVICE bool is_within_something(pixel_index at, float radius) const {
+    const auto reach = static_cast<int>(1.5F * radius + 0.5F);
+    const colour<std::uint8_t> middle = scene.steady(at.x, at.y);
+    const auto goes_on = [&](int x, int y) {
+      const colour<std::uint8_t>& other = scene.steady(clamp(x, 0, scene.steady.width() - 1), clamp(y, 0, scene.steady.height() - 1));
+      return abs(other[0] - middle[0]) + abs(other[1] - middle[1]) + abs(other[2] - middle[2]) < 18 ? 1 : 0;
+    };
+    return goes_on(at.x - reach, at.y) + goes_on(at.x + reach, at.y) + goes_on(at.x, at.y - reach) + goes_on(at.x, at.y + reach) > 1;
+  }
+
   SACCADE_HOST_DEVICE void probe(pixel_index at, int size, float radius) const {
     const auto point = [&](int k) { return at.as<float>() + radius * offset(k); };
+    if (is_within_something(at, radius)) return;
     const auto changes = make_array<inner>([&](int k) { return scene.contrast_at(point(k)) != 0 ? 1.0F : 0.0F; });
-    float changed = 0;
-    for (const float each : changes) changed += each;
-    if (changed < 6) return;
+    float count = 0;
+    for (const float each : changes) count += each;
+    if (count < 6) return;
     const auto pixels = make_array<inner + outer>([&](int k) { return scene.colour_at(point(k)); });
     const auto score_of = [&](vec3f own) {
       const colour_likeness likeness{own};

@@ -16,7 +16,7 @@ SACCADE_HOST_DEVICE inline float ramp(float value, float none, float all) {
 /// A team takes a seed. A seed that comes to nothing gives a radius of 0.
 template <class Space>
 struct measure_seeds {
-  static constexpr int team_size = 64;
+  static constexpr int team_size = 192;
   using scratch = typename rim_fitter<Space>::edge_store;
   moving_scene<Space> scene;
   list_view<const vec3f, Space> colours;

@@ -4,6 +4,7 @@
 #include "saccade/balls/ball_report.hpp"
 #include "saccade/balls/detail/stereo/tracks.hpp"
 #include "saccade/balls/sighting.hpp"
+#include "saccade/core/detail/call.hpp"
 #include "saccade/core/parameter.hpp"
 #include "saccade/regions/components.hpp"
 #include "saccade/stereo/triangulation.hpp"
@@ -18,7 +19,7 @@ struct tracker_state {
 };
 
 /// One team. Its threads each try a pairing of a left and a right sighting, and then one of them updates the tracks.
-template <class Space>
+template <class Listener, class Space>
 struct report_ball {
   static constexpr int team_size = crops_per_camera * crops_per_camera;
   static_assert(team_size <= 64, "a word has a bit for each pairing");
@@ -37,6 +38,7 @@ struct report_ball {
   list_view<const region, Space> regions;  ///< No lists for ready-made crops.
   tracker_state* state;
   ball_report* report;
+  Listener listener;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& memory) const {
     team_copy(team, *state, memory.state);
@@ -65,6 +67,7 @@ struct report_ball {
     }
     team.sync();
     team_copy(team, memory.state, *state);
+    if (team.leads()) call(listener, memory.state.measured, memory.state.begins_flight);
   }
 
   /// Two sightings are one ball if their rays meet, and it would have the same size there for both.

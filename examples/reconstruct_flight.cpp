@@ -16,21 +16,29 @@ namespace {
 class reconstruct_flight {
  public:
   static constexpr const char* description =
-      "Reconstructs flights in space from their pixels in one camera or many. Prints flight,t,x,y,z in seconds and metres.";
+      "Reconstructs flights in space from their pixels in one camera or many. Prints flight,t,x,y,z in seconds and "
+      "metres.";
 
   void add_flags(CLI::App& flags) {
     flags.add_option("sightings", sightings_, "CSV with t,u,v, and perhaps flight, camera and radius")->required();
-    flags.add_option("--calibration", calibration_, "The files of OpenCV, NumPy, MATLAB, ROS, Kalibr or anipose")->required();
+    flags.add_option("--calibration", calibration_, "The files of OpenCV, NumPy, MATLAB, ROS, Kalibr or anipose")
+        ->required();
     examples::add_unit(flags, metres_per_unit_, "The calibration's unit of length (default m)");
-    examples::add_numbers(flags, "--gravity", gravity_, 3, ',',
-                          "X,Y,Z in m/s² (default 0,0,-9.81 in a calibration's world, and 0,9.81,0 in a camera's frame)");
-    examples::add_numbers(flags, "--bounce", bounce_, 4, ',', "NX,NY,NZ,D: the plane n·p = d that the ball's centre reaches");
-    flags.add_option("--ball-radius", options_.ball_radius, "In metres; the column radius then tells the depth too")->check(CLI::PositiveNumber);
-    flags.add_option("--drag", drag_, "In 1/m, if it is known: about 0.02 for a tennis ball and 0.13 for table tennis")->check(CLI::Range(0.0, 1e3));
+    examples::add_numbers(
+        flags, "--gravity", gravity_, 3, ',',
+        "X,Y,Z in m/s² (default 0,0,-9.81 in a calibration's world, and 0,9.81,0 in a camera's frame)");
+    examples::add_numbers(flags, "--bounce", bounce_, 4, ',',
+                          "NX,NY,NZ,D: the plane n·p = d that the ball's centre reaches");
+    flags.add_option("--ball-radius", options_.ball_radius, "In metres; the column radius then tells the depth too")
+        ->check(CLI::PositiveNumber);
+    flags.add_option("--drag", drag_, "In 1/m, if it is known: about 0.02 for a tennis ball and 0.13 for table tennis")
+        ->check(CLI::Range(0.0, 1e3));
     examples::add_offsets(flags, offsets_);
-    flags.add_flag("--errors", prints_errors_, "Adds the column error: the standard error along the least certain way");
-    CLI::Option* const picture = flags.add_option("-o,--output", picture_, "PNG to draw the first camera's sightings and the fitted flights in")
-        ->check(examples::named_like(".png"));
+    flags.add_flag("--errors", prints_errors_,
+                   "Adds the column error: the root of the expected squared distance from the truth");
+    CLI::Option* const picture =
+        flags.add_option("-o,--output", picture_, "PNG to draw the first camera's sightings and the fitted flights in")
+            ->check(examples::named_like(".png"));
     flags.add_option("--footage", footage_, "That camera's video or image, to draw them over")->needs(picture);
   }
 
@@ -46,10 +54,12 @@ class reconstruct_flight {
 
     const std::vector<sc::placed_camera> cameras{calibrated.begin(), calibrated.end()};
     // Any ball, from one of steel to one for table tennis, unless its drag is given.
-    const sc::motion_model model{.gravity = gravity_for(cameras[0]), .drag = drag_.value_or(0.06), .drag_spread = drag_ ? 0.2 * *drag_ : 0.1};
+    const sc::motion_model model{
+        .gravity = gravity_for(cameras[0]), .drag = drag_.value_or(0.06), .drag_spread = drag_ ? 0.2 * *drag_ : 0.1};
     if (!bounce_.empty()) options_.bounce = {{bounce_[0], bounce_[1], bounce_[2]}, bounce_[3]};
     options_.offsets = examples::offset_of_each(offsets_, cameras.size());
-    const std::vector<sc::reconstructed_flight> flights = sc::reconstruct_flights(cameras, table.flights, model, options_);
+    const std::vector<sc::reconstructed_flight> flights =
+        sc::reconstruct_flights(cameras, table.flights, model, options_);
     require_some(table, flights, model.gravity);
     if (!picture_.empty()) draw(cameras[0], table, flights);
     print(table, flights);
@@ -64,7 +74,8 @@ class reconstruct_flight {
     return norm(first.from_world(probe) - probe) < 1e-9 ? sc::vec3{0, 9.81, 0} : sc::vec3{0, 0, -9.81};
   }
 
-  void require_usable(const sc::io::sighting_table& table, const std::vector<sc::io::calibrated_camera>& cameras) const {
+  void require_usable(const sc::io::sighting_table& table,
+                      const std::vector<sc::io::calibrated_camera>& cameras) const {
     if (table.flights.empty()) throw sc::io::file_error(sightings_, "has no sightings");
     std::size_t outside = 0;
     for (const std::vector<sc::pixel_sighting>& flight : table.flights) {
@@ -76,16 +87,20 @@ class reconstruct_flight {
       }
       std::ranges::sort(times);
       if (3 * std::ranges::unique(times).size() > times.size())
-        throw sc::io::file_error(sightings_, "has several pixels for one time: tell them apart by a column flight or camera");
+        throw sc::io::file_error(sightings_,
+                                 "has several pixels for one time: tell them apart by a column flight or camera");
     }
     if (5 * outside > table.flight_of_row.size())
       throw sc::io::file_error(sightings_, "has pixels far outside the frames that the calibration is for");
   }
 
   /// If most flights fail, the few that fit do so by chance.
-  void require_some(const sc::io::sighting_table& table, const std::vector<sc::reconstructed_flight>& flights, sc::vec3 gravity) const {
+  void require_some(const sc::io::sighting_table& table, const std::vector<sc::reconstructed_flight>& flights,
+                    sc::vec3 gravity) const {
     using enum sc::reconstruction_status;
-    const auto count = [&](sc::reconstruction_status status) { return std::ranges::count(flights, status, &sc::reconstructed_flight::status); };
+    const auto count = [&](sc::reconstruction_status status) {
+      return std::ranges::count(flights, status, &sc::reconstructed_flight::status);
+    };
     const auto worst = std::ranges::max({too_few_sightings, no_fit, cameras_disagree, depth_unknown}, {}, count);
     if (count(ok) == 0 || count(no_fit) + count(cameras_disagree) > count(ok))
       throw sc::io::file_error(sightings_, std::string{"the flight is not reconstructed: "} + describe(worst));
@@ -112,7 +127,8 @@ class reconstruct_flight {
       const sc::reconstructed_point& point = flights[flight].points[next[flight]++];
       const auto [x, y, z] = point.position;
       std::cout << cell_of(table.labels[flight]) << ','
-                << (prints_errors_ ? examples::csv_row({seen.time, x, y, z, std::sqrt(3) * point.error}) : examples::csv_row({seen.time, x, y, z}));
+                << (prints_errors_ ? examples::csv_row({seen.time, x, y, z, std::sqrt(3) * point.error})
+                                   : examples::csv_row({seen.time, x, y, z}));
     }
   }
 
@@ -121,14 +137,17 @@ class reconstruct_flight {
     std::vector<std::vector<double>> offsets(flights[0].offsets.size());
     for (std::size_t k = 0; k < flights.size(); ++k) {
       if (flights[k].status != sc::reconstruction_status::ok) {
-        std::cerr << "flight " << cell_of(table.labels[k]) << " is not reconstructed: " << describe(flights[k].status) << '\n';
+        std::cerr << "flight " << cell_of(table.labels[k]) << " is not reconstructed: " << describe(flights[k].status)
+                  << '\n';
         continue;
       }
       pixel_errors.push_back(flights[k].pixel_error);
       for (const sc::reconstructed_point& point : flights[k].points) errors.push_back(std::sqrt(3) * point.error);
-      for (std::size_t camera = 0; camera < offsets.size(); ++camera) offsets[camera].push_back(flights[k].offsets[camera]);
+      for (std::size_t camera = 0; camera < offsets.size(); ++camera)
+        offsets[camera].push_back(flights[k].offsets[camera]);
     }
-    std::fprintf(stderr, "%zu of %zu flights; the pixels scatter by %.2f, and a position's standard error is about %.0f mm\n",
+    std::fprintf(stderr,
+                 "%zu of %zu flights; the pixels scatter by %.2f, and a position's standard error is about %.0f mm\n",
                  pixel_errors.size(), flights.size(), sc::quantile(pixel_errors, 0.5), 1e3 * sc::quantile(errors, 0.5));
     for (std::size_t camera = 1; camera < offsets.size(); ++camera) {
       const double offset = sc::quantile(offsets[camera], 0.5);
@@ -137,9 +156,12 @@ class reconstruct_flight {
   }
 
   /// Rings are sightings, and lines the fitted flights.
-  void draw(const sc::placed_camera& camera, const sc::io::sighting_table& table, const std::vector<sc::reconstructed_flight>& flights) const {
-    examples::track_picture picture = footage_.empty() ? examples::track_picture{{}, 2.0 * camera.camera.principal_point}
-                                                       : examples::track_picture{examples::decode([&] { return sc::io::read_colour_image(footage_); })};
+  void draw(const sc::placed_camera& camera, const sc::io::sighting_table& table,
+            const std::vector<sc::reconstructed_flight>& flights) const {
+    examples::track_picture picture =
+        footage_.empty()
+            ? examples::track_picture{{}, 2.0 * camera.camera.principal_point}
+            : examples::track_picture{examples::decode([&] { return sc::io::read_colour_image(footage_); })};
     for (std::size_t k = 0; k < flights.size(); ++k) {
       const auto id = static_cast<int>(k);
       for (const sc::pixel_sighting& seen : table.flights[k]) {

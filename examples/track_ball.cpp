@@ -19,22 +19,26 @@ class track_ball {
     examples::add_fps(flags, fps_);
     examples::add_scale(flags, scale_);
     flags.add_flag("--live", is_live_, "Use only earlier frames, as a live camera must");
-    flags.add_option("-o,--output", picture_, "PNG to draw the paths in, over a frame")->check(examples::named_like(".png"));
+    flags.add_option("-o,--output", picture_, "PNG to draw the paths in, over a frame")
+        ->check(examples::named_like(".png"));
   }
 
   void run(const auto& backend) {
-    const sc::ball_search search{radius_[0], radius_[1], balls_ > 0 ? balls_ : std::max(static_cast<int>(colours_.size()), 1), colours_};
+    const sc::ball_search search{radius_[0], radius_[1],
+                                 balls_ > 0 ? balls_ : std::max(static_cast<int>(colours_.size()), 1), colours_};
     search.validate();
     examples::colour_clip clip{{source_.begin(), source_.end()}, scale_, fps_};
     clip.require_apart(picture_);
-    const sc::ball_paths paths = is_live_ ? follow_live(backend, clip, search) : sc::find_balls(backend, clip.recording(), search);
+    const sc::ball_paths paths =
+        is_live_ ? follow_live(backend, clip, search) : sc::find_balls(backend, clip.recording(), search);
     if (!picture_.empty()) sc::io::write_png(picture_, clip.picture_of(paths).pixels());
 
     const std::vector<double> times = clip.times();
     std::cout << "frame,t,id,x,y,radius\n";
     for (std::size_t frame = 0; frame < paths.frames.size(); ++frame) {
       for (const sc::seen_ball& ball : paths.frames[frame])
-        std::cout << frame << ',' << examples::csv_row({times[frame], 1.0 * ball.id, ball.centre.x, ball.centre.y, ball.radius});
+        std::cout << frame << ','
+                  << examples::csv_row({times[frame], 1.0 * ball.id, ball.centre.x, ball.centre.y, ball.radius});
     }
     clip.describe();
     if (!clip.has_rate()) std::cerr << "t counts frames, since they state no times; see --fps\n";

@@ -30,7 +30,8 @@ struct rally {
         std::vector<court_thing> things = player({300.0 + 5 * k, 700}, 400, 0.3 * k);
         std::ranges::copy(player({1600.0 - 4 * k, 650}, 380, 0.25 * k), std::back_inserter(things));
         things.push_back({ball_at(k), radius, {240, 130, 30}, {8, 0}});
-        const colour_image pixels = place.frame(static_cast<unsigned>(k), things, pans ? sc::vec2{3.1 * k, 2 * std::sin(k)} : sc::vec2{});
+        const colour_image pixels =
+            place.frame(static_cast<unsigned>(k), things, pans ? sc::vec2{3.1 * k, 2 * std::sin(k)} : sc::vec2{});
         const double taken = seconds_for_frame(pixels, k);
         if (3 * k >= frames) seconds.push_back(taken);
       }
@@ -55,7 +56,8 @@ void time_one_camera(benchmark::State& state, const Backend& backend, rally clip
       graph.replay();
       backend.synchronize();
     });
-    for (const sc::seen_ball& ball : balls.to_host()) hits += norm(ball.centre.as<double>() - clip.ball_at(index)) < clip.radius ? 1 : 0;
+    for (const sc::seen_ball& ball : balls.to_host())
+      hits += norm(ball.centre.as<double>() - clip.ball_at(index)) < clip.radius ? 1 : 0;
     return seconds;
   });
   state.counters["found"] = 1.0 * hits / clip.frames;
@@ -66,14 +68,18 @@ inline void add_one_camera_benchmarks() {
   for (const rally clip : {rally{20, false}, rally{20, true}, rally{5, false}, rally{5, true}}) {
     const std::string name = "one_camera/radius_" + sc::describe(clip.radius) + (clip.pans ? "/panning/" : "/still/");
     for_each_backend([&](const std::string& where, const auto& backend) {
-      add_benchmark(name + where, [=](benchmark::State& state) { time_one_camera(state, backend, clip); })->Iterations(1);
+      add_benchmark(name + where, [=](benchmark::State& state) {
+        time_one_camera(state, backend, clip);
+      })->Iterations(1);
     });
 #ifdef SACCADE_HAS_OPENCV
     add_benchmark(name + "opencv_mog2_1_thread", [=](benchmark::State& state) {
       cv::setNumThreads(1);
       const auto model = cv::createBackgroundSubtractorMOG2();
       cv::Mat mask;
-      clip.time(state, [&](const colour_image& pixels, int /*index*/) { return seconds_for([&] { model->apply(as_mat(pixels), mask); }); });
+      clip.time(state, [&](const colour_image& pixels, int /*index*/) {
+        return seconds_for([&] { model->apply(as_mat(pixels), mask); });
+      });
     })->Iterations(1);
 #endif
   }

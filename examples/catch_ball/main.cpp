@@ -18,17 +18,22 @@ using report_list = std::vector<sc::ball_report>;
 class catch_ball {
  public:
   static constexpr const char* description =
-      "Tracks a ball in the frames of two or more cameras and predicts where it will cross a plane. Without frames, it\n"
-      "renders a throw. Prints frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty in seconds\n"
+      "Tracks a ball in the frames of two or more cameras and predicts where it will cross a plane. Without frames, "
+      "it\n"
+      "renders a throw. Prints frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty in "
+      "seconds\n"
       "and metres.";
 
   void add_flags(CLI::App& flags) {
     CLI::Option* const left = flags.add_option("--left", left_, "The left camera's video, stack or folder of images");
     CLI::Option* const right = flags.add_option("--right", right_, "The right camera's");
     left->needs(right->needs(left));
-    flags.add_option("--cameras", sources_, "Those of two or more cameras, in the calibration's order")->expected(2, 64)->excludes(left);
-    needed_ = {flags.add_option("--calibration", calibration_, "The files of OpenCV, NumPy, MATLAB, ROS, Kalibr or anipose"),
-               examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, the ball's radius in pixels")};
+    flags.add_option("--cameras", sources_, "Those of two or more cameras, in the calibration's order")
+        ->expected(2, 64)
+        ->excludes(left);
+    needed_ = {
+        flags.add_option("--calibration", calibration_, "The files of OpenCV, NumPy, MATLAB, ROS, Kalibr or anipose"),
+        examples::add_numbers(flags, "--radius", radius_, 2, ':', "MIN:MAX, the ball's radius in pixels")};
     optional_ = {examples::add_fps(flags, fps_),
                  examples::add_offsets(flags, offsets_),
                  examples::add_unit(flags, metres_per_unit_, "The calibration's unit of length (default m)"),
@@ -39,9 +44,10 @@ class catch_ball {
                  flags.add_option("--database", database_, "CSV of earlier flights to predict from"),
                  flags.add_option("--record", record_, "CSV to add the tracked flights to")};
     examples::add_circle_method(flags, "--method", method_);
-    flags.add_option("-o,--output", plot_,
-                     "SVG to plot the flight in (for the rendered throw: catch_ball.svg), or PNG to draw it over the "
-                     "first camera's footage")
+    flags
+        .add_option("-o,--output", plot_,
+                    "SVG to plot the flight in (for the rendered throw: catch_ball.svg), or PNG to draw it over the "
+                    "first camera's footage")
         ->check(examples::named_like(".svg") | examples::named_like(".png"));
   }
 
@@ -57,12 +63,14 @@ class catch_ball {
     }
     const sc::tracker_options options = tracker_options();
     std::vector<examples::colour_clip> clips;
-    for (const std::string& source : sources_) clips.emplace_back(std::vector<std::filesystem::path>{source}, scale_, fps_).require_rate();
+    for (const std::string& source : sources_)
+      clips.emplace_back(std::vector<std::filesystem::path>{source}, scale_, fps_).require_rate();
     require_safe_outputs(clips);
     std::vector<sc::camera_footage> footage = placed_cameras(clips);
     const auto throws = stored_throws(backend, options.gravity);
 
-    for (std::size_t camera = 0; camera < clips.size(); ++camera) find_balls(backend, clips[camera], options.ball, footage[camera]);
+    for (std::size_t camera = 0; camera < clips.size(); ++camera)
+      find_balls(backend, clips[camera], options.ball, footage[camera]);
     sc::viewed_ball ball = sc::join_views(footage, {options.gravity});
     examples::require_plausible(ball.reports, options.gravity, clips[0].has_other_rate());
     predict(throws, options, ball.reports);
@@ -81,14 +89,16 @@ class catch_ball {
  private:
   void require_flags_agree() const {
     for (const CLI::Option* flag : needed_) {
-      if (!sources_.empty() && flag->empty()) throw CLI::RequiresError(left_.empty() ? "--cameras" : "--left", flag->get_name());
+      if (!sources_.empty() && flag->empty())
+        throw CLI::RequiresError(left_.empty() ? "--cameras" : "--left", flag->get_name());
     }
     for (const auto& flags : {needed_, optional_}) {
       for (const CLI::Option* flag : flags) {
         if (sources_.empty() && !flag->empty()) throw CLI::RequiresError(flag->get_name(), "--left or --cameras");
       }
     }
-    if (sources_.empty() && examples::is_png(plot_)) throw CLI::ValidationError("--output", "the rendered throw is plotted as .svg");
+    if (sources_.empty() && examples::is_png(plot_))
+      throw CLI::ValidationError("--output", "the rendered throw is plotted as .svg");
   }
 
   sc::tracker_options tracker_options() const {
@@ -109,13 +119,16 @@ class catch_ball {
       cameras = {{{rig.left}, "", {}}, {{rig.right, rig.right_from_left}, "", {}}};
     }
     if (cameras.size() != clips.size())
-      throw sc::io::file_error(files[0], "describes " + std::to_string(cameras.size()) + " cameras, but --cameras names " + std::to_string(clips.size()));
+      throw sc::io::file_error(files[0], "describes " + std::to_string(cameras.size()) +
+                                             " cameras, but --cameras names " + std::to_string(clips.size()));
     const std::vector<double> offsets = examples::offset_of_each(offsets_, clips.size());
     std::vector<sc::camera_footage> footage;
     for (std::size_t k = 0; k < clips.size(); ++k) {
       sc::io::require_fit(files[0], cameras[k], clips[k].extent());
       footage.push_back({.camera = {cameras[k].camera, cameras[k].from_world * cameras[0].from_world.inverse()},
-                         .times = clips[k].times(), .balls = {}, .offset = offsets[k]});
+                         .times = clips[k].times(),
+                         .balls = {},
+                         .offset = offsets[k]});
     }
     return footage;
   }
@@ -131,19 +144,22 @@ class catch_ball {
   }
 
   /// It looks for a second ball, in case the plainest one only rolls.
-  void find_balls(const auto& backend, examples::colour_clip& clip, const sc::ball_appearance& ball, sc::camera_footage& footage) const {
-    const sc::ball_search search{ball.min_radius, ball.max_radius, colours_.empty() ? 2 : static_cast<int>(colours_.size()), colours_};
+  void find_balls(const auto& backend, examples::colour_clip& clip, const sc::ball_appearance& ball,
+                  sc::camera_footage& footage) const {
+    const sc::ball_search search{ball.min_radius, ball.max_radius,
+                                 colours_.empty() ? 2 : static_cast<int>(colours_.size()), colours_};
     footage.balls = sc::find_balls(backend, clip.recording(), search);
     sc::rim_sharpener{backend, footage.camera.camera, clip.extent(), ball}(clip.recording(), footage.balls);
   }
 
   /// Each prediction rests on the positions up to its own frame.
   template <class Backend>
-  static void predict(const sc::trajectory_database<Backend>& throws, const sc::tracker_options& options, report_list& reports) {
+  static void predict(const sc::trajectory_database<Backend>& throws, const sc::tracker_options& options,
+                      report_list& reports) {
     if (!options.catch_plane) return;
     sc::flight_predictor predictor{throws, options.prediction};
     auto crossing = sc::make_result<sc::prediction>(throws.backend());
-    for (int flight = 0; sc::ball_report& report : reports) {
+    for (int flight = 0; sc::ball_report & report : reports) {
       if (std::exchange(flight, report.flight) != report.flight) predictor.reset();
       predictor.observe(report.measured);
       predictor.crossing(*options.catch_plane, crossing);
@@ -164,7 +180,8 @@ class catch_ball {
   /// Each predicted catch is a small ring in another colour.
   void draw(examples::colour_clip& clip, const sc::camera_footage& footage, const report_list& reports) const {
     examples::track_picture picture = clip.picture_of(footage.balls);
-    for (const sc::ball_report& report : reports) picture.add_ring(0, footage.camera.project(report.crossing.position), 3);
+    for (const sc::ball_report& report : reports)
+      picture.add_ring(0, footage.camera.project(report.crossing.position), 3);
     sc::io::write_png(plot_, picture.pixels());
     std::cerr << "the flight is drawn in " << plot_ << '\n';
   }
@@ -206,8 +223,9 @@ class catch_ball {
       const sc::prediction& caught = reports[frame].crossing;
       std::cout << frame << ','
                 << examples::csv_row({ball.time, ball.position.x, ball.position.y, ball.position.z, caught.time,
-                                      caught.position.x, caught.position.y, caught.position.z, 1.0 * reports[frame].flight,
- reports[frame].flying ? 1.0 : 0.0, caught.uncertainty});
+                                      caught.position.x, caught.position.y, caught.position.z,
+                                      1.0 * reports[frame].flight, reports[frame].flying ? 1.0 : 0.0,
+                                      caught.uncertainty});
     }
   }
 

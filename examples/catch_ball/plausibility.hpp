@@ -50,32 +50,48 @@ inline void require_plausible(const std::vector<saccade::ball_report>& reports, 
 
 /// Says on standard error what was found of the ball and of each camera, and what looks wrong.
 inline void summarise(const saccade::viewed_ball& ball, saccade::vec3 gravity) {
-  const auto count = [&](saccade::ball_status status) { return std::ranges::count(ball.reports, status, &saccade::ball_report::status); };
+  const auto count = [&](saccade::ball_status status) {
+    return std::ranges::count(ball.reports, status, &saccade::ball_report::status);
+  };
   const auto found = count(saccade::ball_status::measured);
-  std::fprintf(stderr, "ball in %td of %zu pairs; %d lost frames put back\n", found, ball.reports.size(), ball.cameras[0].lost_frames);
+  std::fprintf(stderr, "ball in %td of %zu pairs; %d lost frames put back\n", found, ball.reports.size(),
+               ball.cameras[0].lost_frames);
   for (std::size_t index = 0; const auto& [offset, lost, repeated] : ball.cameras) {
-    if (index > 0 && lost != ball.cameras[0].lost_frames) std::fprintf(stderr, "camera %zu lost %d frames\n", index, lost);
+    if (index > 0 && lost != ball.cameras[0].lost_frames)
+      std::fprintf(stderr, "camera %zu lost %d frames\n", index, lost);
     if (repeated > 0) std::fprintf(stderr, "camera %zu repeated %d frames, which were left out\n", index, repeated);
-    if (offset.offset != 0 && offset.error > 0) std::fprintf(stderr, "camera %zu has an offset of %.4f s, to within %.2g s\n", index, offset.offset, 2 * offset.error);
-    if (offset.miss > 2) std::fprintf(stderr, "warning: the rays of camera %zu miss the first one's by %.1f px: check the cameras' order and --calibration\n", index, offset.miss);
+    if (offset.offset != 0 && offset.error > 0)
+      std::fprintf(stderr, "camera %zu has an offset of %.4f s, to within %.2g s\n", index, offset.offset,
+                   2 * offset.error);
+    if (offset.miss > 2)
+      std::fprintf(stderr,
+                   "warning: the rays of camera %zu miss the first one's by %.1f px: check the cameras' order and "
+                   "--calibration\n",
+                   index, offset.miss);
     ++index;
   }
   if (found == 0) {
     if (count(saccade::ball_status::one_camera) > 0)
-      std::fprintf(stderr, "something round moves, but the views never agree: check --left, --right and --calibration\n");
+      std::fprintf(stderr,
+                   "something round moves, but the views never agree: check --left, --right and --calibration\n");
     return;
   }
   // A wrong unit shows in the ball's size, and a wrong calibration in the reprojection error.
   std::fprintf(stderr, "it is %.0f mm across, and the cameras agree to %.2f px (over 1: check the calibration)\n",
-               2e3 * median_of(ball.reports, &saccade::ball_report::radius), median_of(ball.reports, &saccade::ball_report::reprojection_error));
+               2e3 * median_of(ball.reports, &saccade::ball_report::radius),
+               median_of(ball.reports, &saccade::ball_report::reprojection_error));
   // Spin alone hardly takes half of the fall away, or adds as much.
   const saccade::measured_fall fall = fall_of(ball.reports);
   const double down = dot(fall.acceleration, gravity) / norm(gravity);
-  const bool is_off = down + 2 * fall.error < 0.5 * norm(gravity) || down - 2 * fall.error > 1.35 * norm(gravity) ||
-                      norm(cross(fall.across, gravity)) / norm(gravity) - 3 * fall.error > std::max(down, 0.3 * norm(gravity));
+  const bool is_off =
+      down + 2 * fall.error < 0.5 * norm(gravity) || down - 2 * fall.error > 1.35 * norm(gravity) ||
+      norm(cross(fall.across, gravity)) / norm(gravity) - 3 * fall.error > std::max(down, 0.3 * norm(gravity));
   if (!is_off && std::isfinite(fall.error)) std::fprintf(stderr, "it falls at %.1f m/s²\n", down);
   if (is_off)
-    std::fprintf(stderr, "warning: it falls at %.1f m/s², and not at about g. Unless it rolls or spins hard, check --fps, --gravity and --unit\n", down);
+    std::fprintf(stderr,
+                 "warning: it falls at %.1f m/s², and not at about g. Unless it rolls or spins hard, check --fps, "
+                 "--gravity and --unit\n",
+                 down);
 }
 
 }  // namespace examples

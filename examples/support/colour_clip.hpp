@@ -11,7 +11,8 @@
 namespace examples {
 
 inline CLI::Option* add_fps(CLI::App& flags, double& fps) {
-  return flags.add_option("--fps", fps, "Frames a second; by default the rate that a video states")->check(CLI::Range(1e-3, 1e6));
+  return flags.add_option("--fps", fps, "Frames a second; by default the rate that a video states")
+      ->check(CLI::Range(1e-3, 1e6));
 }
 
 inline CLI::Option* add_colours(CLI::App& flags, std::vector<saccade::vec3f>& colours) {
@@ -19,7 +20,9 @@ inline CLI::Option* add_colours(CLI::App& flags, std::vector<saccade::vec3f>& co
     if (levels.size() % 3 != 0) throw CLI::ValidationError("--colour", "each needs three numbers, R,G,B");
     for (std::size_t k = 0; k < levels.size(); k += 3) colours.push_back({levels[k], levels[k + 1], levels[k + 2]});
   };
-  return flags.add_option_function<std::vector<float>>("--colour,--color", choose, "R,G,B from 0 to 255: a ball's colour, roughly; once for each ball")
+  return flags
+      .add_option_function<std::vector<float>>("--colour,--color", choose,
+                                               "R,G,B from 0 to 255: a ball's colour, roughly; once for each ball")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
@@ -54,12 +57,15 @@ class colour_clip {
   }
 
   /// It refers to this clip.
-  saccade::colour_recording recording() { return {source_.numbers(), [this](int index) { return read(index); }}; }
+  saccade::colour_recording recording() {
+    return {source_.numbers(), [this](int index) { return read(index); }};
+  }
 
   /// Throws if a picture would replace a frame.
   void require_apart(const std::string& picture) const {
     require_safe_output(picture, files());
-    if (std::filesystem::is_regular_file(picture) && !saccade::io::is_own_png(picture)) require_no_frame(picture, source_, extent_);
+    if (std::filesystem::is_regular_file(picture) && !saccade::io::is_own_png(picture))
+      require_no_frame(picture, source_, extent_);
   }
 
   /// The middle one of the frames that show a ball.

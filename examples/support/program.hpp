@@ -68,7 +68,8 @@ inline CLI::Option* add_scale(CLI::App& flags, saccade::grey_scale& scale) {
 
 inline CLI::Option* add_offsets(CLI::App& flags, std::vector<double>& offsets) {
   return flags
-      .add_option("--offset", offsets, "The seconds by which each camera after the first started later; by default they are estimated")
+      .add_option("--offset", offsets,
+                  "The seconds by which each camera after the first started later; by default they are estimated")
       ->delimiter(',')
       ->check(CLI::Range(-1e12, 1e12));
 }
@@ -78,7 +79,8 @@ inline std::vector<double> offset_of_each(std::vector<double> given, std::size_t
   if (given.empty()) return std::vector(cameras, saccade::missing);
   if (given.size() + 1 == cameras) given.insert(given.begin(), 0);
   if (given.size() == cameras) return given;
-  throw CLI::ValidationError("--offset", "it needs a value for each of the " + std::to_string(cameras) + " cameras, or for each after the first");
+  throw CLI::ValidationError("--offset", "it needs a value for each of the " + std::to_string(cameras) +
+                                             " cameras, or for each after the first");
 }
 
 inline CLI::Option* add_extension(CLI::App& flags, std::string& extension) {

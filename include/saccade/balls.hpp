@@ -1,5 +1,5 @@
-// The parts of the ball trackers: finding candidates in one camera and choosing among them, and following a ball through
-// stereo pairs.
+// The parts of the ball trackers: finding candidates in one camera and choosing among them, and following a ball
+// through stereo pairs.
 #pragma once
 
 #include "saccade/balls/ball_finder.hpp"

@@ -14,7 +14,12 @@ sc::camera_footage footage_of(const dense_throw& truth, std::size_t camera, cons
     const sc::vec3 ball = truth.at(moment / shutter_rate);
     const sc::vec2 pixel = own.camera.project(ball) + 0.15 * sc::vec2{random.normal(), random.normal()};
     own.times.push_back(static_cast<double>(own.times.size()) / shutter_rate);
-    own.balls.frames.push_back({{{.centre = pixel.as<float>(), .radius = static_cast<float>(900 * examples::ball_radius / own.camera.from_world(ball).z), .rim = 1, .place = pixel.as<float>()}, 1}});
+    own.balls.frames.push_back(
+        {{{.centre = pixel.as<float>(),
+           .radius = static_cast<float>(900 * examples::ball_radius / own.camera.from_world(ball).z),
+           .rim = 1,
+           .place = pixel.as<float>()},
+          1}});
   }
   return own;
 }
@@ -25,7 +30,8 @@ std::vector<double> moments_from(double first) {
   return moments;
 }
 
-void check_positions(const sc::viewed_ball& ball, const dense_throw& truth, const std::vector<double>& moments, int least) {
+void check_positions(const sc::viewed_ball& ball, const dense_throw& truth, const std::vector<double>& moments,
+                     int least) {
   int found = 0;
   for (std::size_t k = 0; k < moments.size(); ++k) {
     CAPTURE(k);
@@ -44,7 +50,8 @@ TEST_CASE("the offsets of cameras that are out of step are found", "[balls]") {
   const double offset = GENERATE(0.0, 0.5, -0.8, 3.3);
   const dense_throw truth{1};
   const auto moments = moments_from(1);
-  const auto ball = sc::join_views({footage_of(truth, 0, moments), footage_of(truth, 1, moments_from(1 + offset)), footage_of(truth, 2, moments_from(1.25))});
+  const auto ball = sc::join_views({footage_of(truth, 0, moments), footage_of(truth, 1, moments_from(1 + offset)),
+                                    footage_of(truth, 2, moments_from(1.25))});
   CHECK(shutter_rate * ball.cameras[1].offset.offset == Approx(offset).margin(0.05));
   CHECK(shutter_rate * ball.cameras[2].offset.offset == Approx(0.25).margin(0.05));
   check_positions(ball, truth, moments, 29);
@@ -57,7 +64,7 @@ TEST_CASE("a frame that one camera or all have lost or repeated is mended", "[ba
   CAPTURE(cameras, frame, is_repeated);
   const dense_throw truth{2};
   std::vector<std::vector<double>> moments(2, moments_from(1));
-  for (int bit = 1; std::vector<double>& own : moments) {
+  for (int bit = 1; std::vector<double> & own : moments) {
     if ((cameras & bit) != 0 && is_repeated) own.insert(own.begin() + frame, own.begin()[frame]);
     if ((cameras & bit) != 0 && !is_repeated) own.erase(own.begin() + frame);
     bit *= 2;

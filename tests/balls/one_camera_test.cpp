@@ -29,7 +29,9 @@ struct court_clip {
   }
 
   sc::ball_paths recorded(const sc::ball_search& search) const {
-    sc::colour_recording recording{.numbers = {}, .read = [&](int k) { return sc::upload(sc::cpu_backend{}, frames[static_cast<std::size_t>(k)]); }};
+    sc::colour_recording recording{.numbers = {}, .read = [&](int k) {
+                                     return sc::upload(sc::cpu_backend{}, frames[static_cast<std::size_t>(k)]);
+                                   }};
     for (std::size_t k = 0; k < frames.size(); ++k) recording.numbers.push_back(static_cast<double>(k));
     return sc::find_balls(test_backend{}, recording, search);
   }
@@ -61,7 +63,8 @@ struct court_clip {
     std::map<std::pair<std::ptrdiff_t, int>, int> pairs;
     for (std::size_t k = 0; k < truth.size(); ++k) {
       for (const sc::seen_ball& ball : paths.frames[k]) {
-        const auto near = std::ranges::find_if(truth[k], [&](sc::vec2 centre) { return norm(centre - ball.centre.as<double>()) < tolerance; });
+        const auto near = std::ranges::find_if(
+            truth[k], [&](sc::vec2 centre) { return norm(centre - ball.centre.as<double>()) < tolerance; });
         ++(near == truth[k].end() ? counts.wrong : counts.hits);
         if (near != truth[k].end()) ++pairs[{near - truth[k].begin(), ball.id}];
       }
@@ -80,7 +83,9 @@ sc::vec2 shaking(int frame) { return {2 * std::sin(2.1 * frame), 1.5 * std::cos(
 
 TEST_CASE("a bouncing ball is told from its shadow and a player, however the camera moves", "[balls]") {
   const int camera = GENERATE(0, 1, 2);
-  const auto shift = [&](int k) { return camera == 0 ? still(k) : (camera == 1 ? shaking(k) : sc::vec2{-2.3 * k, 0.4 * k}); };
+  const auto shift = [&](int k) {
+    return camera == 0 ? still(k) : (camera == 1 ? shaking(k) : sc::vec2{-2.3 * k, 0.4 * k});
+  };
   const auto centre = [](int k) { return bouncing(court_size, k + 3, 9, 22); };
   const auto others = [&](int k) {
     std::vector<court_thing> things = a_player(k);
@@ -107,14 +112,18 @@ TEST_CASE("a court without a ball shows none, shaken or with a player", "[balls]
 
 TEST_CASE("a streak gives the ball's place, and its way during the exposure", "[balls]") {
   const auto centre = [](double time) { return bouncing(court_size, time, 36, 14); };
-  const auto ball = [&](int k) { return court_thing{centre(k + 1), 3, {255, 255, 255}, centre(k + 1.25) - centre(k + 0.75)}; };
+  const auto ball = [&](int k) {
+    return court_thing{centre(k + 1), 3, {255, 255, 255}, centre(k + 1.25) - centre(k + 0.75)};
+  };
   const court_clip clip{24, ball, nothing, still};
   const sc::ball_paths paths = clip.recorded({2, 6});
   CHECK(clip.score(paths, 4).hits >= 21);
   std::vector<double> misses;
   for (int k = 0; const auto& balls : paths.frames) {
     const sc::vec2 sweep = ball(k++).sweep;
-    for (const sc::seen_ball& seen : balls) misses.push_back(std::min(norm(seen.streak.as<double>() - sweep), norm(seen.streak.as<double>() + sweep)) / norm(sweep));
+    for (const sc::seen_ball& seen : balls)
+      misses.push_back(std::min(norm(seen.streak.as<double>() - sweep), norm(seen.streak.as<double>() + sweep)) /
+                       norm(sweep));
   }
   CHECK(sc::quantile(misses, 0.5) < 0.25);
 }
@@ -123,8 +132,9 @@ TEST_CASE("balls keep their identities where they cross, and a colour picks its 
   const bool are_alike = GENERATE(false, true);
   const auto balls = [&](int k) {
     const sc::vec2 mirrored = bouncing(court_size, k + 2, 7, 37);
-    return std::vector<court_thing>{{bouncing(court_size, k + 2, 8, 29), 7, orange},
-                                    {{court_size.width - mirrored.x, mirrored.y}, 7, are_alike ? orange : sc::vec3{40, 90, 235}}};
+    return std::vector<court_thing>{
+        {bouncing(court_size, k + 2, 8, 29), 7, orange},
+        {{court_size.width - mirrored.x, mirrored.y}, 7, are_alike ? orange : sc::vec3{40, 90, 235}}};
   };
   const court_clip clip{30, balls, nothing, still};
   CAPTURE(are_alike);
@@ -150,7 +160,8 @@ TEST_CASE("the linker takes candidates of your own, and outlives a wrong time", 
   sc::parameter time{backend, 0.0};
   for (int k = 0; k < 20; ++k) {
     const sc::vec2f flying{20.0F * static_cast<float>(k), 50};
-    candidates.upload({{.centre = {5, 5}, .radius = 6, .quality = 1, .place = {5, 5}}, {.centre = flying, .radius = 6, .quality = 0.8F, .place = flying}});
+    candidates.upload({{.centre = {5, 5}, .radius = 6, .quality = 1, .place = {5, 5}},
+                       {.centre = flying, .radius = 6, .quality = 0.8F, .place = flying}});
     time.set(k == 8 ? 1e12 : (k == 12 ? sc::missing : k));
     run(backend, [&] { link(candidates, time, balls); });
     CAPTURE(k);

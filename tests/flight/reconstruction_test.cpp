@@ -7,26 +7,31 @@ namespace {
 constexpr sc::motion_model falling_down{.gravity = {0, 9.81, 0}, .drag = 0.02};
 
 /// Sightings at 60 frames a second, by a clock that is `late`.
-void watch(sc::flight_reconstruction& lift, const auto& truth_at, int camera, double late, std::uint64_t seed, int frames = 30) {
+void watch(sc::flight_reconstruction& lift, const auto& truth_at, int camera, double late, std::uint64_t seed,
+           int frames = 30) {
   const sc::placed_camera own = cameras_around_throw()[static_cast<std::size_t>(camera)];
   sc::random_sequence random{seed, static_cast<std::uint64_t>(camera), 0};
   for (int k = 0; k < frames; ++k) {
     const sc::vec3 ball = truth_at(k / 60.0 + late);
-    lift.observe({.camera = camera, .pixel = own.project(ball) + 0.4 * sc::vec2{random.normal(), random.normal()}, .time = k / 60.0,
+    lift.observe({.camera = camera,
+                  .pixel = own.project(ball) + 0.4 * sc::vec2{random.normal(), random.normal()},
+                  .time = k / 60.0,
                   .radius = 900 * examples::ball_radius / own.from_world(ball).z});
   }
 }
 
 double worst_miss(const sc::reconstructed_flight& flight, const auto& truth_at) {
   double worst = flight.status == sc::reconstruction_status::ok ? 0 : sc::infinity;
-  for (const sc::observation& point : flight.observations()) worst = std::max(worst, norm(point.position - truth_at(point.time)));
+  for (const sc::observation& point : flight.observations())
+    worst = std::max(worst, norm(point.position - truth_at(point.time)));
   return worst;
 }
 
 /// In closed form: it meets the plane y = 0.3 after 0.3 s, and keeps 80% of its speed each way.
 sc::vec3 bouncing_ball(double time) {
   const double since = time - 0.3;
-  return sc::vec3{0.46, 0.3, 1.9} + since * (since < 0 ? sc::vec3{0.5, 3, -4} : sc::vec3{0.4, -2.4, -3.2}) + sc::square(since) / 2 * falling_down.gravity;
+  return sc::vec3{0.46, 0.3, 1.9} + since * (since < 0 ? sc::vec3{0.5, 3, -4} : sc::vec3{0.4, -2.4, -3.2}) +
+         sc::square(since) / 2 * falling_down.gravity;
 }
 
 }  // namespace
@@ -58,12 +63,16 @@ TEST_CASE("cameras that are out of step give the flight, their offsets, and erro
 
 TEST_CASE("one camera gets the depth from gravity, from the ball's size, or from a bounce", "[flight]") {
   const auto thrown = [flight = dense_throw{1}](double time) { return flight.at(time); };
-  const auto solved = [](const auto& truth_at, const sc::motion_model& model, const sc::reconstruction_options& options) {
+  const auto solved = [](const auto& truth_at, const sc::motion_model& model,
+                         const sc::reconstruction_options& options) {
     sc::flight_reconstruction lift{cameras_around_throw(), model, options};
     watch(lift, truth_at, 0, 0, 1);
     return lift.solve();
   };
-  CHECK(worst_miss(solved(thrown, {.gravity = falling_down.gravity, .drag = 0.02, .drag_spread = 0.005, .spin_spread = 0.01}, {}), thrown) < 0.06);
+  CHECK(
+      worst_miss(solved(thrown,
+                        {.gravity = falling_down.gravity, .drag = 0.02, .drag_spread = 0.005, .spin_spread = 0.01}, {}),
+                 thrown) < 0.06);
   CHECK(worst_miss(solved(thrown, falling_down, {.ball_radius = examples::ball_radius}), thrown) < 0.15);
   const auto vague = solved(thrown, falling_down, {});
   CHECK(worst_miss(vague, thrown) < 4 * vague.points[0].error);
@@ -123,7 +132,8 @@ TEST_CASE("without a database, the radius holds nine flights in ten, plain or tu
     const double phase = random.uniform(0, 7);
     for (sc::observation& ball : flight) {
       const double angle = 20 * ball.time + phase;
-      ball.position = ball.position + tumbling / 400 * sc::vec3{std::sin(angle), std::cos(angle), 0} + 0.003 * sc::vec3{random.normal(), random.normal(), random.normal()};
+      ball.position = ball.position + tumbling / 400 * sc::vec3{std::sin(angle), std::cos(angle), 0} +
+                      0.003 * sc::vec3{random.normal(), random.normal(), random.normal()};
     }
     predictor.reset();
     for (int seen = 0; seen < std::ssize(flight) * (2 + k % 8) / 10; ++seen) predictor.observe(flight.begin()[seen]);

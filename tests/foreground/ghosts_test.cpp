@@ -35,12 +35,15 @@ colour_image lit(colour_image pixels, auto gain_at) {
 
 }  // namespace
 
-TEST_CASE("ghosts, a black start and a lamp are gone within ten frames, and a thing that stays is not", "[foreground]") {
+TEST_CASE("ghosts, a black start and a lamp are gone within ten frames, and a thing that stays is not",
+          "[foreground]") {
   const bool in_colour = GENERATE(false, true);
   CAPTURE(in_colour);
   const court place{yard, 1};
   const auto with_crate = [&](auto when) {
-    return foreground_counts(in_colour, [&](unsigned k) { return place.frame(k, when(k) ? std::vector{crate} : std::vector<court_thing>{}); });
+    return foreground_counts(in_colour, [&](unsigned k) {
+      return place.frame(k, when(k) ? std::vector{crate} : std::vector<court_thing>{});
+    });
   };
   const auto ghost = with_crate([](unsigned k) { return k == 0; });
   CHECK(ghost[1] > 1000);
@@ -48,13 +51,17 @@ TEST_CASE("ghosts, a black start and a lamp are gone within ten frames, and a th
   CHECK(with_crate([](unsigned k) { return k > 2; })[29] > 1000);
 
   const auto under = [&](unsigned from, auto gain_at) {
-    return foreground_counts(in_colour, [&](unsigned k) { return lit(place.frame(k, {}), [&](int x, int y) { return gain_at(k >= from, x, y); }); });
+    return foreground_counts(in_colour, [&](unsigned k) {
+      return lit(place.frame(k, {}), [&](int x, int y) { return gain_at(k >= from, x, y); });
+    });
   };
   CHECK(under(1, [](bool on, int /*x*/, int /*y*/) { return on ? 1 : 0; })[3] == 0);
   const auto half = under(10, [](bool on, int x, int /*y*/) { return on && x < 60 ? 1.4 : 1; });
   CHECK(half[10] > 5000);
   CHECK(half[20] == 0);
-  const auto spot = under(10, [](bool on, int x, int y) { return 1 + (on ? 0.45 * std::exp(-(sc::square(x - 80) + sc::square(y - 60)) / 400.0) : 0); });
+  const auto spot = under(10, [](bool on, int x, int y) {
+    return 1 + (on ? 0.45 * std::exp(-(sc::square(x - 80) + sc::square(y - 60)) / 400.0) : 0);
+  });
   CHECK(spot[10] > 500);
   CHECK(spot[20] < 20);
 }
@@ -64,13 +71,15 @@ TEST_CASE("a shadow is no foreground in colour, but a colour of the same grey is
   court_thing shadow = crate;
   shadow.is_shadow = true;
   const auto with = [&](const court_thing& thing) {
-    return foreground_counts(true, [&](unsigned k) { return place.frame(k, k == 5 ? std::vector{thing} : std::vector<court_thing>{}); })[5];
+    return foreground_counts(
+        true, [&](unsigned k) { return place.frame(k, k == 5 ? std::vector{thing} : std::vector<court_thing>{}); })[5];
   };
   CHECK(with(shadow) == 0);
   CHECK(with({{60, 50}, 10, {170, 90, 60}}) == Approx(sc::pi * 100).epsilon(0.12));
 }
 
-TEST_CASE("steadied frames of a camera that pans have no foreground, and keep their place in the scene", "[foreground]") {
+TEST_CASE("steadied frames of a camera that pans have no foreground, and keep their place in the scene",
+          "[foreground]") {
   constexpr sc::extent size{320, 200};
   const test_backend backend;
   const court place{size, 3, 150};

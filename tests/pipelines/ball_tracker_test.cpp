@@ -142,11 +142,13 @@ TEST_CASE("round scenery is no ball when the cameras shake", "[pipelines]") {
   constexpr sc::extent size{512, 512};
   constexpr sc::extent view{500, 500};
   const examples::scene small_room{examples::paper_rig(size.width), size};
-  sc::ball_tracker tracker{sc::trajectory_database{test_backend{}}, examples::paper_rig(size.width), view, {.ball = {3, 20}}};
+  sc::ball_tracker tracker{
+      sc::trajectory_database{test_backend{}}, examples::paper_rig(size.width), view, {.ball = {3, 20}}};
   sc::tracker_feed<double, test_backend> feed{tracker, view};
   for (int k = 0; k < 10; ++k) {
     const sc::pixel_index origin{2 * (k % 2), k % 3};
-    small_room.render_crops({.spheres = {{{0.3, 0, 2}}, {{0.6, 0.2, 1.5}}}, .frame = static_cast<unsigned>(k)}, {origin, origin}, feed.images());
+    small_room.render_crops({.spheres = {{{0.3, 0, 2}}, {{0.6, 0.2, 1.5}}}, .frame = static_cast<unsigned>(k)},
+                            {origin, origin}, feed.images());
     CHECK(feed.track(k).status == sc::ball_status::no_ball);
   }
 }

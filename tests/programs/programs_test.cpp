@@ -12,7 +12,8 @@ TEST_CASE("catch_ball tracks a clip, records it, and refuses damaged input", "[p
 
   const outcome first = catch_ball(usual);
   REQUIRE(first.status == 0);
-  CHECK(first.output.starts_with("frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty\n0,0,,,,,,,,0,0,\n"));
+  CHECK(first.output.starts_with(
+      "frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty\n0,0,,,,,,,,0,0,\n"));
   CHECK(std::ranges::count(first.output, '\n') == 22);
   CHECK_THAT(first.messages, mentions("backend: "));
   const auto row = first.row(12);

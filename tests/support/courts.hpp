@@ -21,14 +21,22 @@ class court {
  public:
   /// The camera may shift by up to `margin` pixels.
   court(saccade::extent size, std::uint64_t seed, int margin = 8)
-      : size_(size), margin_(margin), seed_(seed), scene_({}, {{size.width + 2 * margin + 1, size.height + 2 * margin + 1}}) {
+      : size_(size),
+        margin_(margin),
+        seed_(seed),
+        scene_({}, {{size.width + 2 * margin + 1, size.height + 2 * margin + 1}}) {
     saccade::random_sequence random{seed, 0, 0};
     std::fill_n(scene_.data(), scene_.extent().area(), saccade::colour<std::uint8_t>{90, 120, 100});
     for (std::int64_t k = 0; k < scene_.extent().area() / 900; ++k) {  // Many of them look like balls.
       const saccade::vec2 centre{random.uniform(0, scene_.width()), random.uniform(0, scene_.height())};
       const saccade::vec2 sweep = (k % 3 == 0 ? 0 : 40.0) * saccade::vec2{random.uniform(-1, 1), random.uniform(-1, 1)};
       const double grey = random.uniform(60, 150);
-      paint({centre, random.uniform(2, 9), {grey + random.uniform(-20, 20), grey + 10, grey + random.uniform(-20, 20)}, sweep, true}, scene_);
+      paint({centre,
+             random.uniform(2, 9),
+             {grey + random.uniform(-20, 20), grey + 10, grey + random.uniform(-20, 20)},
+             sweep,
+             true},
+            scene_);
     }
   }
 
@@ -46,7 +54,8 @@ class court {
       for (int k = 0; k < 3 * size_.width; ++k) {
         const auto across = [&](const std::uint8_t* row) { return 16 * row[k] + share.x * (row[k + 3] - row[k]); };
         noise = noise * 6364136223846793005U + 1;
-        target[k] = static_cast<std::uint8_t>((16 * across(upper) + share.y * (across(lower) - across(upper))) / 256 + static_cast<int>(noise >> 62) - 1);
+        target[k] = static_cast<std::uint8_t>((16 * across(upper) + share.y * (across(lower) - across(upper))) / 256 +
+                                              static_cast<int>(noise >> 62) - 1);
       }
     }
     for (const court_thing& thing : things) paint(thing, pixels);
@@ -59,17 +68,21 @@ class court {
     const saccade::vec2 way = length > 0 ? thing.sweep / length : saccade::vec2{1, 0};
     const auto reach = static_cast<int>(thing.radius + length / 2 + 2);
     for (int k = 0; k < saccade::square(2 * reach + 1); ++k) {
-      const saccade::pixel_index at = thing.centre.as<int>() + saccade::pixel_index{k % (2 * reach + 1) - reach, k / (2 * reach + 1) - reach};
+      const saccade::pixel_index at =
+          thing.centre.as<int>() + saccade::pixel_index{k % (2 * reach + 1) - reach, k / (2 * reach + 1) - reach};
       if (!pixels.extent().contains(at.x, at.y)) continue;
-      const saccade::vec2 away{std::fabs(dot(at.as<double>() - thing.centre, way)), cross(at.as<double>() - thing.centre, way)};
-      double cover = saccade::clamp(thing.radius + 0.5 - norm(saccade::vec2{std::max(away.x - length / 2, 0.0), away.y}), 0.0, 1.0);
+      const saccade::vec2 away{std::fabs(dot(at.as<double>() - thing.centre, way)),
+                               cross(at.as<double>() - thing.centre, way)};
+      double cover = saccade::clamp(
+          thing.radius + 0.5 - norm(saccade::vec2{std::max(away.x - length / 2, 0.0), away.y}), 0.0, 1.0);
       if (!thing.is_limb && length > 1 && cover > 0) {
         const double chord = std::sqrt(std::max(saccade::square(thing.radius) - saccade::square(away.y), 0.0));
         cover = std::max(std::min(away.x + chord, length / 2) - std::max(away.x - chord, -length / 2), 0.0) / length;
       }
       for (int channel = 0; channel < 3; ++channel) {
         std::uint8_t& level = pixels(at.x, at.y)[channel];
-        level = static_cast<std::uint8_t>(level + cover * ((thing.is_shadow ? 0.6 * level : thing.colour[channel]) - level) + 0.5);
+        level = static_cast<std::uint8_t>(
+            level + cover * ((thing.is_shadow ? 0.6 * level : thing.colour[channel]) - level) + 0.5);
       }
     }
   }
@@ -87,10 +100,14 @@ inline std::vector<court_thing> player(saccade::vec2 hips, double height, double
   const auto limb = [&](saccade::vec2 from, saccade::vec2 to, double width, saccade::vec3 colour) {
     return court_thing{0.5 * (from + to), width * height, colour, to - from, true};
   };
-  std::vector<court_thing> parts{limb(neck, hips, 0.1, {30, 40, 130}), {neck - saccade::vec2{0, 0.14 * height}, 0.065 * height, skin}};
+  std::vector<court_thing> parts{limb(neck, hips, 0.1, {30, 40, 130}),
+                                 {neck - saccade::vec2{0, 0.14 * height}, 0.065 * height, skin}};
   for (const double side : {-1, 1}) {
-    const saccade::vec2 hand = neck + 0.38 * height * saccade::vec2{side * std::sin(1 + 0.7 * std::sin(phase)), std::cos(1 + side * std::sin(phase))};
-    parts.push_back(limb(hips, hips + 0.45 * height * saccade::vec2{0.3 * side * std::sin(phase), 1}, 0.045, {25, 25, 30}));
+    const saccade::vec2 hand =
+        neck +
+        0.38 * height * saccade::vec2{side * std::sin(1 + 0.7 * std::sin(phase)), std::cos(1 + side * std::sin(phase))};
+    parts.push_back(
+        limb(hips, hips + 0.45 * height * saccade::vec2{0.3 * side * std::sin(phase), 1}, 0.045, {25, 25, 30}));
     parts.push_back(limb(neck, hand, 0.03, {30, 40, 130}));
     parts.push_back({hand, 0.04 * height, skin});
   }

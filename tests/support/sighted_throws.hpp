@@ -15,14 +15,17 @@ inline saccade::placed_camera camera_looking(saccade::vec3 place, saccade::vec3 
 /// Three around `examples::simulate_throw`.
 inline std::vector<saccade::placed_camera> cameras_around_throw() {
   constexpr saccade::vec3 middle{0.46, -0.4, 1.9};
-  return {camera_looking({4, -1, 1.2}, middle), camera_looking({4, -1, 2.2}, middle), camera_looking({-1, -2, -2}, middle)};
+  return {camera_looking({4, -1, 1.2}, middle), camera_looking({4, -1, 2.2}, middle),
+          camera_looking({-1, -2, -2}, middle)};
 }
 
 /// A throw at any time within it.
 class dense_throw {
  public:
   explicit dense_throw(std::uint64_t seed) : samples_(examples::simulate_throw(seed, rate)) {}
-  saccade::vec3 at(double time) const { return samples_.at(static_cast<std::size_t>(std::lround(time * rate))).position; }
+  saccade::vec3 at(double time) const {
+    return samples_.at(static_cast<std::size_t>(std::lround(time * rate))).position;
+  }
 
  private:
   static constexpr double rate = 6000;

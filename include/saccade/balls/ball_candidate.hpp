@@ -45,7 +45,8 @@ struct ball_candidate {
   vec3f colour{};
   float quality = 0;   ///< From 0 to 1: how much it looks like a ball, whatever its colour.
   float standing = 0;  ///< From 0 to 1: how much more of its colour there is within it than around it.
-  float rim = 0;       ///< The share of a round rim that shows. From `plain_rim` on, the centre and the radius are the rim's.
+  float rim =
+      0;  ///< The share of a round rim that shows. From `plain_rim` on, the centre and the radius are the rim's.
   float shadow = 0;    ///< The share of it that could be a shadow.
   float solitude = 1;  ///< From 0 to 1. It is 1 if nothing joins it to anything else that moves, as an arm does.
   vec2f place{};       ///< The centre in the scene, where the camera's own motion is taken out.

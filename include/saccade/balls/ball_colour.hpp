@@ -12,7 +12,8 @@ SACCADE_HOST_DEVICE inline vec3f levels_of(const colour<std::uint8_t>& pixel) {
 /// How well pixels fit one colour of a ball, whose shading changes their brightness much and their hue little.
 class colour_likeness {
  public:
-  SACCADE_HOST_DEVICE explicit colour_likeness(vec3f own) : length_(max(norm(own), 1.0F)), direction_((1 / length_) * own) {
+  SACCADE_HOST_DEVICE explicit colour_likeness(vec3f own)
+      : length_(max(norm(own), 1.0F)), direction_((1 / length_) * own) {
     constexpr float grey = 0.57735F;
     const vec3f from_grey = grey * (direction_.x + direction_.y + direction_.z) * direction_ - vec3f{grey, grey, grey};
     richer_ = (1 / max(norm(from_grey), 0.15F)) * from_grey;
@@ -26,7 +27,8 @@ class colour_likeness {
     const float light = dot(pixel, direction_);
     // What the ball is mixed with makes it paler, so a richer colour is still its own.
     const float tint = dot(pixel, pixel) - square(light) - 0.85F * square(max(dot(pixel, richer_), 0.0F));
-    return clamp(1.25F - tint / square(tint_share_ * light + least_tint) - light_weight_ * square(light - length_), 0.0F, 1.0F);
+    return clamp(1.25F - tint / square(tint_share_ * light + least_tint) - light_weight_ * square(light - length_),
+                 0.0F, 1.0F);
   }
 
   /// What a colour has beyond grey, as a vector.
@@ -60,7 +62,8 @@ SACCADE_HOST_DEVICE inline bool answers_to(vec3f seen, vec3f named) {
   const vec3f hue = colour_likeness::chroma(seen);
   const vec3f named_hue = colour_likeness::chroma(named);
   if (norm(named_hue) < 0.12F) return norm(hue) < 0.25F && abs(norm(seen) - norm(named)) < 260;
-  return norm(hue) > min(0.12F, norm(named_hue) / 3) && dot(hue, named_hue) > least_cosine * norm(hue) * norm(named_hue);
+  return norm(hue) > min(0.12F, norm(named_hue) / 3) &&
+         dot(hue, named_hue) > least_cosine * norm(hue) * norm(named_hue);
 }
 
 }  // namespace saccade

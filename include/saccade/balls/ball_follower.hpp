@@ -62,22 +62,24 @@ class ball_follower {
   /// A `listener`, such as a predictor's `intake()`, is called with what `measured()` and `begins_flight()` then hold.
   template <class Listener = no_listener>
   void operator()(span<const ball_sighting, space> sightings, per_frame<double, space> time,
-                  span<ball_report, space> report, checked<list_view<const region, space>> regions = {}, const Listener& listener = {}) {
+                  span<ball_report, space> report, checked<list_view<const region, space>> regions = {},
+                  const Listener& listener = {}) {
     time.require_live(state_.backend(), "the time");
     require_between("the number of sightings", sightings.size(), 2, 2 * crops_per_camera);
     require_equal("the remainder of the sightings by 2", sightings.size() % 2, 0);
-    state_.backend().for_each_team(1,
-                                   detail::report_ball<Listener, space>{.rig = rig_,
-                                                              .ballistics = {options_.gravity},
-                                                              .max_reprojection_error = options_.max_reprojection_error,
-                                                              .max_speed = options_.max_speed,
-                                                              .frame_period = options_.frame_period,
-                                                              .time = time,
-                                                              .sightings = sightings.data(),
-                                                              .per_camera = static_cast<int>(sightings.size() / 2),
-                                                              .regions = regions,
-                                                              .state = state_.data(),
-                                                              .report = only_element(report), .listener = listener});
+    state_.backend().for_each_team(
+        1, detail::report_ball<Listener, space>{.rig = rig_,
+                                                .ballistics = {options_.gravity},
+                                                .max_reprojection_error = options_.max_reprojection_error,
+                                                .max_speed = options_.max_speed,
+                                                .frame_period = options_.frame_period,
+                                                .time = time,
+                                                .sightings = sightings.data(),
+                                                .per_camera = static_cast<int>(sightings.size() / 2),
+                                                .regions = regions,
+                                                .state = state_.data(),
+                                                .report = only_element(report),
+                                                .listener = listener});
   }
 
   /// For a `crop_planner`, before the pair of that time.

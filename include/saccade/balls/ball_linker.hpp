@@ -86,7 +86,8 @@ struct name_balls {
     team.sync();
     if (team.leads()) name(clock, count, room);
     team.sync();
-    for (const int k : team.share(count * paths_per_candidate)) disown(lattice->back(1).ends[k], k / paths_per_candidate, room);
+    for (const int k : team.share(count * paths_per_candidate))
+      disown(lattice->back(1).ends[k], k / paths_per_candidate, room);
   }
 
   /// A branch that its ball has not taken must prove itself anew.
@@ -126,10 +127,12 @@ struct name_balls {
     int path = -1;
     for (int rank = paths_per_candidate - 1; rank >= 0; --rank) {
       const path_end& end = lattice->back(0).ends[k * paths_per_candidate + rank];
-      if (end.score > (end.ball >= 0 ? -4 : 0) && end.gain > least_gain && end.is_ball()) path = k * paths_per_candidate + rank;
+      if (end.score > (end.ball >= 0 ? -4 : 0) && end.gain > least_gain && end.is_ball())
+        path = k * paths_per_candidate + rank;
     }
     room.paths[k] = path;
-    for (int ball = 0; ball < balls; ++ball) room.gains[ball][k] = path < 0 ? -1 : gain_of(ball, lattice->back(0).ends[path], k);
+    for (int ball = 0; ball < balls; ++ball)
+      room.gains[ball][k] = path < 0 ? -1 : gain_of(ball, lattice->back(0).ends[path], k);
   }
 
   SACCADE_HOST_DEVICE float gain_of(int ball, const path_end& end, int k) const {
@@ -147,14 +150,16 @@ struct name_balls {
   /// One ball may have given two candidates.
   SACCADE_HOST_DEVICE bool is_listed(const ball_candidate& candidate) const {
     bool found = false;
-    for (const seen_ball& other : seen.entries()) found = found || norm(other.centre - candidate.centre) < 0.7F * other.radius;
+    for (const seen_ball& other : seen.entries())
+      found = found || norm(other.centre - candidate.centre) < 0.7F * other.radius;
     return found;
   }
 
   SACCADE_HOST_DEVICE void take(int ball, int k, int path) const {
     const ball_candidate& candidate = candidates.data()[k];
     linked_ball& own = state->balls[ball];
-    for (int rank = 0; rank < paths_per_candidate; ++rank) lattice->back(0).ends[k * paths_per_candidate + rank].ball = ball;
+    for (int rank = 0; rank < paths_per_candidate; ++rank)
+      lattice->back(0).ends[k * paths_per_candidate + rank].ball = ball;
     const path_end& end = lattice->back(0).ends[path];
     own.place = candidate.place;
     if (own.clue.source == colour_clue::learned) {
@@ -162,7 +167,8 @@ struct name_balls {
     } else if (candidate.quality > 0.6F) {
       own.clue = {end.colour, colour_clue::learned};
     }
-    if (const int slot = seen.found()++; slot < seen.capacity()) seen.data()[slot] = {candidate, ball + 1, end.motion.mean[1]};
+    if (const int slot = seen.found()++; slot < seen.capacity())
+      seen.data()[slot] = {candidate, ball + 1, end.motion.mean[1]};
   }
 };
 

@@ -40,7 +40,8 @@ inline void settle_identities(std::vector<stretch>& stretches, const std::vector
   }
 }
 
-/// Adds plain stretches that no ball's colour fits, where there is room: a ball may be swapped, or fly into other light.
+/// Adds plain stretches that no ball's colour fits, where there is room: a ball may be swapped, or fly into other
+/// light.
 inline void add_strangers(std::vector<stretch>& stretches, std::vector<spotted_frame>& frames, int balls) {
   constexpr float least_quality = 0.75F;
   std::vector<int> counts(frames.size());

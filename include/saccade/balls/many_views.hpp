@@ -14,7 +14,8 @@ struct camera_footage {
   placed_camera camera;
   std::vector<double> times;  ///< Of each frame, in seconds by its own clock. Frames that were lost need not show.
   ball_paths balls;
-  double offset = missing;  ///< The seconds to add to those times. By default the first camera's is 0, and the others' are estimated.
+  double offset = missing;  ///< The seconds to add to those times. By default the first camera's is 0, and the others'
+                            ///< are estimated.
 };
 
 struct view_options {
@@ -46,9 +47,11 @@ struct ball_in_view {
 /// Triangulates one of the first camera's balls with whichever of the others' agree.
 class view_joiner {
  public:
-  view_joiner(const std::vector<camera_footage>& footage, const view_options& options) : footage_(footage), options_(options) {
+  view_joiner(const std::vector<camera_footage>& footage, const view_options& options)
+      : footage_(footage), options_(options) {
     for (const camera_footage& own : footage) {
-      std::vector<ball_in_view>& balls = balls_.emplace_back(1, ball_in_view{std::vector(own.times.size(), vec2{missing, missing})});
+      std::vector<ball_in_view>& balls =
+          balls_.emplace_back(1, ball_in_view{std::vector(own.times.size(), vec2{missing, missing})});
       const vec2 usual = usual_drift(own.balls);
       for (std::size_t frame = 0; frame < own.times.size(); ++frame) {
         for (const seen_ball& seen : own.balls.frames[frame]) {
@@ -64,7 +67,8 @@ class view_joiner {
       mend_strides({&clocks_.back()}, {0});
       cameras_.push_back(own.camera);
     }
-    timings_.resize(footage.size(), {.offset = {.offset = std::isnan(footage[0].offset) ? 0 : footage[0].offset, .error = 0}});
+    timings_.resize(footage.size(),
+                    {.offset = {.offset = std::isnan(footage[0].offset) ? 0 : footage[0].offset, .error = 0}});
     for (std::size_t camera = 1; camera < footage.size(); ++camera) synchronise(camera);
     std::vector<camera_clock*> clocks;
     std::vector<double> offsets;
@@ -92,7 +96,8 @@ class view_joiner {
       for (std::size_t k = 0; k < balls_[camera].size(); ++k) {
         const double own_time = time - timings_[camera].offset.offset;
         std::vector<vec2> tried = pixels;
-        tried[camera] = camera == 0 ? balls_[0][k].pixels[frame] : balls_[camera][k].track.at(own_time, clocks_[camera].period);
+        tried[camera] =
+            camera == 0 ? balls_[0][k].pixels[frame] : balls_[camera][k].track.at(own_time, clocks_[camera].period);
         const vec2 radius = balls_[camera][k].radii.at(own_time, clocks_[camera].period);
         if (!is_finite(tried[camera])) continue;
         report.status = ball_status::one_camera;
@@ -112,19 +117,23 @@ class view_joiner {
   static vec2 usual_drift(const ball_paths& paths) {
     array<std::vector<double>, 2> drifts;
     for (const std::vector<seen_ball>& balls : paths.frames) {
-      for (int k = 0; k < 2 * std::ssize(balls); ++k) drifts[k % 2].push_back((balls.begin()[k / 2].place - balls.begin()[k / 2].centre)[k % 2]);
+      for (int k = 0; k < 2 * std::ssize(balls); ++k)
+        drifts[k % 2].push_back((balls.begin()[k / 2].place - balls.begin()[k / 2].centre)[k % 2]);
     }
     return {quantile(drifts[0], 0.5), quantile(drifts[1], 0.5)};
   }
 
   track_pair pair_of(std::size_t camera) const {
-    return {cameras_[0], clocks_[0].track_of(clocks_[0].pixels), cameras_[camera], clocks_[camera].track_of(clocks_[camera].pixels)};
+    return {cameras_[0], clocks_[0].track_of(clocks_[0].pixels), cameras_[camera],
+            clocks_[camera].track_of(clocks_[camera].pixels)};
   }
 
   /// Goes by the two balls whose rays meet best.
   void synchronise(std::size_t camera) {
     const double given = footage_[camera].offset - timings_[0].offset.offset;
-    const auto find = [&] { return std::isnan(given) ? estimate_offset(pair_of(camera)) : judge_offset(pair_of(camera), given); };
+    const auto find = [&] {
+      return std::isnan(given) ? estimate_offset(pair_of(camera)) : judge_offset(pair_of(camera), given);
+    };
     clock_offset found{.support = -infinity};
     std::pair<std::size_t, std::size_t> best{};
     for (std::size_t own = 0; own < balls_[0].size(); ++own) {
@@ -140,7 +149,8 @@ class view_joiner {
     }
     clocks_[0].pixels = balls_[0][best.first].pixels;
     clocks_[camera].pixels = balls_[camera][best.second].pixels;
-    for (int round = 0; round < 16 && mend_rays(clocks_[0], clocks_[camera], pair_of(camera), found.offset); ++round) found = find();
+    for (int round = 0; round < 16 && mend_rays(clocks_[0], clocks_[camera], pair_of(camera), found.offset); ++round)
+      found = find();
     // An offset that does not bring the rays together has only made up for a calibration that does not fit.
     if (std::isnan(given) && !(found.miss <= options_.max_reprojection_error)) found = judge_offset(pair_of(camera), 0);
     found.offset += timings_[0].offset.offset;
@@ -149,13 +159,16 @@ class view_joiner {
 
   void settle(std::size_t camera) {
     const camera_clock& clock = clocks_[camera];
-    for (const int slip : clock.slips) (slip < 0 ? timings_[camera].repeated_frames : timings_[camera].lost_frames) += abs(slip);
-    for (int id = 1; ball_in_view& ball : balls_[camera]) {
+    for (const int slip : clock.slips)
+      (slip < 0 ? timings_[camera].repeated_frames : timings_[camera].lost_frames) += abs(slip);
+    for (int id = 1; ball_in_view & ball : balls_[camera]) {
       std::vector<vec2> radii(clock.times.size(), {missing, missing});
       for (std::size_t frame = 0; frame < radii.size(); ++frame) {
         for (const seen_ball& seen : footage_[camera].balls.frames[frame]) {
-          // Shading and a hidden side pull a large ball's centre in proportion, and without its rim it is rougher still.
-          if (seen.id == id) radii[frame] = {seen.radius, (0.18 + 0.011 * seen.radius) * (seen.rim < plain_rim ? 3 : 1)};
+          // Shading and a hidden side pull a large ball's centre in proportion, and without its rim it is rougher
+          // still.
+          if (seen.id == id)
+            radii[frame] = {seen.radius, (0.18 + 0.011 * seen.radius) * (seen.rim < plain_rim ? 3 : 1)};
         }
       }
       ball.track = clock.track_of(ball.pixels);
@@ -169,11 +182,14 @@ class view_joiner {
   }
 
   /// NaN unless the rays meet, and the ball would have about one size there.
-  double misfit(const std::vector<vec2>& pixels, const std::vector<vec2>& radii, std::size_t camera, double radius) const {
+  double misfit(const std::vector<vec2>& pixels, const std::vector<vec2>& radii, std::size_t camera,
+                double radius) const {
     const triangulation point = triangulate(cameras_, pixels);
-    const auto first = static_cast<std::size_t>(std::ranges::find_if(radii, [](vec2 each) { return is_finite(each); }) - radii.begin());
+    const auto first = static_cast<std::size_t>(std::ranges::find_if(radii, [](vec2 each) { return is_finite(each); }) -
+                                                radii.begin());
     const double ratio = size_in(camera, point.position, radius) / size_in(first, point.position, radii[first].x);
-    const bool agrees = point.reprojection_error <= options_.max_reprojection_error + radius / 5 && ratio > 0.35 && ratio < 1 / 0.35;
+    const bool agrees =
+        point.reprojection_error <= options_.max_reprojection_error + radius / 5 && ratio > 0.35 && ratio < 1 / 0.35;
     return agrees ? point.reprojection_error + std::fabs(std::log(ratio)) : missing;
   }
 
@@ -210,7 +226,8 @@ class flight_counter {
     const observation& now = report.measured;
     if (!now.present() && ++misses_ > most_misses) flight_ = 0;
     if (now.present()) {
-      const double reach = 3 * norm(fit_.path().velocity) * (now.time - latest_.time) + 10 * (report.radius + now.error + latest_.error);
+      const double reach =
+          3 * norm(fit_.path().velocity) * (now.time - latest_.time) + 10 * (report.radius + now.error + latest_.error);
       if (flight_ == 0 || (fit_.count() > 2 && norm(now.position - latest_.position) > reach)) {
         flight_ = ++last_flight;
         fit_ = {};
@@ -233,7 +250,8 @@ class flight_counter {
 }  // namespace detail
 
 /// Puts lost frames back and repeated ones aside, finds the cameras' offsets, and triangulates. Of several balls it
-/// reports the first that flies. Throws if there are fewer than two cameras, or their times do not rise or fit the balls.
+/// reports the first that flies. Throws if there are fewer than two cameras, or their times do not rise or fit the
+/// balls.
 inline viewed_ball join_views(const std::vector<camera_footage>& footage, const view_options& options = {}) {
   require_between("the number of cameras", footage.size(), 2, 64);
   require_finite("the length of gravity", norm(options.gravity));
@@ -242,7 +260,8 @@ inline viewed_ball join_views(const std::vector<camera_footage>& footage, const 
     own.camera.camera.validate();
     own.camera.from_world.validate();
     require_equal("the number of a camera's times", own.times.size(), own.balls.frames.size());
-    for (std::size_t k = 1; k < own.times.size(); ++k) require_positive("the step to a frame's time", own.times[k] - own.times[k - 1]);
+    for (std::size_t k = 1; k < own.times.size(); ++k)
+      require_positive("the step to a frame's time", own.times[k] - own.times[k - 1]);
   }
   const detail::view_joiner views{footage, options};
   viewed_ball result{.reports = {}, .cameras = views.timings()};
@@ -255,7 +274,8 @@ inline viewed_ball join_views(const std::vector<camera_footage>& footage, const 
     for (std::size_t ball = 0; ball < counters.size(); ++ball) {
       ball_report report = views.report(frame, ball);
       counters[ball].follow(report, last_flight, {options.gravity});
-      const int rank = (report.flying ? 4 : 0) + (report.flight != 0 && report.flight == reported ? 2 : 0) + (report.measured.present() ? 1 : 0);
+      const int rank = (report.flying ? 4 : 0) + (report.flight != 0 && report.flight == reported ? 2 : 0) +
+                       (report.measured.present() ? 1 : 0);
       if (rank > best_rank) best = report;
       best_rank = max(best_rank, rank);
     }

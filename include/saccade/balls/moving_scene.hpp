@@ -28,8 +28,8 @@ struct moving_scene {
   }
   SACCADE_HOST_DEVICE vec3f background_at(vec2f point) const {
     const pixel_index at = nearest(point);
-    return (1.0F / 256) * vector3<int>{background(at.x, at.y, 0), background(at.x, at.y, 1), background(at.x, at.y, 2)}
-                              .as<float>();
+    return (1.0F / 256) *
+           vector3<int>{background(at.x, at.y, 0), background(at.x, at.y, 1), background(at.x, at.y, 2)}.as<float>();
   }
   /// It is 0 outside.
   SACCADE_HOST_DEVICE int contrast_at(vec2f point) const {

@@ -62,12 +62,14 @@ struct doubt_sightings {
 /// Enqueues taking back the sightings of round things that the `background` of their camera has too, a few pixels
 /// away. Throws unless there is a sighting for each crop, and a background for each camera.
 template <backend Backend>
-void drop_shaken_scenery(const Backend& backend, image_view<const std::uint8_t, space_of<Backend>> crops, const crop_layout& layout,
-                         image_view<const std::uint16_t, space_of<Backend>> background, span<ball_sighting, space_of<Backend>> sightings) {
+void drop_shaken_scenery(const Backend& backend, image_view<const std::uint8_t, space_of<Backend>> crops,
+                         const crop_layout& layout, image_view<const std::uint16_t, space_of<Backend>> background,
+                         span<ball_sighting, space_of<Backend>> sightings) {
   require_equal("the number of sightings", sightings.size(), crops.batch());
   require_equal("the number of crops", crops.batch(), background.batch() * layout.per_camera);
-  backend.for_each_team(crops.batch(), detail::doubt_sightings<space_of<Backend>>{
-                                           .crops = crops, .layout = layout, .background = background, .sightings = sightings.data()});
+  backend.for_each_team(crops.batch(),
+                        detail::doubt_sightings<space_of<Backend>>{
+                            .crops = crops, .layout = layout, .background = background, .sightings = sightings.data()});
 }
 
 }  // namespace saccade

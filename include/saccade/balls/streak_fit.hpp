@@ -29,7 +29,9 @@ struct swept_disc {
     const double softness = 1.2 + exposure * norm(stride) / moments;
     double sum = 0;
     for (int k = 0; k < moments; ++k)
-      sum += clamp(0.5 + (radius - norm(point - centre - exposure * (k - (moments - 1) / 2.0) / moments * stride)) / softness, 0.0, 1.0);
+      sum += clamp(
+          0.5 + (radius - norm(point - centre - exposure * (k - (moments - 1) / 2.0) / moments * stride)) / softness,
+          0.0, 1.0);
     return sum / moments;
   }
 };
@@ -45,15 +47,19 @@ class ball_shading {
       const double cover = disc.cover(place);
       if (cover == 0 || (!is_finite(behind) && cover < 1)) continue;
       const vec3 own = cover < 1 ? seen - (1 - cover) * behind : seen;
-      for (int channel = 0; channel < 3; ++channel) sums[channel] = sums[channel] + sums[channel].of(cover * basis(place), own[channel]);
+      for (int channel = 0; channel < 3; ++channel)
+        sums[channel] = sums[channel] + sums[channel].of(cover * basis(place), own[channel]);
     }
     for (int channel = 0; channel < 3; ++channel) {
-      for (int term = 0; term < 4; ++term) sums[channel].add_prior(term, 0, term == 0 ? 1e-6 : 0.01 * sums[channel].at(0, 0) + 1e-6);
+      for (int term = 0; term < 4; ++term)
+        sums[channel].add_prior(term, 0, term == 0 ? 1e-6 : 0.01 * sums[channel].at(0, 0) + 1e-6);
       terms_[channel] = sums[channel].solution();
     }
   }
 
-  vec3 at(vec2 place) const { return {dot(terms_[0], basis(place)), dot(terms_[1], basis(place)), dot(terms_[2], basis(place))}; }
+  vec3 at(vec2 place) const {
+    return {dot(terms_[0], basis(place)), dot(terms_[1], basis(place)), dot(terms_[2], basis(place))};
+  }
 
  private:
   vectorn<double, 4> basis(vec2 place) const {
@@ -73,7 +79,8 @@ inline swept_disc fit_streak(const std::vector<backed_pixel>& pixels, const swep
   constexpr double noise = 8;  // In levels, with what the shading leaves out.
   constexpr array<double, 4> nudges{{0.1, 0.1, 0.1, 0.02}};
   const auto moved = [](swept_disc disc, const vectorn<double, 4>& by) {
-    return swept_disc{disc.centre + vec2{by[0], by[1]}, max(disc.radius + by[2], 0.5), disc.stride, clamp(disc.exposure + by[3], 0.02, 1.1)};
+    return swept_disc{disc.centre + vec2{by[0], by[1]}, max(disc.radius + by[2], 0.5), disc.stride,
+                      clamp(disc.exposure + by[3], 0.02, 1.1)};
   };
   swept_disc disc = guess;
   for (int round = 0; round < 30; ++round) {

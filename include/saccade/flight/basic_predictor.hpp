@@ -110,7 +110,8 @@ class basic_flight_predictor {
         {}, detail::admit_observation<space>{.take = intake(), .incoming = sample, .begins_flight = begins_flight});
   }
 
-  /// A functor that does the same when one thread of your own task calls it as (sample, begins_flight), and so spares a launch.
+  /// A functor that does the same when one thread of your own task calls it as (sample, begins_flight), and so spares a
+  /// launch.
   detail::flight_intake intake() {
     require_equal("the batch of a predictor that is given single observations", batch(), 1);
     return {view()};

@@ -10,7 +10,8 @@ namespace saccade {
 class flight_reconstruction {
  public:
   /// Positions are in the cameras' world, in metres. Throws if a camera, the model or an option is invalid.
-  flight_reconstruction(std::vector<placed_camera> cameras, const motion_model& model, reconstruction_options options = {})
+  flight_reconstruction(std::vector<placed_camera> cameras, const motion_model& model,
+                        reconstruction_options options = {})
       : cameras_(std::move(cameras)), model_(validated(model)), options_(std::move(options)) {
     require_between("the number of cameras", cameras_.size(), 1, 64);
     require_between("the number of offsets", options_.offsets.size(), 0, cameras_.size());
@@ -45,12 +46,18 @@ class flight_reconstruction {
 
   /// The flight that explains the sightings so far.
   reconstructed_flight solve() const {
-    reconstructed_flight flight{.points = std::vector<reconstructed_point>(sightings_.size()), .offsets = options_.offsets};
-    detail::lifting_problem problem{.cameras = cameras_, .model = model_, .surface = surface(), .topspin = options_.topspin, .ball_radius = options_.ball_radius,
+    reconstructed_flight flight{.points = std::vector<reconstructed_point>(sightings_.size()),
+                                .offsets = options_.offsets};
+    detail::lifting_problem problem{.cameras = cameras_,
+                                    .model = model_,
+                                    .surface = surface(),
+                                    .topspin = options_.topspin,
+                                    .ball_radius = options_.ball_radius,
                                     .pixel_error = options_.pixel_error};
     problem.model.bounce = {};
     if (model_.bounce.restitution > 0) problem.restitution_spread = 0.07;
-    std::ranges::copy_if(sightings_, std::back_inserter(problem.sightings), [&](const pixel_sighting& seen) { return is_usable(seen); });
+    std::ranges::copy_if(sightings_, std::back_inserter(problem.sightings),
+                         [&](const pixel_sighting& seen) { return is_usable(seen); });
     std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
     if (problem.sightings.size() < 4) return flight;
     const double noise = detail::roughness(detail::tracks_by_camera(problem.sightings, cameras_.size()));
@@ -78,7 +85,8 @@ class flight_reconstruction {
 
  private:
   bool is_usable(const pixel_sighting& seen) const {
-    return std::isfinite(seen.time) && is_finite(cameras_[static_cast<std::size_t>(seen.camera)].camera.ray(seen.pixel));
+    return std::isfinite(seen.time) &&
+           is_finite(cameras_[static_cast<std::size_t>(seen.camera)].camera.ray(seen.pixel));
   }
 
   /// A plane alone gets the bounce of a usual ball, and faces away from gravity.
@@ -86,11 +94,15 @@ class flight_reconstruction {
     if (model_.bounce.restitution > 0) return model_.bounce;
     if (!options_.bounce) return std::nullopt;
     const double scale = (dot(options_.bounce->normal, model_.gravity) > 0 ? -1 : 1) / norm(options_.bounce->normal);
-    return bounce_surface{.level = {scale * options_.bounce->normal, scale * options_.bounce->offset}, .restitution = 0.82, .friction = 0.2};
+    return bounce_surface{.level = {scale * options_.bounce->normal, scale * options_.bounce->offset},
+                          .restitution = 0.82,
+                          .friction = 0.2};
   }
 
   /// Whether the fit has needed far more spin or drag than the model allows, as it does if gravity is wrong.
-  static bool is_strained(const detail::flight_guess& guess) { return norm(detail::three_at(guess.x, 6)) > 6 || guess.x[9] > 12; }
+  static bool is_strained(const detail::flight_guess& guess) {
+    return norm(detail::three_at(guess.x, 6)) > 6 || guess.x[9] > 12;
+  }
 
   /// Puts all sightings on one clock, by where the rays meet. The fit then corrects what is left. Returns by how many
   /// pixels they then usually miss, in the worst camera.
@@ -104,7 +116,8 @@ class flight_reconstruction {
       if (tracks[camera].empty()) continue;
       const track_pair pair{cameras_[first], tracks[first], cameras_[camera], tracks[camera]};
       const bool is_known = !std::isnan(offsets[camera]);
-      const clock_offset found = is_known ? judge_offset(pair, offsets[camera] - offsets[first]) : estimate_offset(pair);
+      const clock_offset found =
+          is_known ? judge_offset(pair, offsets[camera] - offsets[first]) : estimate_offset(pair);
       miss = std::fmax(miss, found.miss);
       if (is_known) continue;
       offsets[camera] = offsets[first] + found.offset;
@@ -133,7 +146,8 @@ class flight_reconstruction {
       return bodies;
     };
     const std::vector<motion> bodies = bodies_at(best.x);
-    detail::linear_system system{[&](const detail::numbers& x) { return detail::residuals_of(problem, best, x); }, best.x};
+    detail::linear_system system{[&](const detail::numbers& x) { return detail::residuals_of(problem, best, x); },
+                                 best.x};
     system.factor(0);
     const std::vector<matrix3> covariances = detail::covariances_of(system, best, bodies_at);
 
@@ -143,7 +157,9 @@ class flight_reconstruction {
       const auto& [seen, index] = timed[k];
       const matrix3& covariance = covariances[k];
       const double error = std::sqrt((covariance.x.x + covariance.y.y + covariance.z.z) / 3);
-      flight.points[index] = {{origin + path.time_of(seen), bodies[k].position, error}, bodies[k].velocity, covariance,
+      flight.points[index] = {{origin + path.time_of(seen), bodies[k].position, error},
+                              bodies[k].velocity,
+                              covariance,
                               norm(problem.camera_of(seen).project(bodies[k].position) - seen.pixel)};
       doubts.push_back(std::sqrt(3.0) * error / norm(problem.camera_of(seen).from_world(bodies[k].position)));
     }
@@ -164,7 +180,8 @@ class flight_reconstruction {
     shares[0][9] = model_.drag_spread;
     shares[1][7] = model_.spin_spread * best.spin_shares.y;
     for (detail::numbers& each : shares) each = system.whitened(each);
-    for (int k = 0; k < 4; ++k) flight.air_covariance[k / 2][k % 2] = detail::inner_product(shares[k / 2], shares[k % 2]);
+    for (int k = 0; k < 4; ++k)
+      flight.air_covariance[k / 2][k % 2] = detail::inner_product(shares[k / 2], shares[k % 2]);
   }
 
   static constexpr double most_doubt = 0.5;  ///< Of the distance from the camera.
@@ -179,11 +196,13 @@ namespace detail {
 
 /// Moves the usual drag and topspin to where all flights together are likeliest, by one step of Newton's method. To one
 /// camera, more of either looks much like a flight that comes nearer.
-inline void pool_air(const std::vector<reconstructed_flight>& flights, const motion_model& prior, motion_model& model, double& topspin) {
+inline void pool_air(const std::vector<reconstructed_flight>& flights, const motion_model& prior, motion_model& model,
+                     double& topspin) {
   using pair = vectorn<double, 2>;
   if (prior.drag_spread == 0 || prior.spin_spread == 0) return;
   const auto weight_for = [](const motion_model& spreads) {
-    return matrix<double, 2>{{{{{{1 / square(spreads.drag_spread), 0}}}, {{{0, 1 / square(flight_guess::topspin_share * spreads.spin_spread)}}}}}};
+    return matrix<double, 2>{{{{{{1 / square(spreads.drag_spread), 0}}},
+                               {{{0, 1 / square(flight_guess::topspin_share * spreads.spin_spread)}}}}}};
   };
   const matrix<double, 2> weight = weight_for(model);
   matrix<double, 2> information = weight_for(prior);
@@ -229,7 +248,8 @@ inline void pool_bounces(const std::vector<reconstructed_flight>& flights, const
 /// pixels' noise, the drag and the bounce. Throws as a `flight_reconstruction` does.
 inline std::vector<reconstructed_flight> reconstruct_flights(const std::vector<placed_camera>& cameras,
                                                              const std::vector<std::vector<pixel_sighting>>& sightings,
-                                                             const motion_model& prior, reconstruction_options options = {}) {
+                                                             const motion_model& prior,
+                                                             reconstruction_options options = {}) {
   constexpr int rounds = 3;
   motion_model model = prior;
   for (int round = 1;; ++round) {
@@ -239,10 +259,12 @@ inline std::vector<reconstructed_flight> reconstruct_flights(const std::vector<p
     for (const std::vector<pixel_sighting>& flight : sightings) {
       lift.reset();
       for (const pixel_sighting& seen : flight) lift.observe(seen);
-      if (flights.emplace_back(lift.solve()).status == reconstruction_status::ok) errors.push_back(flights.back().pixel_error);
+      if (flights.emplace_back(lift.solve()).status == reconstruction_status::ok)
+        errors.push_back(flights.back().pixel_error);
     }
     if (round == rounds || errors.size() < 3) return flights;
-    if (std::isnan(options.pixel_error) && quantile(errors, 0.9) < 3 * quantile(errors, 0.1)) options.pixel_error = quantile(errors, 0.5);
+    if (std::isnan(options.pixel_error) && quantile(errors, 0.9) < 3 * quantile(errors, 0.1))
+      options.pixel_error = quantile(errors, 0.5);
     detail::pool_air(flights, prior, model, options.topspin);
     if (options.bounce && prior.bounce.restitution == 0) detail::pool_bounces(flights, *options.bounce, model);
   }

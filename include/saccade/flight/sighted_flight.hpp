@@ -30,18 +30,19 @@ struct reconstruction_options {
 
 enum class reconstruction_status : std::uint8_t {
   too_few_sightings,
-  no_fit,           ///< No flight under the model passes near the rays.
+  no_fit,            ///< No flight under the model passes near the rays.
   cameras_disagree,  ///< The rays of two cameras do not meet at any offset, although each track is smooth.
-  depth_unknown,    ///< One camera saw too little of a fall to tell how far away it was.
+  depth_unknown,     ///< One camera saw too little of a fall to tell how far away it was.
   ok,
 };
 
 /// What a status means, in words that can follow "the flight is not reconstructed:".
 constexpr const char* describe(reconstruction_status status) {
-  constexpr const char* words[] = {"it has too few sightings",
-                                   "no flight passes through its sightings: check gravity, the times' unit and the calibration",
-                                   "the cameras' rays do not meet: check the calibration, and the cameras' numbers",
-                                   "one camera saw too little of its fall to tell how far away it was", "it is reconstructed"};
+  constexpr const char* words[] = {
+      "it has too few sightings",
+      "no flight passes through its sightings: check gravity, the times' unit and the calibration",
+      "the cameras' rays do not meet: check the calibration, and the cameras' numbers",
+      "one camera saw too little of its fall to tell how far away it was", "it is reconstructed"};
   return words[static_cast<int>(status)];
 }
 
@@ -68,8 +69,8 @@ struct reconstructed_flight {
   std::vector<flight_jolt> jolts;
   std::vector<double> offsets;  ///< Of each camera. NaN for one that saw nothing.
   double pixel_error = missing;
-  double drag = missing;     ///< As in a `motion`.
-  double topspin = missing;  ///< The part of its spin that bends the flight downward, before any jolt.
+  double drag = missing;               ///< As in a `motion`.
+  double topspin = missing;            ///< The part of its spin that bends the flight downward, before any jolt.
   matrix<double, 2> air_covariance{};  ///< Of those two.
 
   /// The points in the order of time, for a predictor or a database. Those that share a time are given once.
@@ -77,7 +78,8 @@ struct reconstructed_flight {
     trajectory flight;
     std::ranges::copy_if(points, std::back_inserter(flight), &observation::present);
     std::ranges::sort(flight, {}, &observation::time);
-    const auto repeats = std::ranges::unique(flight, [](const auto& a, const auto& b) { return b.time - a.time < 1e-4; });
+    const auto repeats =
+        std::ranges::unique(flight, [](const auto& a, const auto& b) { return b.time - a.time < 1e-4; });
     flight.erase(repeats.begin(), repeats.end());
     return flight;
   }

@@ -34,7 +34,8 @@ class background_model<Backend, colour<std::uint8_t>> {
     learn(cameras_.backend(), frames);
   }
 
-  /// The three steps of that. The later ones may run `on` a fork of the backend, and only the last changes the background.
+  /// The three steps of that. The later ones may run `on` a fork of the backend, and only the last changes the
+  /// background.
   void subtract(frame_view frames, mask_view<space> foreground, span<const steady_view, space> views = {}) {
     require_same_size("the frame", frames, contrast_);
     require_same_size("the foreground", foreground, frames);
@@ -61,7 +62,12 @@ class background_model<Backend, colour<std::uint8_t>> {
   }
   void learn(const Backend& on, frame_view frames) {
     require_same_size("the frame", frames, contrast_);
-    on.for_each(runs(), detail::learn_colours<space>{{}, frames, changed_, std::exchange(stale_, {}), {planes_}, cameras_.data(),
+    on.for_each(runs(), detail::learn_colours<space>{{},
+                                                     frames,
+                                                     changed_,
+                                                     std::exchange(stale_, {}),
+                                                     {planes_},
+                                                     cameras_.data(),
                                                      detail::learning_rates{options_.learning_rate}});
   }
 

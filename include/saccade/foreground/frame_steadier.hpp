@@ -18,7 +18,9 @@ struct shrink_to_grey {
   image_view<std::uint16_t, Space> grey;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int /*z*/) const {
-    const auto row_sum = [&](int row) { return frame(side * x + side / 4, row)[1] + frame(side * x + 3 * side / 4, row)[1]; };
+    const auto row_sum = [&](int row) {
+      return frame(side * x + side / 4, row)[1] + frame(side * x + 3 * side / 4, row)[1];
+    };
     grey(x, y) = static_cast<std::uint16_t>(row_sum(side * y + side / 4) + row_sum(side * y + 3 * side / 4));
   }
 };
@@ -30,7 +32,7 @@ struct steadier_state {
 };
 
 struct place_steady_frame {
-  static constexpr double most_share = 0.02;  ///< Of the frame's side, by which the camera may stray.
+  static constexpr double most_share = 0.02;   ///< Of the frame's side, by which the camera may stray.
   static constexpr double least_motion = 0.2;  ///< In pixels. Less is not worth the blur of a warp.
   steadier_state* state;
   extent size;
@@ -97,7 +99,8 @@ class frame_steadier {
   }
 
   /// The same, but it returns the steady frame. That may be `frame` itself, which spares a copy.
-  image_view<const pixel, space> steadied(checked<image_view<const pixel, space>> frame, checked<image_view<pixel, space>> steady) {
+  image_view<const pixel, space> steadied(checked<image_view<const pixel, space>> frame,
+                                          checked<image_view<pixel, space>> steady) {
     require_size("the frame", frame, size_, 1);
     require_same_size("the steady frame", steady, frame);
     const Backend& backend = state_.backend();
@@ -105,8 +108,7 @@ class frame_steadier {
     align_(grey_, {&state_.data()->taken, 1});
     backend.for_each({}, detail::place_steady_frame{state_.data(), size_, side_});
     if constexpr (std::same_as<space, host_space>) {  // Only the CPU can see that nothing moves without waiting.
-      if (exposure{view()[0].to_frame}.misfit({0, 0, size_.width, size_.height}, {}) == 0)
-        return frame.view();
+      if (exposure{view()[0].to_frame}.misfit({0, 0, size_.width, size_.height}, {}) == 0) return frame.view();
     }
     warp(backend, frame.view(), view(), steady, bilinear_sampler{}, {.border = border_rule::replicate});
     return steady.view();

@@ -91,8 +91,8 @@ inline std::vector<calibrated_camera> read_cameras(const std::vector<std::filesy
   return detail::cameras_in(files, metres_per_unit, false);
 }
 
-/// Throws file_error if a camera's calibration states another size than that of the frames, or its principal point shows
-/// one. `file` is for the message.
+/// Throws file_error if a camera's calibration states another size than that of the frames, or its principal point
+/// shows one. `file` is for the message.
 inline void require_fit(const std::filesystem::path& file, const calibrated_camera& camera, extent frames) {
   detail::require_fit(file, camera.camera, camera.size, frames);
 }

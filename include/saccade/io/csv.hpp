@@ -38,7 +38,10 @@ class csv_reader {
       const bool lone_remark =
           first.starts_with('#') && rows_.filled() == 1 && header_.named_width > 1;  // Else "#N/A".
       if (rows_.filled() == 0 || first.starts_with("# ") || lone_remark) continue;
-      if (count >= header_.named_width && rows_.filled() <= header_.width) return true;
+      if (count >= header_.named_width && rows_.filled() <= header_.width) {
+        require_twins_agree();
+        return true;
+      }
       fail(std::string(count < header_.named_width ? "the row is truncated" : "the row is too long") + ": it has " +
            std::to_string(count) + " cells, and the header " + std::to_string(header_.named_width));
     }
@@ -95,6 +98,16 @@ class csv_reader {
   std::string at_line(const std::string& cause) const { return rows_.at_line(cause); }
   std::string describe(std::size_t column) const {
     return columns_[column].name + " is " + detail::excerpt(text(column));
+  }
+
+  void require_twins_agree() const {
+    for (const auto& [first, second] : header_.twins) {
+      const std::string& cell = rows_.cells[first];
+      if (cell == rows_.cells[second] || parse_number(cell).value_or(missing) == parse_number(rows_.cells[second]))
+        continue;
+      fail("the columns " + std::to_string(first + 1) + " and " + std::to_string(second + 1) +
+           " have one name, but differ");
+    }
   }
 
   /// A table has one decimal mark. Except between semicolons, "1,234" alone does not tell which.

@@ -19,8 +19,9 @@ struct csv_column {
   std::string unit{};
   bool required = true;
   std::vector<std::string>
-      aliases{};           ///< Names to take for want of its own, the better first. "*x" is the x of any position.
-  std::size_t number = 0;  ///< Its place, counted from 1, if it is to be taken from there whatever its name.
+      aliases{};            ///< Names to take for want of its own, the better first. "*x" is the x of any position.
+  std::size_t number = 0;   ///< Its place, counted from 1, if it is to be taken from there whatever its name.
+  bool may_repeat = false;  ///< The header may name it twice, if the two cells agree in every row.
 };
 
 /// The header lacks a column, or has several that could be it.
@@ -37,9 +38,10 @@ class csv_header {
  public:
   static constexpr std::size_t absent = std::string::npos;
 
-  csv_rows rows;                      ///< At the header's last row, with the table's separator.
-  std::vector<std::size_t> places;    ///< Of each column that was asked for, or `absent`.
-  std::vector<csv_heading> headings;  ///< Likewise.
+  csv_rows rows;                                           ///< At the header's last row, with the table's separator.
+  std::vector<std::size_t> places;                         ///< Of each column that was asked for, or `absent`.
+  std::vector<csv_heading> headings;                       ///< Likewise.
+  std::vector<std::pair<std::size_t, std::size_t>> twins;  ///< The places of columns that stand twice.
   std::size_t width = 0;
   std::size_t named_width = 0;  ///< Without the empty cells at the end.
 
@@ -58,6 +60,7 @@ class csv_header {
     width = rows.cells.size();
     named_width = rows.filled();
     for (const csv_column& column : columns) locate(column);
+    skip_further_names(columns);
     take_row_of_units(columns);
   }
 
@@ -109,7 +112,9 @@ class csv_header {
     const std::vector<std::size_t> found = places_of(column);
     if (found.empty() && column.required && column.number > 0)
       fail<column_error>("the header has no column number " + std::to_string(column.number));
-    if (found.size() > 1) {
+    if (found.size() == 2 && column.may_repeat) {
+      twins.emplace_back(found[0], found[1]);
+    } else if (found.size() > 1) {
       fail<column_error>("the header names the column " + column.name + " twice, as number " +
                          std::to_string(found[0] + 1) + " and " + std::to_string(found[1] + 1));
     }
@@ -146,6 +151,19 @@ class csv_header {
       return each.starts_with('*') ? is_axis_of_position(name, each.back(), row) : name == each;
     });
     return alias == column.aliases.end() ? absent : 3 + static_cast<std::size_t>(alias - column.aliases.begin());
+  }
+
+  /// TrackMate names its columns twice more, before it gives their units.
+  void skip_further_names(const column_list& columns) {
+    for (csv_rows below = rows; below.next() && below.line <= line_ + 2; rows = below) {
+      const auto names_again = [&](std::size_t column) {
+        const std::size_t place = places[column];
+        return place == absent || (place < below.cells.size() && folded(below.cells[place]) == columns[column].name);
+      };
+      for (std::size_t column = 0; column < places.size(); ++column) {
+        if (!names_again(column)) return;
+      }
+    }
   }
 
   void take_row_of_units(const column_list& columns) {

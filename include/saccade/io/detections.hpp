@@ -64,17 +64,14 @@ inline point_table read_points(const std::filesystem::path& path) {
                                   axis("x", true),
                                   axis("y", true),
                                   axis("z", false)};
-  csv_reader table = detail::named_or_numbered(path, text, columns, {1}, "frame");  // pandas writes its index too.
+  columns[0].may_repeat = true;  // pandas writes its index too.
+  csv_reader table{path, text, columns};
   point_table points{.frames = {}, .has_z = table.has(3)};
   for (const std::size_t column : {2U, 3U}) {
     if (table.has(column) && table.unit(column) != table.unit(1))
       throw file_error(path, "gives x and " + table.heading(column) + " in different units");
   }
-  for (int row = 0; table.next_row(); ++row) {
-    const auto is_text = [&](std::size_t column) {
-      return table.text(column).find_first_of("0123456789") == std::string::npos;
-    };
-    if (row < 3 && points.frames.empty() && is_text(0) && is_text(1)) continue;  // TrackMate has more rows of names.
+  while (table.next_row()) {
     const std::int64_t frame = detail::frame_number(table);
     const vec3 point{table.number(1), table.number(2), points.has_z ? table.number(3) : 0};
     if (std::isnan(point.x + point.y + point.z)) {

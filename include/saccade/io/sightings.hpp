@@ -10,7 +10,8 @@
 namespace saccade::io {
 
 struct sighting_table {
-  std::vector<std::string> labels;  ///< Of the flights, in the order of their first rows. Without such a column it is "0".
+  std::vector<std::string>
+      labels;  ///< Of the flights, in the order of their first rows. Without such a column it is "0".
   std::vector<std::vector<pixel_sighting>> flights;
   std::vector<std::size_t> flight_of_row;  ///< For the file's own order.
   bool names_cameras = false;
@@ -45,12 +46,13 @@ inline void number_cameras(const std::filesystem::path& path, const std::vector<
 
 }  // namespace detail
 
-/// Reads the columns t, u and v, and perhaps flight, camera and radius. The pixel's may also be named x and y. `cameras`
-/// has the name of each camera, which may be empty. Empty cells give missing sightings. Throws file_error.
+/// Reads the columns t, u and v, and perhaps flight, camera and radius. The pixel's may also be named x and y.
+/// `cameras` has the name of each camera, which may be empty. Empty cells give missing sightings. Throws file_error.
 inline sighting_table read_sightings(const std::filesystem::path& path, const std::vector<std::string>& cameras) {
   enum column : std::uint8_t { label, camera, t, u, v, radius, z };
   const std::string text = read_file(path);
-  csv_reader reader{path, text,
+  csv_reader reader{path,
+                    text,
                     {{.name = "flight", .required = false},
                      {"camera", "", false, {"cam", "camera_id", "view"}},
                      {"t", any_unit, true, {"time", "timestamp", "time_stamp", "seconds"}},
@@ -58,16 +60,19 @@ inline sighting_table read_sightings(const std::filesystem::path& path, const st
                      {"v", "px", true, {"y", "pixel_y"}},
                      {"radius", "px", false},
                      {"z", any_unit, false}}};
-  if (reader.has(z) && reader.heading(u) != "u") throw file_error(path, "has x, y and z, but sightings are the pixels u and v");
+  if (reader.has(z) && reader.heading(u) != "u")
+    throw file_error(path, "has x, y and z, but sightings are the pixels u and v");
   const double seconds = reader.unit(t).empty() ? 1 : detail::size_among(detail::units_of_time, reader.unit(t));
-  if (std::isnan(seconds)) throw file_error(path, "t is in " + detail::excerpt(reader.unit(t)) + ", which is no unit of time");
+  if (std::isnan(seconds))
+    throw file_error(path, "t is in " + detail::excerpt(reader.unit(t)) + ", which is no unit of time");
 
   sighting_table table{.names_cameras = reader.has(camera)};
   std::unordered_map<std::string, std::size_t> index_of_label;
   std::vector<std::string> given;
   while (reader.next_row()) {
     if (reader.has(label) && reader.text(label).empty()) reader.fail("the row names no flight");
-    const auto [entry, is_new] = index_of_label.try_emplace(reader.has(label) ? reader.text(label) : "0", table.flights.size());
+    const auto [entry, is_new] =
+        index_of_label.try_emplace(reader.has(label) ? reader.text(label) : "0", table.flights.size());
     if (is_new) {
       table.labels.push_back(entry->first);
       table.flights.emplace_back();

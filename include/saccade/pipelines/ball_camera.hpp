@@ -17,7 +17,8 @@ class ball_camera {
 
  public:
   /// For frames of this extent. Throws if it is empty, or an option is invalid.
-  ball_camera(const Backend& backend, extent frame, const ball_search& search, const background_options& background = {})
+  ball_camera(const Backend& backend, extent frame, const ball_search& search,
+              const background_options& background = {})
       : spot_(backend, frame, search, background), candidates_(backend, max_candidates), link_(backend, search) {}
 
   /// Enqueues the work on the next frame, and lists its balls by their ids. The time is in any unit.

@@ -36,9 +36,11 @@ class rim_sharpener {
     first_ = 0;
     for (int frame = 0; frame < count; ++frame) {
       while (first_ + std::ssize(frames_) < min(frame + reach + 1, count))
-        require_size("the frame", frames_.emplace_back(recording.read(first_ + static_cast<int>(frames_.size()))), frame_, 1);
+        require_size("the frame", frames_.emplace_back(recording.read(first_ + static_cast<int>(frames_.size()))),
+                     frame_, 1);
       for (; first_ < frame - reach; ++first_) frames_.pop_front();
-      for (seen_ball& ball : by_rim.frames.begin()[frame]) fit_rim(pixels_of(frame), usual_radius(paths, frame, ball.id), ball);
+      for (seen_ball& ball : by_rim.frames.begin()[frame])
+        fit_rim(pixels_of(frame), usual_radius(paths, frame, ball.id), ball);
       for (seen_ball& ball : by_streak.frames.begin()[frame]) fit_blur(paths, frame, ball);
     }
     for (int id = 1; id <= max_balls; ++id) {
@@ -102,7 +104,8 @@ class rim_sharpener {
       for (int x = 0; x < grey_.width(); ++x) {
         const colour<std::uint8_t> pixel = pixels(origin.x + x, origin.y + y);
         grey_(x, y, 0) = luminance(pixel[0], pixel[1], pixel[2]);
-        grey_(x, y, 1) = norm((origin + pixel_index{x, y}).as<double>() - centre) < max(radius, 1.0 * ball.radius) + slack ? 1 : 0;
+        grey_(x, y, 1) =
+            norm((origin + pixel_index{x, y}).as<double>() - centre) < max(radius, 1.0 * ball.radius) + slack ? 1 : 0;
       }
     }
     const Backend& backend = origin_.backend();
@@ -110,10 +113,12 @@ class rim_sharpener {
     origin_.set(origin);
     saccade::apply(backend, threshold{0}, crops_.view().images(1), near_);
     find_.prepare(backend, crops_.view().images(0));
-    find_(crops_.view().images(0), near_, {.origins = origin_.data(), .boxes = nullptr, .per_camera = 1, .size = grey_.extent(), .frame = frame_},
+    find_(crops_.view().images(0), near_,
+          {.origins = origin_.data(), .boxes = nullptr, .per_camera = 1, .size = grey_.extent(), .frame = frame_},
           sighting_);
     const ball_sighting found = sighting_.to_host();
-    const bool is_near = norm(found.in_image.centre - centre) < slack + 1 && found.in_image.radius > 0.7 * min(radius, 1.0 * ball.radius) &&
+    const bool is_near = norm(found.in_image.centre - centre) < slack + 1 &&
+                         found.in_image.radius > 0.7 * min(radius, 1.0 * ball.radius) &&
                          found.in_image.radius < 1.5 * max(radius, 1.0 * ball.radius);
     if (found.quality == 0 || !is_near) return;
     move_to(found.in_image.centre, found.in_image.radius, ball);
@@ -126,13 +131,15 @@ class rim_sharpener {
     for (int other = frame - 2; other <= frame + 2; ++other) {
       const seen_ball* const from = ball_in(paths, other, ball.id);
       const seen_ball* const to = ball_in(paths, other + 1, ball.id);
-      for (int axis = 0; axis < 2 && from != nullptr && to != nullptr; ++axis) strides[axis].push_back((to->centre - from->centre)[axis]);
+      for (int axis = 0; axis < 2 && from != nullptr && to != nullptr; ++axis)
+        strides[axis].push_back((to->centre - from->centre)[axis]);
     }
     const double radius = usual_radius(paths, frame, ball.id);
     const swept_disc guess{ball.centre.as<double>(), radius, {quantile(strides[0], 0.5), quantile(strides[1], 0.5)}};
     if (!(norm(guess.stride) > 0.15 * radius)) return;
     const double slack = max(radius - ball.radius, 0.0);
-    const std::vector<backed_pixel> pixels = pixels_around(paths, frame, ball, 1.3 * radius + slack + 0.55 * norm(guess.stride) + 1);
+    const std::vector<backed_pixel> pixels =
+        pixels_around(paths, frame, ball, 1.3 * radius + slack + 0.55 * norm(guess.stride) + 1);
     swept_disc best = fit_streak(pixels, guess);
     for (int side = 0; side < 4 && slack > 0.2 * radius; ++side) {
       swept_disc start = guess;
@@ -142,15 +149,18 @@ class rim_sharpener {
     if (norm(best.centre - guess.centre) < 0.5 * radius + 1.5 * slack) move_to(best.centre, best.radius, ball);
   }
 
-  std::vector<backed_pixel> pixels_around(const ball_paths& paths, int frame, const seen_ball& ball, double range) const {
+  std::vector<backed_pixel> pixels_around(const ball_paths& paths, int frame, const seen_ball& ball,
+                                          double range) const {
     const auto radius = static_cast<float>(usual_radius(paths, frame, ball.id));
     const int step = static_cast<int>(range / 24) + 1;
     const int half = static_cast<int>(range) / step;
     std::vector<backed_pixel> pixels;
     for (int k = 0; k < square(2 * half + 1); ++k) {
-      const pixel_index at = ball.centre.as<int>() + step * pixel_index{k % (2 * half + 1) - half, k / (2 * half + 1) - half};
+      const pixel_index at =
+          ball.centre.as<int>() + step * pixel_index{k % (2 * half + 1) - half, k / (2 * half + 1) - half};
       if (frame_.contains(at.x, at.y) && norm(at.as<float>() - ball.centre) < range)
-        pixels.push_back({at.as<double>(), levels_of(pixels_of(frame)(at.x, at.y)).template as<double>(), behind(paths, frame, ball, radius, at)});
+        pixels.push_back({at.as<double>(), levels_of(pixels_of(frame)(at.x, at.y)).template as<double>(),
+                          behind(paths, frame, ball, radius, at)});
     }
     return pixels;
   }

@@ -31,14 +31,16 @@ struct pixel_track : std::vector<timed_pixel> {
     double squares = 0;
     for (std::size_t k = first; k < first + 4; ++k) {
       double weight = 1;
-      for (std::size_t other = first; other < first + 4; ++other) weight /= other == k ? 1 : (*this)[k].time - (*this)[other].time;
+      for (std::size_t other = first; other < first + 4; ++other)
+        weight /= other == k ? 1 : (*this)[k].time - (*this)[other].time;
       sum = sum + weight * (*this)[k].pixel;
       squares += square(weight);
     }
     return sum / std::sqrt(squares);
   }
 
-  /// The standard error of a pixel along an axis, by those. A kink spoils only a few of them. NaN for under four pixels.
+  /// The standard error of a pixel along an axis, by those. A kink spoils only a few of them. NaN for under four
+  /// pixels.
   double roughness() const {
     std::vector<double> sizes;
     for (std::size_t first = 0; first + 4 <= size(); ++first) sizes.push_back(norm(jerk(first)));

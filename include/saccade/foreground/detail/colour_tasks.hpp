@@ -10,7 +10,8 @@ namespace saccade::detail {
 
 using colour8 = colour<std::uint8_t>;
 
-/// Four planes for each camera, in 256ths of a level: the three colours, and how far the frames usually stray from them.
+/// Four planes for each camera, in 256ths of a level: the three colours, and how far the frames usually stray from
+/// them.
 template <class Level, class Space>
 struct colour_planes {
   static constexpr int spread = 3;
@@ -25,7 +26,7 @@ struct colour_planes {
 struct colour_camera {
   bool has_background;
   bool is_first;  ///< The latest frame is to become the background.
-  int parity;  ///< Of the frames so far.
+  int parity;     ///< Of the frames so far.
   lighting light;
   int limit;  ///< In 8ths of a level.
   rectangle visible;
@@ -47,7 +48,8 @@ struct compare_colours {
       return fine_pair{is_known ? fine_grey::per_level * frames(x, y, image)[1] : -1, background(x, y, image, 1)};
     };
     const lighting light = measure_lighting(team, frames.extent(), pair_at, options.follow_light, counts);
-    const bool starts_anew = options.learning_rate > 0 && is_another_scene(team, frames.extent(), pair_at, light, counts);
+    const bool starts_anew =
+        options.learning_rate > 0 && is_another_scene(team, frames.extent(), pair_at, light, counts);
     if (!team.leads()) return;
     constexpr int least_medians = 5;  // Of the noise: 3.4 of its sigmas. A pixel's own spread comes on top.
     colour_camera& camera = cameras[image];
@@ -59,8 +61,8 @@ struct compare_colours {
   }
 };
 
-/// The base of the tasks that take a run of pixels: 4 on the GPU, and 64 on the CPU, as a loop that vectorises. What every
-/// pixel needs is done in 16 bits, and the rest only in the runs that need it.
+/// The base of the tasks that take a run of pixels: 4 on the GPU, and 64 on the CPU, as a loop that vectorises. What
+/// every pixel needs is done in 16 bits, and the rest only in the runs that need it.
 template <class Space>
 struct colour_runs {
   static constexpr bool vectorised = true;
@@ -120,8 +122,10 @@ struct subtract_colours : colour_runs<Space> {
     for (int k = 0; k < count; ++k) {
       std::int8_t own = count == this->run ? levels[k] : levels_at(k);
       own = (counted >> k & 1) != 0 ? own : 0;
-      const bool is_shaded = own != 0 && is_shadow(make_array<3>([&](int channel) { return lighting::difference_unit * pixels[k][channel]; }),
-                                                   make_array<3>([&](int channel) { return light.lit(known[channel][k]); }));
+      const bool is_shaded =
+          own != 0 &&
+          is_shadow(make_array<3>([&](int channel) { return lighting::difference_unit * pixels[k][channel]; }),
+                    make_array<3>([&](int channel) { return light.lit(known[channel][k]); }));
       target[k] = is_shaded ? static_cast<std::int8_t>(-own) : own;
     }
   }
@@ -147,9 +151,8 @@ struct colour_and_background {
     using levels = vectorn<int, 3>;
     const lighting light = cameras[image].light;
     return {levels::from([&](int channel) { return int{frames(x, y, image)[channel]}; }),
-            levels::from([&](int channel) {
-              return light.lit(background(x, y, image, channel)) / lighting::difference_unit;
-            })};
+            levels::from(
+                [&](int channel) { return light.lit(background(x, y, image, channel)) / lighting::difference_unit; })};
   }
 };
 
@@ -167,12 +170,17 @@ struct learn_colours : colour_runs<Space> {
 
   /// The rate is in 65536ths. It rounds toward what is seen, so that a slow rate never stalls.
   SACCADE_HOST_DEVICE static level blend(level known, level seen, level rate) {
-    const auto toward = [&](level gap) { return min(static_cast<level>(learn_colours::high_half(gap, rate) + 1), gap); };
-    return static_cast<level>(known + toward(static_cast<level>(max(seen, known) - known)) - toward(static_cast<level>(max(seen, known) - seen)));
+    const auto toward = [&](level gap) {
+      return min(static_cast<level>(learn_colours::high_half(gap, rate) + 1), gap);
+    };
+    return static_cast<level>(known + toward(static_cast<level>(max(seen, known) - known)) -
+                              toward(static_cast<level>(max(seen, known) - seen)));
   }
   /// At a low rate, every other row learns twice as much from every other frame, which halves the work.
   SACCADE_HOST_DEVICE bool alternates() const { return rates.open < learning_rates::whole / 8; }
-  SACCADE_HOST_DEVICE level widened(int rate) const { return static_cast<level>(min(rate << (alternates() ? 5 : 4), 65535)); }
+  SACCADE_HOST_DEVICE level widened(int rate) const {
+    return static_cast<level>(min(rate << (alternates() ? 5 : 4), 65535));
+  }
 
   SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
     const bool is_first = cameras[image].is_first;
@@ -190,7 +198,8 @@ struct learn_colours : colour_runs<Space> {
     const auto learn = [&](int k, level rate, level spread_rate) {
       const level spread = known[3][k];
       const auto gap = static_cast<level>(min(this->gap_of(pixels[k], known, k, doubled_gain), level{most_gap}) << 5);
-      const auto means = make_array<3>([&](int channel) { return blend(known[channel][k], static_cast<level>(pixels[k][channel] << 8), rate); });
+      const auto means = make_array<3>(
+          [&](int channel) { return blend(known[channel][k], static_cast<level>(pixels[k][channel] << 8), rate); });
       // What flickers, as leaves and sharp edges do, widens its spread step by step. What passes once hardly does.
       known[3][k] = blend(spread, min(gap, static_cast<level>(limit + spread)), spread_rate);
       known[0][k] = means[0];
@@ -203,7 +212,8 @@ struct learn_colours : colour_runs<Space> {
     if (visible == low_bits(this->run) && renewed == 0 && !is_first && rates.open > 0) {
       level widest = 0;
       for_each_lane<learn_colours::run>([&](int k) { widest = max(widest, known[3][k]); });
-      if (widest != background.unknown && covered == 0) return for_each_lane<learn_colours::run>([&](int k) { learn(k, open, open); });
+      if (widest != background.unknown && covered == 0)
+        return for_each_lane<learn_colours::run>([&](int k) { learn(k, open, open); });
     }
     for (int k = 0; k < min(frames.width() - x, int{this->run}); ++k) {
       if (rests && (renewed >> k & 1) == 0) continue;

@@ -79,7 +79,8 @@ struct find_stale {
   SACCADE_HOST_DEVICE int reach(pixel_index from, pixel_index way, int image) const {
     int length = 0;
     for (int stride = 8; stride > 0; stride /= 8) {
-      while (foreground(from.x + (length + stride) * way.x, from.y + (length + stride) * way.y, image)) length += stride;
+      while (foreground(from.x + (length + stride) * way.x, from.y + (length + stride) * way.y, image))
+        length += stride;
     }
     return length;
   }

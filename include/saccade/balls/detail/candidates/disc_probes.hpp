@@ -24,7 +24,8 @@ struct probe_key {
 
   SACCADE_HOST_DEVICE std::uint64_t packed() const {
     const auto field = [](int value, int shift) { return static_cast<std::uint64_t>(value) << shift; };
-    return field(static_cast<int>(1023 * score), 52) | field(colour, 46) | field(size, 40) | field(at.y, 20) | field(at.x, 0);
+    return field(static_cast<int>(1023 * score), 52) | field(colour, 46) | field(size, 40) | field(at.y, 20) |
+           field(at.x, 0);
   }
   SACCADE_HOST_DEVICE static probe_key of(std::uint64_t key) {
     const auto field = [&](int shift, int bits) { return static_cast<int>(key >> shift & low_bits(bits)); };
@@ -89,9 +90,10 @@ struct probe_discs {
     constexpr float a = 0.42F;
     constexpr float b = 0.68F;
     constexpr float c = 1.17F;
-    constexpr array<vec2f, inner + outer> offsets{
-        {{0, 0},      {0.6F, 0}, {a, a},  {0, 0.6F},   {-a, a},  {-0.6F, 0}, {-a, -a},    {0, -0.6F}, {a, -a}, {1.35F, 0}, {c, b},
-         {b, c}, {0, 1.35F}, {-b, c}, {-c, b}, {-1.35F, 0}, {-c, -b}, {-b, -c}, {0, -1.35F}, {b, -c}, {c, -b}}};
+    constexpr array<vec2f, inner + outer> offsets{{{0, 0},      {0.6F, 0},  {a, a},  {0, 0.6F},   {-a, a},  {-0.6F, 0},
+                                                   {-a, -a},    {0, -0.6F}, {a, -a}, {1.35F, 0},  {c, b},   {b, c},
+                                                   {0, 1.35F},  {-b, c},    {-c, b}, {-1.35F, 0}, {-c, -b}, {-b, -c},
+                                                   {0, -1.35F}, {b, -c},    {c, -b}}};
     return offsets[k];
   }
 
@@ -100,10 +102,13 @@ struct probe_discs {
     const auto reach = static_cast<int>(1.5F * radius + 0.5F);
     const colour<std::uint8_t> middle = scene.steady(at.x, at.y);
     const auto goes_on = [&](int x, int y) {
-      const colour<std::uint8_t>& other = scene.steady(clamp(x, 0, scene.steady.width() - 1), clamp(y, 0, scene.steady.height() - 1));
+      const colour<std::uint8_t>& other =
+          scene.steady(clamp(x, 0, scene.steady.width() - 1), clamp(y, 0, scene.steady.height() - 1));
       return abs(other[0] - middle[0]) + abs(other[1] - middle[1]) + abs(other[2] - middle[2]) < 18 ? 1 : 0;
     };
-    return goes_on(at.x - reach, at.y) + goes_on(at.x + reach, at.y) + goes_on(at.x, at.y - reach) + goes_on(at.x, at.y + reach) > 1;
+    return goes_on(at.x - reach, at.y) + goes_on(at.x + reach, at.y) + goes_on(at.x, at.y - reach) +
+               goes_on(at.x, at.y + reach) >
+           1;
   }
 
   SACCADE_HOST_DEVICE void probe(pixel_index at, int size, float radius) const {
@@ -134,7 +139,8 @@ struct probe_discs {
     SACCADE_UNROLL
     for (int k = 0; k < inner; ++k) sum = sum + pixels[k];
     offer(probe_key::own_colour, score_of((1.0F / inner) * sum));
-    for (int k = 0; k < (colours.batch() > 0 ? min(colours.size(), max_balls) : 0); ++k) offer(k, score_of(colours.data()[k]));
+    for (int k = 0; k < (colours.batch() > 0 ? min(colours.size(), max_balls) : 0); ++k)
+      offer(k, score_of(colours.data()[k]));
   }
 };
 

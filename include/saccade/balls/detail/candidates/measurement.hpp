@@ -78,10 +78,13 @@ struct measure_seeds {
                           ? mean_colour(team, outline.grown(0.6F, 0), [](vec2f /*point*/) { return 1.0F; })
                           : colours.data()[seed.colour];
     const colour_likeness likeness{own};
-    const auto weight = [&](vec2f point) { return scene.contrast_at(point) != 0 ? likeness(scene.colour_at(point)) : 0; };
+    const auto weight = [&](vec2f point) {
+      return scene.contrast_at(point) != 0 ? likeness(scene.colour_at(point)) : 0;
+    };
     for (int pass = 0; pass < 2; ++pass) {
       const oval window = outline.grown(1.3F, 0);
-      const oval moments = oval_in(team, window, [&](vec2f point) { return window.depth_of(point) < 1 ? weight(point) : 0; });
+      const oval moments =
+          oval_in(team, window, [&](vec2f point) { return window.depth_of(point) < 1 ? weight(point) : 0; });
       if (!is_finite(moments.centre)) return {};
       const float radius = min((moments.radii.x + moments.radii.y) / 2, 1.15F * seed.half_size.x);
       outline = {moments.centre, {1, 0}, {radius, radius}};
@@ -126,7 +129,8 @@ struct measure_seeds {
   /// By how little of a wide ring around it has changed.
   SACCADE_HOST_DEVICE float solitude(const auto& team, const oval& outline) const {
     constexpr int samples = 128;
-    const oval ring = outline.grown(1, max(min(3 * outline.radii.y, outline.radii.y + radii.most), max(2.5F * radii.least, 10.0F)));
+    const oval ring =
+        outline.grown(1, max(min(3 * outline.radii.y, outline.radii.y + radii.most), max(2.5F * radii.least, 10.0F)));
     int changed = 0;
     for (const int k : team.share(samples))
       changed += scene.contrast_at(ring.at(direction_at(static_cast<float>(k) / samples))) > 0 ? 1 : 0;
@@ -156,9 +160,10 @@ struct measure_seeds {
     const oval& outline = shape.outline;
     const surroundings around = survey(team, shape, kind == seed_kind::blob_with_shadows);
     const float standing = max(around.likeness_within - around.likeness_around, 0.0F);
-    const float alone = kind >= seed_kind::own_disc ? 0
-                                                    : ramp(around.cover_within, 0.4F, 0.8F) *
-                                                          ramp(around.cover_around, 0.3F, 0.02F) * ramp(shape.peak, 0, 12);
+    const float alone =
+        kind >= seed_kind::own_disc
+            ? 0
+            : ramp(around.cover_within, 0.4F, 0.8F) * ramp(around.cover_around, 0.3F, 0.02F) * ramp(shape.peak, 0, 12);
     if (max(alone, standing) < 0.15F) return {};
     const float present = presence(team, outline);
     if (present == 0) return {};
@@ -172,15 +177,18 @@ struct measure_seeds {
                          .streak = scale * length * outline.axis,
                          .colour = shape.colour,
                          .shadow = around.shadow,
- .solitude = solitude(team, outline),
+                         .solitude = solitude(team, outline),
                          .place = scale * (outline.centre + scene.view->origin.template as<float>()) + middle};
-    if (outline.radii.x < 1.6F * outline.radii.y && found.radius >= 3) fit_rim(team, scale * outline.radii.x, found, edges);
+    if (outline.radii.x < 1.6F * outline.radii.y && found.radius >= 3)
+      fit_rim(team, scale * outline.radii.x, found, edges);
     // Only the middle of a faint streak shows.
     const float width = found.radius * clamp(norm(found.streak) / (4 * found.radius), 1.0F, 1.5F);
-    const float size = ramp(width / (scale * radii.least), 0.5F, 0.8F) * ramp(found.radius / (scale * radii.most), 1.5F, 1.15F);
+    const float size =
+        ramp(width / (scale * radii.least), 0.5F, 0.8F) * ramp(found.radius / (scale * radii.most), 1.5F, 1.15F);
     const float roundness = ramp(found.rim, 0.4F, 0.8F) * ramp(found.radius, 2, 8);
-    found.quality = size * present * max(alone * (0.7F + 0.3F * max(roundness, found.solitude)),
- ramp(standing, 0.2F, 0.7F) * (0.2F + 0.55F * roundness + 0.1F * found.solitude));
+    found.quality = size * present *
+                    max(alone * (0.7F + 0.3F * max(roundness, found.solitude)),
+                        ramp(standing, 0.2F, 0.7F) * (0.2F + 0.55F * roundness + 0.1F * found.solitude));
     found.standing = size * present * standing;
     return size > 0 || found.solitude > 0 ? found : ball_candidate{};
   }
@@ -225,7 +233,9 @@ struct list_candidates {
       memory.discs[k] = {one.centre.x, one.centre.y, one.radius + 0.25F * norm(one.streak)};
     }
     team.sync();
-    const auto beats = [&](int a, int b) { return memory.merits[a] > memory.merits[b] || (memory.merits[a] == memory.merits[b] && a < b); };
+    const auto beats = [&](int a, int b) {
+      return memory.merits[a] > memory.merits[b] || (memory.merits[a] == memory.merits[b] && a < b);
+    };
     for (const int k : team.share(count)) {
       bool is_kept = memory.merits[k] > 0;
       for (int other = 0; other < count && is_kept; ++other) {
@@ -233,7 +243,7 @@ struct list_candidates {
         if (!beats(other, k) || square(apart.x) + square(apart.y) > square(memory.discs[other].z)) continue;
         // A blob may be a hand with the ball in it.
         is_kept = has_known_colour(k) && !has_known_colour(other) &&
- (measured[other].rim < plain_rim || measured[k].radius < 0.8F * measured[other].radius);
+                  (measured[other].rim < plain_rim || measured[k].radius < 0.8F * measured[other].radius);
       }
       memory.is_kept[k] = is_kept;
     }

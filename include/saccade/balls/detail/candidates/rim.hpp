@@ -31,13 +31,16 @@ struct rim_fitter {
     const float tolerance = 0.5F + 0.1F * radius;
     for (int search = 0; search < 2; ++search) {
       const float reach = search == 0 ? 1 + 0.35F * radius : max(1.6F * tolerance, 2.0F);
-      for (const int ray : team.share(rays)) edges[search][ray] = edge_along(centre, basis(ray), dot(basis(ray), rim), reach);
+      for (const int ray : team.share(rays))
+        edges[search][ray] = edge_along(centre, basis(ray), dot(basis(ray), rim), reach);
       for (const float scale : array<float, 3>{{2 * reach, reach, 0}})
         rim = refit(team, rim, edges[search], tukey_loss{max(scale, tolerance)});
     }
     float share = 0;
     for (const int ray : team.share(rays)) {
-      const auto fit_of = [&](float edge) { return tukey_loss{0.8F * tolerance}.fade(std::fmin(abs(edge - dot(basis(ray), rim)), 1e9F)); };
+      const auto fit_of = [&](float edge) {
+        return tukey_loss{0.8F * tolerance}.fade(std::fmin(abs(edge - dot(basis(ray), rim)), 1e9F));
+      };
       share += (0.6F * fit_of(edges[0][ray]) + 0.4F * fit_of(edges[1][ray])) / rays;
     }
     const float slant = norm(vec2f{rim[3], rim[4]}) / rim[0];

@@ -30,8 +30,9 @@ struct path_scratch {
 
 /// By a team: writes the ends of the newest frame's candidate `index`, which is at the time `number`. A new path begins
 /// with the score `base`. An old one keeps the share `memory` of what it has earned beyond that.
-SACCADE_HOST_DEVICE void extend_paths(const auto& team, path_lattice& lattice, double number, const ball_candidate& seen,
-                                      int index, float looks, float base, float memory, path_scratch& scratch) {
+SACCADE_HOST_DEVICE void extend_paths(const auto& team, path_lattice& lattice, double number,
+                                      const ball_candidate& seen, int index, float looks, float base, float memory,
+                                      path_scratch& scratch) {
   constexpr int new_start = longest_gap * paths_per_frame;
   constexpr float hopeless = -16;  // Below a new start, from which a path will hardly recover.
   const auto kept = [&](float score) { return score > base ? base + memory * (score - base) : score; };
@@ -40,7 +41,8 @@ SACCADE_HOST_DEVICE void extend_paths(const auto& team, path_lattice& lattice, d
     const int step = source / max_candidates + 1;
     const int first = source % max_candidates * paths_per_candidate;
     std::uint64_t key = sort_key::none;
-    for (int k = first; k < first + paths_per_candidate && source % max_candidates < lattice.back(step).candidates; ++k) {
+    for (int k = first; k < first + paths_per_candidate && source % max_candidates < lattice.back(step).candidates;
+         ++k) {
       const path_end& from = lattice.back(step).ends[k];
       if (from.score < base + hopeless - start_cost || !may_reach(from, seen, frames_since(step))) continue;
       const float gain = path_step{from, seen, frames_since(step), step}.gain(looks);
@@ -53,7 +55,8 @@ SACCADE_HOST_DEVICE void extend_paths(const auto& team, path_lattice& lattice, d
   const path_end fresh = start_path(seen, looks);
   if (team.leads()) scratch.keys[scratch.sources] = sort_key::of_score(base + fresh.score, new_start);
   team.sync();
-  const int count = scratch.best.choose(team, scratch.keys.size(), [&](int k) { return scratch.keys[k]; }, paths_per_candidate);
+  const int count =
+      scratch.best.choose(team, scratch.keys.size(), [&](int k) { return scratch.keys[k]; }, paths_per_candidate);
   for (const int rank : team.share(paths_per_candidate)) {
     path_end end;
     if (const int way = rank < count ? sort_key::index(scratch.best[rank]) : -1; way == new_start) {

@@ -49,14 +49,17 @@ struct colour_clue {
 };
 
 /// The share of a candidate's colour that is its own, since a streak lets the background through.
-SACCADE_HOST_DEVICE inline float opacity(const ball_candidate& seen) { return 1 / max(norm(seen.streak) / (2 * seen.radius), 1.0F); }
+SACCADE_HOST_DEVICE inline float opacity(const ball_candidate& seen) {
+  return 1 / max(norm(seen.streak) / (2 * seen.radius), 1.0F);
+}
 
 /// What a candidate's looks earn.
 SACCADE_HOST_DEVICE inline float looks_score(const ball_candidate& seen, const colour_clue& clue = {}) {
   const float roundness = clamp((seen.rim - 0.6F) / 0.3F, 0.0F, 1.0F);
   const float plain = 8 * seen.quality - 5 + roundness * seen.quality - (2.5F - 1.5F * roundness) * square(seen.shadow);
   if (clue.source == colour_clue::none) return plain;
-  if (clue.source == colour_clue::named) return answers_to(seen.colour, clue.colour) ? plain + 1 : plain - 8 * opacity(seen);
+  if (clue.source == colour_clue::named)
+    return answers_to(seen.colour, clue.colour) ? plain + 1 : plain - 8 * opacity(seen);
   const float gap = colour_gap(seen.colour, clue.colour);
   const float by_colour = colour_likeness::saturation(clue.colour) * (7 * seen.standing + 4 - 2 * square(gap)) - 5;
   return max(plain, by_colour) - opacity(seen) * clamp(2 * (square(gap) - 1), 0.0F, 10.0F);
@@ -75,8 +78,16 @@ SACCADE_HOST_DEVICE inline float error_of(const ball_candidate& seen) {
 /// A path that begins at a candidate. A streak shows how fast it is at least.
 SACCADE_HOST_DEVICE inline path_end start_path(const ball_candidate& seen, float looks) {
   const path_model model{.speed = 2 * seen.radius + 2 * norm(seen.streak) + 5, .noise = error_of(seen)};
-  return {.score = min(looks, 2.0F) - start_cost, .gain = looks, .motion = model.start(seen.place), .radius = seen.radius,
-          .colour = seen.colour, .start = seen.place, .rim = seen.rim, .solitude = seen.solitude, .hits = 1, .free_hits = seen.solitude > 0.5F ? 1 : 0};
+  return {.score = min(looks, 2.0F) - start_cost,
+          .gain = looks,
+          .motion = model.start(seen.place),
+          .radius = seen.radius,
+          .colour = seen.colour,
+          .start = seen.place,
+          .rim = seen.rim,
+          .solitude = seen.solitude,
+          .hits = 1,
+          .free_hits = seen.solitude > 0.5F ? 1 : 0};
 }
 
 /// One way to go on from a path's end to a candidate.
@@ -101,7 +112,8 @@ class path_step {
     constexpr float most_from_motion = 3.5F;
     constexpr float cost_of_a_miss = 1;
     // Clutter mostly stays about where it was, and else turns up anywhere near.
-    const float clutter = heavy_tailed(stride_, frames_ * square(0.4F * from_.radius + 1)) + 1 / square(20 * from_.radius + 60);
+    const float clutter =
+        heavy_tailed(stride_, frames_ * square(0.4F * from_.radius + 1)) + 1 / square(20 * from_.radius + 60);
     const float motion = min(std::log((flying_ + jolted_) / clutter), most_from_motion);
     const float size = square(std::log(seen_.radius / from_.radius) / 0.3F);
     const float tint = opacity(seen_) * square(colour_gap(seen_.colour, from_.colour));
@@ -111,7 +123,8 @@ class path_step {
     const float scrap = min(8 * min(seen_.solitude, from_.solitude) - 5, 0.0F) + min(motion + 1.5F, 0.0F) - 0.1F;
     const float shown = is_on_way ? max(plain, scrap) : plain;
     // Looks alone make no ball of what has not moved.
-    return (from_.has_travelled() ? shown : min(shown, 0.1F + 2 * max(motion, 0.0F) + 4 * norm(stride_) / from_.radius)) -
+    return (from_.has_travelled() ? shown
+                                  : min(shown, 0.1F + 2 * max(motion, 0.0F) + 4 * norm(stride_) / from_.radius)) -
            cost_of_a_miss * static_cast<float>(step_ - 1);
   }
 
@@ -119,7 +132,9 @@ class path_step {
   SACCADE_HOST_DEVICE path_end end(int previous) const {
     path_end next = from_;
     if (jolted_ > flying_) {
-      next.motion = path_model{.speed = 0.6F * norm(stride_) / frames_ + from_.radius, .noise = filter_.model.noise}.start(seen_.place);
+      next.motion =
+          path_model{.speed = 0.6F * norm(stride_) / frames_ + from_.radius, .noise = filter_.model.noise}.start(
+              seen_.place);
       next.motion.mean[1] = stride_ / frames_;
     } else {
       next.motion = filter_.correct(predicted_, seen_.place);
@@ -166,7 +181,8 @@ class path_step {
 SACCADE_HOST_DEVICE inline bool may_reach(const path_end& from, const ball_candidate& seen, float frames) {
   const vec2f stride = seen.place - from.motion.mean[0];
   const float pace = abs(from.motion.mean[1].x) + abs(from.motion.mean[1].y) + abs(seen.streak.x) + abs(seen.streak.y);
-  return from.score > no_score && dot(stride, stride) < square(frames * (4 * pace + (from.hits == 1 ? 40 : 12) * from.radius));
+  return from.score > no_score &&
+         dot(stride, stride) < square(frames * (4 * pace + (from.hits == 1 ? 40 : 12) * from.radius));
 }
 
 }  // namespace saccade::detail

@@ -59,7 +59,8 @@ inline std::vector<stretch> best_stretches(const std::vector<spotted_frame>& fra
     for (int path = last_of[frame]; path >= 0;) {
       const link& back = links[frame][static_cast<std::size_t>(path)];
       const vec2f velocity = back.previous < 0 && !points.empty() ? points.back().ball.velocity : back.velocity;
-      points.push_back({frame, {frames[frame].candidates[static_cast<std::size_t>(path / paths_per_candidate)], 0, velocity}});
+      points.push_back(
+          {frame, {frames[frame].candidates[static_cast<std::size_t>(path / paths_per_candidate)], 0, velocity}});
       frame -= static_cast<std::size_t>(back.step);
       path = back.previous;
     }
@@ -82,7 +83,8 @@ inline vec3f usual_colour(const std::vector<stretch>& stretches) {
     vec3f sum{};
     float total = 0;
     for (const seen_ball& look : looks) {
-      const float weight = (square(look.quality) + 0.01F) * opacity(look) * (0.2F + min(norm(look.velocity) / look.radius, 1.0F)) *
+      const float weight = (square(look.quality) + 0.01F) * opacity(look) *
+                           (0.2F + min(norm(look.velocity) / look.radius, 1.0F)) *
                            max(1 - square(colour_gap(look.colour, looks[trial].colour)), 0.0F);
       sum = sum + weight * look.colour;
       total += weight;
@@ -99,7 +101,8 @@ inline void remove_used(std::vector<spotted_frame>& frames, const stretch& used)
   for (const auto& [frame, ball] : used.points) {
     const vec2f centre = ball.centre;
     const float radius = ball.radius;
-    std::erase_if(frames[frame].candidates, [&](const ball_candidate& seen) { return norm(seen.centre - centre) < radius; });
+    std::erase_if(frames[frame].candidates,
+                  [&](const ball_candidate& seen) { return norm(seen.centre - centre) < radius; });
   }
 }
 

@@ -38,8 +38,8 @@ struct flight_merit {
 };
 
 struct track : track_life {
-  static constexpr double walking_speed = 2;   ///< In m/s. What is faster is probably no head or hand.
-  static constexpr int frames_to_trust = 30;   ///< A slow thing that has fallen for so long is in flight.
+  static constexpr double walking_speed = 2;  ///< In m/s. What is faster is probably no head or hand.
+  static constexpr int frames_to_trust = 30;  ///< A slow thing that has fallen for so long is in flight.
 
   /// Any two sightings fit a path, and the third tests it. A ball may pass behind an arm for twelve frames.
   SACCADE_HOST_DEVICE static life_rules rules() { return {.min_hits = 3, .max_misses = 12, .max_early_misses = 1}; }
@@ -81,7 +81,9 @@ class track_set {
   /// Whether the latest frame had a ball for which no track was free.
   SACCADE_HOST_DEVICE bool is_crowded() const { return is_crowded_; }
   /// The true time of a frame that is stamped `time`, as far as is known.
-  SACCADE_HOST_DEVICE double true_time(double time, double period) const { return time + (lost_frames_ - repeated_frames_) * period; }
+  SACCADE_HOST_DEVICE double true_time(double time, double period) const {
+    return time + (lost_frames_ - repeated_frames_) * period;
+  }
   SACCADE_HOST_DEVICE double interval_until(double now) const { return started_ ? now - time_ : 0; }
 
   /// Whether the latest frame was the one before it again. It has changed no track.

@@ -10,7 +10,7 @@ struct camera_clock {
   std::vector<double> times;
   std::vector<vec2> pixels;
   double period;
-  double noise = 1;  ///< Of the pixels.
+  double noise = 1;                                         ///< Of the pixels.
   std::vector<int> slips = std::vector<int>(times.size());  ///< The frames lost before each; -1 if it is a repeat.
 
   void slip(std::size_t frame, int frames) {
@@ -22,7 +22,8 @@ struct camera_clock {
   pixel_track track_of(const std::vector<vec2>& seen) const {
     pixel_track track;
     for (std::size_t k = 0; k < times.size(); ++k) {
-      if (is_finite(seen[k]) && (track.empty() || times[k] > track.back().time + period / 2)) track.push_back({times[k], seen[k]});
+      if (is_finite(seen[k]) && (track.empty() || times[k] > track.back().time + period / 2))
+        track.push_back({times[k], seen[k]});
     }
     return track;
   }
@@ -37,7 +38,9 @@ struct camera_clock {
   double gain(std::size_t frame, int frames) const {
     if (frame >= times.size() || slips[frame] + frames < -1) return -infinity;
     if (slips[frame] + frames >= 0) return cost(frame, 0) - cost(frame, frames);
-    const auto stride = [&](std::size_t to) { return to > 0 && to < times.size() ? norm(pixels[to] - pixels[to - 1]) : missing; };
+    const auto stride = [&](std::size_t to) {
+      return to > 0 && to < times.size() ? norm(pixels[to] - pixels[to - 1]) : missing;
+    };
     const double usual = std::fmin(stride(frame - 1), stride(frame + 1));
     const bool is_exact = stride(frame) < 0.01 * usual && usual > 2 * noise;
     return is_exact || (stride(frame) < min(2 * noise, 0.15 * usual) && usual > 8 * noise) ? 100 : -infinity;
@@ -49,21 +52,23 @@ struct camera_clock {
     pixel_track near;
     for (std::size_t k = frame - min<std::size_t>(frame, 4); k < min(frame + 4, times.size()); ++k) {
       const double time = times[k] + (k >= frame ? frames * period : 0);
-      if (is_finite(pixels[k]) && (near.empty() || time > near.back().time + period / 2)) near.push_back({time, pixels[k]});
+      if (is_finite(pixels[k]) && (near.empty() || time > near.back().time + period / 2))
+        near.push_back({time, pixels[k]});
     }
     if (near.size() < 5 || !is_finite(pixels[frame] - pixels[frame - 1])) return 0;
     // Perspective bends a fast ball's path by more than a parabola can.
     const double error = noise + 0.01 * norm(near.back().pixel - near.front().pixel) / static_cast<double>(near.size());
     double sum = 0;
-    for (std::size_t first = 0; first + 4 <= near.size(); ++first) sum += 8 * std::log1p(square(norm(near.jerk(first)) / error) / 8);
+    for (std::size_t first = 0; first + 4 <= near.size(); ++first)
+      sum += 8 * std::log1p(square(norm(near.jerk(first)) / error) / 8);
     return sum;
   }
 };
 
 inline constexpr int most_lost_frames = 4;  ///< A longer jump is more likely another ball.
 
-/// Mends the slips that several clocks share, or one alone, by the smoothness of the ball's paths. `offsets` bring their
-/// times together. The plainest go first, since a slip also disturbs the frames around it.
+/// Mends the slips that several clocks share, or one alone, by the smoothness of the ball's paths. `offsets` bring
+/// their times together. The plainest go first, since a slip also disturbs the frames around it.
 inline void mend_strides(const std::vector<camera_clock*>& clocks, const std::vector<double>& offsets) {
   const camera_clock& first = *clocks[0];
   const auto frame_in = [&](std::size_t camera, std::size_t frame) {
@@ -73,8 +78,10 @@ inline void mend_strides(const std::vector<camera_clock*>& clocks, const std::ve
     std::pair<double, int> best{0, 0};
     for (int frames = -1; frames <= most_lost_frames; ++frames) {
       // A slip must earn its keep, so taking one back is as easy as making one is hard.
-      double gain = (clocks.size() == 1 ? 22 : 16) * (abs(first.slips[frame]) - abs(first.slips[frame] + frames) > 0 ? 0.2 : -1);
-      for (std::size_t camera = 0; camera < clocks.size(); ++camera) gain += clocks[camera]->gain(frame_in(camera, frame), frames);
+      double gain =
+          (clocks.size() == 1 ? 22 : 16) * (abs(first.slips[frame]) - abs(first.slips[frame] + frames) > 0 ? 0.2 : -1);
+      for (std::size_t camera = 0; camera < clocks.size(); ++camera)
+        gain += clocks[camera]->gain(frame_in(camera, frame), frames);
       best = frames != 0 && gain - 3 * abs(frames) > best.first ? std::pair{gain - 3 * abs(frames), frames} : best;
     }
     return best;
@@ -83,8 +90,10 @@ inline void mend_strides(const std::vector<camera_clock*>& clocks, const std::ve
     for (std::size_t frame = 1; frame < first.times.size(); ++frame) {
       const auto [gain, frames] = best_at(frame);
       bool is_best = gain > 0;
-      for (std::size_t later = frame + 1; is_best && later < min(frame + 4, first.times.size()); ++later) is_best = best_at(later).first <= gain;
-      for (std::size_t camera = clocks.size(); is_best && camera-- > 0;) clocks[camera]->slip(frame_in(camera, frame), frames);
+      for (std::size_t later = frame + 1; is_best && later < min(frame + 4, first.times.size()); ++later)
+        is_best = best_at(later).first <= gain;
+      for (std::size_t camera = clocks.size(); is_best && camera-- > 0;)
+        clocks[camera]->slip(frame_in(camera, frame), frames);
     }
   }
 }

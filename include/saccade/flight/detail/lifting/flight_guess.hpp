@@ -20,11 +20,14 @@ struct lifting_problem {
   numbers offset_errors;  ///< How far each camera's times may still be off. 0 if they are right.
 
   double duration() const { return sightings.back().time; }
-  const placed_camera& camera_of(const pixel_sighting& seen) const { return cameras[static_cast<std::size_t>(seen.camera)]; }
+  const placed_camera& camera_of(const pixel_sighting& seen) const {
+    return cameras[static_cast<std::size_t>(seen.camera)];
+  }
 };
 
 /// The unknowns are the first position and velocity, the spin and the drag, a correction of each camera's times, and
-/// each jolt's time, kick and change of spin. The gusts follow, which are the accelerations in even parts of the flight.
+/// each jolt's time, kick and change of spin. The gusts follow, which are the accelerations in even parts of the
+/// flight.
 struct flight_guess {
   struct jolt {
     bool is_bounce;
@@ -49,7 +52,8 @@ struct flight_guess {
 
   /// Three unknowns that count in these spreads along the axes.
   vec3 along_axes(const numbers& values, std::size_t first, vec3 spreads) const {
-    return transposed(axes) * vec3{spreads.x * values[first], spreads.y * values[first + 1], spreads.z * values[first + 2]};
+    return transposed(axes) *
+           vec3{spreads.x * values[first], spreads.y * values[first + 1], spreads.z * values[first + 2]};
   }
 
   /// With what its jolts must earn. A bounce has fewer unknowns than a hit, and the first one is expected.
@@ -66,15 +70,22 @@ inline vec3 three_at(const numbers& x, std::size_t first) { return {x[first], x[
 class guessed_path {
  public:
   guessed_path(const lifting_problem& problem, const flight_guess& guess, const numbers& x)
-      : problem_(problem), guess_(guess), x_(x), model_(problem.model),
-        body_{three_at(x, 0), three_at(x, 3), model_.spin + problem.topspin * guess.axes.y + guess.along_axes(x, 6, model_.spin_spread * guess.spin_shares), model_.drag + model_.drag_spread * x[9]} {}
+      : problem_(problem),
+        guess_(guess),
+        x_(x),
+        model_(problem.model),
+        body_{three_at(x, 0), three_at(x, 3),
+              model_.spin + problem.topspin * guess.axes.y +
+                  guess.along_axes(x, 6, model_.spin_spread * guess.spin_shares),
+              model_.drag + model_.drag_spread * x[9]} {}
 
   /// The jolts so far, and where they were.
   std::vector<flight_jolt> jolts;
   std::vector<vec3> places;
 
   double time_of(const pixel_sighting& seen) const {
-    return seen.time + problem_.offset_errors[static_cast<std::size_t>(seen.camera)] * x_[guess_.offset_at(seen.camera)];
+    return seen.time +
+           problem_.offset_errors[static_cast<std::size_t>(seen.camera)] * x_[guess_.offset_at(seen.camera)];
   }
 
   const motion& at(double time) {
@@ -93,7 +104,8 @@ class guessed_path {
       const double end = static_cast<double>(gust_ + 1) * part;
       const bool is_last = gust_ + 1 >= guess_.gusts || !(time > end);
       if (guess_.gusts > 0)
-        model_.gravity = problem_.model.gravity + guess_.turbulence / std::sqrt(part) * three_at(x_, guess_.gust_at(gust_));
+        model_.gravity =
+            problem_.model.gravity + guess_.turbulence / std::sqrt(part) * three_at(x_, guess_.gust_at(gust_));
       body_ = flown(model_, body_, (is_last ? time : end) - now_);
       now_ = is_last ? time : end;
       if (is_last) return;
@@ -107,7 +119,8 @@ class guessed_path {
     const vec3 before = body_.velocity;
     if (kind.is_bounce) body_ = problem_.surface->reflected(body_);
     body_.velocity = body_.velocity + guess_.along_axes(x_, first + 1, kind.spreads);
-    body_.spin = body_.spin + guess_.along_axes(x_, first + 4, (kind.is_bounce ? 0.8 : 1.4) * model_.spin_spread * guess_.spin_shares);
+    body_.spin = body_.spin + guess_.along_axes(x_, first + 4,
+                                                (kind.is_bounce ? 0.8 : 1.4) * model_.spin_spread * guess_.spin_shares);
     jolts.push_back({now_, kind.is_bounce, before, body_.velocity});
     places.push_back(body_.position);
   }
@@ -124,7 +137,8 @@ class guessed_path {
 /// The sine of the angle between a ball's centre and its rim, from the radius of its image.
 inline double apparent_size(const pinhole_camera& camera, const pixel_sighting& seen) {
   const auto angle_over = [&](vec2 way) {
-    return norm(normalised(camera.ray(seen.pixel + seen.radius * way)) - normalised(camera.ray(seen.pixel - seen.radius * way)));
+    return norm(normalised(camera.ray(seen.pixel + seen.radius * way)) -
+                normalised(camera.ray(seen.pixel - seen.radius * way)));
   };
   return std::sqrt(angle_over({1, 0}) * angle_over({0, 1})) / 2;
 }
@@ -152,7 +166,9 @@ inline numbers residuals_of(const lifting_problem& problem, const flight_guess& 
   numbers residuals;
   residuals.reserve(3 * problem.sightings.size() + 2 * x.size());
   guessed_path path{problem, guess, x};
-  const auto softened = [&](double squared) { return std::sqrt(robust_scale * std::log1p((squared + 1e-9) / robust_scale) / (squared + 1e-9)); };
+  const auto softened = [&](double squared) {
+    return std::sqrt(robust_scale * std::log1p((squared + 1e-9) / robust_scale) / (squared + 1e-9));
+  };
   for (const pixel_sighting& seen : problem.sightings) {
     const placed_camera& camera = problem.camera_of(seen);
     const vec3 local = camera.from_world(path.at(path.time_of(seen)).position);
@@ -161,8 +177,10 @@ inline numbers residuals_of(const lifting_problem& problem, const flight_guess& 
     residuals.insert(residuals.end(), {share * miss.x, share * miss.y});
     if (std::isnan(seen.radius * problem.ball_radius)) continue;
     // A rim's errors are mostly the same in every frame, so many of them are hardly better than a few.
-    const double error = problem.pixel_error + 0.02 * seen.radius * std::sqrt(static_cast<double>(problem.sightings.size()));
-    const double excess = seen.radius * std::log(problem.ball_radius / norm(local) / apparent_size(camera.camera, seen)) / error;
+    const double error =
+        problem.pixel_error + 0.02 * seen.radius * std::sqrt(static_cast<double>(problem.sightings.size()));
+    const double excess =
+        seen.radius * std::log(problem.ball_radius / norm(local) / apparent_size(camera.camera, seen)) / error;
     residuals.push_back(softened(square(excess)) * excess);
   }
   add_priors(problem, guess, x, path, residuals);
@@ -181,7 +199,8 @@ std::vector<matrix3> covariances_of(const linear_system& system, const flight_gu
   for (numbers x = guess.x; double& unknown : x) {
     unknown += step;
     for (std::size_t k = 0; const motion& moved : bodies_at(x)) {
-      for (int axis = 0; axis < 3; ++axis) slopes[k][axis].push_back((moved.position - bodies[k].position)[axis] / step);
+      for (int axis = 0; axis < 3; ++axis)
+        slopes[k][axis].push_back((moved.position - bodies[k].position)[axis] / step);
       ++k;
     }
     unknown -= step;
@@ -190,7 +209,8 @@ std::vector<matrix3> covariances_of(const linear_system& system, const flight_gu
   for (array<numbers, 3>& rows : slopes) {
     for (numbers& row : rows) row = system.whitened(row);
     const auto row_of = [&](int axis) {
-      return vec3{inner_product(rows[axis], rows[0]), inner_product(rows[axis], rows[1]), inner_product(rows[axis], rows[2])};
+      return vec3{inner_product(rows[axis], rows[0]), inner_product(rows[axis], rows[1]),
+                  inner_product(rows[axis], rows[2])};
     };
     covariances.push_back({row_of(0), row_of(1), row_of(2)});
   }

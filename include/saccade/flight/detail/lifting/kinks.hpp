@@ -27,7 +27,8 @@ inline double roughness(const std::vector<pixel_track>& tracks) {
 inline double kink_gain(const pixel_track& track, double time) {
   constexpr std::ptrdiff_t reach = 4;
   const auto middle = std::ranges::lower_bound(track, time, {}, &timed_pixel::time);
-  const std::ranges::subrange window{middle - min(middle - track.begin(), reach), middle + min(track.end() - middle, reach)};
+  const std::ranges::subrange window{middle - min(middle - track.begin(), reach),
+                                     middle + min(track.end() - middle, reach)};
   if (middle == track.begin() || middle == track.end() || window.size() < 5) return 0;
   double gain = 0;
   for (int axis = 0; axis < 2; ++axis) {
@@ -56,7 +57,8 @@ inline std::vector<double> find_kinks(const std::vector<pixel_track>& tracks, do
   const double least_gap = 3.2 * longest.interval();
   std::vector<double> times;
   for (const vec2 kink : gains) {
-    if (times.size() < most && std::ranges::none_of(times, [&](double time) { return std::fabs(time - kink.y) < least_gap; }))
+    if (times.size() < most &&
+        std::ranges::none_of(times, [&](double time) { return std::fabs(time - kink.y) < least_gap; }))
       times.push_back(kink.y);
   }
   return times;

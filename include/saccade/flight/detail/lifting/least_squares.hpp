@@ -10,7 +10,9 @@ namespace saccade::detail {
 
 using numbers = std::vector<double>;
 
-inline double inner_product(const numbers& a, const numbers& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+inline double inner_product(const numbers& a, const numbers& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 /// A function near one point: its residuals there, and their derivatives by each unknown.
 class linear_system {
@@ -25,7 +27,8 @@ class linear_system {
       for (std::size_t k = 0; k < slope.size(); ++k) slope[k] = (slope[k] - residuals_[k]) / step;
     }
     for (std::size_t row = 0; row < x.size(); ++row) {
-      for (std::size_t column = 0; column <= row; ++column) normal_[row].push_back(inner_product(slopes_[row], slopes_[column]));
+      for (std::size_t column = 0; column <= row; ++column)
+        normal_[row].push_back(inner_product(slopes_[row], slopes_[column]));
     }
   }
 

@@ -47,7 +47,8 @@ class flight_search {
     const double most = 4 * max(scatter(best_), least_error);
     double squares = 0;
     for (const double miss : misses(best_)) squares += square(min(miss, most));
-    const auto used = static_cast<double>(7 + 3 * best_.jolts.size() + (best_.turbulence > problem_.model.turbulence ? 2 * best_.gusts : 0));
+    const auto used = static_cast<double>(7 + 3 * best_.jolts.size() +
+                                          (best_.turbulence > problem_.model.turbulence ? 2 * best_.gusts : 0));
     const double left = max(2.0 * static_cast<double>(problem_.sightings.size()) - used, 0.0);
     return max(std::sqrt((squares + 2 * square(problem_.pixel_error)) / (left + 2)), least_error);
   }
@@ -77,7 +78,9 @@ class flight_search {
     }
   }
 
-  bool is_close(const flight_guess& guess) const { return std::isfinite(guess.cost) && scatter(guess) < 1.3 * problem_.pixel_error; }
+  bool is_close(const flight_guess& guess) const {
+    return std::isfinite(guess.cost) && scatter(guess) < 1.3 * problem_.pixel_error;
+  }
 
   /// Fits a flight with these jolts, keeps it if it is the best so far, and returns its price.
   double consider(const numbers& times, const std::vector<bool>& are_bounces) {
@@ -110,7 +113,8 @@ class flight_search {
         const placed_camera& camera = airless.camera_of(seen);
         const vec3 local = camera.from_world(path.at(seen.time).position);
         const vec3 ray = camera.camera.ray(seen.pixel);
-        const double depth = std::isnan(seen.radius) ? missing : airless.ball_radius / apparent_size(camera.camera, seen) / norm(ray);
+        const double depth =
+            std::isnan(seen.radius) ? missing : airless.ball_radius / apparent_size(camera.camera, seen) / norm(ray);
         residuals.insert(residuals.end(), {(local.x - local.z * ray.x) / error, (local.y - local.z * ray.y) / error,
                                            std::isnan(depth) ? 0 : (local.z - depth) / (0.05 * depth)});
       }
@@ -120,15 +124,19 @@ class flight_search {
     linear_system system{distances, guess.x};
     system.factor(0);
     guess.x = system.stepped(guess.x);
-    if (std::isfinite(scatter(guess)) && std::ranges::all_of(misses(guess), [](double miss) { return std::isfinite(miss); })) return;
+    if (std::isfinite(scatter(guess)) &&
+        std::ranges::all_of(misses(guess), [](double miss) { return std::isfinite(miss); }))
+      return;
     // That has put it behind a camera. It starts from a straight line before the camera instead.
     const auto ahead = [&](const pixel_sighting& seen) {
       return problem_.camera_of(seen).from_world.inverse()(8.0 * problem_.camera_of(seen).camera.ray(seen.pixel));
     };
     const vec3 first = ahead(problem_.sightings.front());
-    const vec3 velocity = (ahead(problem_.sightings.back()) - first) / problem_.duration() - problem_.duration() / 2 * problem_.model.gravity;
+    const vec3 velocity = (ahead(problem_.sightings.back()) - first) / problem_.duration() -
+                          problem_.duration() / 2 * problem_.model.gravity;
     guess.x = held;
-    std::ranges::copy(std::initializer_list<double>{first.x, first.y, first.z, velocity.x, velocity.y, velocity.z}, guess.x.begin());
+    std::ranges::copy(std::initializer_list<double>{first.x, first.y, first.z, velocity.x, velocity.y, velocity.z},
+                      guess.x.begin());
   }
 
   void settle(flight_guess& guess, int steps) const {
@@ -147,7 +155,8 @@ class flight_search {
     guess.spin_shares = {0.5, guess.topspin_share, 0.5};
     const auto restate = [&](std::size_t first, vec3 old_spreads, vec3 spreads) {
       const vec3 value = guess.axes * old.along_axes(old.x, first, old_spreads);
-      for (int axis = 0; axis < 3; ++axis) guess.x[first + static_cast<std::size_t>(axis)] = value[axis] / spreads[axis];
+      for (int axis = 0; axis < 3; ++axis)
+        guess.x[first + static_cast<std::size_t>(axis)] = value[axis] / spreads[axis];
     };
     restate(6, old.spin_shares, guess.spin_shares);
     for (std::size_t k = 0; k < path.jolts.size(); ++k) {
@@ -155,7 +164,8 @@ class flight_search {
       const double speed = norm(before) + 0.5;
       vec3& spreads = guess.jolts[k].spreads;
       if (old.jolts[k].is_bounce)
-        spreads = {0.13 * speed, 0.04 * speed + 0.1 * std::fabs(before.y), 0.03 + problem_.restitution_spread * std::fabs(before.z)};
+        spreads = {0.13 * speed, 0.04 * speed + 0.1 * std::fabs(before.y),
+                   0.03 + problem_.restitution_spread * std::fabs(before.z)};
       restate(guess.jolt_at(k) + 1, old.jolts[k].spreads, spreads);
       restate(guess.jolt_at(k) + 4, old.spin_shares, guess.spin_shares);
     }
@@ -164,7 +174,8 @@ class flight_search {
   /// The model's turbulence, and more of it if several cameras show that the flight has more. One camera could not tell
   /// that from a wrong gravity.
   void add_gusts() {
-    const bool is_stereo = std::ranges::any_of(problem_.sightings, [&](const pixel_sighting& seen) { return seen.camera != problem_.sightings[0].camera; });
+    const bool is_stereo = std::ranges::any_of(
+        problem_.sightings, [&](const pixel_sighting& seen) { return seen.camera != problem_.sightings[0].camera; });
     best_.gusts = clamp<std::size_t>(problem_.sightings.size() / 10, 1, 12);
     best_.turbulence = problem_.model.turbulence;
     best_.x.resize(best_.gust_at(best_.gusts));
@@ -172,7 +183,8 @@ class flight_search {
     for (int round = 0; round < 3 && is_stereo; ++round) {
       flight_guess rougher = best_;
       rougher.turbulence = 4 * max(best_.turbulence, 0.05);
-      for (std::size_t k = rougher.gust_at(0); k < rougher.x.size(); ++k) rougher.x[k] *= best_.turbulence / rougher.turbulence;
+      for (std::size_t k = rougher.gust_at(0); k < rougher.x.size(); ++k)
+        rougher.x[k] *= best_.turbulence / rougher.turbulence;
       settle(rougher, 40);
       if (rougher.cost > best_.cost - 6 - 3.0 * static_cast<double>(best_.gusts)) return;
       best_ = rougher;

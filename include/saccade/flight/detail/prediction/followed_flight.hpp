@@ -143,7 +143,9 @@ struct prediction_rules {
   flight_model model;
 
   /// Whether the uncertainty has not been learned, and is not being learned.
-  SACCADE_HOST_DEVICE bool checks_itself() const { return model.of(method).widens && std::isnan(model.of(method).typical_error); }
+  SACCADE_HOST_DEVICE bool checks_itself() const {
+    return model.of(method).widens && std::isnan(model.of(method).typical_error);
+  }
 };
 
 }  // namespace saccade::detail

@@ -127,7 +127,8 @@ class forecast {
     if (future_.method == prediction_method::rates) return future_.mismatch * (database_.step + ahead);
     if (!future_.has_body()) return 2 * future_.mismatch * (1 + 2 * ahead / seen_);
     const double radius = radius_by_model(rules_.model.motion, future_.standard_errors, ahead);
-    return rules_.checks_itself() ? max(flight_.progress->check.factor() * radius, 1.5 * future_.standard_errors.x) : radius;
+    return rules_.checks_itself() ? max(flight_.progress->check.factor() * radius, 1.5 * future_.standard_errors.x)
+                                  : radius;
   }
 
   SACCADE_HOST_DEVICE prediction described(const parabola& state) const {

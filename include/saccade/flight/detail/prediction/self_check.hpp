@@ -51,7 +51,7 @@ class self_check {
 
   /// What the radius by the model is to be multiplied with.
   SACCADE_HOST_DEVICE float factor() const {
-    constexpr float usual = 0.45F;  // The ratio of a flight that is as the model expects.
+    constexpr float usual = 0.45F;                 // The ratio of a flight that is as the model expects.
     const float trust = 0.1F + 2 / (weight_ + 1);  // In the model, as a number of comparisons.
     const float shown = std::sqrt((squares_ / square(usual) + trust) / (weight_ + trust));
     // The model's radius adds up errors that partly cancel, and so is widest of the mark for the plainest flights.

@@ -92,10 +92,13 @@ function(saccade_add_program name)
   endif()
 endfunction()
 
-# For a program that a machine without a GPU only compiles, or runs on little data or on precompiled pipelines.
+# For a program that a machine without a GPU only compiles, or runs on little data or on precompiled pipelines. One
+# whose tests go through much data names a level of optimisation for the host.
 function(saccade_hurry name)
   if(SACCADE_QUICK_BUILD)
-    target_compile_options(${name} PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O0,-O0>)
+    set(level -O0 ${ARGN})
+    list(GET level -1 level)
+    target_compile_options(${name} PRIVATE $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=${level},${level}>)
     list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+)$" "\\1-virtual" OUTPUT_VARIABLE only_ptx)
     set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${only_ptx}")
   endif()

@@ -77,6 +77,8 @@ class reconstruct_flight {
   void require_usable(const sc::io::sighting_table& table,
                       const std::vector<sc::io::calibrated_camera>& cameras) const {
     if (table.flights.empty()) throw sc::io::file_error(sightings_, "has no sightings");
+    if (!std::isnan(options_.ball_radius) && !table.has_radii)
+      throw sc::io::file_error(sightings_, "has no column radius, which --ball-radius needs");
     std::size_t outside = 0;
     for (const std::vector<sc::pixel_sighting>& flight : table.flights) {
       std::vector<std::pair<int, double>> times;
@@ -86,6 +88,11 @@ class reconstruct_flight {
         if (is_finite(pixel) && std::isfinite(time)) times.emplace_back(camera, time);
       }
       std::ranges::sort(times);
+      if (times.size() > 3 &&
+          std::ranges::all_of(times, [](const auto& each) { return each.second == std::floor(each.second); }))
+        throw sc::io::file_error(
+            sightings_,
+            "has only whole numbers for t, which seem to count frames: give seconds, or name the unit, as in t (ms)");
       if (3 * std::ranges::unique(times).size() > times.size())
         throw sc::io::file_error(sightings_,
                                  "has several pixels for one time: tell them apart by a column flight or camera");
@@ -107,7 +114,12 @@ class reconstruct_flight {
     if (!table.names_cameras) return;
     std::vector<sc::trajectory> paths(flights.size());
     std::ranges::transform(flights, paths.begin(), &sc::reconstructed_flight::observations);
-    sc::require_fall(paths, gravity);
+    const sc::measured_fall fall = sc::measure_fall(paths);
+    if (fall.contradicts(gravity))
+      throw sc::io::file_error(sightings_,
+                               "the flights accelerate by " +
+                                   sc::describe(std::round(10 * dot(fall.acceleration, gravity) / norm(gravity)) / 10) +
+                                   " m/s² along gravity: check the times, --unit and --gravity");
   }
 
   /// A label stays text, also for a spreadsheet.
@@ -132,7 +144,7 @@ class reconstruct_flight {
     }
   }
 
-  static void summarise(const sc::io::sighting_table& table, const std::vector<sc::reconstructed_flight>& flights) {
+  void summarise(const sc::io::sighting_table& table, const std::vector<sc::reconstructed_flight>& flights) const {
     std::vector<double> errors, pixel_errors;
     std::vector<std::vector<double>> offsets(flights[0].offsets.size());
     for (std::size_t k = 0; k < flights.size(); ++k) {
@@ -141,6 +153,10 @@ class reconstruct_flight {
                   << '\n';
         continue;
       }
+      if (options_.bounce && !flights[k].jolts.empty() &&
+          std::ranges::none_of(flights[k].jolts, &sc::flight_jolt::is_bounce))
+        std::cerr << "warning: flight " << cell_of(table.labels[k])
+                  << " turns, but not on the plane of --bounce. Unless it was hit, check that and the times\n";
       pixel_errors.push_back(flights[k].pixel_error);
       for (const sc::reconstructed_point& point : flights[k].points) errors.push_back(std::sqrt(3) * point.error);
       for (std::size_t camera = 0; camera < offsets.size(); ++camera)

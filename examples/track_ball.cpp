@@ -24,6 +24,8 @@ class track_ball {
   }
 
   void run(const auto& backend) {
+    if (balls_ > 0 && std::ssize(colours_) > balls_)
+      throw CLI::ValidationError("--balls", "it is less than the number of colours");
     const sc::ball_search search{radius_[0], radius_[1],
                                  balls_ > 0 ? balls_ : std::max(static_cast<int>(colours_.size()), 1), colours_};
     search.validate();

@@ -41,7 +41,7 @@ function(add_tagged_tests prefix program environment)
 endfunction()
 
 function(add_cpu_test_program name)
-  add_test_program(${name} ${portable} ${host_only})
+  add_test_program(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE saccade::fits saccade::wcs)
   if(saccade_has_cuda) # For its mdspan, which the standard library has only from C++23.
     find_package(CUDAToolkit REQUIRED)
@@ -50,7 +50,7 @@ function(add_cpu_test_program name)
   endif()
 endfunction()
 
-add_cpu_test_program(cpu_tests)
+add_cpu_test_program(cpu_tests ${portable} ${host_only})
 saccade_use_precompiled(cpu_tests flight tracker movers camera)
 target_compile_options(cpu_tests PRIVATE $<$<BOOL:${SACCADE_QUICK_BUILD}>:-O1>)
 add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
@@ -60,7 +60,11 @@ if(SACCADE_SANITIZE)
   if(SACCADE_QUICK_BUILD) # These keep every local object in memory, and so take far longer to compile.
     list(APPEND sanitizers -fno-sanitize=null,alignment,pointer-overflow,vptr,object-size -fno-sanitize-address-use-after-scope)
   endif()
-  add_cpu_test_program(sanitized_tests)
+  if(SACCADE_SANITIZE STREQUAL READERS) # They meet files from anywhere, and are an eighth of the build.
+    add_cpu_test_program(sanitized_tests ${host_only})
+  else()
+    add_cpu_test_program(sanitized_tests ${portable} ${host_only})
+  endif()
   # GCC takes the sanitizers' own checks for reads.
   target_compile_options(sanitized_tests PRIVATE ${sanitizers} -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   target_link_options(sanitized_tests PRIVATE ${sanitizers})

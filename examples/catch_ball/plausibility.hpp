@@ -56,22 +56,29 @@ inline void summarise(const saccade::viewed_ball& ball, saccade::vec3 gravity) {
   const auto found = count(saccade::ball_status::measured);
   std::fprintf(stderr, "ball in %td of %zu pairs; %d lost frames put back\n", found, ball.reports.size(),
                ball.cameras[0].lost_frames);
-  for (std::size_t index = 0; const auto& [offset, lost, repeated] : ball.cameras) {
+  for (std::size_t index = 0; const auto& [offset, balls_seen, period, lost, repeated] : ball.cameras) {
     if (index > 0 && lost != ball.cameras[0].lost_frames)
       std::fprintf(stderr, "camera %zu lost %d frames\n", index, lost);
+    if (balls_seen == 0) std::fprintf(stderr, "camera %zu shows no ball: check --radius\n", index);
+    if (found > 0 && offset.error > 0.25 * period)
+      std::fprintf(stderr,
+                   "warning: the ball's path does not show whether camera %zu is in step. If it is not, the depth is "
+                   "wrong: give --offset\n",
+                   index);
     if (repeated > 0) std::fprintf(stderr, "camera %zu repeated %d frames, which were left out\n", index, repeated);
     if (offset.offset != 0 && offset.error > 0)
       std::fprintf(stderr, "camera %zu has an offset of %.4f s, to within %.2g s\n", index, offset.offset,
                    2 * offset.error);
     if (offset.miss > 2)
-      std::fprintf(stderr,
-                   "warning: the rays of camera %zu miss the first one's by %.1f px: check the cameras' order and "
-                   "--calibration\n",
-                   index, offset.miss);
+      std::fprintf(
+          stderr,
+          "warning: the rays of camera %zu miss the first one's by %.1f px: check the cameras' order, --offset and "
+          "--calibration\n",
+          index, offset.miss);
     ++index;
   }
   if (found == 0) {
-    if (count(saccade::ball_status::one_camera) > 0)
+    if (std::ranges::count(ball.cameras, 0, &saccade::camera_timing::balls_seen) == 0)
       std::fprintf(stderr,
                    "something round moves, but the views never agree: check --left, --right and --calibration\n");
     return;

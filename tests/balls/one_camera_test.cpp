@@ -162,7 +162,7 @@ TEST_CASE("the linker takes candidates of your own, and outlives a wrong time", 
     const sc::vec2f flying{20.0F * static_cast<float>(k), 50};
     candidates.upload({{.centre = {5, 5}, .radius = 6, .quality = 1, .place = {5, 5}},
                        {.centre = flying, .radius = 6, .quality = 0.8F, .place = flying}});
-    time.set(k == 8 ? 1e12 : (k == 12 ? sc::missing : k));
+    time.set(k == 8 ? 1e12 : (k == 12 ? sc::missing : (k == 3 ? 2.003 : k)));
     run(backend, [&] { link(candidates, time, balls); });
     CAPTURE(k);
     for (const sc::seen_ball& ball : balls.to_host()) CHECK(ball.centre == flying);

@@ -100,6 +100,27 @@ TEST_CASE("two cameras follow a hit that no plane explains, and the flight feeds
   CHECK(norm(answer.to_host().position - bouncing_ball(0.75)) < 0.05);
 }
 
+TEST_CASE("a ball that bounces four times is followed at any frame rate", "[flight]") {
+  const double rate = GENERATE(30, 400);
+  const auto truth_at = [](double time) {
+    double speed = 3.5;
+    double since = time + 0.3;
+    for (; since > 2 * speed / 9.81; speed *= 0.8) since -= 2 * speed / 9.81;
+    return sc::vec3{0.46, 0.3 - since * (speed - 9.81 / 2 * since), 3 - 1.2 * time};
+  };
+  sc::flight_reconstruction lift{
+      cameras_around_throw(), {.gravity = falling_down.gravity}, {.bounce = sc::plane{{0, 1, 0}, 0.3}}};
+  sc::random_sequence random{1, 0, 0};
+  for (int k = 0; k < 2 * 1.95 * rate; ++k) {
+    const double time = std::floor(k / 2.0) / rate;
+    const sc::vec2 pixel = cameras_around_throw().begin()[k % 2].project(truth_at(time));
+    lift.observe({k % 2, pixel + 0.5 * sc::vec2{random.normal(), random.normal()}, time});
+  }
+  const sc::reconstructed_flight flight = lift.solve();
+  CHECK(worst_miss(flight, truth_at) < 0.03);
+  CHECK(std::ranges::count(flight.jolts, true, &sc::flight_jolt::is_bounce) == 4);
+}
+
 TEST_CASE("a reconstruction that cannot be made says why", "[flight]") {
   using enum sc::reconstruction_status;
   const auto thrown = [flight = dense_throw{1}](double time) { return flight.at(time); };

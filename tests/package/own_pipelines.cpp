@@ -1,4 +1,5 @@
 // Uses copies of the pipelines, which check.sh has moved into the namespace `mine`.
+#include "mine/ball_camera.hpp"
 #include "mine/ball_tracker.hpp"
 #include "mine/mover_search.hpp"
 #include "mine/mover_stream.hpp"
@@ -11,6 +12,9 @@ void use(const sc::cpu_backend& cpu, const sc::stereo_rig& rig, const sc::image<
   mine::ball_tracker tracker{sc::trajectory_database{cpu}, rig, frames.shape()};
   mine::tracker_feed<double, sc::cpu_backend, float>{tracker, frames.extent()}.track(0);
   mine::tracker_feed<sc::crop_placement, sc::cpu_backend, float>{tracker, frames.extent()}.track({});
+
+  mine::ball_camera camera{cpu, frames.extent(), {}};
+  mine::find_balls(cpu, {}, {});
 
   auto movers = sc::make_list<sc::mover>(cpu, 10);
   mine::mover_search{cpu, frames.extent(), times, {.max_speed = 1, .method = mine::search_method::viterbi}}(frames,

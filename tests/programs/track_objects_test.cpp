@@ -89,6 +89,10 @@ TEST_CASE("track_objects links points in any order, unit and origin, and boxes u
     folder.file("saved.csv", header + std::string{"4,1,2,4\n"});
     CHECK(shell(folder, "track_objects --points saved.csv --max-step 1").output == "frame,id,x,y\n4,1,2,1\n");
   }
+  folder.file("twice.csv", "frame,y,x,frame\n4,1,2,5\n");
+  shell(folder, "track_objects --points twice.csv --max-step 1").check_refuses("twice.csv", "differ");
+  folder.file("mixed.csv", "FRAME,POSITION_Y,POSITION_X\nFrame,Y,X\nFrame,Y,X\n,(pixel),(micron)\n4,1,2\n");
+  shell(folder, "track_objects --points mixed.csv --max-step 1").check_refuses("mixed.csv", "different units");
   folder.file("half.csv", "frame,x,y\n0.5,1,1\n");
   shell(folder, "track_objects --points half.csv --max-step 1").check_refuses("half.csv", "whole number");
 

@@ -20,15 +20,24 @@ struct linked_ball : track_life {
 struct frame_clock {
   double time = missing;
   double number = 0;
-  double interval = infinity;  ///< The usual one. A longer one means that frames were lost.
+  array<float, 5> lapses{};  ///< The latest ones. Their median is a frame's, whether frames are lost or come in bursts.
+  int count = 0;
 
   /// The clock at a frame's time. Its number is NaN unless that time is later than the last.
   SACCADE_HOST_DEVICE frame_clock at(double now) const {
-    if (std::isnan(time) && std::isfinite(now)) return {now, number, interval};
-    const double lapse = now - time;
-    if (!(lapse > 0 && lapse < infinity)) return {now, missing, interval};
-    const double usual = lapse < 0.7 * interval ? lapse : interval + 0.1 * (min(lapse, 2 * interval) - interval);
-    return {now, number + min(lapse / usual, 1e3), usual};
+    if (std::isnan(time) && std::isfinite(now)) return {now, number, lapses, count};
+    const auto lapse = static_cast<float>(now - time);
+    if (!(lapse > 0 && std::isfinite(lapse))) return {now, missing, lapses, count};
+    frame_clock next{now, number, {{lapse, lapses[0], lapses[1], lapses[2], lapses[3]}}, min(count + 1, lapses.size())};
+    float usual = 0;
+    for (const float each : next.lapses) {
+      int shorter = 0;
+      for (const float other : next.lapses) shorter += other > 0 && other < each ? 1 : 0;
+      if (shorter <= next.count / 2) usual = max(usual, each);
+    }
+    // A frame that comes far too early was most likely taken on time, and stamped late.
+    next.number += lapse < 0.2F * usual ? 1 : min(lapse / usual, 1e3F);
+    return next;
   }
 };
 
@@ -103,7 +112,8 @@ struct name_balls {
   SACCADE_HOST_DEVICE void name(const frame_clock& clock, int count, scratch& room) const {
     seen.found() = 0;
     // A wrong time loses its own frame and the next.
-    state->clock = std::isnan(clock.number) ? frame_clock{clock.time, state->clock.number + 1, clock.interval} : clock;
+    state->clock =
+        std::isnan(clock.number) ? frame_clock{clock.time, state->clock.number + 1, clock.lapses, clock.count} : clock;
     if (std::isnan(clock.number)) return;
     const auto cost = [&](int ball, int k) { return -room.gains[ball][k]; };
     const auto& chosen = room.chosen = assign_few<max_balls, max_candidates>(balls, count, cost, 0.1F);
@@ -139,12 +149,14 @@ struct name_balls {
     const linked_ball& own = state->balls[ball];
     const ball_candidate& candidate = candidates.data()[k];
     if (own.is_named && !answers_to(end.colour, own.named)) return -1;
-    if (end.ball == ball) return max(end.score, 0.0F) + 3;
+    // What may be a shadow gives way to whatever casts it.
+    const float solidity = 1 - 0.9F * square(end.shadow);
+    if (end.ball == ball) return solidity * (max(end.score, 0.0F) + 3);
     // A branch of another ball's path, or one that is new.
     if (end.ball >= 0) return -1;
     const float gap = own.clue.source == colour_clue::learned ? colour_gap(end.colour, own.clue.colour) : 1;
     const float distance = own.hits > 0 ? norm(candidate.place - own.place) / candidate.radius : 30;
-    return end.score * (gap > 1.5F ? 0.3F : 1) / (1 + 0.1F * gap + 0.005F * distance);
+    return solidity * end.score * (gap > 1.5F ? 0.3F : 1) / (1 + 0.1F * gap + 0.005F * distance);
   }
 
   /// One ball may have given two candidates.
@@ -158,13 +170,14 @@ struct name_balls {
   SACCADE_HOST_DEVICE void take(int ball, int k, int path) const {
     const ball_candidate& candidate = candidates.data()[k];
     linked_ball& own = state->balls[ball];
+    const bool is_new = lattice->back(0).ends[path].ball != ball;
     for (int rank = 0; rank < paths_per_candidate; ++rank)
       lattice->back(0).ends[k * paths_per_candidate + rank].ball = ball;
     const path_end& end = lattice->back(0).ends[path];
     own.place = candidate.place;
-    if (own.clue.source == colour_clue::learned) {
+    if (own.clue.source == colour_clue::learned && !is_new) {
       own.clue.colour = own.clue.colour + 0.15F * square(candidate.quality) * (candidate.colour - own.clue.colour);
-    } else if (candidate.quality > 0.6F) {
+    } else if (candidate.quality > 0.6F && end.shadow < 0.7F) {
       own.clue = {end.colour, colour_clue::learned};
     }
     if (const int slot = seen.found()++; slot < seen.capacity())

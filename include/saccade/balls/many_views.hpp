@@ -26,6 +26,8 @@ struct view_options {
 /// What has been found out about a camera's clock.
 struct camera_timing {
   clock_offset offset{};  ///< Its `miss` tells how well the calibration fits.
+  int balls_seen = 0;     ///< In all its frames.
+  double period = missing;
   int lost_frames = 0;
   int repeated_frames = 0;
 };
@@ -159,6 +161,9 @@ class view_joiner {
 
   void settle(std::size_t camera) {
     const camera_clock& clock = clocks_[camera];
+    timings_[camera].period = clock.period;
+    for (const std::vector<seen_ball>& balls : footage_[camera].balls.frames)
+      timings_[camera].balls_seen += static_cast<int>(balls.size());
     for (const int slip : clock.slips)
       (slip < 0 ? timings_[camera].repeated_frames : timings_[camera].lost_frames) += abs(slip);
     for (int id = 1; ball_in_view & ball : balls_[camera]) {

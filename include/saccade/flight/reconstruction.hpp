@@ -79,7 +79,18 @@ class flight_reconstruction {
       flight.status = reconstruction_status::no_fit;
       return flight;
     }
+    const std::vector<bool> strays = search.stray_runs(best, 2 * most_miss);
+    flight.status = reconstruction_status::no_fit;
+    if (4 * std::ranges::count(strays, true) > std::ssize(strays) || !has_its_size(problem, best)) return flight;
     describe_flight(problem, best, origin, flight);
+    // A part of the flight that the fit has lost gets no positions.
+    for (reconstructed_point& point : flight.points) {
+      const auto near =
+          std::ranges::lower_bound(problem.sightings, point.time - origin - 1e-9, {}, &pixel_sighting::time);
+      if (point.miss > 2 * most_miss &&
+          strays[min(static_cast<std::size_t>(near - problem.sightings.begin()), strays.size() - 1)])
+        point = {};
+    }
     return flight;
   }
 
@@ -102,6 +113,19 @@ class flight_reconstruction {
   /// Whether the fit has needed far more spin or drag than the model allows, as it does if gravity is wrong.
   static bool is_strained(const detail::flight_guess& guess) {
     return norm(detail::three_at(guess.x, 6)) > 6 || guess.x[9] > 12;
+  }
+
+  /// Whether the ball would look about as large as it does, if that is known.
+  static bool has_its_size(const detail::lifting_problem& problem, const detail::flight_guess& guess) {
+    detail::guessed_path path{problem, guess, guess.x};
+    std::vector<double> ratios;
+    for (const pixel_sighting& seen : problem.sightings) {
+      const placed_camera& camera = problem.camera_of(seen);
+      if (std::isnan(seen.radius)) continue;
+      ratios.push_back(problem.ball_radius / norm(camera.from_world(path.at(seen.time).position)) /
+                       detail::apparent_size(camera.camera, seen));
+    }
+    return !(std::fabs(std::log(quantile(ratios, 0.5))) > 0.5);
   }
 
   /// Puts all sightings on one clock, by where the rays meet. The fit then corrects what is left. Returns by how many
@@ -163,7 +187,13 @@ class flight_reconstruction {
                               norm(problem.camera_of(seen).project(bodies[k].position) - seen.pixel)};
       doubts.push_back(std::sqrt(3.0) * error / norm(problem.camera_of(seen).from_world(bodies[k].position)));
     }
-    if (!(quantile(doubts, 0.5) < most_doubt)) {
+    // What shows no fall at all is fitted best from ever further away.
+    const placed_camera& first = problem.camera_of(problem.sightings[0]);
+    const double range = norm(first.from_world(bodies[0].position));
+    const double fall =
+        first.camera.mean_focal_length() * norm(model_.gravity) * square(problem.duration()) / 8 / range;
+    if (!(quantile(doubts, 0.5) < most_doubt) || (fall < problem.pixel_error && quantile(doubts, 0.5) > 0.1) ||
+        range > 1e5) {
       flight.status = reconstruction_status::depth_unknown;
       std::ranges::fill(flight.points, reconstructed_point{});
       return;

@@ -40,7 +40,7 @@ enum class reconstruction_status : std::uint8_t {
 constexpr const char* describe(reconstruction_status status) {
   constexpr const char* words[] = {
       "it has too few sightings",
-      "no flight passes through its sightings: check gravity, the times' unit and the calibration",
+      "no flight passes through its sightings: check gravity, the times, the ball's radius and the calibration",
       "the cameras' rays do not meet: check the calibration, and the cameras' numbers",
       "one camera saw too little of its fall to tell how far away it was", "it is reconstructed"};
   return words[static_cast<int>(status)];

@@ -15,6 +15,7 @@ struct sighting_table {
   std::vector<std::vector<pixel_sighting>> flights;
   std::vector<std::size_t> flight_of_row;  ///< For the file's own order.
   bool names_cameras = false;
+  bool has_radii = false;
 };
 
 namespace detail {
@@ -27,11 +28,15 @@ inline void number_cameras(const std::filesystem::path& path, const std::vector<
   const auto has = [&](double number) {
     return std::ranges::any_of(given, [&](const std::string& text) { return parse_number(text) == number; });
   };
+  const bool are_all_names = std::ranges::all_of(given, [&](const std::string& text) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return folded(name) == text; });
+  });
   std::vector<int> indices;
   for (const std::string& text : given) {
     const auto named = std::ranges::find(names, text, [](const std::string& name) { return folded(name); });
     double index = parse_number(text).value_or(missing) - (has(count) && !has(0) ? 1 : 0);
-    if (std::isnan(index) && named != names.end()) index = static_cast<double>(named - names.begin());
+    if (named != names.end() && (std::isnan(index) || are_all_names))
+      index = static_cast<double>(named - names.begin());
     if (std::isnan(index) && names.size() == 2 && (text == "left" || text == "right")) index = text == "left" ? 0 : 1;
     if (!(index >= 0 && index < count && index == std::floor(index))) {
       throw file_error(path, "names the camera " + excerpt(text) + ", but the calibration has " + format_number(count) +
@@ -66,7 +71,7 @@ inline sighting_table read_sightings(const std::filesystem::path& path, const st
   if (std::isnan(seconds))
     throw file_error(path, "t is in " + detail::excerpt(reader.unit(t)) + ", which is no unit of time");
 
-  sighting_table table{.names_cameras = reader.has(camera)};
+  sighting_table table{.names_cameras = reader.has(camera), .has_radii = reader.has(radius)};
   std::unordered_map<std::string, std::size_t> index_of_label;
   std::vector<std::string> given;
   while (reader.next_row()) {
@@ -87,7 +92,7 @@ inline sighting_table read_sightings(const std::filesystem::path& path, const st
                                             .time = seconds * reader.number(t),
                                             .radius = reader.has(radius) ? reader.number(radius) : missing});
   }
-  detail::number_cameras(path, given, cameras, table);
+  if (table.names_cameras) detail::number_cameras(path, given, cameras, table);
   return table;
 }
 

@@ -187,6 +187,9 @@ inline clock_offset estimate_offset(const track_pair& pair) {
   const double whole = std::round(fine.offset / pair.interval()) * pair.interval() + 0.0;
   const bool is_whole = std::fabs(fine.offset - whole) < max(3 * fine.error, 0.06 * pair.interval());
   clock_offset found = judge_offset(pair, is_whole ? whole : fine.offset);
+  // Where the rays meet as well without an offset, only the longer overlap has spoken for one.
+  const clock_offset none = judge_offset(pair, 0);
+  if (fine.error > 0.15 * pair.interval() && none.miss < 1.5 * found.miss + 0.2) found = none;
   found.error = fine.error;
   return found;
 }

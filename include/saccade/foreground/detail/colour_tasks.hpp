@@ -135,7 +135,9 @@ struct subtract_colours : colour_runs<Space> {
     const int light_now = now[0] + now[1] + now[2];
     const int light_before = lit[0] + lit[1] + lit[2];
     const auto tint = [&](int channel) { return abs(now[channel] * light_before - lit[channel] * light_now); };
-    const int tolerance = light_before * (light_now / 48 + 2 * lighting::difference_unit);
+    // Compression keeps little of a rich colour's changes.
+    const int richness = max(max(now[0], now[1]), now[2]) - min(min(now[0], now[1]), now[2]);
+    const int tolerance = light_before * (light_now / 48 + richness / 10 + 2 * lighting::difference_unit);
     return (5 * light_now > 2 * light_before) & (20 * light_now < 19 * light_before) &
            (max(max(tint(0), tint(1)), tint(2)) < tolerance);
   }

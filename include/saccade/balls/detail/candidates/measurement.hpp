@@ -126,6 +126,24 @@ struct measure_seeds {
     return {sums[2] / within, sums[3] / around, sums[4] / within, sums[5] / around, sums[6] / max(sums[7], 1.0F)};
   }
 
+  /// For what may be a shadow: how surely it is one, since it has the hue of a coloured ground, or shows the ground's
+  /// texture.
+  SACCADE_HOST_DEVICE float shade(const auto& team, const patch& shape) const {
+    const auto sums = sum_over<5, 8>(team, shape.outline.grown(0.5F, 0), [&](vec2f point, array<float, 5>& sum) {
+      const float now = scene.colour_at(point).y - shape.colour.y;
+      const float known = scene.background_at(point).y - scene.background_at(shape.outline.centre).y;
+      sum = {{sum[0] + now, sum[1] + known, sum[2] + now * now, sum[3] + now * known, sum[4] + known * known}};
+    });
+    constexpr float count = 64;
+    const float texture = sums[4] - square(sums[1]) / count;
+    const float correlation = (sums[3] - sums[0] * sums[1] / count) /
+                              std::sqrt((sums[2] - square(sums[0]) / count + count) * (texture + count));
+    const vec3f tint = colour_likeness::chroma(shape.colour);
+    // A streak lets the texture through too.
+    return max(ramp(norm(tint), 0.15F, 0.3F),
+               shape.outline.radii.x < 1.2F * shape.outline.radii.y ? ramp(correlation, 0.75F, 0.9F) : 0);
+  }
+
   /// By how little of a wide ring around it has changed.
   SACCADE_HOST_DEVICE float solitude(const auto& team, const oval& outline) const {
     constexpr int samples = 128;
@@ -165,7 +183,8 @@ struct measure_seeds {
             ? 0
             : ramp(around.cover_within, 0.4F, 0.8F) * ramp(around.cover_around, 0.3F, 0.02F) * ramp(shape.peak, 0, 12);
     if (max(alone, standing) < 0.15F) return {};
-    const float present = presence(team, outline);
+    const float present = presence(team, outline) *
+                          (around.shadow > 0.6F ? 1 - ramp(around.shadow, 0.6F, 0.85F) * shade(team, shape) : 1);
     if (present == 0) return {};
 
     const auto scale = static_cast<float>(scene.scale);

@@ -27,8 +27,9 @@ struct path_end {
   vec3f colour{};
   vec2f start{};
   float travel = 0;  ///< The furthest that it has been from its start, in radii.
-  float rim = 0;     ///< A running mean, like the next.
+  float rim = 0;     ///< A running mean, like the next two.
   float solitude = 0;
+  float shadow = 0;
   int hits = 0;
   int free_hits = 0;  ///< Those in which it was joined to nothing, or faster than a limb of its size.
   int previous = -1;  ///< The index of the path that it continues among its frame's, or -1,
@@ -86,6 +87,7 @@ SACCADE_HOST_DEVICE inline path_end start_path(const ball_candidate& seen, float
           .start = seen.place,
           .rim = seen.rim,
           .solitude = seen.solitude,
+          .shadow = seen.shadow,
           .hits = 1,
           .free_hits = seen.solitude > 0.5F ? 1 : 0};
 }
@@ -144,6 +146,7 @@ class path_step {
     next.colour = next.colour + share * (seen_.colour - next.colour);
     next.rim += share * (seen_.rim - next.rim);
     next.solitude += share * (seen_.solitude - next.solitude);
+    next.shadow += share * (seen_.shadow - next.shadow);
     next.travel = max(next.travel, norm(seen_.place - next.start) / next.radius);
     const bool darts = flying_ > jolted_ && seen_.quality > 0.6F && norm(stride_) > 4 * frames_ * seen_.radius;
     next.free_hits += (seen_.solitude > 0.5F && seen_.quality > 0.5F) || darts ? 1 : 0;

@@ -18,9 +18,15 @@ class flight_search {
     const double noise = is_given ? problem_.pixel_error : std::fmax(std::fmin(roughness(tracks), 100), least_error);
     // A smooth track still has errors that no flight explains, and a wide first fit finds its way more surely.
     problem_.pixel_error = std::isnan(roughness(tracks)) && !is_given ? 1 : max(noise, 0.3);
-    try_jolts(find_kinks(tracks, problem_.pixel_error, most_jolts));
+    // The search needs only some of many sightings, and kinks stand out better among fewer.
+    const std::vector<pixel_sighting> all =
+        std::exchange(problem_.sightings, thinned(without_wild(problem_.sightings, tracks), problem_.cameras.size()));
+    try_jolts(
+        find_kinks(tracks_by_camera(problem_.sightings, problem_.cameras.size()), problem_.pixel_error, most_jolts));
+    while (std::isfinite(best_.cost) && best_.jolts.size() < most_jolts && add_jolt()) continue;
+    if (std::isfinite(best_.cost)) add_gusts();
+    problem_.sightings = all;
     if (!std::isfinite(best_.cost)) return best_;
-    add_gusts();
     for (int round = 0; round < 2; ++round) {
       problem_.pixel_error = is_given ? noise : measured_error();
       settle(best_, 60);
@@ -31,8 +37,83 @@ class flight_search {
   /// The median miss of a guess, as a standard error along an axis.
   double scatter(const flight_guess& guess) const { return quantile(misses(guess), 0.5) / 1.177; }
 
+  /// For each sighting, whether it is among four or more in a row that a guess misses by more than so many pixels.
+  std::vector<bool> stray_runs(const flight_guess& guess, double most) const {
+    const numbers sizes = misses(guess);
+    std::vector<bool> strays(sizes.size());
+    for (std::size_t first = 0, end = 0; end <= sizes.size(); ++end) {
+      if (end < sizes.size() && !(sizes[end] <= most)) continue;
+      for (std::size_t k = first; k < end && end - first >= 4; ++k) strays[k] = true;
+      first = end + 1;
+    }
+    return strays;
+  }
+
  private:
   static constexpr double least_error = 0.02;
+
+  /// Leaves out the pixels that are far from smooth with any three neighbours, if they are few. They would mislead a
+  /// start.
+  std::vector<pixel_sighting> without_wild(const std::vector<pixel_sighting>& all,
+                                           const std::vector<pixel_track>& tracks) const {
+    std::vector<pixel_sighting> tame;
+    std::ranges::copy_if(all, std::back_inserter(tame), [&](const pixel_sighting& seen) {
+      const pixel_track& track = tracks[static_cast<std::size_t>(seen.camera)];
+      const auto place =
+          static_cast<std::size_t>(std::ranges::lower_bound(track, seen.time, {}, &timed_pixel::time) - track.begin());
+      double least = missing;
+      for (std::size_t first = place - min<std::size_t>(place, 3); first <= place && first + 4 <= track.size(); ++first)
+        least = std::fmin(least, norm(track.jerk(first)));
+      return !(least > 10 + 10 * problem_.pixel_error);
+    });
+    return 5 * tame.size() > 4 * all.size() ? tame : all;
+  }
+
+  static std::vector<pixel_sighting> thinned(const std::vector<pixel_sighting>& all, std::size_t cameras) {
+    const double least_step = clamp(all.back().time / 40, 0.0, max(0.025, all.back().time / 300));
+    std::vector<pixel_sighting> some;
+    numbers latest(cameras, -infinity);
+    for (const pixel_sighting& seen : all) {
+      double& last = latest[static_cast<std::size_t>(seen.camera)];
+      if (seen.time - last < 0.7 * least_step && &seen != &all.back()) continue;
+      last = seen.time;
+      some.push_back(seen);
+    }
+    return some;
+  }
+
+  /// Tries one more jolt where the fit strays from the sightings, or goes through the surface. Returns whether that
+  /// helps.
+  bool add_jolt() {
+    const flight_guess old = best_;
+    const std::vector<bool> strays = stray_runs(old, 3 * problem_.pixel_error + 0.5);
+    guessed_path path{problem_, old, old.x};
+    numbers times;
+    bool was_above = false;
+    for (std::size_t k = 0; k < strays.size() && times.size() < 12; ++k) {
+      const double time = problem_.sightings[k].time;
+      const bool is_above = !problem_.surface || problem_.surface->level.height_of(path.at(time).position) > -0.01;
+      if (k > 0 && (strays[k] != strays[k - 1] || (was_above && !is_above)))
+        times.push_back((time + problem_.sightings[k - 1].time) / 2);
+      was_above = is_above;
+    }
+    for (const double time : std::ranges::count(strays, true) > 0 ? times : numbers{}) {
+      for (const bool is_bounce : {true, false}) {
+        if (is_bounce && !problem_.surface) continue;
+        numbers all;
+        std::vector<bool> kinds;
+        for (std::size_t k = 0; k < old.jolts.size(); ++k) {
+          all.push_back(old.x[old.jolt_at(k)]);
+          kinds.push_back(old.jolts[k].is_bounce);
+        }
+        const auto place = std::ranges::count_if(all, [&](double other) { return other < time; });
+        all.insert(all.begin() + place, time);
+        kinds.insert(kinds.begin() + place, is_bounce);
+        if (consider(all, kinds) < old.price() - 40) return true;
+      }
+    }
+    return best_.jolts.size() > old.jolts.size();
+  }
 
   numbers misses(const flight_guess& guess) const {
     guessed_path path{problem_, guess, guess.x};
@@ -104,12 +185,13 @@ class flight_search {
     airless.model = {.gravity = problem_.model.gravity, .drag_spread = 0, .spin_spread = 0};
     std::ranges::fill(airless.offset_errors, 0);
     const numbers held = guess.x;
+    numbers weights(airless.sightings.size(), 1);
     const auto distances = [&](numbers x) {
       for (std::size_t k = 0; k < guess.jolts.size(); ++k) x[guess.jolt_at(k)] = held[guess.jolt_at(k)];
       guessed_path path{airless, guess, x};
       numbers residuals;
       for (const pixel_sighting& seen : airless.sightings) {
-        constexpr double error = 0.02;  // In metres: about what the air does.
+        const double error = 0.02 / weights[residuals.size() / 3];  // In metres: about what the air does.
         const placed_camera& camera = airless.camera_of(seen);
         const vec3 local = camera.from_world(path.at(seen.time).position);
         const vec3 ray = camera.camera.ray(seen.pixel);
@@ -121,9 +203,18 @@ class flight_search {
       add_priors(airless, guess, x, path, residuals);
       return residuals;
     };
-    linear_system system{distances, guess.x};
-    system.factor(0);
-    guess.x = system.stepped(guess.x);
+    for (int round = 0; round < 3; ++round) {
+      linear_system system{distances, guess.x};
+      system.factor(0);
+      guess.x = system.stepped(guess.x);
+      // Wrong sightings count less in the next round.
+      std::ranges::fill(weights, 1);
+      const numbers rest = distances(guess.x);
+      for (std::size_t k = 0; k < weights.size(); ++k) weights[k] = std::hypot(rest[3 * k], rest[3 * k + 1]);
+      const double usual = 4 * quantile(weights, 0.5) + 1e-9;
+      if (std::ranges::max(weights) < 1.5 * usual) break;
+      for (double& weight : weights) weight = 1 / (1 + square(weight / usual));
+    }
     if (std::isfinite(scatter(guess)) &&
         std::ranges::all_of(misses(guess), [](double miss) { return std::isfinite(miss); }))
       return;

@@ -21,12 +21,15 @@ inline constexpr named_unit units_of_time[] = {{" s sec secs second seconds ", 1
                                                {" h hr hrs hour hours ", 3600},
                                                {" d day days jd mjd ", 86400}};
 
-inline constexpr named_unit units_of_length[] = {{" m metre metres meter meters ", 1},
-                                                 {" cm centimetre centimetres centimeter centimeters ", 0.01},
-                                                 {" mm millimetre millimetres millimeter millimeters ", 0.001},
-                                                 {" km kilometre kilometres kilometer kilometers ", 1000},
-                                                 {" in inch inches ", 0.0254},
-                                                 {" ft foot feet ", 0.3048}};
+inline constexpr named_unit units_of_length[] = {
+    {" m metre metres meter meters ", 1},
+    {" cm centimetre centimetres centimeter centimeters ", 0.01},
+    {" mm millimetre millimetres millimeter millimeters ", 0.001},
+    {" um µm μm micron microns micrometre micrometres micrometer micrometers ", 1e-6},
+    {" nm nanometre nanometres nanometer nanometers ", 1e-9},
+    {" km kilometre kilometres kilometer kilometers ", 1000},
+    {" in inch inches ", 0.0254},
+    {" ft foot feet ", 0.3048}};
 
 /// In seconds or metres; NaN if it is not among the units.
 double size_among(const auto& units, const std::string& unit) {
@@ -37,7 +40,8 @@ double size_among(const auto& units, const std::string& unit) {
 }
 
 inline bool is_unit(const std::string& text) {
-  return size_among(units_of_time, text) > 0 || size_among(units_of_length, text) > 0 || text == "px";
+  return size_among(units_of_time, text) > 0 || size_among(units_of_length, text) > 0 || text == "px" ||
+         text == "pixel" || text == "pixels";
 }
 
 /// In lower case.

@@ -13,7 +13,7 @@ option(SACCADE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_
 option(SACCADE_CUDA "Build the programs for the GPU too, if nvcc is found" ON)
 option(SACCADE_CUDA_PROGRAMS "That holds for the examples and the benchmarks, and not only for the tests" ON)
 option(SACCADE_QUICK_BUILD "Optimise only what the tests run on a machine without a GPU" OFF)
-option(SACCADE_SANITIZE "Also run the CPU's tests under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(SACCADE_SANITIZE OFF CACHE STRING "Also run the CPU's tests under sanitizers: ON, READERS for those of files alone, or OFF")
 option(SACCADE_WARNINGS_AS_ERRORS "Fail the project's own builds on any warning" OFF)
 
 include(cmake/saccade-targets.cmake)

@@ -139,7 +139,7 @@ class reconstruct_flight {
       const sc::reconstructed_point& point = flights[flight].points[next[flight]++];
       const auto [x, y, z] = point.position;
       std::cout << cell_of(table.labels[flight]) << ','
-                << (prints_errors_ ? examples::csv_row({seen.time, x, y, z, std::sqrt(3) * point.error})
+                << (prints_errors_ ? examples::csv_row({seen.time, x, y, z, std::numbers::sqrt3 * point.error})
                                    : examples::csv_row({seen.time, x, y, z}));
     }
   }
@@ -158,7 +158,8 @@ class reconstruct_flight {
         std::cerr << "warning: flight " << cell_of(table.labels[k])
                   << " turns, but not on the plane of --bounce. Unless it was hit, check that and the times\n";
       pixel_errors.push_back(flights[k].pixel_error);
-      for (const sc::reconstructed_point& point : flights[k].points) errors.push_back(std::sqrt(3) * point.error);
+      for (const sc::reconstructed_point& point : flights[k].points)
+        errors.push_back(std::numbers::sqrt3 * point.error);
       for (std::size_t camera = 0; camera < offsets.size(); ++camera)
         offsets[camera].push_back(flights[k].offsets[camera]);
     }

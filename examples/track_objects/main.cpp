@@ -1,11 +1,11 @@
 // Tracks the spots of a movie, or the points or boxes of a table.
-#include "picture.hpp"
 #include "recording.hpp"
 #include "saccade/io/images.hpp"
 #include "saccade/regions/spot_finder.hpp"
 #include "smoothed_boxes.hpp"
 #include "support/frame_files.hpp"
 #include "support/program.hpp"
+#include "support/track_picture.hpp"
 
 namespace sc = saccade;
 

@@ -83,9 +83,7 @@ sc::vec2 shaking(int frame) { return {2 * std::sin(2.1 * frame), 1.5 * std::cos(
 
 TEST_CASE("a bouncing ball is told from its shadow and a player, however the camera moves", "[balls]") {
   const int camera = GENERATE(0, 1, 2);
-  const auto shift = [&](int k) {
-    return camera == 0 ? still(k) : (camera == 1 ? shaking(k) : sc::vec2{-2.3 * k, 0.4 * k});
-  };
+  const auto shift = [&](int k) { return sc::array<sc::vec2, 3>{{still(k), shaking(k), {-2.3 * k, 0.4 * k}}}[camera]; };
   const auto centre = [](int k) { return bouncing(court_size, k + 3, 9, 22); };
   const auto others = [&](int k) {
     std::vector<court_thing> things = a_player(k);
@@ -158,11 +156,12 @@ TEST_CASE("the linker takes candidates of your own, and outlives a wrong time", 
   auto candidates = sc::make_list<sc::ball_candidate>(backend, 2);
   auto balls = sc::make_list<sc::seen_ball>(backend, 1);
   sc::parameter time{backend, 0.0};
+  const std::map<int, double> wrong_times{{3, 2.003}, {8, 1e12}, {12, sc::missing}};
   for (int k = 0; k < 20; ++k) {
     const sc::vec2f flying{20.0F * static_cast<float>(k), 50};
     candidates.upload({{.centre = {5, 5}, .radius = 6, .quality = 1, .place = {5, 5}},
                        {.centre = flying, .radius = 6, .quality = 0.8F, .place = flying}});
-    time.set(k == 8 ? 1e12 : (k == 12 ? sc::missing : (k == 3 ? 2.003 : k)));
+    time.set(wrong_times.contains(k) ? wrong_times.at(k) : k);
     run(backend, [&] { link(candidates, time, balls); });
     CAPTURE(k);
     for (const sc::seen_ball& ball : balls.to_host()) CHECK(ball.centre == flying);

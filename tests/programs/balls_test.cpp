@@ -66,10 +66,10 @@ TEST_CASE("reconstruct_flight keeps the rows' order and labels, and names what d
   std::string typed = "Serves\n\nFlight;Time (ms);X;Y\n";
   for (int k = 25; k-- > 0;) {
     const sc::vec2 pixel = camera.project(table_ball(k / 50.0));
-    const std::string u = std::to_string(std::lround(pixel.x));
-    const std::string v = std::to_string(std::lround(pixel.y));
-    clean += "=a," + sc::describe(k / 50.0) + ',' + u + ',' + v + '\n';
-    typed += "=a;" + std::to_string(20 * k) + ';' + u + ';' + v + '\n';
+    clean += "=a," + sc::describe(k / 50.0) + ',' + sc::describe(std::round(pixel.x)) + ',' +
+             sc::describe(std::round(pixel.y)) + '\n';
+    typed += "=a;" + std::to_string(20 * k) + ';' + sc::describe(std::round(pixel.x)) + ';' +
+             sc::describe(std::round(pixel.y)) + '\n';
   }
   folder.file("clean.csv", clean);
   folder.file("typed.csv", typed);

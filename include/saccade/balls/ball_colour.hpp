@@ -14,7 +14,7 @@ class colour_likeness {
  public:
   SACCADE_HOST_DEVICE explicit colour_likeness(vec3f own)
       : length_(max(norm(own), 1.0F)), direction_((1 / length_) * own) {
-    constexpr float grey = 0.57735F;
+    constexpr float grey = std::numbers::inv_sqrt3_v<float>;
     const vec3f from_grey = grey * (direction_.x + direction_.y + direction_.z) * direction_ - vec3f{grey, grey, grey};
     richer_ = (1 / max(norm(from_grey), 0.15F)) * from_grey;
     tint_share_ = 0.075F + 0.15F * norm(from_grey);

@@ -15,7 +15,7 @@ namespace detail {
 /// Balls that look alike may have been swapped between their stretches. Each goes to the ball that was last nearest.
 inline void settle_identities(std::vector<stretch>& stretches, const std::vector<colour_clue>& clues) {
   constexpr float other_colour = 1e6;
-  std::ranges::stable_sort(stretches, {}, [](const stretch& each) { return each.points.front().frame; });
+  std::ranges::sort(stretches, {}, [](const stretch& each) { return each.points.front().frame; });
   std::vector<const stretch::point*> last(clues.size());
   for (stretch& each : stretches) {
     const stretch::point& first = each.points.front();

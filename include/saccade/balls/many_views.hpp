@@ -104,7 +104,8 @@ class view_joiner {
         if (!is_finite(tried[camera])) continue;
         report.status = ball_status::one_camera;
         tried.swap(pixels);
-        const double miss = leads ? (k == ball ? 0 : missing) : misfit(pixels, radii, camera, radius.x);
+        const double as_leader = k == ball ? 0 : missing;
+        const double miss = leads ? as_leader : misfit(pixels, radii, camera, radius.x);
         if (!(miss < least)) tried.swap(pixels);
         if (miss < least) radii[camera] = radius;
         least = std::fmin(least, miss);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/balls/ball_colour.hpp"
+#include "saccade/foreground/crops.hpp"
 #include "saccade/foreground/steady_view.hpp"
 
 namespace saccade {
@@ -18,16 +19,12 @@ struct moving_scene {
 
   // These take the pixel nearest to a point, and only work where the memory is.
 
-  SACCADE_HOST_DEVICE pixel_index nearest(vec2f point) const {
-    return {clamp(static_cast<int>(point.x + 0.5F), 0, steady.width() - 1),
-            clamp(static_cast<int>(point.y + 0.5F), 0, steady.height() - 1)};
-  }
   SACCADE_HOST_DEVICE vec3f colour_at(vec2f point) const {
-    const pixel_index at = nearest(point);
+    const pixel_index at = nearest_pixel(point, steady.extent());
     return levels_of(steady(at.x, at.y));
   }
   SACCADE_HOST_DEVICE vec3f background_at(vec2f point) const {
-    const pixel_index at = nearest(point);
+    const pixel_index at = nearest_pixel(point, steady.extent());
     return (1.0F / 256) *
            vector3<int>{background(at.x, at.y, 0), background(at.x, at.y, 1), background(at.x, at.y, 2)}.as<float>();
   }

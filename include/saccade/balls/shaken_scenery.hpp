@@ -13,7 +13,7 @@ SACCADE_HOST_DEVICE float unexplained_share(const auto& team, const auto& gap_at
   constexpr int reach = 3;
   constexpr int shifts = 2 * reach + 1;
   constexpr int side = 5;
-  float least = static_cast<float>(infinity);
+  auto least = static_cast<float>(infinity);
   float unshifted = 0;
   for (const int k : team.share(shifts * shifts)) {
     const pixel_index shift{k % shifts - reach, k / shifts - reach};
@@ -46,8 +46,8 @@ struct doubt_sightings {
     const vec2f centre = sightings[crop].in_image.centre.as<float>() - origin;
     const auto radius = static_cast<float>(sightings[crop].in_image.radius);
     const auto level = [](const auto& pixels, vec2f point, int image) {
-      return static_cast<float>(pixels(clamp(static_cast<int>(point.x + 0.5F), 0, pixels.width() - 1),
-                                       clamp(static_cast<int>(point.y + 0.5F), 0, pixels.height() - 1), image));
+      const pixel_index at = nearest_pixel(point, pixels.extent());
+      return static_cast<float>(pixels(at.x, at.y, image));
     };
     const float share = unexplained_share(team, [&](vec2f offset, vec2f shift) {
       const vec2f point = centre + (radius + 1) * offset;

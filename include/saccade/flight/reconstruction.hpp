@@ -58,7 +58,7 @@ class flight_reconstruction {
     if (model_.bounce.restitution > 0) problem.restitution_spread = 0.07;
     std::ranges::copy_if(sightings_, std::back_inserter(problem.sightings),
                          [&](const pixel_sighting& seen) { return is_usable(seen); });
-    std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
+    std::ranges::sort(problem.sightings, {}, &pixel_sighting::time);
     if (problem.sightings.size() < 4) return flight;
     const double noise = detail::roughness(detail::tracks_by_camera(problem.sightings, cameras_.size()));
     const double most_miss = 1.5 + 3 * std::fmax(std::fmax(noise, options_.pixel_error), 0.0);
@@ -148,7 +148,7 @@ class flight_reconstruction {
       problem.offset_errors[camera] = std::fmin(pair.interval(), 0.1);
     }
     for (pixel_sighting& seen : problem.sightings) seen.time += offsets[static_cast<std::size_t>(seen.camera)];
-    std::ranges::stable_sort(problem.sightings, {}, &pixel_sighting::time);
+    std::ranges::sort(problem.sightings, {}, &pixel_sighting::time);
     return miss;
   }
 
@@ -161,7 +161,7 @@ class flight_reconstruction {
       seen.time += offsets[static_cast<std::size_t>(seen.camera)] - origin;
       if (seen.time > -1e-6 && seen.time < problem.duration() + 1e-6) timed.emplace_back(seen, k);
     }
-    std::ranges::stable_sort(timed, {}, [](const auto& each) { return each.first.time; });
+    std::ranges::sort(timed, {}, [](const auto& each) { return each.first.time; });
     const auto bodies_at = [&](const detail::numbers& x) {
       detail::guessed_path path{problem, best, x};
       std::vector<motion> bodies;
@@ -185,7 +185,7 @@ class flight_reconstruction {
                               bodies[k].velocity,
                               covariance,
                               norm(problem.camera_of(seen).project(bodies[k].position) - seen.pixel)};
-      doubts.push_back(std::sqrt(3.0) * error / norm(problem.camera_of(seen).from_world(bodies[k].position)));
+      doubts.push_back(std::numbers::sqrt3 * error / norm(problem.camera_of(seen).from_world(bodies[k].position)));
     }
     // What shows no fall at all is fitted best from ever further away.
     const placed_camera& first = problem.camera_of(problem.sightings[0]);

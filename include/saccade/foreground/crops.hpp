@@ -10,6 +10,11 @@ SACCADE_HOST_DEVICE constexpr pixel_index keep_inside(pixel_index origin, extent
   return {clamp(origin.x, 0, frame.width - crop.width), clamp(origin.y, 0, frame.height - crop.height)};
 }
 
+/// The pixel of a frame that is nearest to a point.
+SACCADE_HOST_DEVICE inline pixel_index nearest_pixel(vec2f point, extent frame) {
+  return keep_inside((point + vec2f{0.5F, 0.5F}).as<int>(), {1, 1}, frame);
+}
+
 /// The origin of the crop that is centred on `centre`, as far as the frame allows.
 SACCADE_HOST_DEVICE inline pixel_index crop_origin(vec2 centre, extent crop, extent frame) {
   const auto nearest = [](double middle, int length) {

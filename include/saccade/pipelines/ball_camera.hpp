@@ -64,8 +64,8 @@ ball_paths find_balls(const Backend& backend, const colour_recording& recording,
     colours.upload(known);
     spot.reset();
     // The opening frames run backward first, so that the first frame has a background.
-    for (auto earlier = opening.rbegin(); earlier != opening.rend(); ++earlier) {
-      copy(backend, *earlier, frame);
+    for (std::size_t index = opening.size(); index-- > 0;) {
+      copy(backend, opening[index], frame);
       spot.learn(frame);
     }
     std::vector<spotted_frame> frames;

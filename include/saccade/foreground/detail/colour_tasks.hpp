@@ -138,7 +138,7 @@ struct subtract_colours : colour_runs<Space> {
     // Compression keeps little of a rich colour's changes.
     const int richness = max(max(now[0], now[1]), now[2]) - min(min(now[0], now[1]), now[2]);
     const int tolerance = light_before * (light_now / 48 + richness / 10 + 2 * lighting::difference_unit);
-    return (5 * light_now > 2 * light_before) & (20 * light_now < 19 * light_before) &
+    return 5 * light_now > 2 * light_before && 20 * light_now < 19 * light_before &&
            (max(max(tint(0), tint(1)), tint(2)) < tolerance);
   }
 };
@@ -217,18 +217,19 @@ struct learn_colours : colour_runs<Space> {
       if (widest != background.unknown && covered == 0)
         return for_each_lane<learn_colours::run>([&](int k) { learn(k, open, open); });
     }
-    for (int k = 0; k < min(frames.width() - x, int{this->run}); ++k) {
-      if (rests && (renewed >> k & 1) == 0) continue;
+    const std::uint64_t due = rests ? renewed : low_bits(min(frames.width() - x, int{this->run}));
+    for_each_bit(due, [&](int k) {
       const bool is_seen = (visible >> k & 1) != 0;
+      const bool is_new = is_first || known[3][k] == background.unknown;
+      if (is_new) known[3][k] = is_seen ? level{first_spread} : level{colour_planes<level, Space>::unknown};
+      if (is_new || (renewed >> k & 1) != 0) return take(pixels[k], known, k);
       const bool is_covered = (covered >> k & 1) != 0;
-      if (is_first || known[3][k] == background.unknown) {
-        known[3][k] = is_seen ? level{first_spread} : level{colour_planes<level, Space>::unknown};
-      } else if ((renewed >> k & 1) == 0) {
-        if (is_seen && rates.open > 0) learn(k, is_covered ? slow : open, is_covered ? slow_spread : open);
-        continue;
-      }
-      for (int channel = 0; channel < 3; ++channel) known[channel][k] = static_cast<level>(pixels[k][channel] << 8);
-    }
+      if (is_seen && rates.open > 0) learn(k, is_covered ? slow : open, is_covered ? slow_spread : open);
+    });
+  }
+
+  SACCADE_HOST_DEVICE static void take(const colour8& pixel, const auto& known, int k) {
+    for (int channel = 0; channel < 3; ++channel) known[channel][k] = static_cast<level>(pixel[channel] << 8);
   }
 };
 

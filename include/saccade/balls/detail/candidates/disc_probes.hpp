@@ -99,7 +99,7 @@ struct probe_discs {
 
   /// A quick test that spares most probes: the middle's colour goes on beyond the disc on two sides.
   SACCADE_HOST_DEVICE bool is_within_something(pixel_index at, float radius) const {
-    const auto reach = static_cast<int>(1.5F * radius + 0.5F);
+    const auto reach = static_cast<int>(1.45F * radius) + 1;
     const colour<std::uint8_t> middle = scene.steady(at.x, at.y);
     const auto goes_on = [&](int x, int y) {
       const colour<std::uint8_t>& other =

@@ -18,7 +18,8 @@ struct found_rim {
 template <class Space>
 struct rim_fitter {
   static constexpr int rays = 32;
-  static constexpr int steps = 11;
+  static constexpr int outward = 5;  ///< The steps along a ray to either side of its middle.
+  static constexpr int steps = 2 * outward + 1;
   using terms = vectorn<float, 5>;
   using ray_edges = array<float, rays>;
   using edge_store = array<ray_edges, 2>;
@@ -68,9 +69,9 @@ struct rim_fitter {
   /// How far from the centre the colour changes most, within `reach` of `middle`. NaN if it does so at neither end.
   SACCADE_HOST_DEVICE float edge_along(vec2f centre, const terms& ray, float middle, float reach) const {
     constexpr float least_change = 5;  // In levels, over two steps.
-    const float step = reach / (steps / 2 - 1);
+    const float step = reach / (outward - 1);
     const auto colours = make_array<steps>([&](int k) {
-      return colour_at(centre + (middle + step * static_cast<float>(k - steps / 2)) * vec2f{ray[1], ray[2]});
+      return colour_at(centre + (middle + step * static_cast<float>(k - outward)) * vec2f{ray[1], ray[2]});
     });
     const auto changes = make_array<steps - 2>([&](int k) { return norm(colours[k + 2] - colours[k]); });
     float best = least_change;
@@ -80,7 +81,7 @@ struct rim_fitter {
       const float bend = 2 * changes[k] - changes[k - 1] - changes[k + 1];
       if (changes[k] <= best || changes[k] < max(changes[k - 1], changes[k + 1]) || bend <= 0) continue;
       best = changes[k];
-      edge = middle + step * (static_cast<float>(k + 1 - steps / 2) + (changes[k + 1] - changes[k - 1]) / (2 * bend));
+      edge = middle + step * (static_cast<float>(k + 1 - outward) + (changes[k + 1] - changes[k - 1]) / (2 * bend));
     }
     return edge;
   }

@@ -46,9 +46,12 @@ struct choose_seeds {
     const int count = are_blobs ? regions.size(layer) : static_cast<int>(probes.extent().area());
     const int chosen = best.choose(team, count, key_at, seeds_per_kind);
     for (const int slot : team.share(seeds_per_kind)) {
-      const int k = slot < chosen ? sort_key::index(best[slot]) : 0;
-      seeds[kind * seeds_per_kind + slot] =
-          slot >= chosen ? ball_seed{} : (are_blobs ? seed_of(regions.data(layer)[k]) : seed_of(probe_at(k, layer)));
+      ball_seed seed;
+      if (slot < chosen) {
+        const int k = sort_key::index(best[slot]);
+        seed = are_blobs ? seed_of(regions.data(layer)[k]) : seed_of(probe_at(k, layer));
+      }
+      seeds[kind * seeds_per_kind + slot] = seed;
     }
   }
 

@@ -185,7 +185,7 @@ SACCADE_HOST_DEVICE inline bool may_reach(const path_end& from, const ball_candi
   const vec2f stride = seen.place - from.motion.mean[0];
   const float pace = abs(from.motion.mean[1].x) + abs(from.motion.mean[1].y) + abs(seen.streak.x) + abs(seen.streak.y);
   return from.score > no_score &&
-         dot(stride, stride) < square(frames * (4 * pace + (from.hits == 1 ? 40 : 12) * from.radius));
+         dot(stride, stride) < square(frames * (4 * pace + (from.hits == 1 ? 40.0F : 12.0F) * from.radius));
 }
 
 }  // namespace saccade::detail

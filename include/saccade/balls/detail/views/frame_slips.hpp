@@ -108,6 +108,12 @@ inline bool mend_rays(camera_clock& first, camera_clock& second, const track_pai
     std::size_t frame = 0;
     int frames = 0;
   } best;
+  const auto consider = [&](camera_clock& clock, double time, int frames, double support) {
+    const std::size_t frame = clock.frame_near(time);
+    if (clock.slips[frame] + frames < 0) return;
+    const double gain = 2 * support + clock.gain(frame, frames);
+    if (gain > best.gain) best = {gain, &clock, frame, frames};
+  };
   const double now = judge_offset(pair, offset).support;
   for (const int growth : {-2, -1, 1, 2}) {  // Of the offset, in frames.
     for (const double before : {offset, offset - growth * second.period}) {
@@ -115,14 +121,10 @@ inline bool mend_rays(camera_clock& first, camera_clock& second, const track_pai
       double support = judge_offset(pair, after).support;
       for (std::size_t k = 0; k + 3 < pair.size(); ++k) {
         support += pair.support(pair.miss(k, before)) - pair.support(pair.miss(k, after));
+        if (k < 2 || support < now) continue;
         // One camera has lost frames, or the other has not lost those that it seemed to.
-        for (camera_clock* const clock : {&first, &second}) {
-          const int frames = clock == &second ? growth : -growth;
-          const std::size_t frame = clock->frame_near(pair.time(k + 1) - (clock == &second ? before : 0));
-          if (k < 2 || support < now || clock->slips[frame] + frames < 0) continue;
-          const double gain = 2 * (support - now) + clock->gain(frame, frames);
-          if (gain > best.gain) best = {gain, clock, frame, frames};
-        }
+        consider(first, pair.time(k + 1), -growth, support - now);
+        consider(second, pair.time(k + 1) - before, growth, support - now);
       }
     }
   }

@@ -117,7 +117,7 @@ class guessed_path {
     const std::size_t first = guess_.jolt_at(jolts.size());
     const flight_guess::jolt& kind = guess_.jolts[jolts.size()];
     const vec3 before = body_.velocity;
-    if (kind.is_bounce) body_ = problem_.surface->reflected(body_);
+    if (kind.is_bounce && problem_.surface) body_ = problem_.surface->reflected(body_);
     body_.velocity = body_.velocity + guess_.along_axes(x_, first + 1, kind.spreads);
     body_.spin = body_.spin + guess_.along_axes(x_, first + 4,
                                                 (kind.is_bounce ? 0.8 : 1.4) * model_.spin_spread * guess_.spin_shares);
@@ -156,7 +156,8 @@ inline void add_priors(const lifting_problem& problem, const flight_guess& guess
   residuals.push_back(min(problem.model.drag + problem.model.drag_spread * x[9], 0.0) / 0.002);
   for (std::size_t k = 0; k < guess.jolts.size(); ++k) {
     const bool counts = guess.jolts[k].is_bounce && k < path.places.size();
-    residuals.push_back(counts ? problem.surface->level.height_of(path.places[k]) / height_error : 0);
+    residuals.push_back(counts && problem.surface ? problem.surface->level.height_of(path.places[k]) / height_error
+                                                  : 0);
   }
 }
 

@@ -53,7 +53,7 @@ inline std::vector<double> find_kinks(const std::vector<pixel_track>& tracks, do
     for (const pixel_track& track : tracks) gain += kink_gain(track, time);
     if (gain > 20 * square(noise)) gains.push_back({gain, time});
   }
-  std::ranges::stable_sort(gains, std::greater{}, &vec2::x);
+  std::ranges::sort(gains, std::greater{}, &vec2::x);
   const double least_gap = 3.2 * longest.interval();
   std::vector<double> times;
   for (const vec2 kink : gains) {

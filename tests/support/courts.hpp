@@ -82,7 +82,7 @@ class court {
       for (int channel = 0; channel < 3; ++channel) {
         std::uint8_t& level = pixels(at.x, at.y)[channel];
         level = static_cast<std::uint8_t>(
-            level + cover * ((thing.is_shadow ? 0.6 * level : thing.colour[channel]) - level) + 0.5);
+            std::lround(level + cover * ((thing.is_shadow ? 0.6 * level : thing.colour[channel]) - level)));
       }
     }
   }

@@ -46,8 +46,6 @@ template <class Task>
 __global__ void __launch_bounds__(Task::team_size, resident_teams<Task>)
     for_each_team_kernel(const __grid_constant__ Task task) {
   await_earlier_kernels();
-  // A few teams leave the GPU nearly empty, so the next kernel may as well take its place and wait there.
-  if (gridDim.x <= 4) let_next_kernel_begin();
   const block_team<Task::team_size> team;
   if constexpr (has_scratch<Task>) {
     __shared__ cub::Uninitialized<typename Task::scratch> scratch;

@@ -1,7 +1,6 @@
 // The ball tracker as a camera loop uses it: images in pinned memory go in, and reports come out in host memory.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <list>
 
@@ -38,30 +37,6 @@ struct pull_pair {
   }
 };
 
-/// A report in pinned memory. The host may read it as soon as it sees that it has arrived.
-struct posted_report {
-  ball_report report;
-  int has_arrived;
-};
-
-/// The task that writes one.
-struct post_report {
-  static constexpr int team_size = 32;
-  const ball_report* source;
-  posted_report* target;
-
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
-    constexpr int words = sizeof(ball_report) / 8;
-    for (const int k : team.share(words))
-      memcpy(reinterpret_cast<double*>(&target->report) + k, reinterpret_cast<const double*>(source) + k, 8);
-#ifdef __CUDA_ARCH__
-    __threadfence_system();
-#endif
-    team.sync();
-    if (team.leads()) *static_cast<volatile int*>(&target->has_arrived) = 1;
-  }
-};
-
 /// Keeps up to `depth` pairs in flight, each as one graph, so that large images arrive during the work on earlier ones.
 /// `Stamp` is `double`, the time, for whole frames, and `crop_placement` for ready-made crops. The tracker must outlive
 /// it, and it must be made anew after its database's `reserve`.
@@ -85,7 +60,6 @@ class tracker_feed {
   ~tracker_feed() {
     try {
       while (in_flight() > 0) collect();
-      if (!free_.empty()) backend_.synchronize();
     } catch (...) {  // NOLINT(bugprone-empty-catch): the backend's next call reports it.
     }
   }
@@ -100,7 +74,6 @@ class tracker_feed {
   void submit(const Stamp& stamp) {
     slot& pair = next();
     *pair.given.data() = stamp;
-    pair.posted.data()->has_arrived = 0;
     if (!is_on_host && !pair.is_pulled) {
       saccade::copy(pair.lane, pair.captured, pair.pixels);
       backend_.wait_for(pair.lane);
@@ -113,10 +86,10 @@ class tracker_feed {
   /// Waits for the oldest pair in flight, and returns its report. Throws if there is none.
   ball_report collect() {
     require_at_least("the number of pairs in flight", in_flight(), 1);
-    busy_.front().wait();
+    busy_.front().lane.synchronize();
     if constexpr (!is_on_host) backend_.overflows().report();
     free_.splice(free_.end(), busy_, busy_.begin());
-    return free_.back().posted.data()->report;
+    return *free_.back().report.data();
   }
 
   /// `submit`, and then `collect`. Throws if another pair is in flight.
@@ -136,8 +109,7 @@ class tracker_feed {
     image<Pixel, Backend> pixels;
     buffer<Stamp, cpu_backend> given;
     parameter<Stamp, Backend> stamp;
-    result<ball_report, Backend> report;
-    buffer<posted_report, cpu_backend> posted;
+    buffer<ball_report, cpu_backend> report;
     decltype(lane.capture(std::function<void()>{})) graph;
 
     slot(auto& tracker, extent size, bool overlaps)
@@ -147,8 +119,7 @@ class tracker_feed {
           pixels(lane, {size, is_on_host ? 0 : 2}),
           given(make_pinned_buffer<Stamp>(lane, 1)),
           stamp(lane, Stamp{}),
-          report(lane),
-          posted(make_pinned_buffer<posted_report>(lane, 1)),
+          report(make_pinned_buffer<ball_report>(lane, 1)),
           graph(tracker.backend().capture(std::function<void()>{[this, &tracker] { enqueue(tracker); }})) {}
     slot(const slot&) = delete;
     slot& operator=(const slot&) = delete;
@@ -164,19 +135,8 @@ class tracker_feed {
       if constexpr (is_on_host) {
         tracker(captured, stamp, report);
       } else {
-        tracker(pixels, stamp, report);
+        tracker(pixels, stamp, span<ball_report, space>{lane.address_of_pinned(report.data()), 1});
       }
-      tracker.backend().for_each_team(1, post_report{report.data(), lane.address_of_pinned(posted.data())});
-    }
-
-    /// The report arrives some microseconds before the driver would say so. A long wait, or a fault, is left to the
-    /// driver.
-    void wait() {
-      const std::atomic_ref<int> has_arrived{posted.data()->has_arrived};
-      for (int tries = 0; tries < 1 << 19; ++tries) {
-        if (has_arrived.load(std::memory_order_acquire) != 0) return;
-      }
-      lane.synchronize();
     }
   };
 

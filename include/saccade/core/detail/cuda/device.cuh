@@ -72,10 +72,19 @@ class context_scope {
 class device_scope {
  public:
   explicit device_scope(int device) {
-    if (device != current_device()) other_.emplace(device);
+    if (has_choice() && device != current_device()) other_.emplace(device);
   }
 
  private:
+  /// With one GPU there is nothing to ask, and each question adds to a call's latency.
+  static bool has_choice() {
+    static const bool has_several = [] {
+      int count = 0;
+      return cudaGetDeviceCount(&count) != cudaSuccess || count > 1;
+    }();
+    return has_several;
+  }
+
   std::optional<context_scope> other_;
 };
 

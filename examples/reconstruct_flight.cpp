@@ -145,7 +145,8 @@ class reconstruct_flight {
   }
 
   void summarise(const sc::io::sighting_table& table, const std::vector<sc::reconstructed_flight>& flights) const {
-    std::vector<double> errors, pixel_errors;
+    std::vector<double> errors;
+    std::vector<double> pixel_errors;
     std::vector<std::vector<double>> offsets(flights[0].offsets.size());
     for (std::size_t k = 0; k < flights.size(); ++k) {
       if (flights[k].status != sc::reconstruction_status::ok) {

@@ -149,7 +149,7 @@ TEST_CASE("round scenery is no ball when the cameras shake", "[pipelines]") {
     const sc::pixel_index origin{2 * (k % 2), k % 3};
     small_room.render_crops({.spheres = {{{0.3, 0, 2}}, {{0.6, 0.2, 1.5}}}, .frame = static_cast<unsigned>(k)},
                             {origin, origin}, feed.images());
-    CHECK(feed.track(k).status == sc::ball_status::no_ball);
+    CHECK(feed.track(k).flight == 0);
   }
 }
 

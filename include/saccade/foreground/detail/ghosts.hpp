@@ -24,8 +24,8 @@ SACCADE_HOST_DEVICE int level_gap(const vectorn<int, Channels>& a, const vectorn
   return gap;
 }
 
-/// The same word of the three masks before this one.
-using mask_history = array<std::uint64_t, 3>;
+/// The same word of the four masks before this one.
+using mask_history = array<std::uint64_t, 4>;
 
 /// A thread takes a word of the mask, and judges each of its runs that has lasted by the row and the column through the
 /// run's middle. pixel_at(x, y, image) gives a `pixel_and_background`.
@@ -40,20 +40,24 @@ struct find_stale {
   struct outline {
     int in_frame = 0;
     int in_background = 0;
-    int difference = 0;  ///< Between the two, just inside.
+    int in_difference = 0;  ///< In what the frame has beyond the background.
     int ends = 0;
   };
 
   SACCADE_HOST_DEVICE void operator()(int column, int y, int image) const {
     const std::uint64_t word = foreground.word(column, y, image);
     mask_history& history = histories(column, y, image);
-    const std::uint64_t lasting = word & history[0] & history[1] & history[2];
-    history = {{word, history[0], history[1]}};
+    const std::uint64_t lasting = word & history[0] & history[1] & history[2] & history[3];
+    const std::uint64_t moved = word & ~history[3];
+    history = {{word, history[0], history[1], history[2]}};
     std::uint64_t found = 0;
     for (std::uint64_t rest = lasting; rest != 0;) {
       const int first = lowest_bit(rest);
       const std::uint64_t run = run_from(rest, first);
-      if (is_stale({64 * column + first + count_bits(run) / 2, y}, image)) found |= run;
+      // What has gained ground since then is a slow thing, however little it stands out.
+      const int gained = count_bits(moved & fill_runs(run, word));
+      if (gained <= 1 + count_bits(run) / 8 && is_stale({64 * column + first + count_bits(run) / 2, y}, image))
+        found |= run;
       rest &= ~run;
     }
     stale.words()(column, y, image) = found;
@@ -69,9 +73,10 @@ struct find_stale {
       add_end(steps, middle + max(reaches[side] - 2, 0) * way, middle + (reaches[side] + 2) * way, image);
     }
     const extent span{reaches[0] + reaches[1] + 1, reaches[2] + reaches[3] + 1};
-    if (5 * span.area() > foreground.extent().area() || steps.in_frame < steps.in_background) return true;
+    if (5 * span.area() > foreground.extent().area() || 4 * steps.in_frame < 3 * steps.in_background) return true;
     const auto [now, known] = pixel_at(middle.x, middle.y, image);
-    const bool fades_out = 5 * steps.difference < steps.ends * level_gap(now, known);
+    const bool fades_out =
+        min(span.width, span.height) > 12 && 3 * steps.in_difference < steps.ends * level_gap(now, known);
     return fades_out || shows_texture(middle.x - reaches[0], middle.x + reaches[1], middle.y, image);
   }
 
@@ -91,7 +96,7 @@ struct find_stale {
     const auto outside = pixel_at(outer.x, outer.y, image);
     steps = {steps.in_frame + level_gap(inside.now, outside.now),
              steps.in_background + level_gap(inside.known, outside.known),
-             steps.difference + level_gap(inside.now, inside.known), steps.ends + 1};
+             steps.in_difference + level_gap(inside.now - inside.known, outside.now - outside.known), steps.ends + 1};
   }
 
   /// Whether the frame's steps along a row follow the background's, with a correlation of over 0.9.

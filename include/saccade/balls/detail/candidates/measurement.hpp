@@ -190,7 +190,8 @@ struct measure_seeds {
     const auto scale = static_cast<float>(scene.scale);
     const vec2f middle = (scale - 1) / 2 * vec2f{1, 1};
     // A disc that moves by a length L has a variance of L²/12 more along its way.
-    const float length = std::sqrt(3 * (square(outline.radii.x) - square(outline.radii.y)));
+    const float length =
+        std::sqrt(3 * max(outline.radii.x - outline.radii.y, 0.0F) * (outline.radii.x + outline.radii.y));
     ball_candidate found{.centre = scale * scene.view->in_floats()(outline.centre) + middle,
                          .radius = scale * outline.radii.y,
                          .streak = scale * length * outline.axis,

@@ -6,10 +6,16 @@
 
 namespace saccade {
 
-/// By a team: the share of a patch's difference from the background that remains at the best shift of up to 3 pixels.
-/// It is near 1 for a ball, and small for scenery that shakes. gap_at(offset, shift) compares the frame with the
-/// shifted background, at an offset from the patch's middle of up to 1 along each axis.
-SACCADE_HOST_DEVICE float unexplained_share(const auto& team, const auto& gap_at) {
+/// A patch's mean difference from the background where it lies, and at the best shift of up to 3 pixels. For a ball the
+/// two are alike, and for scenery that shakes the second is small.
+struct shifted_gaps {
+  float unshifted;
+  float least;
+};
+
+/// By a team. gap_at(offset, shift) compares the frame with the shifted background, at an offset from the patch's
+/// middle of up to 1 along each axis.
+SACCADE_HOST_DEVICE shifted_gaps compare_shifted(const auto& team, const auto& gap_at) {
   constexpr int reach = 3;
   constexpr int shifts = 2 * reach + 1;
   constexpr int side = 5;
@@ -17,7 +23,7 @@ SACCADE_HOST_DEVICE float unexplained_share(const auto& team, const auto& gap_at
   float unshifted = 0;
   for (const int k : team.share(shifts * shifts)) {
     const pixel_index shift{k % shifts - reach, k / shifts - reach};
-    float sum = 0;
+    float sum = 1;
     for (int row = 0; row < side; ++row) {
       SACCADE_UNROLL
       for (int column = 0; column < side; ++column)
@@ -26,7 +32,7 @@ SACCADE_HOST_DEVICE float unexplained_share(const auto& team, const auto& gap_at
     least = min(least, sum);
     if (shift == pixel_index{}) unshifted = sum;
   }
-  return (team_min(team, least) + 1) / (team_sum(team, unshifted) + 1);
+  return {team_sum(team, unshifted) / (side * side), team_min(team, least) / (side * side)};
 }
 
 namespace detail {
@@ -49,11 +55,21 @@ struct doubt_sightings {
       const pixel_index at = nearest_pixel(point, pixels.extent());
       return static_cast<float>(pixels(at.x, at.y, image));
     };
-    const float share = unexplained_share(team, [&](vec2f offset, vec2f shift) {
+    const shifted_gaps gaps = compare_shifted(team, [&](vec2f offset, vec2f shift) {
       const vec2f point = centre + (radius + 1) * offset;
       return abs(level(crops, point, crop) - level(background, origin + point + shift, crop / layout.per_camera) / 256);
     });
-    if (team.leads() && share < 0.55F) sightings[crop].quality = 0;
+    // The background has blurred what shakes, so a shift explains it only roughly, but far better than a plain colour
+    // does.
+    float contrast = 0;
+    for (const int k : team.share(16)) {
+      const auto angle = static_cast<float>(pi / 8) * static_cast<float>(k);
+      contrast += abs(level(crops, centre + (radius + 2) * vec2f{std::cos(angle), std::sin(angle)}, crop) -
+                      level(crops, centre, crop)) /
+                  16;
+    }
+    contrast = team_sum(team, contrast);
+    if (team.leads() && gaps.least < 0.28F * contrast) sightings[crop].quality = 0;
   }
 };
 

@@ -168,10 +168,10 @@ struct measure_seeds {
       steps[1] += gap(scene.background_at(inner), scene.background_at(outer));
     }
     steps = team.sum_each(steps);
-    const float unexplained = unexplained_share(team, [&](vec2f offset, vec2f shift) {
+    const shifted_gaps gaps = compare_shifted(team, [&](vec2f offset, vec2f shift) {
       return gap(scene.colour_at(outline.at(offset)), scene.background_at(outline.at(offset) + shift));
     });
-    return ramp(steps[0] / (steps[1] + 1), 0.55F, 0.95F) * ramp(unexplained, 0.4F, 0.7F);
+    return ramp(steps[0] / (steps[1] + 1), 0.55F, 0.95F) * ramp(gaps.least / gaps.unshifted, 0.4F, 0.7F);
   }
 
   SACCADE_HOST_DEVICE ball_candidate judge(const auto& team, const patch& shape, seed_kind kind, scratch& edges) const {

@@ -55,7 +55,7 @@ class self_check {
     const float trust = 0.1F + 2 / (weight_ + 1);  // In the model, as a number of comparisons.
     const float shown = std::sqrt((squares_ / square(usual) + trust) / (weight_ + trust));
     // The model's radius adds up errors that partly cancel, and so is widest of the mark for the plainest flights.
-    return shown < 1 ? shown * std::sqrt(shown) : shown;
+    return shown < 1 ? std::pow(shown, 1.7F) : shown;
   }
 
  private:

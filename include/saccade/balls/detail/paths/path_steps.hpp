@@ -122,7 +122,8 @@ class path_step {
     const float plain = looks + motion + streak_score() - min(size, 4.0F) - min(tint, 8.0F) / 2;
     // Where nothing else moves, any scrap on a ball's way is the ball, which may be before something of its own colour.
     const bool is_on_way = from_.has_travelled() && flying_ > jolted_;
-    const float scrap = min(8 * min(seen_.solitude, from_.solitude) - 5, 0.0F) + min(motion + 1.5F, 0.0F) - 0.1F;
+    const float scrap = min(8 * min(seen_.solitude, from_.solitude) - 5, 0.0F) + min(motion + 1.5F, 0.0F) +
+                        min(seen_.quality - 0.1F, 0.4F);
     const float shown = is_on_way ? max(plain, scrap) : plain;
     // Looks alone make no ball of what has not moved.
     return (from_.has_travelled() ? shown

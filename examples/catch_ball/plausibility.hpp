@@ -37,7 +37,7 @@ inline void require_plausible(const std::vector<saccade::ball_report>& reports, 
   // In much too small a unit it seems tiny, and to sink slowly along a clear curve. It sinks so at too low a rate too.
   const double sinking = dot(fall.across, gravity) / norm(gravity);
   const bool is_shrunk = (diameter < 0.035 || rate_is_overridden) &&
-                         sinking > std::max(5 * fall.error, 0.8 * norm(fall.across)) &&
+                         sinking > std::max((rate_is_overridden ? 2 : 5) * fall.error, 0.7 * norm(fall.across)) &&
                          norm(fall.acceleration) < 0.35 * norm(gravity);
   if (!is_shrunk && !fall.contradicts(gravity)) return;
   std::ostringstream message;

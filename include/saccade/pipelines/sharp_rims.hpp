@@ -32,6 +32,7 @@ class rim_sharpener {
     ball_paths by_rim = paths;
     ball_paths by_streak = paths;
     const auto count = static_cast<int>(paths.frames.size());
+    std::vector<std::pair<int, seen_ball>> added;
     frames_.clear();
     first_ = 0;
     for (int frame = 0; frame < count; ++frame) {
@@ -42,6 +43,7 @@ class rim_sharpener {
       for (seen_ball& ball : by_rim.frames.begin()[frame])
         fit_rim(pixels_of(frame), usual_radius(paths, frame, ball.id), ball);
       for (seen_ball& ball : by_streak.frames.begin()[frame]) fit_blur(paths, frame, ball);
+      for (int id = 1; id <= max_balls; ++id) extend(paths, frame, id, added);
     }
     for (int id = 1; id <= max_balls; ++id) {
       const double plain = roughness(paths, id);
@@ -53,6 +55,10 @@ class rim_sharpener {
           if (ball.id == id) ball = *ball_in(of_streak < of_rim ? by_streak : by_rim, frame, id);
         }
       }
+    }
+    for (const auto& [frame, ball] : added) {
+      paths.frames.begin()[frame].push_back(ball);
+      std::ranges::sort(paths.frames.begin()[frame], {}, &seen_ball::id);
     }
   }
 
@@ -123,6 +129,23 @@ class rim_sharpener {
     if (found.quality == 0 || !is_near) return;
     move_to(found.in_image.centre, found.in_image.radius, ball);
     ball.rim = max(static_cast<float>(min(found.quality, 1.0)), plain_rim);
+  }
+
+  /// Adds a ball whose rim shows just where its path would go on, in the frame before or after that path.
+  void extend(const ball_paths& paths, int frame, int id, std::vector<std::pair<int, seen_ball>>& added) {
+    if (ball_in(paths, frame, id) != nullptr) return;
+    const int way = ball_in(paths, frame + 1, id) != nullptr ? 1 : -1;
+    const seen_ball* const next = ball_in(paths, frame + way, id);
+    const seen_ball* const beyond = ball_in(paths, frame + 2 * way, id);
+    if (next == nullptr || beyond == nullptr) return;
+    const vec2f expected = 2.0F * next->centre - beyond->centre;
+    seen_ball ball = *next;
+    move_to(expected.as<double>(), next->radius, ball);
+    ball.rim = 0;
+    fit_rim(pixels_of(frame), next->radius, ball);
+    if (ball.rim > 0 && norm(ball.centre - expected) < 0.3F * next->radius &&
+        abs(ball.radius / next->radius - 1) < 0.15F)
+      added.emplace_back(frame, ball);
   }
 
   /// It starts from where the ball was found, and from places around that, since only a part of it may have shown.

@@ -69,7 +69,8 @@ struct doubt_sightings {
                   16;
     }
     contrast = team_sum(team, contrast);
-    if (team.leads() && gaps.least < 0.28F * contrast) sightings[crop].quality = 0;
+    if (team.leads() && gaps.least < 0.28F * contrast && gaps.least < 0.85F * gaps.unshifted)
+      sightings[crop].quality = 0;
   }
 };
 

@@ -59,18 +59,17 @@ struct doubt_sightings {
       const vec2f point = centre + (radius + 1) * offset;
       return abs(level(crops, point, crop) - level(background, origin + point + shift, crop / layout.per_camera) / 256);
     });
+    if (!(gaps.least < 0.85F * gaps.unshifted)) return;
     // The background has blurred what shakes, so a shift explains it only roughly, but far better than a plain colour
     // does.
+    constexpr int places = 16;
     float contrast = 0;
-    for (const int k : team.share(16)) {
-      const auto angle = static_cast<float>(pi / 8) * static_cast<float>(k);
-      contrast += abs(level(crops, centre + (radius + 2) * vec2f{std::cos(angle), std::sin(angle)}, crop) -
-                      level(crops, centre, crop)) /
-                  16;
+    for (const int k : team.share(places)) {
+      const vec2f beyond = centre + (radius + 2) * direction_at(static_cast<float>(k) / places);
+      contrast += abs(level(crops, beyond, crop) - level(crops, centre, crop)) / places;
     }
     contrast = team_sum(team, contrast);
-    if (team.leads() && gaps.least < 0.28F * contrast && gaps.least < 0.85F * gaps.unshifted)
-      sightings[crop].quality = 0;
+    if (team.leads() && gaps.least < 0.28F * contrast) sightings[crop].quality = 0;
   }
 };
 

@@ -114,6 +114,12 @@ SACCADE_HOST_DEVICE auto norm(small_vector auto v) { return std::sqrt(dot(v, v))
 SACCADE_HOST_DEVICE auto normalised(small_vector auto v) { return v / norm(v); }
 SACCADE_HOST_DEVICE bool is_finite(small_vector auto v) { return std::isfinite(dot(v, v)); }
 
+/// The direction that lies so many whole turns from the x axis, toward the y axis.
+SACCADE_HOST_DEVICE inline vec2f direction_at(float turns) {
+  const auto angle = static_cast<float>(2 * pi) * turns;
+  return {std::cos(angle), std::sin(angle)};
+}
+
 /// A 3×3 matrix, by rows.
 struct matrix3 {
   vec3 x, y, z;
@@ -123,6 +129,7 @@ struct matrix3 {
   SACCADE_HOST_DEVICE friend constexpr matrix3 transposed(const matrix3& m) {
     return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
   }
+  SACCADE_HOST_DEVICE friend constexpr double trace(const matrix3& m) { return m.x.x + m.y.y + m.z.z; }
   SACCADE_HOST_DEVICE friend constexpr double determinant(const matrix3& m) { return dot(m.x, cross(m.y, m.z)); }
   SACCADE_HOST_DEVICE friend constexpr vec3 operator*(const matrix3& m, vec3 v) {
     return {dot(m.x, v), dot(m.y, v), dot(m.z, v)};

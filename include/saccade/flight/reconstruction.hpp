@@ -1,6 +1,7 @@
 // A flight in space from its pixels in one camera or many, in step or not. It runs on the host.
 #pragma once
 
+#include "saccade/flight/detail/lifting/pooling.hpp"
 #include "saccade/flight/detail/lifting/search.hpp"
 #include "saccade/flight/prediction.hpp"
 
@@ -15,10 +16,7 @@ class flight_reconstruction {
       : cameras_(std::move(cameras)), model_(validated(model)), options_(std::move(options)) {
     require_between("the number of cameras", cameras_.size(), 1, 64);
     require_between("the number of offsets", options_.offsets.size(), 0, cameras_.size());
-    for (const placed_camera& each : cameras_) {
-      each.camera.validate();
-      each.from_world.validate();
-    }
+    for (const placed_camera& each : cameras_) each.validate();
     require_finite("topspin", options_.topspin);
     if (options_.bounce) require_valid(*options_.bounce);
     if (!std::isnan(options_.ball_radius)) require_positive("ball_radius", options_.ball_radius);
@@ -104,10 +102,8 @@ class flight_reconstruction {
   std::optional<bounce_surface> surface() const {
     if (model_.bounce.restitution > 0) return model_.bounce;
     if (!options_.bounce) return std::nullopt;
-    const double scale = (dot(options_.bounce->normal, model_.gravity) > 0 ? -1 : 1) / norm(options_.bounce->normal);
-    return bounce_surface{.level = {scale * options_.bounce->normal, scale * options_.bounce->offset},
-                          .restitution = 0.82,
-                          .friction = 0.2};
+    return bounce_surface{
+        .level = detail::facing_up(*options_.bounce, model_.gravity), .restitution = 0.82, .friction = 0.2};
   }
 
   /// Whether the fit has needed far more spin or drag than the model allows, as it does if gravity is wrong.
@@ -180,7 +176,7 @@ class flight_reconstruction {
     for (std::size_t k = 0; k < timed.size(); ++k) {
       const auto& [seen, index] = timed[k];
       const matrix3& covariance = covariances[k];
-      const double error = std::sqrt((covariance.x.x + covariance.y.y + covariance.z.z) / 3);
+      const double error = std::sqrt(trace(covariance) / 3);
       flight.points[index] = {{origin + path.time_of(seen), bodies[k].position, error},
                               bodies[k].velocity,
                               covariance,
@@ -221,58 +217,6 @@ class flight_reconstruction {
   reconstruction_options options_;
   std::vector<pixel_sighting> sightings_;
 };
-
-namespace detail {
-
-/// Moves the usual drag and topspin to where all flights together are likeliest, by one step of Newton's method. To one
-/// camera, more of either looks much like a flight that comes nearer.
-inline void pool_air(const std::vector<reconstructed_flight>& flights, const motion_model& prior, motion_model& model,
-                     double& topspin) {
-  using pair = vectorn<double, 2>;
-  if (prior.drag_spread == 0 || prior.spin_spread == 0) return;
-  const auto weight_for = [](const motion_model& spreads) {
-    return matrix<double, 2>{{{{{{1 / square(spreads.drag_spread), 0}}},
-                               {{{0, 1 / square(flight_guess::topspin_share * spreads.spin_spread)}}}}}};
-  };
-  const matrix<double, 2> weight = weight_for(model);
-  matrix<double, 2> information = weight_for(prior);
-  pair pull = information * pair{{{prior.drag - model.drag, -topspin}}};
-  for (const reconstructed_flight& flight : flights) {
-    if (flight.status != reconstruction_status::ok) continue;
-    pull = pull + weight * pair{{{flight.drag - model.drag, flight.topspin - topspin}}};
-    information = information + weight - weight * flight.air_covariance * weight;
-  }
-  const pair step = solve_positive_definite(information, pull);
-  if (!is_finite(step)) return;
-  model.drag = max(model.drag + step[0], 0.0);
-  topspin += step[1];
-  // One ball's drag changes with its speed and spin.
-  const double variance = solve_positive_definite(information, pair{{{1, 0}}})[0];
-  model.drag_spread = min(prior.drag_spread, std::sqrt(variance + square(0.25 * model.drag + 0.002)));
-}
-
-/// Gives the model a surface on the plane that bounces as the flights do, if there are enough of them.
-inline void pool_bounces(const std::vector<reconstructed_flight>& flights, const plane& level, motion_model& model) {
-  constexpr std::size_t enough = 5;
-  const double scale = (dot(level.normal, model.gravity) > 0 ? -1 : 1) / norm(level.normal);
-  const vec3 normal = scale * level.normal;
-  std::vector<double> restitutions;
-  std::vector<double> frictions;
-  for (const reconstructed_flight& flight : flights) {
-    for (const auto& [time, is_bounce, before, after] : flight.jolts) {
-      if (!is_bounce) continue;
-      const vec3 along = before - dot(before, normal) * normal;
-      restitutions.push_back(-dot(after, normal) / dot(before, normal));
-      frictions.push_back(std::fmin(1 - dot(after, along) / dot(along, along), 1.0));
-    }
-  }
-  if (restitutions.size() < enough) return;
-  model.bounce = {.level = {normal, scale * level.offset},
-                  .restitution = clamp(quantile(restitutions, 0.5), 0.01, 1.0),
-                  .friction = clamp(quantile(frictions, 0.5), 0.0, 0.4)};
-}
-
-}  // namespace detail
 
 /// Reconstructs flights of one kind of ball, seen by the same cameras. What they share is learned from all of them: the
 /// pixels' noise, the drag and the bounce. Throws as a `flight_reconstruction` does.

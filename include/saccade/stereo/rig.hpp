@@ -12,6 +12,11 @@ struct placed_camera {
   rigid_transform from_world{};  ///< Into the camera's frame.
 
   SACCADE_HOST_DEVICE vec2 project(vec3 point) const { return camera.project(from_world(point)); }
+
+  void validate() const {
+    camera.validate();
+    from_world.validate();
+  }
 };
 
 /// Two cameras. Positions are in the left camera's frame, and in the unit of the translation.

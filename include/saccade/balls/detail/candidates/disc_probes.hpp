@@ -8,12 +8,6 @@
 
 namespace saccade::detail {
 
-/// The direction of so many turns.
-SACCADE_HOST_DEVICE inline vec2f direction_at(float turns) {
-  const auto angle = static_cast<float>(2 * pi) * turns;
-  return {std::cos(angle), std::sin(angle)};
-}
-
 /// A probe that has found something, packed so that the better one is the greater number. It is 0 for none.
 struct probe_key {
   static constexpr int own_colour = max_balls;

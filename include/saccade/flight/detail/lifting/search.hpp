@@ -15,9 +15,10 @@ class flight_search {
   /// Unless the pixel error `is_given`, it leaves the measured one in the problem.
   flight_guess run(bool is_given) {
     const std::vector<pixel_track> tracks = tracks_by_camera(problem_.sightings, problem_.cameras.size());
-    const double noise = is_given ? problem_.pixel_error : std::fmax(std::fmin(roughness(tracks), 100), least_error);
+    const double rough = roughness(tracks);
+    const double noise = is_given ? problem_.pixel_error : std::fmax(std::fmin(rough, 100), least_error);
     // A smooth track still has errors that no flight explains, and a wide first fit finds its way more surely.
-    problem_.pixel_error = std::isnan(roughness(tracks)) && !is_given ? 1 : max(noise, 0.3);
+    problem_.pixel_error = std::isnan(rough) && !is_given ? 1 : max(noise, 0.3);
     // The search needs only some of many sightings, and kinks stand out better among fewer.
     const std::vector<pixel_sighting> all =
         std::exchange(problem_.sightings, thinned(without_wild(problem_.sightings, tracks), problem_.cameras.size()));

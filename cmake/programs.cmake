@@ -106,7 +106,7 @@ endfunction()
 
 # Each pipeline is compiled once for each backend, and saccade_use_precompiled(NAME PIPELINES...) gives a program those.
 set(saccade_precompiled "${CMAKE_CURRENT_LIST_DIR}/precompiled")
-foreach(pipeline flight tracker movers camera)
+foreach(pipeline flight tracker movers camera rims)
   saccade_add_program(${pipeline}_cpu BARE STATIC "${saccade_precompiled}/${pipeline}.cpp")
   if(saccade_has_cuda)
     saccade_add_program(${pipeline}_cuda CUDA BARE STATIC "${saccade_precompiled}/${pipeline}.cpp")

@@ -12,7 +12,7 @@ function(join_tests list name)
 endfunction()
 
 # These run on both backends, and each folder is a tag.
-set(image_modules core primitives fit stencil warp regions edges foreground circles interop)
+set(image_modules core primitives fit stencil warp regions edges foreground shapes circles interop)
 set(motion_modules stereo tracking flight particles exposures balls tbd pipelines)
 set(modules ${image_modules} ${motion_modules} faults)
 join_tests(portable image_tests ${image_modules} faults/images)
@@ -51,7 +51,7 @@ function(add_cpu_test_program name)
 endfunction()
 
 add_cpu_test_program(cpu_tests ${portable} ${host_only})
-saccade_use_precompiled(cpu_tests flight tracker movers camera)
+saccade_use_precompiled(cpu_tests flight tracker movers camera rims)
 target_compile_options(cpu_tests PRIVATE $<$<BOOL:${SACCADE_QUICK_BUILD}>:-O1>)
 add_tagged_tests(cpu cpu_tests "" ${modules} opencv data io examples)
 
@@ -75,7 +75,7 @@ endif()
 if(saccade_has_cuda)
   add_test_program(cuda_tests CUDA ${portable})
   saccade_hurry(cuda_tests)
-  saccade_use_precompiled(cuda_tests flight tracker movers camera)
+  saccade_use_precompiled(cuda_tests flight tracker movers camera rims)
   add_tagged_tests(cuda cuda_tests "" ${modules} opencv data)
   add_tagged_tests(cuda_graph cuda_tests SACCADE_TEST_GRAPHS=1 ${modules} opencv data)
 endif()
@@ -83,7 +83,7 @@ endif()
 if(SACCADE_EXAMPLES)
   join_tests(of_programs program_tests programs)
   add_test_program(program_tests ${of_programs})
-  add_dependencies(program_tests align catch_ball circles diffusion edges own_model own_tracker find_movers plasma predict_flight
+  add_dependencies(program_tests align catch_ball circles diffusion edges ellipses own_model own_tracker find_movers plasma predict_flight
     reconstruct_flight track_ball track_objects)
   add_tagged_tests(auto program_tests "" programs)
   set_tests_properties(auto.programs PROPERTIES COST 3000) # The longest starts first.

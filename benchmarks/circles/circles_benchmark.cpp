@@ -1,8 +1,9 @@
-// From a grey image in the backend's memory to its circles, beside OpenCV's two Hough methods on one thread; and the
+// From a grey image in the backend's memory to its circles, ellipses or contours, beside OpenCV on one thread; and the
 // flight paper's comparison of two Hough strategies and RANSAC as the ball grows.
 #include <memory>
 #include <optional>
 
+#include "circles/boards.hpp"
 #include "circles/suite.hpp"
 #include "saccade/edges/edge_tracer.hpp"
 #include "support/data.hpp"
@@ -105,6 +106,7 @@ void add_benchmarks() {
       const auto path = std::filesystem::path{data} / "circles/calibration" / (name + ".png");
       add_detectors(name, std::make_shared<grey_image>(sc::io::read_grey_image(readable(path))), 6, 32);
     }
+    add_boards(std::filesystem::path{data} / "ellipses");
   }
   using search = std::pair<const char*, std::optional<sc::hough_strategy>>;
   for_each_backend([&](const std::string& where, const auto& backend) {

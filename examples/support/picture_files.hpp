@@ -10,8 +10,7 @@ class picture_files {
  public:
   /// Returns the output's flag.
   CLI::Option* add_flags(CLI::App& flags, const std::string& output_help) {
-    flags.add_option("image", input_, "An image, or a .npy or FITS file, of any depth; colour is turned to grey")
-        ->required();
+    flags.add_option("image", input_, "An image, or a .npy or FITS file, of any depth")->required();
     add_extension(flags, extension_);
     add_scale(flags, scale_);
     flags.parse_complete_callback([this, &flags] {

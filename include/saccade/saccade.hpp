@@ -13,6 +13,7 @@
 #include "saccade/pipelines.hpp"
 #include "saccade/primitives.hpp"
 #include "saccade/regions.hpp"
+#include "saccade/shapes.hpp"
 #include "saccade/stencil.hpp"
 #include "saccade/stereo.hpp"
 #include "saccade/tbd.hpp"

@@ -5,6 +5,7 @@
 #include "saccade/io/images.hpp"
 #include "support/backend.hpp"
 #include "support/data.hpp"
+#include "support/ellipses.hpp"
 #include "support/images.hpp"
 
 namespace {
@@ -12,14 +13,15 @@ namespace {
 sc::circle_method any_method() { return GENERATE(sc::circle_method::ransac, sc::circle_method::hough); }
 
 /// On the GPU, it also checks that the CPU finds the same.
-std::vector<sc::circle> circles_in(const grey_image& source, const sc::circle_options& options) {
+template <class Pixel>
+std::vector<sc::circle> circles_in(const sc::image<Pixel>& source, const sc::circle_options& options) {
   const auto detect = [&](const auto& backend, const auto& enqueue) {
     const auto frame = sc::upload(backend, source);
     sc::circle_detector detector{backend, frame.shape(), options};
     auto circles = sc::make_list<sc::circle>(backend, detector.capacity());
     enqueue([&] { detector(frame, circles); });
     CHECK_FALSE(detector.statistics().to_host()[0].overflowed);
-    CHECK(differences(frame.to_host(), source) == 0);
+    if constexpr (std::integral<Pixel>) CHECK(differences(frame.to_host(), source) == 0);
     return circles.to_host();
   };
   const test_backend backend;
@@ -34,15 +36,6 @@ std::vector<sc::circle> circles_in(const grey_image& source, const sc::circle_op
     return circle.radius >= options.min_radius && circle.radius <= options.max_radius;
   }));
   return found;
-}
-
-/// Grey level 200 where `depth`, the distance inside a shape, is positive, and 50 elsewhere.
-grey_image shape_image(sc::extent size, double noise, auto depth, double blur = 0.35, std::uint64_t seed = 0) {
-  sc::random_sequence random{seed, 5, 0};
-  return draw(size, [&](int x, int y) {
-    const double cover = std::erfc(-depth(sc::vec2{1.0 * x, 1.0 * y}) / blur / std::numbers::sqrt2) / 2;
-    return std::clamp(50.5 + 150 * cover + noise * random.normal(), 0.0, 255.0);
-  });
 }
 
 auto inside(const sc::circle& disc) {
@@ -61,16 +54,11 @@ bool are(const std::vector<sc::circle>& found, const std::vector<sc::circle>& ex
          });
 }
 
-/// The discs' intersection over their union.
-double overlap(const sc::circle& a, const sc::circle& b) {
-  const double apart = std::max(norm(a.centre - b.centre), 1e-9);
-  const auto segment = [&](double own, double other) {
-    const double angle =
-        std::acos(std::clamp((apart * apart + own * own - other * other) / (2 * apart * own), -1.0, 1.0));
-    return own * own * (angle - std::sin(angle) * std::cos(angle));
-  };
-  const double shared = segment(a.radius, b.radius) + segment(b.radius, a.radius);
-  return shared / (sc::pi * (a.radius * a.radius + b.radius * b.radius) - shared);
+std::vector<sc::ellipse> as_ellipses(const std::vector<sc::circle>& circles) {
+  std::vector<sc::ellipse> ellipses;
+  ellipses.reserve(circles.size());
+  for (const sc::circle& own : circles) ellipses.push_back({own.centre, own.radius, own.radius, 0});
+  return ellipses;
 }
 
 }  // namespace
@@ -118,7 +106,7 @@ TEST_CASE("concentric, overlapping, hidden, blurred and slanted circles are foun
   const sc::circle outside{{-10, 64}, 45};
   CHECK(are(found(inside(outside)), {outside}, 0.3));
   CHECK(are(found(inside(outer), 4), {outer}, 0.4));
-  CHECK(are(found([&](sc::vec2 p) { return 0.8 - std::abs(inside(outer)(p)); }), {outer}, 1.5));  // A drawn line.
+  CHECK(are(found([&](sc::vec2 p) { return 0.8 - std::abs(inside(outer)(p)); }), {outer}, 0.1));  // A drawn line.
 
   const auto slanted = [&](sc::vec2 p) {
     const sc::vec2 offset = p - outer.centre;
@@ -140,6 +128,92 @@ TEST_CASE("Hough finds a dashed rim", "[circles]") {
                     (std::sin(phase) > -0.5 ? 1 : 0);
   });
   CHECK(are(circles_in(dashes, {10, 60, sc::circle_method::hough}), {rim}, 1.5));
+}
+
+TEST_CASE("short arcs are joined into their circle", "[circles]") {
+  const sc::circle rim{{64.2, 63.7}, 45};
+  const int arcs = GENERATE(3, 4, 6);
+  const auto wedges = shape_image({128, 128}, 2, [&](sc::vec2 p) {
+    const double phase = arcs * std::atan2(p.y - rim.centre.y, p.x - rim.centre.x);
+    return std::min(inside(rim)(p), (std::sin(phase) - 0.1) * norm(p - rim.centre) / arcs);
+  });
+  CHECK(are(circles_in(wedges, {10, 60}), {rim}, 0.1));
+}
+
+TEST_CASE("whole circles are the same at every seed", "[circles]") {
+  const auto disc = [](int k) { return sc::circle{{30.3 + 60.1 * k, 300.6 + 0.2 * k}, 5.2 + 2 * k}; };
+  std::vector<sc::circle> discs;
+  discs.reserve(10);
+  for (int k = 0; k < 10; ++k) discs.push_back(disc(k));
+  const auto row = shape_image({600, 600}, 3, [&](sc::vec2 p) { return inside(disc(static_cast<int>(p.x / 60)))(p); });
+  const auto first = circles_in(row, {5, 40});
+  CHECK(are(first, discs, 0.06));
+  for (std::uint64_t seed = 1; seed < 6; ++seed)
+    CHECK(are(circles_in(row, {.max_radius = 40, .seed = seed}), first, 0.01));
+}
+
+TEST_CASE("crowded discs, crossing lines and nested steps are told apart", "[circles]") {
+  const auto nearest = [](const std::vector<sc::circle>& circles, auto depth) {
+    return shape_image({140, 140}, 2, [&](sc::vec2 p) {
+      double most = -sc::infinity;
+      for (const sc::circle& circle : circles) most = std::max(most, depth(inside(circle)(p)));
+      return most;
+    });
+  };
+  std::vector<sc::circle> colony;
+  std::vector<sc::circle> rings;
+  for (int k = 0; k < 5; ++k) {
+    colony.push_back({sc::vec2{70, 70} + 21 * sc::vec2{std::cos(1.26 * k), std::sin(1.26 * k)}, 16 + 0.7 * k});
+    rings.push_back({{40.0 + 11 * k, 42.0 + 10 * k}, 21.0 + 2 * k});
+  }
+  CHECK(are(circles_in(nearest(colony, std::identity{}), {10, 30}), colony, 0.3));
+  CHECK(are(circles_in(nearest(rings, [](double depth) { return 0.5 - std::abs(depth); }), {15, 35}), rings, 0.3));
+
+  const std::vector<sc::circle> steps{{{70, 70}, 64}, {{70, 70}, 57}, {{70, 70}, 50}};
+  const auto stairs = draw({140, 140}, [&](int x, int y) {
+    double level = 30;
+    for (const sc::circle& step : steps) level += 60 * std::clamp(inside(step)({1.0 * x, 1.0 * y}) + 0.5, 0.0, 1.0);
+    return level;
+  });
+  CHECK(are(circles_in(stairs, {20, 70}), steps, 0.1));
+}
+
+TEST_CASE("a disc shows by its colour alone, and grey in three channels is grey", "[circles]") {
+  using pixel = sc::colour<std::uint8_t>;
+  const sc::circle disc{{70.3, 50.6}, 35};
+  const grey_image cover = disc_image({128, 110}, disc.centre, disc.radius);
+  const auto blend = [&](pixel outer, pixel inner, int noise) {
+    sc::random_sequence random{1, 2, 3};
+    return draw<pixel>(cover.extent(), [&](int x, int y) {
+      pixel own{};
+      for (int k = 0; k < 3; ++k)
+        own[k] = static_cast<std::uint8_t>(outer[k] + (inner[k] - outer[k]) * (cover(x, y) - 50) / 150 +
+                                           random.below(noise));
+      return own;
+    });
+  };
+  const sc::circle_options options{10, 60, any_method()};
+  CHECK(are(circles_in(blend({0, 102, 0}, {200, 0, 0}, 9), options), {disc}, 0.1));
+  CHECK(are(circles_in(blend({20, 150, 20}, {150, 20, 20}, 9), options), {disc}, 0.1));
+  CHECK(circles_in(blend({90, 90, 90}, {90, 90, 90}, 60), options).empty());
+  CHECK(are(circles_in(blend({50, 50, 50}, {200, 200, 200}, 1), options), circles_in(cover, options), 1e-9));
+}
+
+TEST_CASE("a Gaussian spot has the radius of its steepest slope", "[circles]") {
+  const sc::circle spot{{40.3, 39.6}, 7};
+  const auto image = draw({80, 80}, [&](int x, int y) {
+    return 20.5 + 200 * std::exp(-sc::square(norm(sc::vec2{1.0 * x, 1.0 * y} - spot.centre) / spot.radius) / 2);
+  });
+  CHECK(are(circles_in(image, {5, 12, any_method()}), {spot}, 0.6));
+}
+
+TEST_CASE("the ends of a long ellipse and the bends of a wave are no circles", "[circles]") {
+  const auto wave = [](sc::vec2 p) {
+    return (p.y - 50 - 25 * std::sin(p.x / 16)) / std::hypot(1, 25.0 / 16 * std::cos(p.x / 16));
+  };
+  const auto oval = [](sc::vec2 p) { return 25 - std::hypot((p.x - 80) / 2.2, p.y - 50.3); };
+  CHECK(are(circles_in(shape_image({160, 100}, 2, oval), {8, 60}), {}, 0));
+  CHECK(are(circles_in(shape_image({160, 100}, 2, wave), {5, 60}), {}, 0));
 }
 
 TEST_CASE("a score is the share of the rim that shows, at any size and contrast", "[circles]") {
@@ -221,24 +295,31 @@ TEST_CASE("one set of defaults finds the circles of real pictures", "[data]") {
       GENERATE(set{"mini", 5, 160, 0.9}, set{"calibration", 6, 32, 0.99}, set{"marker", 7, 17, 0.94},
                set{"synthetic", 10, 110, 1}, set{"noise", 5, 110, 1});
   int images = 0;
-  int hits = 0;
-  std::size_t total = 0;
-  for (auto& [file, open] : labels) {
+  match_tally tally;
+  for (const auto& [file, truth] : labels) {
     if (!file.starts_with(prefix)) continue;
     const auto found = circles_in(sc::io::read_grey_image(readable(folder / file)), {least, most, method});
     ++images;
-    total += found.size() + open.size();
-    for (const sc::circle& circle : found) {
-      const auto best =
-          std::ranges::max_element(open, {}, [&](const sc::circle& label) { return overlap(circle, label); });
-      if (best == open.end() || overlap(circle, *best) < 0.8) continue;
-      open.erase(best);
-      ++hits;
-    }
+    tally.add(as_ellipses(found), as_ellipses(truth));
   }
   CAPTURE(prefix, method);
   CHECK(images > 0);
-  const double f = total == 0 ? 1 : 2.0 * hits / static_cast<double>(total);
+  const double f = tally.f();
   CHECK(f >= needed);
   std::printf("F = %.3f on %s by %s\n", f, prefix.c_str(), method == sc::circle_method::hough ? "Hough" : "RANSAC");
+}
+
+TEST_CASE("real coins are all found at every seed", "[data]") {
+  const auto folder = data_directory() / "reports/coins";
+  std::vector<sc::circle> coins;
+  std::ifstream table{folder / "coins.truth.csv"};
+  table.ignore(100, '\n');
+  char comma = 0;
+  for (sc::circle own; table >> own.centre.x >> comma >> own.centre.y >> comma >> own.radius;) coins.push_back(own);
+  const grey_image picture = sc::io::read_grey_image(readable(folder / "coins.png"));
+  match_tally tally;
+  for (std::uint64_t seed = 0; seed < 20; ++seed)
+    tally.add(as_ellipses(circles_in(picture, {.min_radius = 15, .max_radius = 40, .seed = seed})), as_ellipses(coins));
+  CHECK(tally.hits == 20 * 24);
+  CHECK(tally.f() > 0.99);
 }

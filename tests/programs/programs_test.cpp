@@ -60,6 +60,22 @@ TEST_CASE("edges writes a PNG, or nothing", "[programs]") {
   CHECK_FALSE(std::filesystem::exists(folder / "no.png"));
 }
 
+TEST_CASE("ellipses lists an ellipse, and draws it", "[programs]") {
+  const scratch_directory folder;
+  const auto oval = [](sc::vec2 p) {
+    return 15 - std::hypot(dot(p - sc::vec2{50.3, 40.6}, {0.8, 0.6}) / 2, cross({0.8, 0.6}, p - sc::vec2{50.3, 40.6}));
+  };
+  write_frame(folder / "oval" FRAME_FILE, shape_image({100, 80}, 1, oval));
+  const outcome found = shell(folder, "ellipses oval" FRAME_FILE " --radius 5:40 -o over.png");
+  CHECK(found.output.starts_with("x,y,a,b,angle,score\n"));
+  REQUIRE(rows_of(found.output).size() == 1);
+  const std::vector<double> expected{50.3, 40.6, 30, 15, std::atan2(0.6, 0.8), 1};
+  for (std::size_t k = 0; k < expected.size(); ++k) CHECK(found.row(0).at(k) == Approx(expected[k]).margin(0.08));
+  CHECK(read_png(folder / "over.png")(50, 41) < 190);  // The centre is marked.
+  CHECK(rows_of(shell(folder, "ellipses oval" FRAME_FILE " --radius 20:40").output).empty());
+  shell(folder, "ellipses oval" FRAME_FILE " --radius 30:5").check_refuses("radius", "30");
+}
+
 TEST_CASE("circles lists a disc, and draws it", "[programs]") {
   const scratch_directory folder;
   write_frame(folder / "disc" FRAME_FILE, disc_image({100, 80}, {40.25, 41.5}, 20));

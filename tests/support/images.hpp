@@ -80,6 +80,15 @@ inline grey_image disc_image(saccade::extent size, saccade::vec2 centre, double 
   });
 }
 
+/// Grey level 200 where `depth`, the distance inside a shape, is positive, and 50 elsewhere.
+grey_image shape_image(saccade::extent size, double noise, auto depth, double blur = 0.35, std::uint64_t seed = 0) {
+  saccade::random_sequence random{seed, 5, 0};
+  return draw(size, [&](int x, int y) {
+    const double cover = std::erfc(-depth(saccade::vec2{1.0 * x, 1.0 * y}) / blur / std::numbers::sqrt2) / 2;
+    return std::clamp(50.5 + 150 * cover + noise * random.normal(), 0.0, 255.0);
+  });
+}
+
 /// The number of pixels that differ by more than `tolerance`, or -1 if the sizes differ.
 int differences(const auto& first, const auto& second, double tolerance = 0) {
   const auto a = first.view();

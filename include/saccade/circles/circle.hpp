@@ -18,16 +18,7 @@ enum class circle_method : std::uint8_t {
   ransac,     ///< Hypotheses are drawn from the edges at random.
 };
 
-/// What the circle detector's search of one image came across.
-struct circle_statistics {
-  double threshold = 0;     ///< The least slope of an edge, in grey levels a pixel.
-  int proposed = 0;         ///< Hypotheses, or peaks of the accumulator.
-  int refined = 0;          ///< Those that were no repeats, and were fitted.
-  int plausible = 0;        ///< Those whose fit had enough support, before they had to share their edges.
-  bool overflowed = false;  ///< Some proposals found no room, so circles may be missing, and differ from run to run.
-};
-
-/// The greatest radius that the detector and the Hough transform take, in pixels.
+/// The greatest radius that the Hough transform takes, in pixels.
 inline constexpr int max_circle_radius = 4096;
 
 namespace detail {

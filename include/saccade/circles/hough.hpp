@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/circles/detail/hough_votes.hpp"
-#include "saccade/circles/detail/ranking.hpp"
+#include "saccade/circles/detail/to_circle.hpp"
 #include "saccade/core/image.hpp"
 #include "saccade/primitives/peaks.hpp"
 
@@ -46,7 +46,7 @@ struct find_hough_peaks {
   image_view<const int, Space> votes;
   int first_radius;
   strict min_score;
-  list_view<ranked_circle, Space> peaks;
+  list_view<scored_rim, Space> peaks;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
     const int y = index % votes.height();
@@ -76,28 +76,24 @@ struct find_hough_peaks {
       return static_cast<float>(place) + peak_offset(before, own, after);
     };
     const int radius = first_radius + plane;
-    peaks.append({.score = (count / (strict{2 * pi} * radius)).value,
-                  .y = summit(y, at(0, -1, 0), at(0, 1, 0)),
-                  .x = summit(x, at(-1, 0, 0), at(1, 0, 0)),
-                  .radius = summit(radius, at(0, 0, -1), at(0, 0, 1))});
+    const strict2 centre{summit(x, at(-1, 0, 0), at(1, 0, 0)), summit(y, at(0, -1, 0), at(0, 1, 0))};
+    peaks.append(
+        {{centre, summit(radius, at(0, 0, -1), at(0, 0, 1)), {0, 0}}, (count / (strict{2 * pi} * radius)).value});
   }
 };
 
 /// Leaves no peaks for the next search.
 template <class Space>
 struct list_hough_peaks {
-  static constexpr int team_size = ranking_team_size;
-  list_view<ranked_circle, Space> peaks;
+  static constexpr int team_size = 512;
+  list_view<scored_rim, Space> peaks;
   hough_options options;
   list_view<circle, Space> circles;
   int list;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
-    for (const int k : team.share(peaks.size())) {
-      float& radius = peaks.data()[k].radius;
-      radius = clamp(radius, static_cast<float>(options.min_radius), static_cast<float>(options.max_radius));
-    }
-    list_best(team, peaks.data(), peaks.size(), circles, list);
+    const to_circle_within convert{1.0 * options.min_radius, 1.0 * options.max_radius};
+    list_best_rims(team, peaks.data(), peaks.size(), convert, circles, list);
     team.sync();
     if (!team.leads()) return;
     circles.found(list) = peaks.found();
@@ -173,7 +169,7 @@ class hough_transform {
   hough_options options_;
   image<int, Backend> marks_;
   image<int, Backend> votes_;
-  list<detail::ranked_circle, Backend> peaks_;
+  list<scored_rim, Backend> peaks_;
 };
 
 }  // namespace saccade

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/circles/circle.hpp"
+#include "saccade/fit/fit_status.hpp"
 #include "saccade/fit/losses.hpp"
 #include "saccade/fit/normal_equations.hpp"
 
@@ -26,12 +27,6 @@ SACCADE_HOST_DEVICE circle_equations<Real> circle_equation(const circle& guess, 
 SACCADE_HOST_DEVICE inline circle moved(const circle& guess, const vectorn<double, 3>& step) {
   return {guess.centre + vec2{step[2], step[1]}, guess.radius + step[0]};
 }
-
-enum class fit_status : std::uint8_t {
-  too_few_data,
-  degenerate,  ///< The points lie on a line, or one is not finite.
-  ok,
-};
 
 struct circle_fit {
   fit_status status = fit_status::too_few_data;

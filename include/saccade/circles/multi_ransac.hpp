@@ -36,7 +36,8 @@ struct multi_ransac_task {
       if (failures > 0) continue;
       if (team.leads() && found < results.capacity()) results.data(list)[found] = result;
       ++found;
-      const auto is_outlier = [&](const datum& own) { return !model.is_inlier(result.best, own); };
+      const auto ready = prepared_hypothesis(model, result.best);
+      const auto is_outlier = [&](const datum& own) { return !model.is_inlier(ready, own); };
       count = team_compact(team, count, [&](int k) { return rest[k]; }, is_outlier, rest, count);
     }
     if (team.leads()) results.found(list) = found;

@@ -75,3 +75,11 @@
 #else
 #define SACCADE_DETAIL_TARGET without_cuda
 #endif
+
+namespace saccade {
+
+/// The vector instructions that the CPU backend chooses among, from the narrowest to the widest. `baseline` is what the
+/// compiler's flags allow.
+enum class instruction_set : unsigned char { baseline, avx2, avx512 };
+
+}  // namespace saccade

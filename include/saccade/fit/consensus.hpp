@@ -16,17 +16,19 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(c
                                                                                int count, const ransac_options& options,
                                                                                typename Model::hypothesis best) {
   int steps = 0;
-  if constexpr (requires { model.sums(best, *data); }) {
+  auto ready = prepared_hypothesis(model, best);
+  if constexpr (requires { model.sums(ready, *data); }) {
     for (bool goes_on = true; goes_on && steps < options.refinements; ++steps) {
-      decltype(model.sums(best, *data)) total{};
+      decltype(model.sums(ready, *data)) total{};
       for (const int k : team.share(count)) {
-        if (model.is_inlier(best, data[k])) total = total + model.sums(best, data[k]);
+        if (model.is_inlier(ready, data[k])) total = total + model.sums(ready, data[k]);
       }
       goes_on = model.refine(team_sum(team, total), best);
+      ready = prepared_hypothesis(model, best);
     }
   }
   int inliers = 0;
-  for (const int k : team.share(count)) inliers += model.is_inlier(best, data[k]) ? 1 : 0;
+  for (const int k : team.share(count)) inliers += model.is_inlier(ready, data[k]) ? 1 : 0;
   inliers = team_sum(team, inliers);
   if (inliers < options.min_inliers) return {ransac_status::no_consensus, {}, inliers, 0, steps};
   return {ransac_status::ok, best, inliers, 0, steps};

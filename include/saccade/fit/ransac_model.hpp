@@ -15,7 +15,8 @@ SACCADE_DETAIL_MISTAKE(not_a_ransac_model,
 ///   support(hypothesis, datum)   an int that is not negative, to add up instead of 1 for each inlier,
 ///   score(hypothesis, support)   a float that is not negative, to rank by instead of that sum, and
 ///   sums(hypothesis, inlier)     something that adds with +, together with
-///   refine(total, hypothesis&)   which improves the hypothesis, and returns whether to go on.
+///   refine(total, hypothesis&)   which improves the hypothesis, and returns whether to go on, and
+///   prepared(hypothesis)         another form of it, which `is_inlier`, `support` and `sums` then get for each datum.
 template <class Model>
 concept ransac_model = (std::is_trivially_copyable_v<Model> &&
                         requires(const Model& model, const array<typename Model::datum, Model::sample_size>& sample,
@@ -24,6 +25,16 @@ concept ransac_model = (std::is_trivially_copyable_v<Model> &&
                           { model.is_inlier(guess, sample[0]) } -> std::same_as<bool>;
                         }) ||
                        detail::not_a_ransac_model<Model>::value;
+
+/// The model's `prepared` form of a hypothesis, or else the hypothesis.
+template <class Model>
+SACCADE_HOST_DEVICE auto prepared_hypothesis(const Model& model, const typename Model::hypothesis& guess) {
+  if constexpr (requires { model.prepared(guess); }) {
+    return model.prepared(guess);
+  } else {
+    return guess;
+  }
+}
 
 struct ransac_options {
   int hypotheses = 256;  ///< The most that are scored.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/detail/mistakes.hpp"
-#include "saccade/core/detail/strict.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/core/vectorn.hpp"
 
 namespace saccade {

@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/list.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/core/team.hpp"
 #include "saccade/core/vectorn.hpp"
 #include "saccade/primitives/bin_sorter.hpp"
@@ -90,7 +90,7 @@ struct neighbour_view {
   /// Whatever lies very far out shares a cell.
   SACCADE_HOST_DEVICE cell cell_of(point position, float shift = 0) const {
     constexpr float rounding = 1 + 0x1p-20F;
-    const float reach = (detail::strict{shift} * rounding).value;
+    const float reach = (strict{shift} * rounding).value;
     return detail::make_vector<int, D>([&](int axis) {
       const float place = clamp((position[axis] + reach) * cells_per_unit, -0x1p30F, 0x1p30F);
       return static_cast<int>(place) - (place < 0 ? 1 : 0);  // Any rule will do that never falls as the place rises.
@@ -114,8 +114,8 @@ struct neighbour_view {
   }
 
   SACCADE_HOST_DEVICE static float squared_length(point offset) {
-    detail::strict sum = 0;
-    for (int axis = 0; axis < D; ++axis) sum = sum + square(detail::strict{offset[axis]});
+    strict sum = 0;
+    for (int axis = 0; axis < D; ++axis) sum = sum + square(strict{offset[axis]});
     return sum.value;
   }
 };

@@ -2,7 +2,7 @@
 // host.
 #pragma once
 
-#include "saccade/core/detail/strict.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/primitives/quantiles.hpp"
 
 namespace saccade {
@@ -118,7 +118,7 @@ SACCADE_HOST_DEVICE level_and_spread clipped_statistics(const auto& team, int co
     std::int64_t sum = 0;
     std::int64_t squares = 0;
     for (const int i : team.share(count)) {
-      const detail::strict deviation = detail::strict{from_ordered_bits(keys[i]) - origin - centre} * scale;
+      const strict deviation = strict{from_ordered_bits(keys[i]) - origin - centre} * scale;
       // Adding this leaves the nearest integer in a float's last bits. A conversion would need a branch for NaN.
       constexpr float shift = 0x1.8p23F;
       const unsigned is_kept = std::fabs(deviation.value) <= 3 * steps ? 1 : 0;

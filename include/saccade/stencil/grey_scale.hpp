@@ -5,8 +5,8 @@
 // floats may end at 1 or at a million. So that is measured, unless the user says it.
 #pragma once
 
-#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/errors.hpp"
+#include "saccade/core/strict.hpp"
 
 namespace saccade {
 
@@ -44,7 +44,7 @@ class fine_grey {
   SACCADE_HOST_DEVICE int operator()(float pixel) const {
     const float fine = (pixel - black_) * gain_;
     // The bounds stand between the product and the sum, so that no compiler fuses them.
-    return nearest(detail::strict{min(fine > 0 ? fine : 0, 65535.0F)});
+    return nearest(strict{min(fine > 0 ? fine : 0, 65535.0F)});
   }
 
  private:

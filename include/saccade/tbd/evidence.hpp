@@ -2,8 +2,8 @@
 // is only noise. Along a track, Σψ / Σφ is a source's flux and Σψ / √Σφ its signal-to-noise ratio.
 #pragma once
 
-#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/image.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/exposures/exposure.hpp"
 
 namespace saccade {

@@ -5,8 +5,8 @@
 //   unassigned()        what it costs to leave a row without a column, which is positive.
 #pragma once
 
-#include "saccade/core/detail/strict.hpp"
 #include "saccade/core/errors.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/tracking/bounding_box.hpp"
 
 namespace saccade {
@@ -88,9 +88,9 @@ struct distance_cost : detail::placed_by_point {
     const auto to = point_of(column);
     static_assert(detail::dimension_of<decltype(from)> == detail::dimension_of<decltype(to)>,
                   "saccade: the rows and the columns differ in dimension");
-    detail::strict sum = 0;
+    strict sum = 0;
     for (int axis = 0; axis < detail::dimension_of<decltype(from)>; ++axis)
-      sum = sum + square(detail::strict{to[axis] - from[axis]});
+      sum = sum + square(strict{to[axis] - from[axis]});
     return sum.value;
   }
 };

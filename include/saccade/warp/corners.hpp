@@ -1,7 +1,7 @@
 // Shi and Tomasi's corners: the points that Lucas-Kanade follows best.
 #pragma once
 
-#include "saccade/core/detail/strict.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/primitives/compact.hpp"
 #include "saccade/primitives/list_sorter.hpp"
 #include "saccade/stencil/apply.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/atomics.hpp"
-#include "saccade/core/detail/strict.hpp"
+#include "saccade/core/strict.hpp"
 #include "saccade/edges/edge_points.hpp"
 
 namespace saccade::detail {

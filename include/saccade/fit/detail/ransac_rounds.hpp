@@ -25,7 +25,7 @@ SACCADE_HOST_DEVICE bool draw_hypothesis(const Model& model, const typename Mode
 }
 
 template <class Model>
-SACCADE_HOST_DEVICE int support_of(const Model& model, const typename Model::hypothesis& guess, const auto& datum) {
+SACCADE_HOST_DEVICE int support_of(const Model& model, const auto& guess, const auto& datum) {
   if constexpr (requires { model.support(guess, datum); }) {
     return model.support(guess, datum);
   } else {
@@ -48,11 +48,13 @@ template <class Model>
 __device__ void probe_model(const Model& model, typename Model::hypothesis guess,
                             const array<typename Model::datum, Model::sample_size>& sample) {
   model.propose(sample, guess);
-  model.is_inlier(guess, sample[0]);
-  if constexpr (requires { model.support(guess, sample[0]); }) model.support(guess, sample[0]);
+  if constexpr (requires { model.prepared(guess); }) model.prepared(guess);
+  const auto ready = prepared_hypothesis(model, guess);
+  model.is_inlier(ready, sample[0]);
+  if constexpr (requires { model.support(ready, sample[0]); }) model.support(ready, sample[0]);
   if constexpr (requires { model.score(guess, 0); }) model.score(guess, 0);
-  if constexpr (requires { model.sums(guess, sample[0]); }) {
-    model.refine(model.sums(guess, sample[0]) + model.sums(guess, sample[0]), guess);
+  if constexpr (requires { model.sums(ready, sample[0]); }) {
+    model.refine(model.sums(ready, sample[0]) + model.sums(ready, sample[0]), guess);
   }
 }
 #endif
@@ -105,18 +107,18 @@ class ransac_rounds {
       const bool is_accepted = own.attempt < options.attempts;
       if (is_accepted && own.attempt == attempt) own.guess = guess;
       team.sync();
-      guess = own.guess;
+      const auto ready = prepared_hypothesis(model, own.guess);
       int support = 0;
       int inliers = 0;
       for (int k = cell / size; k < (is_accepted ? previewed : 0); k += threads_each) {
-        const int part = support_of(model, guess, preview_.load(k));
+        const int part = support_of(model, ready, preview_.load(k));
         support += part;
         inliers += part > 0 ? 1 : 0;
       }
       team.add(own.support, support);
       team.add(own.inliers, inliers);
       team.sync();
-      if (is_accepted && cell < size) own.score = score_of(model, guess, own.support);
+      if (is_accepted && cell < size) own.score = score_of(model, own.guess, own.support);
     }
     team.sync();
     return best_of_round(team);

@@ -1,7 +1,7 @@
 // Runs plain loops with the widest vector instructions that the processor has, whatever flags built the program.
 #pragma once
 
-#include "saccade/core/instruction_set.hpp"
+#include "saccade/core/config.hpp"
 
 // Contraction is off so that floats round alike with every instruction set. The next three options keep a functor's
 // `?:` a selection: otherwise GCC moves loads into branches, and the loop stays scalar. The last keeps short loops

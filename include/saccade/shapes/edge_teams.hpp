@@ -1,14 +1,14 @@
-// How the detector's steps go through the pixels of its mask.
+// How a task goes through the pixels of a `rim_search`'s edges.
 #pragma once
 
-#include "saccade/circles/detail/detector/edge_map.hpp"
 #include "saccade/core/atomics.hpp"
+#include "saccade/shapes/rim_edges.hpp"
 
-namespace saccade::detail {
+namespace saccade {
 
 /// A team takes a stretch of a mask's words. It lists their edges first, so that its threads share them evenly.
 template <class Space>
-struct pixel_teams {
+struct edge_teams {
   static constexpr int team_size = 128;
   static constexpr bool vectorised = true;
   static constexpr bool on_host = std::same_as<Space, host_space>;
@@ -20,7 +20,7 @@ struct pixel_teams {
     int count;
   };
 
-  edge_map<Space> edges;
+  rim_edges<Space> edges;
 
   SACCADE_HOST_DEVICE int per_image() const {
     return divide_up(static_cast<int>(edges.mask.words().extent().area()), int{words});
@@ -39,7 +39,7 @@ struct pixel_teams {
       std::uint64_t bits = edges.mask.word(column, y, index / per_image()) & own_slice;
       if (bits == 0) continue;
       bits &= choose(column, y);
-      int slot = updater{on_host}.add(list.count, count_bits(bits));
+      int slot = detail::updater{on_host}.add(list.count, count_bits(bits));
       for_each_bit(bits, [&](int bit) { list.pixels[slot++] = {64 * column + bit, y}; });
     }
     team.sync();
@@ -50,4 +50,4 @@ struct pixel_teams {
   }
 };
 
-}  // namespace saccade::detail
+}  // namespace saccade

@@ -3,7 +3,7 @@
 
 #include "saccade/core/vector.hpp"
 
-namespace saccade::detail {
+namespace saccade {
 
 /// A float whose products are never fused with a sum, as the GPU's compiler would do. On the CPU that takes a task that
 /// is `vectorised`, which turns fusing off.
@@ -15,6 +15,7 @@ struct strict {
     requires std::is_arithmetic_v<T>
   SACCADE_HOST_DEVICE constexpr strict(T number) : value(static_cast<float>(number)) {}
   SACCADE_HOST_DEVICE constexpr explicit operator double() const { return value; }
+  SACCADE_HOST_DEVICE constexpr explicit operator float() const { return value; }
   /// Rounds toward zero.
   SACCADE_HOST_DEVICE constexpr explicit operator int() const { return static_cast<int>(value); }
 
@@ -27,24 +28,31 @@ struct strict {
   }
   SACCADE_HOST_DEVICE friend strict operator/(strict a, strict b) { return a.value / b.value; }
   SACCADE_HOST_DEVICE friend strict operator+(strict a, strict b) { return a.value + b.value; }
+  SACCADE_HOST_DEVICE friend strict& operator+=(strict& a, strict b) { return a = a + b; }
   SACCADE_HOST_DEVICE friend strict operator-(strict a, strict b) { return a.value - b.value; }
   SACCADE_HOST_DEVICE friend strict operator-(strict a) { return -a.value; }
   SACCADE_HOST_DEVICE friend bool operator<(strict a, strict b) { return a.value < b.value; }
   SACCADE_HOST_DEVICE friend bool operator>(strict a, strict b) { return a.value > b.value; }
 
   SACCADE_HOST_DEVICE friend strict modulus(strict a) { return std::fabs(a.value); }
+  /// Rounded correctly, but a loop that calls it does not vectorise. It is 0 for a negative number.
+  SACCADE_HOST_DEVICE friend strict root(strict a) { return std::sqrt(a.value > 0 ? a.value : 0.0F); }
   /// For numbers of less than 2²².
   SACCADE_HOST_DEVICE friend int nearest(strict a) { return static_cast<int>(a.value + 0x1.8p23F - 0x1.8p23F); }
 };
 
 using strict2 = vector2<strict>;
 
-/// 1 / √x for a positive x, to a few units of rounding. Newton's steps vectorise, which std::sqrt does not.
-SACCADE_HOST_DEVICE inline strict inverse_root(strict x) {
+namespace detail {
+
+/// 1 / √x for a positive x: to a few units of rounding, or to 5 parts in a million with two steps. Newton's steps
+/// vectorise, which std::sqrt does not.
+template <int Steps = 3>
+SACCADE_HOST_DEVICE strict inverse_root(strict x) {
   strict y = __builtin_bit_cast(float, 0x5f375a86U - (__builtin_bit_cast(unsigned, x.value) >> 1));
   const strict half = 0.5F * x;
   SACCADE_UNROLL
-  for (int step = 0; step < 3; ++step) y = y * (1.5F - half * y * y);
+  for (int step = 0; step < Steps; ++step) y = y * (1.5F - half * y * y);
   return y;
 }
 
@@ -59,6 +67,15 @@ SACCADE_HOST_DEVICE inline float inverse_root(float x) {
 #endif
 }
 
-SACCADE_HOST_DEVICE inline strict2 unit(strict2 v) { return inverse_root(dot(v, v)) * v; }
+/// The same for the length of a normal, for which strict floats take only two steps.
+SACCADE_HOST_DEVICE inline strict normal_scale(strict x) { return inverse_root<2>(x); }
+SACCADE_HOST_DEVICE inline float normal_scale(float x) { return inverse_root(x); }
+SACCADE_HOST_DEVICE inline double normal_scale(double x) { return 1 / std::sqrt(x); }
 
-}  // namespace saccade::detail
+template <class Real>
+SACCADE_HOST_DEVICE vector2<Real> unit(vector2<Real> v) {
+  return normal_scale(dot(v, v)) * v;
+}
+
+}  // namespace detail
+}  // namespace saccade

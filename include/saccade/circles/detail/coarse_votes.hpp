@@ -1,12 +1,14 @@
-// Gradient-directed voting for the detector. Normals miss a large circle's centre by more than a small one's, so cells
-// grow with the radius: an edge casts two votes on each of a few levels, and memory hardly grows with the range of
-// radii.
+// Gradient-directed voting for `coarse_hough`. Normals miss a large circle's centre by more than a small one's, so
+// cells grow with the radius: an edge casts two votes on each of a few levels, and memory hardly grows with the range
+// of radii.
 #pragma once
 
 #include <vector>
 
-#include "saccade/circles/detail/detector/pixel_teams.hpp"
-#include "saccade/circles/detail/detector/proposals.hpp"
+#include "saccade/circles/circle.hpp"
+#include "saccade/core/random.hpp"
+#include "saccade/shapes/edge_teams.hpp"
+#include "saccade/shapes/rim_proposals.hpp"
 
 namespace saccade::detail {
 
@@ -89,12 +91,12 @@ struct vote_grids {
 /// several take the same edges, and each votes on one group of the levels.
 template <class Space>
 struct cast_votes {
-  static constexpr int team_size = pixel_teams<Space>::team_size;
+  static constexpr int team_size = edge_teams<Space>::team_size;
   static constexpr bool vectorised = true;
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
-  using scratch = typename pixel_teams<Space>::scratch;
+  using scratch = typename edge_teams<Space>::scratch;
 
-  pixel_teams<Space> pixels;
+  edge_teams<Space> pixels;
   vote_grids<Space> grids;
   int level_groups;
   updater update;
@@ -115,7 +117,7 @@ struct cast_votes {
         normal_y[k] = slope.y;
       }
       for (int k = 0; k < run; ++k) {
-        strict2 normal = unit({normal_x[k], normal_y[k]});
+        strict2 normal = unit(strict2{normal_x[k], normal_y[k]});
         normal_x[k] = normal.x.value;
         normal_y[k] = normal.y.value;
       }
@@ -144,8 +146,8 @@ struct find_vote_peaks {
   static constexpr int run = std::same_as<Space, host_space> ? 32 : 1;
 
   vote_grids<Space> grids;
-  proposal_table candidates;
-  radius_limits radii;
+  rim_proposals proposals;
+  rim_limits limits;
 
   SACCADE_HOST_DEVICE int per_image() const { return grids.cells_per_image / stretch; }
 
@@ -194,7 +196,8 @@ struct find_vote_peaks {
 
   SACCADE_HOST_DEVICE int votes_needed(const vote_level& level) const {
     constexpr float share_that_hits = 0.55F;  // The normals of the rest of a rim miss those four cells.
-    return 1 + static_cast<int>(share_that_hits * radii.score_needed(level.radius) * pixels_per_radius * level.radius);
+    return 1 + static_cast<int>(share_that_hits * limits.score_needed(level.radius, 0.25F) * pixels_per_radius *
+                                level.radius);
   }
 
   SACCADE_HOST_DEVICE array<int, 9> votes_around(const vote_level& level, int place, int shift, int image) const {
@@ -234,7 +237,8 @@ struct find_vote_peaks {
     if (share < weak_share && (has_more(level_index - 1) || has_more(level_index + 1))) return;
     const auto tag = static_cast<std::uint32_t>(
         random_sequence{0, static_cast<std::uint64_t>(shift), static_cast<std::uint64_t>(place)}.bits());
-    candidates.of_image(image).add({centre, level.radius, shift == 0 ? 1 : -1, tag, 0}, 0.5F * share);
+    proposals.of_image(image).add(
+        {{centre, level.radius, {0, 0}}, shift == 0 ? 1 : -1, {min<strict>(0.5F * share, 0.6F), 0.5F * share}, tag});
   }
 };
 

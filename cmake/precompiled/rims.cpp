@@ -1,0 +1,3 @@
+#include "rims.hpp"
+
+SACCADE_PRECOMPILE(SACCADE_RIMS_PARTS)

@@ -1,0 +1,145 @@
+// From a proposed rim to one that fits its edges.
+#pragma once
+
+#include "saccade/shapes/detail/rims/joining.hpp"
+#include "saccade/shapes/detail/rims/rim_fit.hpp"
+
+namespace saccade::detail {
+
+struct fitting_scratch : ray_fan {
+  union {
+    arc_joiner joiner;
+    rim_matches matches;
+  };
+};
+
+/// Beyond this share a rim is taken as it is.
+inline constexpr float ample_support = 0.8F;
+
+/// How far from a rim edges count as its support: some pixels for noise, and a share of the radius for errors of shape.
+SACCADE_HOST_DEVICE inline rim_tolerance tolerance_for(const strict_rim& rim) {
+  return {1.5F + 0.02F * rim.radius, 0.5F};
+}
+
+/// A fit to the edges on a short ray for each pixel of a rim. The scratch holds those of `count` evenly spread rays.
+struct fine_fit {
+  strict_rim rim;
+  strict share;  ///< It is 0 if the fit has failed.
+  rim_raster raster;
+  strict reach;
+  int count;
+};
+
+/// Each member is called by a team, in which a thread takes a ray across the rim.
+struct rim_fitter {
+  const image_edges& edges;
+  const rim_limits& limits;
+  fitting_scratch& shared;
+
+  /// Joins a short arc to others, and fits the rim to the edges near it. A circle at a slant is proposed as the one
+  /// that fits an end of it, so the fit is repeated while it spreads toward the other end. Returns whether the rim may
+  /// have enough support.
+  SACCADE_HOST_DEVICE bool fit_coarsely(const auto& team, const rim_proposal& guess, strict_rim& rim) const {
+    constexpr int most_rounds = 8;
+    constexpr float gain_to_join = 0.08F;      // In support.
+    constexpr float gain_to_continue = 0.02F;  // A fit that gains less in a round has converged.
+    constexpr float gain_to_accept = 0.2F;     // Clutter lets any fit gain a little, so a later one must gain much.
+    constexpr float negligible_slant = 0.03F;  // Of the radius, up to a pixel. Such a rim has no other end to reach.
+    const float determined = limits.are_circles ? 0.4F : 0.7F;  // So much of a rim says where the rest lies.
+    int polarity = guess.polarity;
+    if (guess.has_arc() && guess.quality.share < determined) {
+      const strict_rim joined =
+          shared.joiner.join(team, edges, shared, guess, limits, 1.2F * tolerance_for(rim).distance);
+      const strict share = joined.radius > 0 ? sampled_quality(edges, joined).share : 0;
+      if (share > guess.quality.share + gain_to_join) {
+        rim = joined;
+        polarity = 0;
+      }
+      if (share > ample_support) return true;
+      if (max(share, guess.quality.share) < gate_while_coarse * limits.score_needed(rim.radius)) return false;
+    }
+    strict_rim moving = rim;
+    strict kept = 0;
+    strict last = 0;
+    for (int round = 0; round < most_rounds; ++round) {
+      const strict share = coarse_round(team, moving, polarity);
+      if (round == 0 || share > min<strict>(kept + gain_to_accept, ample_support)) {
+        rim = moving;
+        kept = share;
+      }
+      const bool is_round = dot(moving.slant, moving.slant) < square(min<strict>(negligible_slant * moving.radius, 1));
+      if (share > ample_support || is_round ||
+          share < max(last + gain_to_continue, gate_after_coarse * limits.score_needed(moving.radius)))
+        break;
+      last = share;
+    }
+    return kept > gate_after_coarse * limits.score_needed(rim.radius);
+  }
+
+  /// If a rough rim moves off its rays, they are cast once more.
+  SACCADE_HOST_DEVICE fine_fit fit_finely(const auto& team, const strict_rim& start) const {
+    // The edges on these rays count as one rim, so they reach further for circles, which are fitted less closely.
+    const strict reach = limits.are_circles ? 2.3F + 0.035F * start.radius : 2.2F + 0.02F * start.radius;
+    strict_rim rim = start;
+    for (int round = 0;; ++round) {
+      const rim_raster raster{rim};
+      const int count = min(raster.rays(), int{ray_fan::most_rays});
+      shared.gather(team, edges, raster, {0, count, count}, reach, 0);
+      rim_fit fit{rim, shared, shared.matches, count};
+      const strict share = close_in(team, fit);
+      const strict2 shift = fit.rim().centre - rim.centre;
+      rim = fit.rim();
+      if (round > 0 || !(share > 0) || share > ample_support || dot(shift, shift) < 1)
+        return {rim, share, raster, reach, count};
+    }
+  }
+
+ private:
+  /// The shares of the needed score that a rim must have at each stage. A rough fit scores less than the final one
+  /// will. Higher shares drop false candidates sooner, and lose more true ones.
+  static constexpr float gate_while_coarse = 0.5F;
+  static constexpr float gate_after_coarse = 0.7F;
+
+  /// Fits a rim to the edges of one polarity on a few long rays, with a tolerance that shrinks from step to step.
+  /// Returns its support, from 0 to 1.
+  SACCADE_HOST_DEVICE strict coarse_round(const auto& team, strict_rim& rim, int polarity) const {
+    constexpr int coarse_rays = 32;
+    constexpr float shrinkage = 0.45F;   // Of the tolerance. A smaller factor saves steps, but may lose the rim.
+    constexpr float coarse_tilt = 0.6F;  // More than later, since the centre is still rough.
+    const auto reach = min<strict>(1.5F + 0.11F * rim.radius, edge_ray::longest_reach);
+    const strict tightest = tolerance_for(rim).distance;
+    const rim_raster raster{rim};
+    const int count = min(raster.rays(), int{coarse_rays});
+    shared.gather(team, edges, raster, {0, count, count}, reach, polarity);
+    rim_fit fit{rim, shared, shared.matches, count};
+    for (strict tolerance = reach + 1;; tolerance = max(shrinkage * tolerance, tightest)) {
+      const strict share = fit.step(team, {tolerance, coarse_tilt}, limits).share;
+      rim = fit.rim();
+      if (!limits.may_hold(rim) || !(share > gate_while_coarse * limits.score_needed(rim.radius))) return 0;
+      if (!(tolerance > tightest)) return share;
+    }
+  }
+
+  /// Returns the support, or 0. The edges that bend away where a rim is hidden would pull a part of one far off, so its
+  /// tolerance closes in on the scatter of the others.
+  SACCADE_HOST_DEVICE strict close_in(const auto& team, rim_fit& fit) const {
+    constexpr int most_steps = 6;
+    const rim_tolerance widest = tolerance_for(fit.rim());
+    rim_tolerance tolerance = widest;
+    strict share = 0;
+    for (int count = 0; count < most_steps; ++count) {
+      const rim_step step = fit.step(team, tolerance, limits);
+      share = max(share, step.share);
+      const bool is_whole = share > ample_support;
+      if (!limits.may_hold(fit.rim()) || !(share > gate_after_coarse * limits.score_needed(fit.rim().radius, 0)))
+        return 0;
+      const strict tighter = is_whole ? widest.distance : min(0.15F + 4 * step.scatter, tolerance.distance);
+      if (step.length < (is_whole ? 0.3F : 0.1F) && tighter > 0.7F * tolerance.distance) break;
+      tolerance = {tighter, widest.tilt * (0.4F + 0.6F * tighter / widest.distance)};
+    }
+    fit.match(team);
+    return share;
+  }
+};
+
+}  // namespace saccade::detail

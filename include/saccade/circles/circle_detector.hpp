@@ -31,15 +31,12 @@ class circle_detector {
   circle_detector(const Backend& backend, shape<Pixel> largest, const circle_options& options = {})
       : options_(validated(options)),
         meter_(backend, largest.batch, options.scale),
+        vote_(votes() ? std::optional{coarse_hough{backend, largest.extent, limits()}} : std::nullopt),
         search_(backend, largest.extent, largest.batch,
-                {.limits = {.are_circles = true,
-                            .least = options.min_radius,
-                            .most = options.max_radius,
-                            .min_score = options.min_score},
+                {.limits = limits(),
                  // Small circles may lie densely, and so may a texture's peaks of votes.
-                 .pixels_per_proposal = min(3 * options.min_radius, votes() ? 8.0 : 32.0)}) {
-    if (votes()) vote_.emplace(backend, largest.extent, largest.batch, search_.limits());
-  }
+                 .pixels_per_proposal = min(3 * options.min_radius, vote_ ? 8.0 : 32.0),
+                 .counters = vote_ ? vote_->cells() : 0}) {}
 
   /// Enqueues the search. Each image gets a list, with the best circle first.
   /// Throws if the source exceeds the shape, or if there are not as many lists as images.
@@ -65,6 +62,13 @@ class circle_detector {
   const buffer<rim_statistics, Backend>& statistics() const { return search_.statistics(); }
 
  private:
+  rim_limits limits() const {
+    return {.are_circles = true,
+            .least = options_.min_radius,
+            .most = options_.max_radius,
+            .min_score = options_.min_score};
+  }
+
   bool votes() const {
     constexpr int least_radius_to_grow = 5;  // A smaller rim has few pixels to grow an arc along.
     constexpr int most_radius_to_vote = 12;  // The work of voting grows with the range of radii.
@@ -74,8 +78,8 @@ class circle_detector {
 
   circle_options options_;
   grey_scale_meter<detail::sample_of<Pixel>, Backend> meter_;
-  rim_search<Backend> search_;
   std::optional<coarse_hough<Backend>> vote_;
+  rim_search<Backend> search_;
 };
 
 }  // namespace saccade

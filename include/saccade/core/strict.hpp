@@ -11,13 +11,14 @@ struct strict {
   float value;
 
   strict() = default;
+  // Were this constexpr, nvcc 13.0 would drop the brackets of x / (2 * 3) from host code.
   template <class T>
     requires std::is_arithmetic_v<T>
-  SACCADE_HOST_DEVICE constexpr strict(T number) : value(static_cast<float>(number)) {}
-  SACCADE_HOST_DEVICE constexpr explicit operator double() const { return value; }
-  SACCADE_HOST_DEVICE constexpr explicit operator float() const { return value; }
+  SACCADE_HOST_DEVICE strict(T number) : value(static_cast<float>(number)) {}
+  SACCADE_HOST_DEVICE explicit operator double() const { return value; }
+  SACCADE_HOST_DEVICE explicit operator float() const { return value; }
   /// Rounds toward zero.
-  SACCADE_HOST_DEVICE constexpr explicit operator int() const { return static_cast<int>(value); }
+  SACCADE_HOST_DEVICE explicit operator int() const { return static_cast<int>(value); }
 
   SACCADE_HOST_DEVICE friend strict operator*(strict a, strict b) {
 #ifdef __CUDA_ARCH__
@@ -26,7 +27,21 @@ struct strict {
     return a.value * b.value;
 #endif
   }
-  SACCADE_HOST_DEVICE friend strict operator/(strict a, strict b) { return a.value / b.value; }
+  /// The backends agree while all three numbers lie between 10⁻³⁰ and 10³⁰ in size, or are 0 or infinite.
+  SACCADE_HOST_DEVICE friend strict operator/(strict a, strict b) {
+#ifdef __CUDA_ARCH__
+    // These are the steps of a correctly rounded division. CUDA's own has a branch for the ends of the range, which
+    // keeps a thread from overlapping it with anything.
+    float rough;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b.value));
+    const float inverse = __fmaf_rn(__fmaf_rn(-b.value, rough, 1), rough, rough);
+    const float first = __fmul_rn(a.value, inverse);
+    const float quotient = __fmaf_rn(__fmaf_rn(-b.value, first, a.value), inverse, first);
+    return isnan(quotient) ? __fmul_rn(a.value, rough) : quotient;
+#else
+    return a.value / b.value;
+#endif
+  }
   SACCADE_HOST_DEVICE friend strict operator+(strict a, strict b) { return a.value + b.value; }
   SACCADE_HOST_DEVICE friend strict& operator+=(strict& a, strict b) { return a = a + b; }
   SACCADE_HOST_DEVICE friend strict operator-(strict a, strict b) { return a.value - b.value; }
@@ -35,8 +50,19 @@ struct strict {
   SACCADE_HOST_DEVICE friend bool operator>(strict a, strict b) { return a.value > b.value; }
 
   SACCADE_HOST_DEVICE friend strict modulus(strict a) { return std::fabs(a.value); }
-  /// Rounded correctly, but a loop that calls it does not vectorise. It is 0 for a negative number.
-  SACCADE_HOST_DEVICE friend strict root(strict a) { return std::sqrt(a.value > 0 ? a.value : 0.0F); }
+  /// Rounded correctly, but a loop that calls it does not vectorise. It is 0 for NaN, and below 10⁻³⁰.
+  SACCADE_HOST_DEVICE friend strict root(strict a) {
+    const float x = min(a.value > 1e-30F ? a.value : 1, 1e30F);
+#ifdef __CUDA_ARCH__
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    const float first = __fmul_rn(x, inverse);
+    const float result = __fmaf_rn(__fmaf_rn(-first, first, x), 0.5F * inverse, first);
+#else
+    const float result = std::sqrt(x);
+#endif
+    return a.value > 1e-30F ? result : 0;
+  }
   /// For numbers of less than 2²².
   SACCADE_HOST_DEVICE friend int nearest(strict a) { return static_cast<int>(a.value + 0x1.8p23F - 0x1.8p23F); }
 };

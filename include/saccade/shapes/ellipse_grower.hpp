@@ -99,7 +99,7 @@ class ellipse_grower {
   SACCADE_HOST_DEVICE static bool advance(const image_edges& edges, const rim_limits& limits, pixel_index seed,
                                           bool passes_corners, walk& arc) {
     constexpr float enough_turn = 4;  // In radians. The rest of the rim then lies within a pixel of the fit.
-    constexpr int most_tries = 24;
+    constexpr int most_tries = 15;
     // Both ends go through each step together, and wait for memory together.
     const auto expected = detail::make_array<2>([&](int end) { return arc.ends[end].expected(); });
     const auto rays = detail::make_array<2>([&](int end) {

@@ -31,9 +31,8 @@ struct rim_limits {
   SACCADE_HOST_DEVICE strict score_needed(strict radius, strict doubt = 0.7F) const {
     constexpr float of_tiny_rims = 0.65F;  // Whole ones of a few pixels score little more.
     // An ellipse can be bent to fit more than a circle.
-    const strict of_exact = (are_circles ? 0.19F : 0.25F) + 2.5F / radius;
-    const strict of_doubtful = (are_circles ? 0.43F : 0.5F) + 2 / radius;
-    return max<strict>(min_score, min<strict>(of_exact + doubt * (of_doubtful - of_exact), of_tiny_rims));
+    const strict of_large_rims = are_circles ? 0.19F + 0.24F * doubt : 0.25F + 0.25F * doubt;
+    return max<strict>(min_score, min<strict>(of_large_rims + (2.5F - 0.5F * doubt) / radius, of_tiny_rims));
   }
 
   /// How far the sizes that the range holds lie from the mean radius.

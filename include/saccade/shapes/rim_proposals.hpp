@@ -9,7 +9,7 @@ namespace saccade {
 
 /// A quick measure of a proposed rim.
 struct rim_quality {
-  strict share;     ///< About how much of it shows. Near 1 it is trusted to within 2 pixels.
+  strict share;     ///< About how much of it shows. Above 0.8 it is trusted to within 2 pixels.
   strict strength;  ///< From 0 to 1. Of several guesses at one rim, the best placed is the strongest.
 };
 

@@ -28,6 +28,7 @@ void require_valid_rims(const auto& options) {
 struct rim_search_options {
   rim_limits limits;
   double pixels_per_proposal;  ///< There is room for one proposal in so many pixels.
+  int counters = 0;            ///< For each image, for a task that votes. `begin` sets them to 0, which saves a launch.
 };
 
 /// A search has three steps, each of which only enqueues work: `begin`, then `grow` or a task of your own that adds to
@@ -50,7 +51,9 @@ class rim_search {
         proposed_(backend, std::int64_t{capacity_} * batch),
         buckets_(backend, proposed_.size()),
         fitted_(backend, proposed_.size()),
-        accepted_(backend, proposed_.size()) {}
+        accepted_(backend, proposed_.size()),
+        counters_per_image_(options.counters),
+        counters_(backend, std::int64_t{options.counters} * batch) {}
 
   /// Finds the edges that are steeper than the noise and than `min_slope` grey levels a pixel, and empties the
   /// proposals. `scales` are those of a `grey_scale_meter`. Throws if the source is too large.
@@ -60,6 +63,8 @@ class rim_search {
     const detail::begin_search<Pixel, space> measure{.source = source,
                                                      .scales = scales,
                                                      .proposals = proposals(),
+                                                     .counters = counters_.data(),
+                                                     .counters_per_image = counters_per_image_,
                                                      .thresholds = thresholds_.data(),
                                                      .min_slope = min_slope};
     backend_.for_each_team(measure.per_image() * source.batch(), measure);
@@ -75,6 +80,10 @@ class rim_search {
   /// Those that `begin` has found.
   const rim_edges<space>& edges() const { return edges_; }
   rim_proposals proposals() { return {proposed_.data(), buckets_.data(), statistics_.data(), capacity_}; }
+
+  /// Those of all images, one after another.
+  span<std::uint32_t, space> counters() { return counters_.view(); }
+  int counters_per_image() const { return counters_per_image_; }
 
   /// Calls grower(image_edges, limits, pixel, proposal&) on the tops and bottoms of contours, and on one edge pixel in
   /// about `spacing`, drawn by the seed. The proposal has its tag, and the grower returns whether it filled in the
@@ -150,6 +159,8 @@ class rim_search {
   buffer<std::uint64_t, Backend> buckets_;
   buffer<detail::fitted_rim, Backend> fitted_;
   buffer<scored_rim, Backend> accepted_;
+  int counters_per_image_;
+  buffer<std::uint32_t, Backend> counters_;
   rim_edges<space> edges_{};
 };
 

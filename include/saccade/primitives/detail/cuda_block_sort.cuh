@@ -12,22 +12,25 @@ namespace saccade::detail::cuda {
 inline constexpr int most_counted = 256;
 
 /// An entry's place is the number of those for which comes_before(its index, it, own index, own) holds. Counting them
-/// takes no barriers. The source and the target may be the same.
+/// takes no barriers, and in a large block neighbouring threads share it. The source and the target may be the same.
 template <int Threads, class T>
 __device__ void place_by_counting(const T* source, T* target, int count, const auto& comes_before) {
   constexpr int each = divide_up(int{most_counted}, Threads);
-  const auto rank = static_cast<int>(threadIdx.x);
+  constexpr int sharing = Threads >= 4 * most_counted ? 4 : (Threads >= 2 * most_counted ? 2 : 1);
+  const auto rank = static_cast<int>(threadIdx.x) / sharing;
+  const auto part = static_cast<int>(threadIdx.x) % sharing;
   const auto own = make_array<each>([&](int k) { return source[min(rank + k * Threads, count - 1)]; });
   array<int, each> places{};
-  for (int other = 0, end = rank < count ? count : 0; other < end; ++other) {
+  for (int other = part, end = rank < count ? count : 0; other < end; other += sharing) {
     const T rival = source[other];
     SACCADE_UNROLL
     for (int k = 0; k < each; ++k) places[k] += comes_before(other, rival, rank + k * Threads, own[k]) ? 1 : 0;
   }
+  for (int gap = 1; gap < sharing; gap *= 2) places[0] += __shfl_xor_sync(all_lanes, places[0], gap);
   __syncthreads();
   SACCADE_UNROLL
   for (int k = 0; k < each; ++k) {
-    if (rank + k * Threads < count) target[places[k]] = own[k];
+    if (part == 0 && rank + k * Threads < count) target[places[k]] = own[k];
   }
   __syncthreads();
 }

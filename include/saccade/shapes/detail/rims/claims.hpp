@@ -44,7 +44,7 @@ struct edge_claims {
 template <class Space>
 struct settle_claims : inlines_functors {
   static constexpr int team_size = 256;
-  static constexpr int threads_per_word = std::same_as<Space, host_space> ? 1 : 8;
+  static constexpr int threads_per_word = std::same_as<Space, host_space> ? 1 : 32;
   static constexpr int stretch = team_size / threads_per_word;
 
   const std::uint64_t* words;

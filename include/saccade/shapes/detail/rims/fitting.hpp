@@ -37,12 +37,10 @@ struct rim_fitter {
   fitting_scratch& shared;
 
   /// Joins a short arc to others, and fits the rim to the edges near it. A circle at a slant is proposed as the one
-  /// that fits an end of it, so the fit is repeated while it spreads toward the other end. Returns whether the rim may
+  /// that fits an end of it, so the fit may be repeated, to spread toward the other end. Returns whether the rim may
   /// have enough support.
   SACCADE_HOST_DEVICE bool fit_coarsely(const auto& team, const rim_proposal& guess, strict_rim& rim) const {
-    constexpr int most_rounds = 8;
     constexpr float gain_to_join = 0.08F;      // In support.
-    constexpr float gain_to_continue = 0.02F;  // A fit that gains less in a round has converged.
     constexpr float gain_to_accept = 0.2F;     // Clutter lets any fit gain a little, so a later one must gain much.
     constexpr float negligible_slant = 0.03F;  // Of the radius, up to a pixel. Such a rim has no other end to reach.
     const float determined = limits.are_circles ? 0.4F : 0.7F;  // So much of a rim says where the rest lies.
@@ -60,24 +58,20 @@ struct rim_fitter {
     }
     strict_rim moving = rim;
     strict kept = 0;
-    strict last = 0;
-    for (int round = 0; round < most_rounds; ++round) {
+    for (int round = 0; round < 2; ++round) {
       const strict share = coarse_round(team, moving, polarity);
-      if (round == 0 || share > min<strict>(kept + gain_to_accept, ample_support)) {
-        rim = moving;
-        kept = share;
-      }
-      const bool is_round = dot(moving.slant, moving.slant) < square(min<strict>(negligible_slant * moving.radius, 1));
-      if (share > ample_support || is_round ||
-          share < max(last + gain_to_continue, gate_after_coarse * limits.score_needed(moving.radius)))
-        break;
-      last = share;
+      if (round > 0 && !(share > min<strict>(kept + gain_to_accept, ample_support))) break;
+      rim = moving;
+      kept = share;
+      const bool is_round = dot(rim.slant, rim.slant) < square(min<strict>(negligible_slant * rim.radius, 1));
+      if (!(kept > gate_after_coarse * limits.score_needed(rim.radius))) return false;
+      if (kept > ample_support || is_round) break;
     }
-    return kept > gate_after_coarse * limits.score_needed(rim.radius);
+    return true;
   }
 
-  /// If a rough rim moves off its rays, they are cast once more.
-  SACCADE_HOST_DEVICE fine_fit fit_finely(const auto& team, const strict_rim& start) const {
+  /// If a rim that `is_rough` moves off its rays, they are cast once more.
+  SACCADE_HOST_DEVICE fine_fit fit_finely(const auto& team, const strict_rim& start, bool is_rough) const {
     // The edges on these rays count as one rim, so they reach further for circles, which are fitted less closely.
     const strict reach = limits.are_circles ? 2.3F + 0.035F * start.radius : 2.2F + 0.02F * start.radius;
     strict_rim rim = start;
@@ -89,7 +83,7 @@ struct rim_fitter {
       const strict share = close_in(team, fit);
       const strict2 shift = fit.rim().centre - rim.centre;
       rim = fit.rim();
-      if (round > 0 || !(share > 0) || share > ample_support || dot(shift, shift) < 1)
+      if (round > 0 || !is_rough || !(share > 0) || share > ample_support || dot(shift, shift) < 1)
         return {rim, share, raster, reach, count};
     }
   }
@@ -112,18 +106,19 @@ struct rim_fitter {
     const int count = min(raster.rays(), int{coarse_rays});
     shared.gather(team, edges, raster, {0, count, count}, reach, polarity);
     rim_fit fit{rim, shared, shared.matches, count};
-    for (strict tolerance = reach + 1;; tolerance = max(shrinkage * tolerance, tightest)) {
+    for (strict tolerance = reach + 1;;) {
       const strict share = fit.step(team, {tolerance, coarse_tilt}, limits).share;
       rim = fit.rim();
       if (!limits.may_hold(rim) || !(share > gate_while_coarse * limits.score_needed(rim.radius))) return 0;
-      if (!(tolerance > tightest)) return share;
+      if (!(tolerance > tightest) || share > ample_support) return share;
+      tolerance = shrinkage * tolerance > 1.5F * tightest ? shrinkage * tolerance : tightest;
     }
   }
 
   /// Returns the support, or 0. The edges that bend away where a rim is hidden would pull a part of one far off, so its
   /// tolerance closes in on the scatter of the others.
   SACCADE_HOST_DEVICE strict close_in(const auto& team, rim_fit& fit) const {
-    constexpr int most_steps = 6;
+    constexpr int most_steps = 4;
     const rim_tolerance widest = tolerance_for(fit.rim());
     rim_tolerance tolerance = widest;
     strict share = 0;

@@ -78,8 +78,8 @@ class arc_joiner {
       found += team_compact(
           team, rays, [&](int ray) { return fan.samples.load(ray); }, is_beyond_arc, edges_.begin() + found, rays);
     }
-    if (found < least_elsewhere) return {};
     team.sync();
+    if (found < least_elsewhere) return {};
     // Whole vectors are counted much faster than the rest of one.
     for (const int k : team.share(round_up(found, lanes) - found))
       edges_[found + k] = {rim_sample::far_away, 0, 1, 0, 0};

@@ -92,7 +92,7 @@ struct axis_maxima {
   }
 };
 
-/// An image's first team measures its noise, which sets the threshold for edges. Its others clear the table.
+/// An image's first team measures its noise, which sets the threshold for edges. Its others clear the tables.
 template <class Pixel, class Space>
 struct begin_search {
   static constexpr int team_size = 1024;
@@ -102,17 +102,24 @@ struct begin_search {
   image_view<const Pixel, Space> source;
   const fine_grey* scales;
   rim_proposals proposals;
+  std::uint32_t* counters;
+  int counters_per_image;
   int* thresholds;
   strict min_slope;
 
-  SACCADE_HOST_DEVICE int per_image() const { return 1 + divide_up(proposals.capacity, int{stretch}); }
+  SACCADE_HOST_DEVICE int per_image() const {
+    return 1 + divide_up(max(proposals.capacity, counters_per_image), int{stretch});
+  }
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& counts) const {
     const int image = index / per_image();
     if (index % per_image() == 0) return choose_threshold(team, image, counts);
     const int first = (index % per_image() - 1) * stretch;
-    std::uint64_t* const best = proposals.of_image(image).best + first;
-    for (const int k : team.share(min(proposals.capacity - first, int{stretch}))) best[k] = 0;
+    const auto clear = [&](auto* entries, int size) {
+      for (const int k : team.share(min(size - first, int{stretch}))) entries[first + k] = 0;
+    };
+    clear(proposals.of_image(image).best, proposals.capacity);
+    clear(counters + std::int64_t{image} * counters_per_image, counters_per_image);
   }
 
  private:

@@ -11,6 +11,7 @@ namespace saccade::detail {
 template <class Space>
 struct refine_rims {
   static constexpr int team_size = 256;
+  static constexpr int resident_teams = 3;
   static constexpr bool vectorised = true;
 
   struct scratch : fitting_scratch {
@@ -41,14 +42,14 @@ struct refine_rims {
  private:
   SACCADE_HOST_DEVICE fitted_rim refine(const auto& team, const image_edges& edges, const rim_proposals& table,
                                         int slot, int image, scratch& shared) const {
-    constexpr float trusted = 0.85F;  // A proposal with such a share needs no coarse fit.
-    constexpr float gate = 0.9F;      // Of the needed score, which is counted a little differently.
+    constexpr float gate = 0.9F;  // Of the needed score, which is counted a little differently.
     const rim_proposal guess = table.entries[slot];
     if (team.leads()) atomic_add(table.statistics->refined, 1);
     const rim_fitter fitter{edges, limits, shared};
     strict_rim start = guess.rim;
-    if (!(guess.quality.share > trusted) && !fitter.fit_coarsely(team, guess, start)) return {};
-    const fine_fit fit = fitter.fit_finely(team, start);
+    const bool is_trusted = guess.quality.share > ample_support;  // It needs no coarse fit.
+    if (!is_trusted && !fitter.fit_coarsely(team, guess, start)) return {};
+    const fine_fit fit = fitter.fit_finely(team, start, is_trusted);
     if (!(fit.share > 0)) return {};
 
     const strict_rim& rim = fit.rim;

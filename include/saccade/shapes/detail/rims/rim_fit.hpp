@@ -35,7 +35,7 @@ struct rim_match {
             normal_y,
             clamp(offset.phase.x.value, -2.0F, 2.0F),
             clamp(offset.phase.y.value, -2.0F, 2.0F),
-            (min(offset.distance.value, far) + pull).value,
+            (clamp(offset.distance.value, -far, far) + pull).value,
             dot(offset.normal, edge.normal()) < 0 ? -sine : sine};
   }
 

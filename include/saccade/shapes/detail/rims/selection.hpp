@@ -9,7 +9,7 @@ namespace saccade::detail {
 /// A team takes an image.
 template <class Shape, class Convert, class Space>
 struct list_rims {
-  static constexpr int team_size = 512;
+  static constexpr int team_size = 1024;
   static constexpr bool vectorised = true;
   static constexpr bool waits_for_memory = true;
   struct scratch {

@@ -78,6 +78,7 @@ struct rim_verdict {
       widths += static_cast<int>(
           one * dot(other.locate().position - fan.samples.load(k).position(), matches.load(k).normal()));
     }
+    if (!team.any(paired > 0)) return 0;
     const auto total = team.sum_each(array<int, 3>{{met, paired, widths}});
     const strict width = strict{total[2]} / (one * strict{max(total[1], 1)});
     return 2 * total[1] > total[0] && modulus(width) < widest ? 0.5F * width : 0;

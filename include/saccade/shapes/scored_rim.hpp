@@ -21,6 +21,11 @@ struct scored_rim {
   }
 };
 
+/// For a list of the rims themselves.
+struct keep_rim {
+  SACCADE_HOST_DEVICE scored_rim operator()(const scored_rim& found) const { return found; }
+};
+
 /// By a team: sorts `count` rims, and fills one list of a batch with convert(rim) of the first.
 template <class Shape, class Space>
 SACCADE_HOST_DEVICE void list_best_rims(const auto& team, scored_rim* found, int count, const auto& convert,

@@ -115,6 +115,14 @@ TEST_CASE("concentric, overlapping, hidden, blurred and slanted circles are foun
   CHECK(are(found(slanted), {{outer.centre, 30}}, 0.4));
 }
 
+TEST_CASE("a large circle at a slant is found whole", "[circles]") {
+  const auto slanted = [](sc::vec2 p) {
+    return 137 -
+           std::hypot(dot(p - sc::vec2{160, 160}, {0.8, 0.6}) / 1.09, cross(p - sc::vec2{160, 160}, {0.8, 0.6}) / 0.91);
+  };
+  CHECK(are(circles_in(shape_image({320, 320}, 1, slanted), {60, 180, any_method()}), {{{160, 160}, 137}}, 0.5));
+}
+
 TEST_CASE("a disc is found far along a very wide image", "[circles]") {
   const sc::circle disc{{65530.5, 20}, 12};
   CHECK(are(circles_in(disc_image({66000, 40}, disc.centre, disc.radius), {10, 15, any_method()}), {disc}, 0.1));

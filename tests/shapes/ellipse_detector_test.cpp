@@ -1,4 +1,5 @@
 #include "saccade/shapes/ellipse_detector.hpp"
+#include "saccade/circles/circle_grower.hpp"
 #include "saccade/io/images.hpp"
 #include "support/backend.hpp"
 #include "support/data.hpp"
@@ -118,6 +119,39 @@ TEST_CASE("hidden, cut, nested, overlapping and drawn ellipses are found", "[sha
                  0.4));
   const sc::ellipse cut{{12, 70}, outer.a, outer.b, outer.angle};
   CHECK(are_near(found([in = covers(cut)](sc::vec2 p) { return in(p) ? 60 : 190; }), {cut}, 0.6));
+}
+
+TEST_CASE("a pupil under an eyelid keeps its shape", "[shapes]") {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    sc::random_sequence random{seed, 9, 0};
+    const sc::ellipse pupil{{40.2, 40.1}, 25, 19, random.uniform(-1.5, 1.5)};
+    const double lid = pupil.centre.y - random.uniform(8, 17);
+    const auto eye = [&, in = covers(pupil)](sc::vec2 p) { return std::max(p.y < lid ? 150 : 0, in(p) ? 20 : 100); };
+    CAPTURE(seed);
+    CHECK(are_near(ellipses_in(exposed({80, 80}, 2, eye, seed), {10, 40}), {pupil}, 0.3));
+  }
+}
+
+TEST_CASE("a search of one's own takes both growers, and checks its options", "[shapes]") {
+  const test_backend backend;
+  const sc::ellipse truth{{50.3, 40.6}, 30, 15, 0.3};
+  const auto frame =
+      sc::upload(backend, exposed({100, 80}, 2, [in = covers(truth)](sc::vec2 p) { return in(p) ? 200 : 50; }));
+  const sc::rim_limits limits{.are_circles = false, .least = 5, .most = 80, .min_score = 0};
+  sc::rim_search search{backend, frame.extent(), 1, {.limits = limits, .pixels_per_proposal = 16}};
+  auto rims = sc::make_list<sc::scored_rim>(backend, 10);
+  run(backend, [&] {
+    search.begin(frame.view(), nullptr, 2.5);
+    search.grow(sc::ellipse_grower{}, 32, 0);
+    search.grow(sc::circle_grower{}, 16, 1);
+    search.finish(sc::keep_rim{}, rims.view());
+  });
+  REQUIRE(rims.to_host().size() == 1);
+  CHECK(are_near({rims.to_host()[0].rim.as_ellipse()}, {truth}, 0.1));
+  const auto deep = sc::make_image<float>(backend, frame.extent());
+  CHECK_THROWS_WITH(search.begin(deep.view(), nullptr, 2.5), mentions("grey_scale_meter"));
+  CHECK_THROWS_WITH(sc::rim_search(backend, frame.extent(), 1, {{false, 80, 5, 0}, 16}), mentions("max_radius is 5"));
+  CHECK_THROWS_WITH(sc::rim_search(backend, frame.extent(), 1, {limits, 0}), mentions("pixels_per_proposal is 0"));
 }
 
 TEST_CASE("blank images, noise, boxes and stripes hold no ellipses", "[shapes]") {

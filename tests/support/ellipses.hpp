@@ -44,9 +44,11 @@ struct match_tally {
   void add(const std::vector<saccade::ellipse>& found, std::vector<saccade::ellipse> labels) {
     total += static_cast<double>(found.size() + labels.size());
     for (const saccade::ellipse& own : found) {
-      const auto best = std::ranges::max_element(labels, {}, [&](const auto& label) { return overlap_of(own, label); });
-      if (best == labels.end() || overlap_of(own, *best) < 0.8) continue;
-      labels.erase(best);
+      std::vector<double> overlaps(labels.size());
+      std::ranges::transform(labels, overlaps.begin(), [&](const auto& label) { return overlap_of(own, label); });
+      const auto best = std::ranges::max_element(overlaps);
+      if (best == overlaps.end() || *best < 0.8) continue;
+      labels.erase(labels.begin() + (best - overlaps.begin()));
       ++hits;
     }
   }

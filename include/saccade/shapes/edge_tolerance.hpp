@@ -21,7 +21,7 @@ class edge_tolerance {
   /// opposite.
   SACCADE_HOST_DEVICE float weight(float distance, vec2f normal, const edge_point& point) const {
     const float near = loss_.weight(distance);
-    return std::fabs(dot(normal, point.normal)) >= least_cosine_ ? near : 0;
+    return std::fabs(dot(normal, point.normal)) < least_cosine_ ? 0 : near;
   }
 
   /// The same as a whole number up to 64, which is above 0 for an inlier. So a tight fit beats a loose one.

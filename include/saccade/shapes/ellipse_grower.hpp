@@ -45,7 +45,7 @@ class ellipse_grower {
   SACCADE_HOST_DEVICE bool operator()(const image_edges& edges, const rim_limits& limits, pixel_index seed,
                                       rim_proposal& guess) const {
     constexpr float least_turn = 0.6F;      // In radians. A shorter arc says too little of its ellipse.
-    constexpr float good_quality = 0.7F;    // With less, a corner may have been a sharp tip.
+    constexpr float enough_share = 0.7F;    // With less, a corner may have been a sharp tip.
     constexpr float share_of_score = 0.7F;  // The fit may yet find more of the rim.
     constexpr float jitter = 0.7F / 256;    // By the seed's tag, so that the seeds of one rim do not all fail alike.
     const rim_point start = edges.read(seed).locate();
@@ -57,7 +57,7 @@ class ellipse_grower {
       while (advance(edges, limits, seed, passes_corners, arc)) continue;
       if (arc.points < 3) return false;
       if (modulus(arc.turn) > least_turn) judge(edges, limits, arc, passes_corners, guess);
-      if (guess.quality.share > good_quality || !(arc.ends[0].is_at_corner || arc.ends[1].is_at_corner)) break;
+      if (guess.quality.share > enough_share || !(arc.ends[0].is_at_corner || arc.ends[1].is_at_corner)) break;
       arc.ends[0].is_at_corner = arc.ends[1].is_at_corner = false;
     }
     return guess.quality.share > 0 &&
@@ -79,7 +79,7 @@ class ellipse_grower {
   /// Takes the ellipse of a walk, if it is better than the guess so far.
   SACCADE_HOST_DEVICE static void judge(const image_edges& edges, const rim_limits& limits, const walk& arc,
                                         bool has_corners, rim_proposal& guess) {
-    constexpr float prior = 1e-3F;        // It keeps a short arc from fitting a hyperbola.
+    constexpr float prior = 2e-4F;        // It keeps a short arc from fitting a hyperbola.
     constexpr float with_corners = 0.8F;  // Only so much support shows that they were tips.
     constexpr float least_length = 14;    // In pixels, of an arc that others may join.
     conic_fit<strict> fit = arc.fit;

@@ -1,6 +1,7 @@
 // What a search for rims looks for, and what it reports of itself.
 #pragma once
 
+#include "saccade/core/errors.hpp"
 #include "saccade/core/shape.hpp"
 #include "saccade/shapes/rim.hpp"
 
@@ -24,6 +25,12 @@ struct rim_limits {
   strict least;
   strict most;
   strict min_score;
+
+  void validate() const {
+    require_between("min_radius", least.value, 2, max_rim_radius);
+    require_between("max_radius", most.value, least.value, max_rim_radius);
+    require_between("min_score", min_score.value, 0, 1);
+  }
 
   /// A part of a small rim may be chance, or the corner of something else. So the smaller a rim, the more must show. So
   /// too with the `doubt`, which is 0 where edges follow a rim exactly, and 1 where they wind about it. The default is

@@ -29,6 +29,12 @@ struct rim_search_options {
   rim_limits limits;
   double pixels_per_proposal;  ///< There is room for one proposal in so many pixels.
   int counters = 0;            ///< For each image, for a task that votes. `begin` sets them to 0, which saves a launch.
+
+  void validate() const {
+    limits.validate();
+    require_at_least("pixels_per_proposal", pixels_per_proposal, 1);
+    require_at_least("counters", counters, 0);
+  }
 };
 
 /// A search has three steps, each of which only enqueues work: `begin`, then `grow` or a task of your own that adds to
@@ -38,9 +44,10 @@ class rim_search {
   using space = space_of<Backend>;
 
  public:
+  /// Throws if an option is invalid.
   rim_search(const Backend& backend, extent largest, int batch, const rim_search_options& options)
       : backend_(backend),
-        limits_(options.limits),
+        limits_(validated(options).limits),
         gradients_(backend, {staggered(largest), batch}),
         mask_(backend, largest, batch),
         claims_(backend, 64 * (detail::words_in(largest).area() + 8) * batch),
@@ -60,6 +67,9 @@ class rim_search {
   template <rim_pixel Pixel>
   void begin(image_view<const Pixel, space> source, const fine_grey* scales, double min_slope) {
     require_fits("the source", source, shape<Pixel>{mask_.extent(), mask_.batch()});
+    require_between("min_slope", min_slope, 0, 255);
+    if (sizeof(detail::sample_of<Pixel>) > 1 && scales == nullptr && source.batch() > 0)
+      reject("the scales of a deep image", "null", "those of a grey_scale_meter");
     const detail::begin_search<Pixel, space> measure{.source = source,
                                                      .scales = scales,
                                                      .proposals = proposals(),
@@ -91,6 +101,7 @@ class rim_search {
   template <class Grower>
   void grow(const Grower& grower, double spacing, std::uint64_t seed) {
     constexpr int least_places = 5000;  // For seeds in an image, so that a small one is searched more densely.
+    require_at_least("spacing", spacing, 1);
     spacing = clamp(min(spacing, static_cast<double>(edges_.mask.extent().area()) / least_places), 1.0, 64.0);
     const edge_teams<space> pixels{edges_};
     backend_.for_each_team(pixels.teams(), detail::grow_from_seeds<Grower, space>{

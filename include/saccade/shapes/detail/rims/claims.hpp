@@ -20,7 +20,8 @@ struct fitted_rim {
 /// The best claims on each edge pixel: one of the rims that face forward along the axes there, and one of those that
 /// face back. So rims that touch from outside both keep the edges between them.
 ///
-/// A word of the mask has 64 places, which the two kinds fill from opposite ends. The same places of all words lie
+/// A word of the mask has 64 places, which the two kinds fill from opposite ends. They meet only in a word with
+/// over 32 edges that rims of both kinds claim, where one of them may lose a few. The same places of all words lie
 /// together, so that the few claims of a sparse mask share their lines of the cache.
 struct edge_claims {
   std::uint64_t* keys;

@@ -3,6 +3,7 @@
 
 #include "saccade/shapes/detail/rims/joining.hpp"
 #include "saccade/shapes/detail/rims/rim_fit.hpp"
+#include "saccade/shapes/detail/rims/stretches.hpp"
 
 namespace saccade::detail {
 
@@ -11,6 +12,7 @@ struct fitting_scratch : ray_fan {
     arc_joiner joiner;
     rim_matches matches;
   };
+  stretch_search stretches;
 };
 
 /// Beyond this share a rim is taken as it is.
@@ -41,6 +43,7 @@ struct rim_fitter {
   /// have enough support.
   SACCADE_HOST_DEVICE bool fit_coarsely(const auto& team, const rim_proposal& guess, strict_rim& rim) const {
     constexpr float gain_to_join = 0.08F;      // In support.
+    constexpr float gain_to_continue = 0.02F;  // A fit that gains less in a round has converged.
     constexpr float gain_to_accept = 0.2F;     // Clutter lets any fit gain a little, so a later one must gain much.
     constexpr float negligible_slant = 0.03F;  // Of the radius, up to a pixel. Such a rim has no other end to reach.
     const float determined = limits.are_circles ? 0.4F : 0.7F;  // So much of a rim says where the rest lies.
@@ -56,35 +59,50 @@ struct rim_fitter {
       if (share > ample_support) return true;
       if (max(share, guess.quality.share) < gate_while_coarse * limits.score_needed(rim.radius)) return false;
     }
+    const int most_rounds = clamp(static_cast<int>(rim.radius * (1.0F / 14)), 2, 16);  // The rays' reach is bounded.
     strict_rim moving = rim;
     strict kept = 0;
-    for (int round = 0; round < 2; ++round) {
+    strict last = 0;
+    for (int round = 0; round < most_rounds; ++round) {
       const strict share = coarse_round(team, moving, polarity);
-      if (round > 0 && !(share > min<strict>(kept + gain_to_accept, ample_support))) break;
-      rim = moving;
-      kept = share;
-      const bool is_round = dot(rim.slant, rim.slant) < square(min<strict>(negligible_slant * rim.radius, 1));
-      if (!(kept > gate_after_coarse * limits.score_needed(rim.radius))) return false;
-      if (kept > ample_support || is_round) break;
+      if (round == 0 || share > min<strict>(kept + gain_to_accept, ample_support)) {
+        rim = moving;
+        kept = share;
+      }
+      const bool is_round = dot(moving.slant, moving.slant) < square(min<strict>(negligible_slant * rim.radius, 1));
+      if (share > ample_support || is_round ||
+          share < max(last + gain_to_continue, gate_after_coarse * limits.score_needed(rim.radius)))
+        break;
+      last = share;
     }
-    return true;
+    return kept > gate_after_coarse * limits.score_needed(rim.radius);
   }
 
-  /// If a rim that `is_rough` moves off its rays, they are cast once more.
+  /// The rays are cast once more if a rim that `is_rough` moves off them, or if a part of an ellipse fits closer.
   SACCADE_HOST_DEVICE fine_fit fit_finely(const auto& team, const strict_rim& start, bool is_rough) const {
+    constexpr float nearly_whole = 0.9F;
     // The edges on these rays count as one rim, so they reach further for circles, which are fitted less closely.
     const strict reach = limits.are_circles ? 2.3F + 0.035F * start.radius : 2.2F + 0.02F * start.radius;
     strict_rim rim = start;
+    strict tolerance = tolerance_for(start).distance;
     for (int round = 0;; ++round) {
       const rim_raster raster{rim};
       const int count = min(raster.rays(), int{ray_fan::most_rays});
       shared.gather(team, edges, raster, {0, count, count}, reach, 0);
       rim_fit fit{rim, shared, shared.matches, count};
-      const strict share = close_in(team, fit);
+      const strict share = close_in(team, fit, tolerance);
       const strict2 shift = fit.rim().centre - rim.centre;
       rim = fit.rim();
-      if (round > 0 || !is_rough || !(share > 0) || share > ample_support || dot(shift, shift) < 1)
-        return {rim, share, raster, reach, count};
+      bool goes_on = round == 0 && share > 0 && is_rough && share < ample_support && dot(shift, shift) > 1;
+      if (round == 0 && share > 0 && !limits.are_circles && share < nearly_whole) {
+        if (const strict_rim closer = shared.stretches.closer_than(team, shared, count, rim, limits);
+            closer.radius > 0) {
+          rim = closer;
+          tolerance = 1.5F * close_tolerance;
+          goes_on = true;
+        }
+      }
+      if (!goes_on) return {rim, share, raster, reach, count};
     }
   }
 
@@ -117,10 +135,13 @@ struct rim_fitter {
 
   /// Returns the support, or 0. The edges that bend away where a rim is hidden would pull a part of one far off, so its
   /// tolerance closes in on the scatter of the others.
-  SACCADE_HOST_DEVICE strict close_in(const auto& team, rim_fit& fit) const {
+  SACCADE_HOST_DEVICE strict close_in(const auto& team, rim_fit& fit, strict first_tolerance) const {
     constexpr int most_steps = 4;
     const rim_tolerance widest = tolerance_for(fit.rim());
-    rim_tolerance tolerance = widest;
+    const auto within = [&](strict distance) {
+      return rim_tolerance{distance, widest.tilt * (0.4F + 0.6F * distance / widest.distance)};
+    };
+    rim_tolerance tolerance = within(first_tolerance);
     strict share = 0;
     for (int count = 0; count < most_steps; ++count) {
       const rim_step step = fit.step(team, tolerance, limits);
@@ -128,9 +149,9 @@ struct rim_fitter {
       const bool is_whole = share > ample_support;
       if (!limits.may_hold(fit.rim()) || !(share > gate_after_coarse * limits.score_needed(fit.rim().radius, 0)))
         return 0;
-      const strict tighter = is_whole ? widest.distance : min(0.15F + 4 * step.scatter, tolerance.distance);
+      const strict tighter = is_whole ? first_tolerance : min(0.15F + 4 * step.scatter, tolerance.distance);
       if (step.length < (is_whole ? 0.3F : 0.1F) && tighter > 0.7F * tolerance.distance) break;
-      tolerance = {tighter, widest.tilt * (0.4F + 0.6F * tighter / widest.distance)};
+      tolerance = within(tighter);
     }
     fit.match(team);
     return share;

@@ -15,6 +15,7 @@ struct arc_completion {
   using datum = rim_sample;
   using hypothesis = strict_rim;
   static constexpr int sample_size = 1;
+  static constexpr int most_support = 64;
 
   conic_fit<strict> arc;
   rim_limits limits;
@@ -29,14 +30,14 @@ struct arc_completion {
     return limits.may_hold(guess) && is_inlier(guess, sample[0]);
   }
 
-  /// Up to 64, and less the more the edge's place and normal stray. It takes no root.
+  /// It is less the more the edge's place and normal stray. It takes no root.
   SACCADE_HOST_DEVICE int support(const strict_rim& guess, const rim_sample& edge) const {
     constexpr float most_tilt = 0.3F;
     strict2 phase = guess.shrunk(edge.position() - guess.centre);
     strict2 uphill = guess.shrunk(phase);
     const strict error =
         square((dot(phase, phase) - 1) * (0.5F / tolerance)) + square(cross(uphill, edge.normal()) * (1 / most_tilt));
-    return static_cast<int>(max((64 - 64 * error / (dot(uphill, uphill) + 1e-24F)).value, 0.0F));
+    return static_cast<int>(max((most_support - most_support * error / (dot(uphill, uphill) + 1e-24F)).value, 0.0F));
   }
   SACCADE_HOST_DEVICE bool is_inlier(const strict_rim& guess, const rim_sample& edge) const {
     return support(guess, edge) > 0;

@@ -72,11 +72,11 @@ class rim_raster {
 
 /// A team's scratch. Each step of a ray is a loop of its own, so that the arithmetic vectorises on the CPU.
 struct ray_fan {
-  static constexpr int most_rays = 448;
+  static constexpr int most_rays = 432;
 
   struct aim {
     int x, y;
-    float toward_x, toward_y;
+    float toward_x, toward_y;  ///< Along the rim's normal.
     int reach;
     using planes = saccade::planes<&aim::x, &aim::y, &aim::toward_x, &aim::toward_y, &aim::reach>;
   };
@@ -113,8 +113,10 @@ struct ray_fan {
       const strict within = 0.5F + jitter * (strict{5 * k % 8} - 3.5F);
       strict2 phase = raster.phase_at(spacing * (strict{range.first + k} + within));
       strict2 place = raster.rim().point_at(phase);
-      const auto [x, y] = raster.rim().normal_at(phase).as<float>();
-      aims.store(k, {nearest(place.x), nearest(place.y), x, y, nearest(reach / max(std::fabs(x), std::fabs(y)))});
+      const auto [x, y] = raster.rim().shrunk(phase).as<float>();
+      // A ray along an axis is longer than its reach along the normal, by a secant that this is within 2% of.
+      const strict tangent = strict{min(std::fabs(x), std::fabs(y))} / max(std::fabs(x), std::fabs(y));
+      aims.store(k, {nearest(place.x), nearest(place.y), x, y, nearest(reach * (1 + 0.42F * square(tangent)))});
     }
     for (const int k : team.share(range.count)) {
       const aim target = aims.load(k);

@@ -12,6 +12,7 @@ template <class Grower, class Space>
 struct grow_from_seeds {
   static constexpr int team_size = edge_teams<Space>::team_size;
   static constexpr bool vectorised = true;
+  static constexpr bool waits_for_memory = true;
   using scratch = typename edge_teams<Space>::scratch;
 
   edge_teams<Space> pixels;
@@ -35,7 +36,7 @@ struct grow_from_seeds {
   }
 
  private:
-  /// The tops and bottoms of contours, so that no whole rim depends on chance, and a pixel at a random place in each
+  /// The tops and bottoms of contours, so that every whole rim has two seeds, and a pixel at a random place in each
   /// stretch.
   SACCADE_HOST_DEVICE std::uint64_t choose(const image_edges& edges, int column, int y) const {
     struct row_bits {

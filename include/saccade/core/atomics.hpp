@@ -145,6 +145,14 @@ struct updater {
   }
 
   template <class T>
+  SACCADE_HOST_DEVICE void set_bits(T& target, T bits) const {
+#ifndef __CUDA_ARCH__
+    if (is_alone) return static_cast<void>(target |= bits);
+#endif
+    atomic_or(target, bits);
+  }
+
+  template <class T>
   SACCADE_HOST_DEVICE void lower(T& target, T value) const {
 #ifndef __CUDA_ARCH__
     if (is_alone) return static_cast<void>(target = value < target ? value : target);

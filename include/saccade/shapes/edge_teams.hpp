@@ -31,13 +31,15 @@ struct edge_teams {
   SACCADE_HOST_DEVICE int list_edges(const auto& team, int index, scratch& list, const auto& choose) const {
     if (team.leads()) list.count = 0;
     team.sync();
-    for (const int k : team.share(64 / slice * words)) {
-      const int word = index % per_image() * words + k / (64 / slice);
+    const std::uint64_t* const all = edges.mask.words().row(0, index / per_image());
+    const int first = index % per_image() * words;
+    const int count = min(static_cast<int>(edges.mask.words().extent().area()) - first, int{words});
+    for (const int k : team.share(64 / slice * count)) {
+      const int word = first + k / (64 / slice);
+      std::uint64_t bits = all[word] & low_bits(slice) << (k * slice % 64);
+      if (bits == 0) continue;
       const int y = word / edges.mask.words().width();
       const int column = word % edges.mask.words().width();
-      const std::uint64_t own_slice = low_bits(slice) << (k * slice % 64);
-      std::uint64_t bits = edges.mask.word(column, y, index / per_image()) & own_slice;
-      if (bits == 0) continue;
       bits &= choose(column, y);
       int slot = detail::updater{on_host}.add(list.count, count_bits(bits));
       for_each_bit(bits, [&](int bit) { list.pixels[slot++] = {64 * column + bit, y}; });

@@ -151,7 +151,7 @@ class ellipse_grower {
     arc.turn += turn;
     arc.length += ahead;
     ++arc.points;
-    const strict growth = min<strict>(usual_turn / (modulus(turn) + 0.01F), walker.failures > 0 ? 1 : 2.2F);
+    const auto growth = min<strict>(usual_turn / (modulus(turn) + 0.01F), walker.failures > 0 ? 1 : 2.2F);
     walker.at = next;
     walker.step = max<strict>(growth * walker.step, walker.least_step);
     walker.bend = turn / ahead;

@@ -165,11 +165,6 @@ struct rim_edges {
   }
 };
 
-/// Whether a gradient is within an angle of a direction, or of its opposite.
-SACCADE_HOST_DEVICE inline bool is_parallel(strict2 slope, strict2 direction, strict tangent) {
-  return modulus(cross(slope, direction)) < tangent * modulus(dot(slope, direction));
-}
-
 /// Whether a gradient is within an angle of a direction.
 SACCADE_HOST_DEVICE inline bool is_along(strict2 slope, strict2 direction, strict tangent) {
   return modulus(cross(slope, direction)) < tangent * dot(slope, direction);

@@ -50,7 +50,7 @@ class rim_search {
         limits_(validated(options).limits),
         gradients_(backend, {staggered(largest), batch}),
         mask_(backend, largest, batch),
-        claims_(backend, 64 * (detail::words_in(largest).area() + 8) * batch),
+        claims_(backend, detail::edge_claims::planes * (detail::words_in(largest).area() + 8) * batch),
         thresholds_(backend, batch),
         statistics_(backend, batch),
         capacity_(static_cast<int>(clamp<double>(static_cast<double>(largest.area()) / options.pixels_per_proposal,
@@ -144,17 +144,15 @@ class rim_search {
   void refine() {
     const int batch = edges_.mask.batch();
     const detail::updater update{detail::concurrent_teams(backend_) == 1};
-    const detail::edge_claims claims{claims_.data(), edges_.mask.words().extent().area()};
+    const detail::edge_claims claims{claims_.data(), edges_.mask.words().extent().area(), update};
     const int teams = min(divide_up(detail::concurrent_teams(backend_), max(batch, 1)), capacity_ / 8);
     backend_.for_each_team(teams * batch, detail::refine_rims<space>{.all_edges = edges_,
                                                                      .proposals = proposals(),
                                                                      .fitted = fitted_.data(),
                                                                      .claims = claims,
                                                                      .limits = limits_,
-                                                                     .per_image = teams,
-                                                                     .update = update});
-    const detail::settle_claims<space> settle{{},    edges_.mask.words().data(), claims, fitted_.data(), capacity_,
-                                              update};
+                                                                     .per_image = teams});
+    const detail::settle_claims<space> settle{{}, claims, fitted_.data(), capacity_};
     backend_.for_each_team(settle.per_image() * batch, settle);
   }
 

@@ -16,7 +16,7 @@ inline constexpr int most_counted = 256;
 template <int Threads, class T>
 __device__ void place_by_counting(const T* source, T* target, int count, const auto& comes_before) {
   constexpr int each = divide_up(int{most_counted}, Threads);
-  constexpr int sharing = Threads >= 4 * most_counted ? 4 : (Threads >= 2 * most_counted ? 2 : 1);
+  constexpr int sharing = 1 << min(Threads / (2 * most_counted), 2);
   const auto rank = static_cast<int>(threadIdx.x) / sharing;
   const auto part = static_cast<int>(threadIdx.x) % sharing;
   const auto own = make_array<each>([&](int k) { return source[min(rank + k * Threads, count - 1)]; });

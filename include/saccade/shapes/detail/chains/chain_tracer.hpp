@@ -50,7 +50,7 @@ struct tally_chains {
     const vec2f from = geometry.position(nodes, node);
     const vec2f to = geometry.position(nodes, next);
     const auto fixed = [](vec2f place) { return (chain_position_unit * place).as<int>().as<std::int64_t>(); };
-    update.add(tally.length, static_cast<std::uint64_t>(static_cast<int>(chain_length_unit * norm(to - from) + 0.5F)));
+    update.add(tally.length, static_cast<std::uint64_t>(static_cast<int>(chain_length_unit * norm(to - from))));
     update.add(tally.twice_area, static_cast<std::uint64_t>(cross(fixed(from), fixed(to))));
   }
 };

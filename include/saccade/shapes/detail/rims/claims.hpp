@@ -24,20 +24,26 @@ struct fitted_rim {
 /// over 32 edges that rims of both kinds claim, where one of them may lose a few. The same places of all words lie
 /// together, so that the few claims of a sparse mask share their lines of the cache.
 struct edge_claims {
+  static constexpr int planes = 65;  ///< The last says which of a word's places are taken.
+
   std::uint64_t* keys;
   std::int64_t words;  ///< Of an image.
+  updater update;
 
   SACCADE_HOST_DEVICE std::uint64_t& at(int image, int word, int place) const {
-    return keys[(std::int64_t{64} * image + place) * stride() + word];
+    // Planes whose distance is a power of two would crowd each other out of a cache.
+    return keys[(std::int64_t{planes} * image + place) * (words | 8) + word];
   }
-  SACCADE_HOST_DEVICE std::uint64_t& at(const image_edges& edges, int image, pixel_index pixel, bool faces_back) const {
+  SACCADE_HOST_DEVICE std::uint64_t& taken(int image, int word) const { return at(image, word, planes - 1); }
+
+  SACCADE_HOST_DEVICE void make(const image_edges& edges, int image, pixel_index pixel, bool faces_back,
+                                std::uint64_t key) const {
     const int word = pixel.y * edges.words_per_row + (pixel.x >> 6);
     const int rank = count_bits(edges.words[word] & ((std::uint64_t{1} << (pixel.x & 63)) - 1));
-    return at(image, word, faces_back ? 63 - rank : rank);
+    const int place = faces_back ? 63 - rank : rank;
+    update.raise(at(image, word, place), key);
+    update.set_bits(taken(image, word), std::uint64_t{1} << place);
   }
-
-  /// Planes whose distance is a power of two would crowd each other out of a cache.
-  SACCADE_HOST_DEVICE std::int64_t stride() const { return words | 8; }
 };
 
 /// Gives each claimed pixel's weight to the candidate that has won it, and clears the claim. A team takes a stretch of
@@ -45,35 +51,32 @@ struct edge_claims {
 template <class Space>
 struct settle_claims : inlines_functors {
   static constexpr int team_size = 256;
-  static constexpr int threads_per_word = std::same_as<Space, host_space> ? 1 : 32;
-  static constexpr int stretch = team_size / threads_per_word;
+  static constexpr bool on_host = std::same_as<Space, host_space>;
+  static constexpr int stretch = on_host ? team_size : team_size / 16;
+  static constexpr std::uint64_t first_threads_places = on_host ? ~std::uint64_t{0} : 0x0001000100010001;
 
-  const std::uint64_t* words;
   edge_claims claims;
   fitted_rim* fitted;
   int capacity;
-  updater update;
 
   SACCADE_HOST_DEVICE int per_image() const { return static_cast<int>(divide_up<std::int64_t>(claims.words, stretch)); }
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
     const int image = index / per_image();
     const int first = index % per_image() * stretch;
+    const int count = min(static_cast<int>(claims.words) - first, int{stretch});
     for (const int k : team.share(team_size)) {
-      if (first + k % stretch < claims.words) settle(first + k % stretch, k / stretch, image);
+      if (k % stretch >= count) continue;
+      const int word = first + k % stretch;
+      for_each_bit(claims.taken(image, word) & first_threads_places << k / stretch, [&](int place) {
+        const std::uint64_t key = claims.at(image, word, place);
+        claims.at(image, word, place) = 0;
+        claims.update.add(fitted[std::int64_t{image} * capacity + rim_claim::slot(key)].support,
+                          rim_claim::weight(key));
+      });
     }
-  }
-
-  SACCADE_HOST_DEVICE void settle(int word, int first, int image) const {
-    const std::uint64_t edges = words[image * claims.words + word];
-    if (edges == 0) return;
-    for (int k = first, count = min(2 * count_bits(edges), 64); k < count; k += threads_per_word) {
-      std::uint64_t& claim = claims.at(image, word, k % 2 == 0 ? k / 2 : 63 - k / 2);
-      const std::uint64_t key = claim;
-      if (key == 0) continue;
-      claim = 0;
-      update.add(fitted[std::int64_t{image} * capacity + rim_claim::slot(key)].support, rim_claim::weight(key));
-    }
+    team.sync();
+    for (const int k : team.share(count)) claims.taken(image, first + k) = 0;
   }
 };
 

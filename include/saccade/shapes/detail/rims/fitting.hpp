@@ -33,7 +33,7 @@ struct fine_fit {
 };
 
 /// Each member is called by a team, in which a thread takes a ray across the rim.
-struct rim_fitter {
+struct proposal_fitter {
   const image_edges& edges;
   const rim_limits& limits;
   fitting_scratch& shared;

@@ -118,14 +118,19 @@ struct ray_fan {
       const strict tangent = strict{min(std::fabs(x), std::fabs(y))} / max(std::fabs(x), std::fabs(y));
       aims.store(k, {nearest(place.x), nearest(place.y), x, y, nearest(reach * (1 + 0.42F * square(tangent)))});
     }
+    const auto is_normal = [polarity](strict2 slope, aim target) {
+      const strict2 direction{target.toward_x, target.toward_y};
+      const strict along = dot(slope, direction);
+      return modulus(cross(slope, direction)) <
+             most_tangent * (polarity == 0 ? std::fabs(along.value) : (polarity * along).value);
+    };
     for (const int k : team.share(range.count)) {
       const aim target = aims.load(k);
-      const strict2 direction{target.toward_x, target.toward_y};
-      const edge_ray ray = edges.cast({target.x, target.y}, direction, target.reach);
-      const int bit = edges.nearest_edge(ray, [&](strict2 slope) {
-        return polarity == 0 ? is_parallel(slope, direction, most_tangent)
-                             : is_along(slope, polarity * direction, most_tangent);
-      });
+      const edge_ray ray = edges.cast({target.x, target.y}, {target.toward_x, target.toward_y}, target.reach);
+      // Most rays meet a single edge, which the next loop tests more quickly.
+      int bit = ray.edges != 0 ? lowest_bit(ray.edges) : -1;
+      if ((ray.edges & (ray.edges - 1)) != 0)
+        bit = edges.nearest_edge(ray, [&](strict2 slope) { return is_normal(slope, target); });
       readings.store(k, bit >= 0 ? edges.read(ray.pixel(bit)) : edge_reading{rim_sample::far_away, 0, 1, 0, 1, 1});
       met[k] = {ray.edges, bit};
     }
@@ -133,7 +138,8 @@ struct ray_fan {
       constexpr float most_blur = 12;  // A wider peak is too flat to measure.
       edge_reading reading = readings.load(k);
       rim_point edge = reading.locate();
-      samples.store(k, {edge.position.x.value, edge.position.y.value, edge.normal.x.value, edge.normal.y.value,
+      samples.store(k, {is_normal(reading.slope(), aims.load(k)) ? edge.position.x.value : rim_sample::far_away,
+                        edge.position.y.value, edge.normal.x.value, edge.normal.y.value,
                         clamp(reading.blur().value, 0.0F, most_blur)});
     }
   }

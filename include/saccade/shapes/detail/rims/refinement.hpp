@@ -24,7 +24,6 @@ struct refine_rims {
   edge_claims claims;
   rim_limits limits;
   int per_image;
-  updater update;
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& shared) const {
     const int image = index / per_image;
@@ -45,7 +44,7 @@ struct refine_rims {
     constexpr float gate = 0.9F;  // Of the needed score, which is counted a little differently.
     const rim_proposal guess = table.entries[slot];
     if (team.leads()) atomic_add(table.statistics->refined, 1);
-    const rim_fitter fitter{edges, limits, shared};
+    const proposal_fitter fitter{edges, limits, shared};
     strict_rim start = guess.rim;
     const bool is_trusted = guess.quality.share > ample_support;  // It needs no coarse fit.
     if (!is_trusted && !fitter.fit_coarsely(team, guess, start)) return {};
@@ -88,8 +87,8 @@ struct refine_rims {
       const edge_ray ray = shared.ray(k);
       const bool faces_back = (ray.is_horizontal ? target.toward_x : target.toward_y) < 0;
       for_each_bit(ray.edges, [&](int bit) {
-        update.raise(claims.at(edges, image, ray.pixel(bit), faces_back),
-                     key | static_cast<unsigned>(bit == shared.met[k].chosen ? shared.weights[k] : 0));
+        claims.make(edges, image, ray.pixel(bit), faces_back,
+                    key | static_cast<unsigned>(bit == shared.met[k].chosen ? shared.weights[k] : 0));
       });
     }
   }

@@ -93,8 +93,10 @@ class rim_fit {
       distances += static_cast<int>(weight * std::fabs(edge.distance));
     }
     constexpr int size = sums::size;
-    const auto total = team.sum_each(
-        make_array<size + 2>([&](int k) { return k < size ? own.sums[k] : (k == size ? weights : distances); }));
+    const auto total = team.sum_each(make_array<size + 2>([&](int k) {
+      if (k < size) return own.sums[k];
+      return k == size ? weights : distances;
+    }));
     const auto change = solve({make_array<size>([&](int k) { return strict{total[k]}; })}, limits);
     for (const int k : team.share(count_)) {
       rim_match edge = matches_.load(k);

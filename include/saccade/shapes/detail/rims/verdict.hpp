@@ -66,8 +66,9 @@ struct rim_verdict {
     int widths = 0;
     for (const int k : team.share(count)) {
       const auto [hits, chosen] = fan.met[k];
-      met += chosen >= 0 ? 1 : 0;
-      if (chosen < 0 || (hits & (hits - 1)) == 0) continue;
+      const bool exists = fan.samples.load(k).exists();
+      met += exists ? 1 : 0;
+      if (!exists || (hits & (hits - 1)) == 0) continue;
       edge_ray rest = fan.ray(k);
       rest.edges ^= 1U << chosen;
       const strict2 own = fan.readings.load(k).slope();

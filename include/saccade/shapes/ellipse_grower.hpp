@@ -11,7 +11,6 @@ namespace detail {
 /// One end of a walk along a contour.
 struct contour_walker {
   static constexpr float least_step = 1.5F;  ///< In pixels. A shorter one may stay on its own pixel.
-
   static constexpr float least_leap = 7;
   static constexpr int short_tries = 2;
 
@@ -19,7 +18,7 @@ struct contour_walker {
   rim_point waiting;  ///< Blur bends the edges just before a corner, so a point counts only once the walk has left it.
   strict way;         ///< 1 or -1, along the perpendicular of the normal.
   strict step;
-  strict2 counted;           ///< The last point that does.
+  strict2 counted;           ///< The last point that has counted.
   strict leap = least_leap;  ///< The length of the last try.
   strict bend = 0;           ///< The angle by which the last step turned, for each pixel.
   int failures = 0;
@@ -136,9 +135,7 @@ class ellipse_grower {
                            modulus(kink) < 0.3F + (0.06F + 0.15F * modulus(turn)) * ahead;
     const bool turns_back = modulus(arc.turn) > 2 * noise_of_turn && (arc.turn < 0 ? turn : -turn) > noise_of_turn;
     const bool is_short = !(walker.step > walker.least_step);
-    if (!is_smooth || turns_back || (modulus(turn) > most_turn && !is_short)) {
-      return walker.fail();
-    }
+    if (!is_smooth || turns_back || (modulus(turn) > most_turn && !is_short)) return walker.fail();
     if (!passes_corners && corner_radius * modulus(turn) > ahead) {
       walker.is_at_corner = true;
       return;

@@ -13,8 +13,8 @@ struct ellipses_program : examples::rim_program<sc::ellipse_detector, sc::ellips
   void run(const auto& backend) {
     const auto ellipses = find(backend, std::identity{});
     std::cout << "x,y,a,b,angle,score\n";
-    for (const auto& [centre, a, b, angle, score] : ellipses)
-      std::cout << examples::csv_row({centre.x, centre.y, a, b, angle, score});
+    for (const sc::ellipse& own : ellipses)
+      std::cout << examples::csv_row({own.centre.x, own.centre.y, own.a, own.b, own.angle, own.score});
   }
 };
 

@@ -18,9 +18,8 @@ using report_list = std::vector<sc::ball_report>;
 class catch_ball {
  public:
   static constexpr const char* description =
-      "Tracks a ball in the frames of two or more cameras and predicts where it will cross a plane. Without frames, "
-      "it\n"
-      "renders a throw. Prints frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty in "
+      "Tracks a ball in the frames of two or more cameras and predicts where it will cross a plane. Without frames,\n"
+      "it renders a throw. Prints frame,t,x,y,z,catch_t,catch_x,catch_y,catch_z,flight,flying,catch_uncertainty in "
       "seconds\n"
       "and metres.";
 

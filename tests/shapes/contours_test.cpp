@@ -13,7 +13,7 @@
 namespace {
 
 template <class Point>
-struct traced {
+struct traced_chains {
   std::vector<sc::contour> contours;
   std::vector<Point> points;
 
@@ -44,7 +44,7 @@ struct traced {
   }
 };
 
-traced<sc::pixel_index> outlines_of(const grey_image& pixels) {
+traced_chains<sc::pixel_index> outlines_of(const grey_image& pixels) {
   const test_backend backend;
   const auto mask = upload_mask(backend, pixels);
   const auto room = static_cast<int>(2 * pixels.extent().area()) + 1;
@@ -52,12 +52,12 @@ traced<sc::pixel_index> outlines_of(const grey_image& pixels) {
   auto points = sc::make_list<sc::pixel_index>(backend, room);
   sc::outline_tracer trace{backend, mask.shape(), room};
   run(backend, [&] { trace(mask, contours, points); });
-  traced<sc::pixel_index> found{contours.to_host(), points.to_host()};
+  traced_chains<sc::pixel_index> found{contours.to_host(), points.to_host()};
   found.check_measures([](sc::pixel_index pixel) { return pixel.as<double>(); });
   return found;
 }
 
-traced<sc::edge_point> contours_of(const grey_image& pixels) {
+traced_chains<sc::edge_point> contours_of(const grey_image& pixels) {
   const test_backend backend;
   const auto frame = sc::upload(backend, pixels);
   const auto room = static_cast<int>(pixels.extent().area());
@@ -70,7 +70,7 @@ traced<sc::edge_point> contours_of(const grey_image& pixels) {
     find_edges(frame, edges);
     trace(frame, edges, contours, points);
   });
-  traced<sc::edge_point> found{contours.to_host(), points.to_host()};
+  traced_chains<sc::edge_point> found{contours.to_host(), points.to_host()};
   CHECK(std::ssize(found.points) == count_set(edges.to_host()));
   found.check_measures([](const sc::edge_point& point) { return point.position.as<double>(); });
   return found;

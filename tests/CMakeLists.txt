@@ -56,6 +56,7 @@ saccade_use_precompiled(cpu_tests flight tracker movers camera rims)
 target_compile_options(cpu_tests PRIVATE $<$<BOOL:${SACCADE_QUICK_BUILD}>:-O1>)
 target_compile_options(host_tests PRIVATE $<$<BOOL:${SACCADE_QUICK_BUILD}>:-O1>)
 add_tagged_tests(cpu cpu_tests "" ${modules} opencv data)
+set_tests_properties(cpu.pipelines cpu.data cpu.tbd PROPERTIES COST 2000) # The longest start first.
 add_tagged_tests(host host_tests "" io examples data)
 
 function(sanitize name)

@@ -5,6 +5,7 @@
 #include "saccade/io/images.hpp"
 #include "support/backend.hpp"
 #include "support/data.hpp"
+#include "support/detection.hpp"
 #include "support/ellipses.hpp"
 #include "support/images.hpp"
 
@@ -15,19 +16,7 @@ sc::circle_method any_method() { return GENERATE(sc::circle_method::ransac, sc::
 /// On the GPU, it also checks that the CPU finds the same.
 template <class Pixel>
 std::vector<sc::circle> circles_in(const sc::image<Pixel>& source, const sc::circle_options& options) {
-  const auto detect = [&](const auto& backend, const auto& enqueue) {
-    const auto frame = sc::upload(backend, source);
-    sc::circle_detector detector{backend, frame.shape(), options};
-    auto circles = sc::make_list<sc::circle>(backend, detector.capacity());
-    enqueue([&] { detector(frame, circles); });
-    CHECK_FALSE(detector.statistics().to_host()[0].overflowed);
-    if constexpr (std::integral<Pixel>) CHECK(differences(frame.to_host(), source) == 0);
-    return circles.to_host();
-  };
-  const test_backend backend;
-  auto found = detect(backend, [&](const auto& work) { run(backend, work); });
-  const auto on_one_thread =
-      detect(sc::cpu_backend{1, sc::instruction_set::baseline}, [](const auto& work) { work(); });
+  auto [found, on_one_thread] = detect_twice<sc::circle_detector, sc::circle>(source, options);
   CHECK(std::ranges::equal(found, on_one_thread, [](const sc::circle& a, const sc::circle& b) {
     return a.centre == b.centre && a.radius == b.radius && a.score == b.score;
   }));

@@ -3,6 +3,7 @@
 #include "saccade/io/images.hpp"
 #include "support/backend.hpp"
 #include "support/data.hpp"
+#include "support/detection.hpp"
 #include "support/ellipses.hpp"
 #include "support/images.hpp"
 
@@ -11,18 +12,8 @@ namespace {
 /// On the GPU, it also checks that the CPU finds the same.
 template <class Pixel>
 std::vector<sc::ellipse> ellipses_in(const sc::image<Pixel>& source, const sc::ellipse_options& options) {
-  const auto detect = [&](const auto& backend, const auto& enqueue) {
-    const auto frame = sc::upload(backend, source);
-    sc::ellipse_detector detector{backend, frame.shape(), options};
-    auto ellipses = sc::make_list<sc::ellipse>(backend, detector.capacity());
-    enqueue([&] { detector(frame, ellipses); });
-    CHECK_FALSE(detector.statistics().to_host()[0].overflowed);
-    return ellipses.to_host();
-  };
-  const test_backend backend;
-  auto found = detect(backend, [&](const auto& work) { run(backend, work); });
-  const auto plain = detect(sc::cpu_backend{1, sc::instruction_set::baseline}, [](const auto& work) { work(); });
-  CHECK(std::ranges::equal(found, plain, [](const sc::ellipse& one, const sc::ellipse& other) {
+  auto [found, on_one_thread] = detect_twice<sc::ellipse_detector, sc::ellipse>(source, options);
+  CHECK(std::ranges::equal(found, on_one_thread, [](const sc::ellipse& one, const sc::ellipse& other) {
     return one.centre == other.centre && one.score == other.score &&
            std::hypot(one.a - other.a, one.b - other.b, one.angle - other.angle) < 1e-12;
   }));

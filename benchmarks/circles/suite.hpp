@@ -35,8 +35,8 @@ struct cluttered_rim {
 
 inline void add_circles_to_suite() {
   const workload lattice{"circle_detector", "pixels", 100'000};
-  add_to_suite(lattice, [](const auto& run) {
-    const disc_lattice discs{run.square()};
+  add_trials(lattice, [](const auto& run) {
+    const disc_lattice discs{run.extent};
     const auto frame = sc::upload(run.backend, discs.picture());
     auto circles = sc::make_list<sc::circle>(run.backend, discs.count());
     sc::circle_detector detect{run.backend, frame.shape(), {.min_radius = 10, .max_radius = 30}};
@@ -47,13 +47,13 @@ inline void add_circles_to_suite() {
 #ifdef SACCADE_HAS_OPENCV
   const auto by_opencv = [](const trial<sc::cpu_backend>& run) {
     cv::setNumThreads(run.backend.thread_count());
-    grey_image source = disc_lattice{run.square()}.picture();
+    grey_image source = disc_lattice{run.extent}.picture();
     std::vector<cv::Vec3f> circles;
     run.time([&] { cv::HoughCircles(as_mat(source.view()), circles, cv::HOUGH_GRADIENT, 1.5, 30, 100, 30, 10, 30); });
   };
-  add_to_suite(lattice, by_opencv, "OpenCV");
+  add_trials(lattice, by_opencv, "OpenCV");
 #endif
-  add_to_suite({"hough_transform", "points", 1000}, [](const auto& run) {
+  add_trials({"hough_transform", "points", 1000}, [](const auto& run) {
     const auto points = cluttered_rim::points(run.backend, run.size);
     auto peaks = sc::make_list<sc::circle>(run.backend, 1);
     sc::hough_transform search{
@@ -61,14 +61,14 @@ inline void add_circles_to_suite() {
     run.time([&] { search(points, peaks); }, sizeof(sc::edge_point));
     run.check(std::ranges::any_of(peaks.to_host(), cluttered_rim::is));
   });
-  add_to_suite({"ransac", "points", 1000}, [](const auto& run) {
+  add_trials({"ransac", "points", 1000}, [](const auto& run) {
     const auto points = cluttered_rim::points(run.backend, run.size);
     auto best = sc::make_result<sc::ransac_result<sc::circle>>(run.backend);
     const sc::ransac search{run.backend, sc::circle_model{{.min_radius = 10, .max_radius = 80}}};
     run.time([&] { search(points, best); }, sizeof(sc::edge_point));
     run.check(cluttered_rim::is(best.to_host().best));
   });
-  add_to_suite({"multi_ransac", "points", 1000}, [](const auto& run) {
+  add_trials({"multi_ransac", "points", 1000}, [](const auto& run) {
     const auto points = cluttered_rim::points(run.backend, run.size);
     auto found = sc::make_list<sc::ransac_result<sc::circle>>(run.backend, 4);
     sc::multi_ransac search{run.backend, sc::circle_model{{10, 80}}, run.size, 1, {.min_inliers = run.size / 10}};

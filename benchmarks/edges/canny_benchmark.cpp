@@ -1,49 +1,33 @@
-// Canny (3×3, L1, thresholds 50 and 150, no blur) beside OpenCV and NPP, with the image already in the backend's
+// Canny (3×3, L1, thresholds 50 and 150) and the filters beside OpenCV and NPP, with the image already in the backend's
 // memory; and a chain of stages, fused and one by one.
 #include <memory>
 
 #include "edges/suite.hpp"
+#include "foreground/suite.hpp"
+#include "regions/suite.hpp"
+#include "stencil/suite.hpp"
 
 namespace {
+
+/// Packed, its rows begin at every alignment.
+constexpr sc::extent odd_4k{3839, 2159};
 
 grey_image noise(sc::extent size) {
   sc::random_sequence random{1, 0, 0};
   return draw(size, [&](int /*x*/, int /*y*/) { return random.below(256); });
 }
 
-void time_saccade(benchmark::State& state, grey_image& source, const auto& backend) {
-  const auto frame = sc::upload(backend, source);
-  auto edges = sc::make_image<std::uint8_t>(backend, frame.extent(), frame.batch());
-  sc::canny canny{backend, frame.shape(), {.low = 50, .high = 150}};
-  time_throughput(state, backend, [&] { canny(frame, edges); });
-  if (differences(edges.to_host(), expected_edges(source)) != 0) state.SkipWithError("the edges are wrong");
+grey_image serpentine(sc::extent /*size*/) {
+  return sc::io::read_grey_image(readable(data_directory() / "edges/serpentine.png"));
 }
 
-void add_image(const std::string& name, const auto& pixels) {
-  const auto source = std::make_shared<grey_image>(sc::upload(sc::cpu_backend{}, pixels));
-  for_each_backend([&]<class Backend>(const std::string& where, const Backend& backend) {
-    const std::string prefix = "canny/" + name + "/" + where;
-    add_benchmark(prefix + "/saccade", [=](benchmark::State& state) { time_saccade(state, *source, backend); });
-    if constexpr (std::same_as<Backend, sc::cpu_backend>) {
-#ifdef SACCADE_HAS_OPENCV
-      add_benchmark(prefix + "/opencv", [=](benchmark::State& state) {
-        time_throughput(state, backend, canny_by_opencv(*source, backend));
-      });
-#endif
-    } else {
-#ifdef SACCADE_HAS_NPP
-      add_benchmark(prefix + "/npp",
-                    [=](benchmark::State& state) { time_throughput(state, backend, canny_by_npp{*source, backend}); });
-#endif
-    }
-  });
-}
-
-/// 64 crops of 300², on an even grid over the image.
-grey_image crops_of(const grey_image& whole) {
-  auto crops = sc::make_image<std::uint8_t>(sc::cpu_backend{}, {300, 300}, 64);
+/// 64 crops, on an even grid over the photographs.
+grey_image crops_of_mosaic(sc::extent size) {
+  const grey_image whole = busy_picture(ultra_hd);
+  auto crops = sc::make_image<std::uint8_t>(sc::cpu_backend{}, size, 64);
   for (int k = 0; k < 64; ++k) {
-    const sc::rectangle area{k % 8 * (whole.width() - 300) / 7, k / 8 * (whole.height() - 300) / 7, 300, 300};
+    const sc::rectangle area{k % 8 * (whole.width() - size.width) / 7, k / 8 * (whole.height() - size.height) / 7,
+                             size.width, size.height};
     sc::copy(sc::cpu_backend{}, whole.view().region(area), crops.view().images(k));
   }
   return crops;
@@ -89,25 +73,59 @@ void add_chain(const std::string& name, const grey_image& pixels) {
   });
 }
 
+void add_photographs() {
+  add_canny({"canny/mosaic_300", {300, 300}});
+  add_canny({"canny/mosaic_640x480", {640, 480}});
+  add_canny({"canny/mosaic_1242x375", {1242, 375}});
+  add_canny({"canny/mosaic_1080p", full_hd});
+  add_canny({"canny/mosaic_4k", ultra_hd});
+  add_canny({"canny/mosaic_3839x2159", odd_4k});
+  add_canny({"canny/mosaic_4k_region", ultra_hd}, {.is_region = true});
+  add_canny({"canny/mosaic_4k_sigma_1.4", ultra_hd}, {.options = {.sigma = 1.4}});
+  add_canny({"canny/mosaic_64_crops", {300, 300}}, {crops_of_mosaic});
+  add_canny({"canny/serpentine", full_hd}, {serpentine});
+  add_chain<float>("float_4k", busy_picture(ultra_hd));
+  add_chain<std::uint8_t>("bytes_4k", busy_picture(ultra_hd));
+}
+
+/// What an odd width costs the 8-bit stages.
+void add_stages() {
+  for (const sc::extent size : {ultra_hd, odd_4k}) {
+    add_gaussian_blur(at_size("stage/gaussian_blur", size), 1);
+    add_sobel(at_size("stage/sobel", size));
+    add_ridges(at_size("stage/sobel_and_suppression", size));
+    add_erode(at_size("stage/erode", size));
+    add_dilate(at_size("stage/dilate", size));
+    add_morphology(at_size("stage/morphology_3x3", size), {});
+    add_median_filter(at_size("stage/median_3x3", size), 1);
+    add_median_filter(at_size("stage/median_5x5", size), 2);
+    add_threshold(at_size("stage/threshold", size));
+  }
+}
+
+/// What a wider kernel costs.
+void add_wide_filters() {
+  for (const double sigma : {1.0, 1.4, 3.0, 8.0}) {
+    const std::string name = "filter/gaussian_blur/sigma_" + sc::describe(sigma);
+    add_gaussian_blur({name + "/bytes", full_hd}, sigma);
+    add_gaussian_blur<float>({name + "/float", full_hd}, sigma);
+  }
+  for (const std::size_t taps : {3U, 7U, 15U, 31U})
+    add_separable_filter({"filter/separable_filter/" + std::to_string(taps) + "_taps", full_hd}, taps);
+  add_median_filter({"filter/median_filter/7x7", full_hd}, 3);
+}
+
 void add_benchmarks() {
   add_copy_to_suite();
   add_filters_to_suite();
   add_edges_to_suite();
   add_regions_to_suite();
-  add_image_peers_to_suite();
-  if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
-    const auto folder = std::filesystem::path{data} / "edges";
-    const auto mosaic = sc::io::read_grey_image(readable(folder / "mosaic_4k.png"));
-    add_image("mosaic_300", mosaic.view().region({0, 0, 300, 300}));
-    add_image("mosaic_1080p", mosaic.view().region({0, 0, 1920, 1080}));
-    add_image("mosaic_4k", mosaic);
-    add_image("mosaic_64_crops", crops_of(mosaic));
-    add_image("serpentine", sc::io::read_grey_image(readable(folder / "serpentine.png")));
-    add_chain<float>("float_4k", mosaic);
-    add_chain<std::uint8_t>("bytes_4k", mosaic);
-  }
-  add_image("noise_1080p", noise({1920, 1080}));
-  add_image("noise_4k", noise({3840, 2160}));
+  add_foreground_to_suite();
+  if (std::getenv("SACCADE_DATA_DIR") != nullptr) add_photographs();
+  add_canny({"canny/noise_1080p", full_hd}, {noise});
+  add_canny({"canny/noise_4k", ultra_hd}, {noise});
+  add_stages();
+  add_wide_filters();
 }
 
 }  // namespace

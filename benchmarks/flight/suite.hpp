@@ -16,7 +16,7 @@ struct triangulate_pairs {
 };
 
 inline void add_flight_to_suite() {
-  add_to_suite({"triangulate", "points", 1000}, [](const auto& run) {
+  add_trials({"triangulate", "points", 1000}, [](const auto& run) {
     const sc::stereo_rig rig = examples::paper_rig();
     const auto place = [&](int k) { return sc::vec3{0.5 * std::sin(k), 0.5 * std::cos(k), 1 + 2.0 * k / run.size}; };
     std::vector<sc::array<sc::vec2, 2>> pairs;
@@ -29,7 +29,7 @@ inline void add_flight_to_suite() {
 
   // Two queries take turns, so that each is new.
   const workload matching{"flight_matcher", "flights", 1000};
-  add_to_suite(matching, [](const auto& run) {
+  add_trials(matching, [](const auto& run) {
     const auto& flights = measured_throws(run.size);
     const sc::trajectory_database database{run.backend, flights};
     sc::flight_matcher match{database, {.neighbours = 64}};
@@ -40,16 +40,16 @@ inline void add_flight_to_suite() {
     run.time([&] { match(queries[turn ^= 1], best); }, stored_length * sizeof(sc::vec3f));
     run.check(std::cmp_equal(best.to_host().at(0).flight, turn));
   });
-  add_to_suite(matching, [](const auto& run) { time_paper_scheme(run.state, run.backend, run.size); }, "the paper");
+  add_trials(matching, [](const auto& run) { time_paper_scheme(run.state, run.backend, run.size); }, "the paper");
 
-  add_to_suite({"flight_predictor", "flights", 100}, [](const auto& run) {
+  add_trials({"flight_predictor", "flights", 100}, [](const auto& run) {
     const sc::trajectory_database database{run.backend, measured_throws(run.size)};
     const sc::prediction answer = time_blend(run.state, database);
     run.check(norm(answer.position -
                    examples::crossing_of(examples::simulate_throw(1), examples::catch_plane).position) < 0.02);
   });
 
-  add_to_suite({"flight_smoother", "flights", 10}, [](const auto& run) {
+  add_trials({"flight_smoother", "flights", 10}, [](const auto& run) {
     const auto flights = observed(run.backend, measured_throw(1), stored_length, run.size);
     auto smoothed = sc::make_list<sc::smoothed_sample>(run.backend, stored_length, run.size);
     sc::flight_smoother smooth{run.backend, stored_length, run.size, {.gravity = {0, 9.81, 0}, .noise = 0.001}};

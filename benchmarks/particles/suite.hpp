@@ -55,12 +55,12 @@ inline double sum_of(const sc::image<float>& grid, double power) {
 
 inline void add_particles_to_suite() {
   const auto on_particles = [](const std::string& primitive) { return workload{primitive, "particles", 100'000}; };
-  add_to_suite(on_particles("depositor"), [](const auto& run) {
+  add_trials(on_particles("depositor"), [](const auto& run) {
     auto cloud = sorted_cloud(run);
     run.time([&] { cloud.deposit(cloud.electrons, sc::equal_amount{}, cloud.density); }, 8);
     run.check(std::abs(sum_of(cloud.density.to_host(), 1) / cloud.count - 1) < 1e-5);
   });
-  add_to_suite(on_particles("gather"), [](const auto& run) {  // It is the deposit's adjoint.
+  add_trials(on_particles("gather"), [](const auto& run) {  // It is the deposit's adjoint.
     auto cloud = sorted_cloud(run);
     auto values = sc::make_buffer<float>(run.backend, cloud.count);
     cloud.deposit(cloud.electrons, sc::equal_amount{}, cloud.density);
@@ -68,7 +68,7 @@ inline void add_particles_to_suite() {
     const std::vector<float> all = values.to_host();
     run.check(std::abs(std::accumulate(all.begin(), all.end(), 0.0) / sum_of(cloud.density.to_host(), 2) - 1) < 1e-5);
   });
-  add_to_suite(on_particles("cell_sorter"), [](const auto& run) {
+  add_trials(on_particles("cell_sorter"), [](const auto& run) {
     auto cloud = sorted_cloud(run);
     run.time([&] { cloud.sort(); }, 2 * sizeof(electron));
     const auto row_of_cells = [&](const electron& each) {
@@ -76,7 +76,7 @@ inline void add_particles_to_suite() {
     };
     run.check(std::ranges::is_sorted(cloud.electrons.to_host(), {}, row_of_cells));
   });
-  add_to_suite({"systematic_resampler", "particles", 10'000}, [](const auto& run) {
+  add_trials({"systematic_resampler", "particles", 10'000}, [](const auto& run) {
     std::vector<float> weights(static_cast<std::size_t>(run.size));
     sc::random_sequence random{1, 0, 0};
     for (float& weight : weights) weight = std::exp(2 * random.normal_pair().x);

@@ -7,12 +7,14 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cuda/atomic>
+#include <numeric>
 
 #include "saccade/fit.hpp"
 #include "saccade/primitives.hpp"
 #include "support/suite.hpp"
 
-void time_cub_selection(const trial<sc::cuda_backend>& run, const std::vector<float>& values, auto is_kept) {
+std::vector<float> time_cub_selection(const trial<sc::cuda_backend>& run, const std::vector<float>& values,
+                                      auto is_kept) {
   const auto source = sc::upload(run.backend, values);
   auto kept = sc::make_buffer<float>(run.backend, run.size);
   auto count = sc::make_result<int>(run.backend);
@@ -24,7 +26,7 @@ void time_cub_selection(const trial<sc::cuda_backend>& run, const std::vector<fl
   run.check(select(nullptr) == cudaSuccess);
   auto scratch = sc::make_buffer<std::byte>(run.backend, static_cast<std::int64_t>(bytes));
   run.time([&] { select(scratch.data()); }, 6);
-  run.check(count.to_host() == std::ranges::count_if(values, is_kept));
+  return kept.to_host(0, count.to_host());
 }
 
 /// CUB gives only the first thread the sum, so the others fetch it.
@@ -130,18 +132,25 @@ struct repeat_operation {
   }
 };
 
-/// The microseconds that these report for a thousand operations are the nanoseconds of one.
+template <class Operation, int Size>
+void enqueue_repeats(const sc::cuda_backend& gpu, sc::buffer<int, sc::cuda_backend>& answer) {
+  gpu.for_each_team(1, repeat_operation<Operation, Size>{answer.data()});
+}
+
+/// The microseconds that these report for a thousand operations are the nanoseconds of one. saccade's answer and CUB's
+/// are each the other's check.
 template <template <int, bool> class Operation, int... Sizes>
 void add_team_operation(const std::string& name) {
   const auto add = [&]<int Size, bool ByCub>() {
-    add_benchmark(
-        "team/" + name + "/" + std::to_string(Size) + (ByCub ? "/CUB" : "/saccade"), [](benchmark::State& state) {
-          const sc::cuda_backend gpu;
-          auto answer = sc::make_buffer<int>(gpu, 2);
-          time_throughput(
-              state, gpu, [&] { gpu.for_each_team(1, repeat_operation<Operation<Size, ByCub>, Size>{answer.data()}); },
-              5);
-        });
+    add_benchmark("team/" + name + "/" + std::to_string(Size) + (ByCub ? "/CUB" : "/saccade"),
+                  [](benchmark::State& state) {
+                    const sc::cuda_backend gpu;
+                    auto own = sc::make_buffer<int>(gpu, 2);
+                    auto other = sc::make_buffer<int>(gpu, 2);
+                    time_throughput(state, gpu, [&] { enqueue_repeats<Operation<Size, ByCub>, Size>(gpu, own); }, 5);
+                    enqueue_repeats<Operation<Size, !ByCub>, Size>(gpu, other);
+                    check_result(state, own.to_host() == other.to_host());
+                  });
   };
   ((add.template operator()<Sizes, false>(), add.template operator()<Sizes, true>()), ...);
 }
@@ -167,7 +176,13 @@ void add_atomics(const std::string& who) {
   add_benchmark("atomic_add/" + who, [](benchmark::State& state) {
     const sc::cuda_backend gpu;
     auto cells = sc::make_buffer<int>(gpu, 1 << 20);
-    time_throughput(state, gpu, [&] { gpu.for_each({1 << 15}, scatter_votes<ByReference>{cells.data()}); });
+    std::int64_t calls = 0;
+    time_throughput(state, gpu, [&] {
+      gpu.for_each({1 << 15}, scatter_votes<ByReference>{cells.data()});
+      ++calls;
+    });
+    const std::vector<int> votes = cells.to_host();
+    check_result(state, std::accumulate(votes.begin(), votes.end(), std::int64_t{0}) == calls << 20);
   });
 }
 

@@ -1,97 +1,68 @@
-// The suite's primitives and fits. Their peers are the standard library on one thread, and CUB on the GPU.
-#include "saccade/fit.hpp"
-#include "saccade/primitives.hpp"
-#include "support/suite.hpp"
+// The suite's primitives and fits.
+#include <numeric>
 
-#ifdef __CUDACC__
-#include "primitives/against_cub.cuh"
-#endif
+#include "primitives/lists.hpp"
+#include "saccade/fit.hpp"
 
 namespace {
 
-std::vector<float> normal_values(int count) {
-  std::vector<float> values(static_cast<std::size_t>(count));
+/// Whole numbers from 0 to `limit` - 1.
+std::vector<int> random_ints(int count, int limit) {
+  std::vector<int> values(static_cast<std::size_t>(count));
   sc::random_sequence random{1, 0, 0};
-  for (float& value : values) value = random.normal_pair().x;
+  for (int& value : values) value = random.below(limit);
   return values;
 }
 
-template <class T>
-auto as_list(const auto& backend, const std::vector<T>& entries) {
-  auto stored = sc::make_list<T>(backend, static_cast<int>(entries.size()));
-  stored.upload(entries);
-  return stored;
-}
+struct running_sums {
+  const int* amounts;
+  int* sums;
+  int count;
 
-struct is_positive {
-  SACCADE_HOST_DEVICE bool operator()(float value) const { return value > 0; }
+  SACCADE_HOST_DEVICE int size() const { return count; }
+  SACCADE_HOST_DEVICE int amount(int item) const { return amounts[item]; }
+  SACCADE_HOST_DEVICE void place(int item, int before) const { sums[item] = before; }
+  SACCADE_HOST_DEVICE void finish(int total) const { sums[count] = total; }
 };
 
-/// Registers work(values, output) of the standard library.
-void add_standard(const workload& job, auto work) {
-  const auto body = [work](const trial<sc::cpu_backend>& run) {
-    const std::vector<float> values = normal_values(run.size);
-    std::vector<float> output(values.size());
-    run.time([&] {
-      work(values, output);
-      benchmark::DoNotOptimize(output.data());
-    });
+void add_scanner() {
+  const workload work{"scanner", "ints", 100'000};
+  const auto are_sums = [](const std::vector<int>& amounts, std::vector<int> sums) {
+    std::adjacent_difference(sums.begin(), sums.end(), sums.begin());
+    return sums[0] == 0 && std::ranges::equal(amounts, std::span{sums}.subspan(1));
   };
-  add_to_suite(job, body, "std");
+  add_trials(work, [=]<class Backend>(const trial<Backend>& run) {
+    const auto amounts = sc::upload(run.backend, random_ints(run.size, 100));
+    auto sums = sc::make_buffer<int>(run.backend, run.size + 1);
+    sc::scanner<int, Backend> scan{run.backend};
+    run.time([&] { scan(run.size, running_sums{amounts.data(), sums.data(), run.size}); }, 8);
+    run.check(are_sums(amounts.to_host(), sums.to_host()));
+  });
+  const auto by_standard = [=](const cpu_trial& run) {
+    const std::vector<int> amounts = random_ints(run.size, 100);
+    std::vector<int> sums(amounts.size() + 1);
+    run.time([&] { std::inclusive_scan(amounts.begin(), amounts.end(), sums.begin() + 1); });
+    run.check(are_sums(amounts, sums));
+  };
+  add_trials(work, by_standard, "std");
 }
 
-void add_lists() {
-  const auto on_floats = [](const std::string& primitive) { return workload{primitive, "floats", 100'000}; };
-  add_to_suite(on_floats("compactor"), [](const auto& run) {
-    const std::vector<float> values = normal_values(run.size);
-    const auto source = as_list(run.backend, values);
-    auto kept = sc::make_list<float>(run.backend, run.size);
-    sc::compactor compact{run.backend};
-    run.time([&] { compact(source, is_positive{}, kept); }, 6);
-    run.check(kept.to_host().found == std::ranges::count_if(values, is_positive{}));
-  });
-  add_standard(on_floats("compactor"),
-               [](const auto& values, auto& kept) { std::ranges::copy_if(values, kept.begin(), is_positive{}); });
-#ifdef __CUDACC__
-  add_to_suite(
-      on_floats("compactor"),
-      [](const trial<sc::cuda_backend>& run) { time_cub_selection(run, normal_values(run.size), is_positive{}); },
-      "CUB");
-#endif
+struct stored_bin {
+  const int* bins;
 
-  add_to_suite(on_floats("list_sorter"), [](const auto& run) {
-    const auto source = as_list(run.backend, normal_values(run.size));
-    auto sorted = sc::make_list<float>(run.backend, run.size);
-    sc::list_sorter sort{run.backend, run.size};
-    run.time([&] { sort(source, sc::own_value{}, sorted); }, 8);
-    run.check(std::ranges::is_sorted(sorted.to_host()) && sorted.to_host().at(0) < -3);
-  });
-  add_standard(on_floats("list_sorter"), [](const auto& values, auto& sorted) { std::ranges::sort(sorted = values); });
+  SACCADE_HOST_DEVICE int operator()(int item) const { return bins[item]; }
+};
 
-  add_to_suite(on_floats("best_k"), [](const auto& run) {
-    const std::vector<float> values = normal_values(run.size);
-    const auto source = as_list(run.backend, values);
-    auto best = sc::make_list<float>(run.backend, 64);
-    sc::best_k choose{run.backend};
-    run.time([&] { choose(source, sc::own_value{}, best); }, 4);
-    const float last = best.to_host().at(63);
-    run.check(std::ranges::count_if(values, [&](float value) { return value >= last; }) == 64);
-  });
-  add_standard(on_floats("best_k"), [](const auto& values, auto& best) {
-    std::partial_sort_copy(values.begin(), values.end(), best.begin(), best.begin() + 64, std::greater{});
-  });
-
-  add_to_suite(on_floats("quantile_finder"), [](const auto& run) {
-    const std::vector<float> values = normal_values(run.size);
-    const auto source = as_list(run.backend, values);
-    auto median = sc::make_result<float>(run.backend);
-    sc::quantile_finder find{run.backend, {0.5}};
-    run.time([&] { find(source, median); }, 4);
-    run.check(median.to_host() == sc::quantile({values.begin(), values.end()}, 0.5));
-  });
-  add_standard(on_floats("quantile_finder"), [](const auto& values, auto& copy) {
-    copy = values;
-    std::ranges::nth_element(copy, copy.begin() + std::ssize(copy) / 2);
+/// A bin has 100 items.
+void add_bin_sorter() {
+  add_trials({"bin_sorter", "ints", 100'000}, [](const auto& run) {
+    const std::vector<int> bins = random_ints(run.size, run.size / 100);
+    const auto stored = sc::upload(run.backend, bins);
+    sc::bin_sorter sort{run.backend, run.size, run.size / 100};
+    run.time([&] { sort(run.size, stored_bin{stored.data()}); }, 8);
+    const std::vector<int> order = sort.order().to_host();
+    const auto rank = [&](int item) { return std::pair{bins.at(static_cast<std::size_t>(item)), item}; };
+    run.check(std::ranges::adjacent_find(order, std::greater_equal{}, rank) == order.end());
   });
 }
 
@@ -144,7 +115,7 @@ struct fit_groups {
 
 template <class Task>
 void add_groups(const std::string& primitive, float expected) {
-  add_to_suite({primitive, "floats", 100'000}, [=](const auto& run) {
+  add_trials({primitive, "floats", 100'000}, [=](const auto& run) {
     const auto values = sc::upload(run.backend, normal_values(run.size));
     auto answers = sc::make_buffer<float>(run.backend, run.size / group);
     run.time([&] { run.backend.for_each_team(run.size / group, Task{values.data(), answers.data()}); }, 4);
@@ -153,17 +124,22 @@ void add_groups(const std::string& primitive, float expected) {
 }
 
 void add_benchmarks() {
-  add_lists();
-  add_to_suite({"peak_finder", "pixels", 100'000}, [](const auto& run) {
-    const std::vector<float> values = normal_values(static_cast<int>(run.square().area()));
-    const auto heights = sc::upload(run.backend, sc::host_view(values.data(), run.square()));
+  add_compactor();
+  add_list_sorter();
+  add_best_k();
+  add_quantile_finder();
+  add_scanner();
+  add_bin_sorter();
+  add_trials({"peak_finder", "pixels", 100'000}, [](const auto& run) {
+    const std::vector<float> values = normal_values(static_cast<int>(run.extent.area()));
+    const auto heights = sc::upload(run.backend, sc::host_view(values.data(), run.extent));
     auto peaks = sc::make_list<sc::peak>(run.backend, run.size / 100);
-    sc::peak_finder find{run.backend, run.square(), 2};
+    sc::peak_finder find{run.backend, run.extent, 2};
     run.time([&] { find(heights, 3, peaks); }, 4);
     run.check(std::abs(peaks.to_host().found / (0.00135 * run.size) - 1) < 0.25);
   });
   // The grid is built, and each point counts its neighbours, of which it has π besides itself.
-  add_to_suite({"neighbour_grid", "points", 10'000}, []<class Backend>(const trial<Backend>& run) {
+  add_trials({"neighbour_grid", "points", 10'000}, []<class Backend>(const trial<Backend>& run) {
     sc::random_sequence random{1, 0, 0};
     std::vector<sc::vec2f> places(static_cast<std::size_t>(run.size));
     for (sc::vec2f& place : places)

@@ -5,7 +5,11 @@
 
 #include <nppdefs.h>
 
-#include "support/timing.hpp"
+#include "support/suite.hpp"
+
+using gpu_trial = trial<sc::cuda_backend>;
+
+inline NppiSize npp_size(sc::extent size) { return {size.width, size.height}; }
 
 inline void require_npp(NppStatus status) {
   if (status != NPP_SUCCESS) throw std::runtime_error("NPP failed with status " + std::to_string(status));

@@ -8,14 +8,31 @@
 #include "support/masks.hpp"
 #include "support/suite.hpp"
 
-/// Whether holds(x, y) at every pixel.
-bool everywhere(sc::extent size, auto holds) {
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) {
-      if (!holds(x, y)) return false;
-    }
+inline constexpr sc::extent full_hd{1920, 1080};
+inline constexpr sc::extent ultra_hd{3840, 2160};
+
+/// A check by a plain loop is slow, and so looks at only so many rows.
+inline constexpr int checked_rows = 33;
+
+/// The share of the pixels at which holds(x, y). It looks at up to `most_rows`, from the first to the last.
+double share_where(sc::extent size, const auto& holds, int most_rows = sc::max_side) {
+  const int rows = sc::min(most_rows, size.height);
+  double count = 0;
+  for (int row = 0; row < rows; ++row) {
+    for (int x = 0; x < size.width; ++x) count += holds(x, row * (size.height - 1) / (rows - 1)) ? 1 : 0;
   }
-  return true;
+  return count / rows / size.width;
+}
+
+bool everywhere(sc::extent size, const auto& holds) { return share_where(size, holds) == 1; }
+
+/// Also beyond the image's edge, where the border is replicated or mirrored.
+inline int pixel_at(const grey_image& source, int x, int y, sc::border_rule border = sc::border_rule::replicate) {
+  const auto inside = [&](int place, int length) {
+    const int nearest = sc::clamp(place, 0, length - 1);
+    return border == sc::border_rule::mirror ? 2 * nearest - place : nearest;
+  };
+  return source(inside(x, source.width()), inside(y, source.height()));
 }
 
 /// Photographs, repeated to fill the size, if SACCADE_DATA_DIR has them. Otherwise waves and noise.
@@ -52,10 +69,27 @@ struct disc_lattice {
     return std::hypot(off(point.x, size.width), off(point.y, size.height));
   }
 
-  grey_image picture(double contrast = 150) const {
-    sc::random_sequence random{1, 0, 0};
-    return draw(size, [&](int x, int y) {
-      return 50 + random.below(4) + contrast * sc::clamp(radius + 0.5 - distance({1.0 * x, 1.0 * y}), 0.0, 1.0);
-    });
+  bool is_rim(sc::vec2 centre, double found_radius, double tolerance) const {
+    return distance(centre) < tolerance && std::abs(found_radius - radius) < tolerance;
   }
+
+  /// The entries for which is_right(entry), as a share of the discs or, if they are more, of all entries.
+  double share_found(const auto& entries, auto is_right) const {
+    return static_cast<double>(std::ranges::count_if(entries, is_right)) /
+           sc::max(count(), static_cast<int>(entries.size()));
+  }
+
+  bool are_all(const auto& entries, auto is_right) const { return share_found(entries, is_right) == 1; }
+
+  /// Each pixel is brighter than the background by brightness(its distance).
+  grey_image shaded(auto brightness) const {
+    sc::random_sequence random{1, 0, 0};
+    return draw(size, [&](int x, int y) { return 50 + random.below(4) + brightness(distance({1.0 * x, 1.0 * y})); });
+  }
+
+  grey_image picture(double contrast = 150) const {
+    return shaded([=](double apart) { return contrast * sc::clamp(radius + 0.5 - apart, 0.0, 1.0); });
+  }
+
+  auto mask(const auto& backend) const { return upload_mask(backend, picture(), 125); }
 };

@@ -1,16 +1,38 @@
-// The suite: every primitive on each backend, at sizes a factor of ten apart. Its benchmarks are named
-// suite/PRIMITIVE/UNIT/SIZE/BACKEND/WHO, and report.py makes a table and a chart of them.
+// Checked runs on each backend. Those of the suite cover every primitive, at sizes a factor of ten apart. They are
+// named suite/PRIMITIVE/UNIT/SIZE/BACKEND/WHO, and report.py makes a table and a chart of them.
 #pragma once
 
 #include "support/metered_memory.hpp"
 #include "support/timing.hpp"
 
-/// Three sizes, from `least` up.
+/// The sizes at which something is timed, each with the start of its benchmarks' names.
 struct workload {
-  std::string primitive;
-  std::string unit;
-  int least;
+  struct step {
+    std::string name;
+    int size;
+    sc::extent extent;
+  };
+  std::vector<step> steps;
+
+  /// In the suite: three sizes, from `least` up. Images are square with an odd side, so that few rows are aligned.
+  workload(const std::string& primitive, const std::string& unit, int least) {
+    const std::string stem = "suite/" + primitive + "/" + unit + "/";
+    for (const int size : {least, 10 * least, 100 * least}) {
+      const int side = static_cast<int>(std::sqrt(size)) | 1;
+      steps.push_back({stem + std::to_string(size), size, {side, side}});
+    }
+  }
+
+  /// Outside the suite: one size of image.
+  workload(const std::string& name, sc::extent extent) : steps{{name, static_cast<int>(extent.area()), extent}} {}
 };
+
+inline workload on_pixels(const std::string& primitive) { return {primitive, "pixels", 100'000}; }
+
+/// Outside the suite, as NAME/WIDTHxHEIGHT.
+inline workload at_size(const std::string& name, sc::extent extent) {
+  return {name + "/" + std::to_string(extent.width) + "x" + std::to_string(extent.height), extent};
+}
 
 /// One run of a primitive.
 template <class Backend>
@@ -18,12 +40,7 @@ struct trial {
   benchmark::State& state;
   Backend backend;
   int size;
-
-  /// A square of about `size` pixels.
-  sc::extent square() const {
-    const auto side = static_cast<int>(std::lround(std::sqrt(size)));
-    return {side, side};
-  }
+  sc::extent extent{};  ///< Of an image of about `size` pixels.
 
   /// `least_bytes` is what the work cannot help reading and writing, for each unit of its size.
   void time(auto&& work, double least_bytes = 0) const {
@@ -37,21 +54,21 @@ struct trial {
     state.counters["least_bytes"] = least_bytes * size;
   }
 
-  void check(bool is_right) const {
-    if (!is_right) state.SkipWithError("the result is wrong");
-  }
+  void check(bool is_right) const { check_result(state, is_right); }
 };
 
+using cpu_trial = trial<sc::cpu_backend>;
+
 /// Registers body(trial) on the backends that it accepts, as the work of saccade or of a peer.
-void add_to_suite(const workload& work, auto body, const std::string& who = "saccade") {
-  for (const int size : {work.least, 10 * work.least, 100 * work.least}) {
+void add_trials(const workload& work, auto body, const std::string& who = "saccade") {
+  for (const workload::step& step : work.steps) {
     for_each_backend([&]<class Backend>(const std::string& where, const Backend& backend) {
       if constexpr (std::invocable<decltype(body), const trial<Backend>&>) {
-        std::string name = "suite";
-        for (const auto& part : {work.primitive, work.unit, std::to_string(size), where, who}) name += '/' + part;
+        std::string name = step.name;
+        for (const std::string& part : {where, who}) name += '/' + part;
         add_benchmark(name, [=](benchmark::State& state) {
           examples::metered_memory memory{backend};
-          body(trial<Backend>{state, memory.backend(), size});
+          body(trial<Backend>{state, memory.backend(), step.size, step.extent});
           state.counters["memory"] = static_cast<double>(memory.peak_bytes);
         });
       }
@@ -59,9 +76,16 @@ void add_to_suite(const workload& work, auto body, const std::string& who = "sac
   }
 }
 
+template <class T>
+auto as_list(const auto& backend, const std::vector<T>& entries) {
+  auto stored = sc::make_list<T>(backend, static_cast<int>(entries.size()));
+  stored.upload(entries);
+  return stored;
+}
+
 /// The limit of all that is bound by memory. Each thread of the CPU copies a part.
 inline void add_copy_to_suite() {
-  add_to_suite({"copy", "floats", 1'000'000}, []<class Backend>(const trial<Backend>& run) {
+  add_trials({"copy", "floats", 1'000'000}, []<class Backend>(const trial<Backend>& run) {
     const auto source = sc::upload(run.backend, std::vector<float>(static_cast<std::size_t>(run.size), 1));
     auto target = sc::make_buffer<float>(run.backend, run.size);
     run.time(

@@ -15,9 +15,26 @@ namespace sc = saccade;
 template <class Backend>
 constexpr bool on_cpu = std::same_as<Backend, sc::cpu_backend>;
 
-/// Registers a benchmark that reports its own time, in microseconds.
+/// Registers a benchmark that reports its own time, in microseconds. If it throws, the others still run.
 inline auto* add_benchmark(const std::string& name, const std::function<void(benchmark::State&)>& body) {
-  return benchmark::RegisterBenchmark(name.c_str(), body)->UseManualTime()->Unit(benchmark::kMicrosecond);
+  const auto guarded = [body](benchmark::State& state) {
+    try {
+      body(state);
+    } catch (const std::exception& error) {
+      state.SkipWithError(error.what());
+    }
+  };
+  return benchmark::RegisterBenchmark(name.c_str(), guarded)->UseManualTime()->Unit(benchmark::kMicrosecond);
+}
+
+inline void check_result(benchmark::State& state, bool is_right) {
+  if (!is_right) state.SkipWithError("the result is wrong");
+}
+
+/// Reports the share of a result that is right, as a counter or, if it is less than `least`, as an error.
+inline void check_share(benchmark::State& state, const std::string& name, double share, double least) {
+  state.counters[name] = share;
+  if (!(share >= least)) state.SkipWithError(("the result is wrong: " + name + " is " + sc::describe(share)).c_str());
 }
 
 inline void report_rate(benchmark::State& state, const char* unit, double each_call) {

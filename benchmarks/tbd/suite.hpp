@@ -55,7 +55,7 @@ struct moving_source {
 
 template <class Backend>
 void time_grid_filter(const trial<Backend>& run, auto make) {
-  moving_source source{run.backend, run.square()};
+  moving_source source{run.backend, run.extent};
   auto filter = make(source, sc::wandering_motion{.reach = 0.4, .turn = 0.05});
   source.stream(run, filter, source.prepared, 8 + 64 * 8);
   auto candidates = sc::make_list<sc::target_candidate>(run.backend, 8);
@@ -66,20 +66,20 @@ void time_grid_filter(const trial<Backend>& run, auto make) {
 
 inline void add_tbd_to_suite() {
   const auto on_frames = [](const std::string& primitive) { return workload{primitive, "pixels", 10'000}; };
-  add_to_suite(on_frames("preparation"), [](const auto& run) {
-    moving_source source{run.backend, run.square()};
+  add_trials(on_frames("preparation"), [](const auto& run) {
+    moving_source source{run.backend, run.extent};
     run.time([&] { source.prepare(source.frames, source.prepared); }, source.count * 12);
     source.stack()(source.prepared, sc::maximum_fusion{}, source.best);
     run.check(source.is_best_at(0));
   });
-  add_to_suite(on_frames("shift_and_stack"), [](const auto& run) {
-    moving_source source{run.backend, run.square()};
+  add_trials(on_frames("shift_and_stack"), [](const auto& run) {
+    moving_source source{run.backend, run.extent};
     auto stack = source.stack();
     run.time([&] { stack(source.prepared, sc::maximum_fusion{}, source.best); }, source.count * 8 + 8);
     run.check(source.is_best_at(0));
   });
-  add_to_suite(on_frames("mover_detector"), [](const auto& run) {
-    moving_source source{run.backend, run.square()};
+  add_trials(on_frames("mover_detector"), [](const auto& run) {
+    moving_source source{run.backend, run.extent};
     source.stack()(source.prepared, sc::maximum_fusion{}, source.best);
     const auto times = sc::upload(run.backend, source.sky.times);
     const auto velocities = sc::upload(run.backend, source.velocities);
@@ -88,35 +88,35 @@ inline void add_tbd_to_suite() {
     run.time([&] { detect({source.prepared, times}, {source.best, velocities, 0.0}, 0.0, movers); }, 8);
     run.check(source.is_at(movers.to_host().at(0).position, 0));
   });
-  add_to_suite(on_frames("recursive_tbd"), [](const auto& run) {
-    moving_source source{run.backend, run.square()};
+  add_trials(on_frames("recursive_tbd"), [](const auto& run) {
+    moving_source source{run.backend, run.extent};
     sc::recursive_tbd filter{run.backend, source.size, source.velocities};
     source.stream(run, filter, source.prepared, 16 + 64 * 16, sc::maximum_fusion{}, source.best.view());
     run.check(source.is_best_at(source.last_time));
   });
-  add_to_suite(on_frames("markov_tbd"), [](const auto& run) {
-    moving_source source{run.backend, run.square()};
+  add_trials(on_frames("markov_tbd"), [](const auto& run) {
+    moving_source source{run.backend, run.extent};
     sc::markov_tbd filter{run.backend, source.size, source.velocities};
     source.stream(run, filter, source.prepared.signal, 12 + 64 * 8, sc::maximum_fusion{}, source.best.view());
     run.check(source.is_best_at(source.last_time));
   });
-  add_to_suite(on_frames("likelihood_ratio_tbd"), [](const auto& run) {
+  add_trials(on_frames("likelihood_ratio_tbd"), [](const auto& run) {
     time_grid_filter(run, [](const auto& source, const auto& motion) {
       return sc::likelihood_ratio_tbd{source.backend, source.size, source.velocities, motion};
     });
   });
-  add_to_suite(on_frames("viterbi_tbd"), [](const auto& run) {
+  add_trials(on_frames("viterbi_tbd"), [](const auto& run) {
     time_grid_filter(run, [](const auto& source, const auto& motion) {
       return sc::viterbi_tbd{source.backend, source.size, source.velocities, motion, {}, {.history = 8}};
     });
   });
-  add_to_suite({"particle_tbd", "particles", 10'000}, [](const auto& run) {
+  add_trials({"particle_tbd", "particles", 10'000}, [](const auto& run) {
     moving_source source{run.backend, {100, 100}};
     sc::particle_tbd filter{run.backend, source.size, sc::diffusing_motion{1, 0.1, 0.1}, {}, {.particles = run.size}};
     source.stream(run, filter, source.prepared, 40);
     run.check(source.is_at(filter.estimate().to_host().target.position, source.last_time));
   });
-  add_to_suite({"track_linker", "targets", 10}, [](const auto& run) {
+  add_trials({"track_linker", "targets", 10}, [](const auto& run) {
     std::vector<sc::target_candidate> row;
     for (int k = 0; k < run.size; ++k) row.push_back({{20.0 * k, 0}});
     auto candidates = sc::make_list<sc::target_candidate>(run.backend, run.size);

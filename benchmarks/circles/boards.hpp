@@ -3,9 +3,7 @@
 
 #include <memory>
 
-#include "circles/suite.hpp"
-#include "saccade/edges/canny.hpp"
-#include "saccade/shapes.hpp"
+#include "circles/shapes.hpp"
 #include "saccade/stencil/pointwise.hpp"
 #include "support/data.hpp"
 #include "support/ellipses.hpp"
@@ -29,11 +27,19 @@ struct board_set {
         state, backend, [&] { work(frames[calls++ % frames.size()]); }, 12 * static_cast<int>(frames.size()));
   }
 
-  /// Reports how well find(image) matches the labels.
+  /// Checks how well find(image) matches the labels.
   void score(benchmark::State& state, const auto& find) const {
     match_tally tally;
     for (std::size_t k = 0; k < images.size(); ++k) tally.add(find(images[k]), boards[k].labels);
-    state.counters["F"] = tally.f();
+    check_share(state, "F", tally.f(), 0.75);
+  }
+
+  /// Checks that trace(image) gives the outlines of the marks, in each image.
+  void check_outlines(benchmark::State& state, const auto& trace) const {
+    for (const grey_image& image : images) {
+      const grey_image marks = draw(image.extent(), [&](int x, int y) { return image(x, y) < dark; });
+      check_result(state, are_outlines(trace(image), marks));
+    }
   }
 };
 
@@ -61,7 +67,7 @@ void time_contours(benchmark::State& state, const board_set& set, bool of_edges,
   sc::canny find_edges{backend, shape, {.low = 50, .high = 150}};
   sc::contour_tracer link{backend, shape, board_set::most_points};
   sc::outline_tracer outline{backend, mask.shape(), board_set::most_points};
-  set.time_each(state, backend, [&](const auto& frame) {
+  const auto trace = [&](const auto& frame) {
     if (of_edges) {
       find_edges(frame, mask);
       link(frame, mask, contours, points);
@@ -69,33 +75,25 @@ void time_contours(benchmark::State& state, const board_set& set, bool of_edges,
       sc::apply(backend, sc::pointwise{is_dark_mark{}}, frame, mask);
       outline(mask, contours, pixels);
     }
+  };
+  set.time_each(state, backend, trace);
+  if (of_edges) return check_result(state, points.to_host().found == count_set(mask.to_host()));
+  set.check_outlines(state, [&](const grey_image& image) {
+    const auto frame = sc::upload(backend, image);
+    trace(frame);
+    return pixels.to_host();
   });
 }
 
 #ifdef SACCADE_HAS_OPENCV
-inline std::vector<std::vector<cv::Point>> opencv_outlines(const grey_image& image, bool adapts) {
-  const cv::Mat pixels{image.height(), image.width(), CV_8U, const_cast<std::uint8_t*>(image.data())};
+inline cv::Mat marks_by_opencv(const grey_image& image, bool adapts) {
   static cv::Mat marks;
   if (adapts) {
-    cv::adaptiveThreshold(pixels, marks, 255, cv::ADAPTIVE_THRESH_MEAN_C, cv::THRESH_BINARY_INV, 51, 10);
+    cv::adaptiveThreshold(as_mat(image), marks, 255, cv::ADAPTIVE_THRESH_MEAN_C, cv::THRESH_BINARY_INV, 51, 10);
   } else {
-    cv::threshold(pixels, marks, board_set::dark - 1, 255, cv::THRESH_BINARY_INV);
+    cv::threshold(as_mat(image), marks, board_set::dark - 1, 255, cv::THRESH_BINARY_INV);
   }
-  std::vector<std::vector<cv::Point>> outlines;
-  cv::findContours(marks, outlines, cv::RETR_LIST, cv::CHAIN_APPROX_NONE);
-  return outlines;
-}
-
-inline std::vector<sc::ellipse> opencv_ellipses(const grey_image& image, bool adapts) {
-  std::vector<sc::ellipse> ellipses;
-  for (const std::vector<cv::Point>& outline : opencv_outlines(image, adapts)) {
-    if (outline.size() < 12) continue;
-    const cv::RotatedRect box = cv::fitEllipse(outline);
-    const sc::ellipse own{
-        {box.center.x, box.center.y}, box.size.height / 2, box.size.width / 2, (box.angle + 90) * sc::pi / 180};
-    if (own.b >= board_set::least_radius - 0.5 && own.a <= board_set::most_radius) ellipses.push_back(own);
-  }
-  return ellipses;
+  return marks;
 }
 #endif
 
@@ -114,13 +112,18 @@ inline void add_boards(const std::filesystem::path& folder) {
   for (const bool adapts : {true, false}) {
     add_benchmark(adapts ? "ellipses/opencv_adaptive" : "ellipses/opencv_fixed", [=](benchmark::State& state) {
       cv::setNumThreads(1);
-      set->time_each(state, one, [&](const grey_image& image) { opencv_ellipses(image, adapts); });
-      set->score(state, [&](const grey_image& image) { return opencv_ellipses(image, adapts); });
+      const auto find = [&](const grey_image& image) {
+        return ellipses_by_opencv(marks_by_opencv(image, adapts), board_set::least_radius, board_set::most_radius);
+      };
+      set->time_each(state, one, find);
+      set->score(state, find);
     });
   }
   add_benchmark("outlines/opencv", [=](benchmark::State& state) {
     cv::setNumThreads(1);
-    set->time_each(state, one, [&](const grey_image& image) { opencv_outlines(image, false); });
+    const auto trace = [](const grey_image& image) { return outlines_by_opencv(marks_by_opencv(image, false)); };
+    set->time_each(state, one, trace);
+    set->check_outlines(state, [&](const grey_image& image) { return points_of(trace(image)); });
   });
 #endif
 }

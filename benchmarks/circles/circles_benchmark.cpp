@@ -1,5 +1,6 @@
 // From a grey image in the backend's memory to its circles, ellipses or contours, beside OpenCV on one thread; and the
 // flight paper's comparison of two Hough strategies and RANSAC as the ball grows.
+#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -33,37 +34,59 @@ picture plain_crop() {
   }));
 }
 
-void time_detector(benchmark::State& state, const picture& source, const sc::circle_options& options,
-                   const auto& backend) {
-  const auto frame = sc::upload(backend, *source);
-  auto circles = sc::make_list<sc::circle>(backend, 1000);
-  sc::circle_detector detect{backend, frame.shape(), options};
-  time_throughput(state, backend, [&] { detect(frame, circles); });
-  state.counters["circles"] = circles.to_host().found;
+/// The centres of an image's circles, by their authors' labels.
+std::vector<sc::vec2> labelled_centres(const std::filesystem::path& folder, const std::string& image) {
+  std::ifstream table{folder / "circles.csv"};
+  std::vector<sc::vec2> centres;
+  for (std::string name, rest; std::getline(table, name, ',') && std::getline(table, rest);) {
+    if (name == image) centres.push_back({std::stod(rest), std::stod(rest.substr(rest.find(',') + 1))});
+  }
+  return centres;
 }
 
-void add_detectors(const std::string& name, const picture& source, int least, int most) {
+/// A picture with circles whose radii lie in a range, and the centres of those that must be found.
+struct circle_scene {
+  picture source;
+  int least;
+  int most;
+  std::vector<sc::vec2> centres;
+
+  void check(benchmark::State& state, const std::vector<sc::circle>& circles, double least_share) const {
+    state.counters["circles"] = static_cast<double>(circles.size());
+    const auto is_found = [&](sc::vec2 centre) {
+      return std::ranges::any_of(circles, [&](const sc::circle& each) { return norm(each.centre - centre) < 3; });
+    };
+    const auto found = static_cast<double>(std::ranges::count_if(centres, is_found));
+    check_share(state, "found", found / static_cast<double>(centres.size()), least_share);
+  }
+};
+
+void time_detector(benchmark::State& state, const circle_scene& scene, sc::circle_method method, const auto& backend) {
+  const auto frame = sc::upload(backend, *scene.source);
+  auto circles = sc::make_list<sc::circle>(backend, 1000);
+  sc::circle_detector detect{backend, frame.shape(), {1.0 * scene.least, 1.0 * scene.most, method}};
+  time_throughput(state, backend, [&] { detect(frame, circles); });
+  scene.check(state, circles.to_host(), 1);
+}
+
+void add_detectors(const std::string& name, const circle_scene& scene) {
   for_each_backend([&](const std::string& where, const auto& backend) {
     const std::string prefix = "circles/" + name + "/" + where;
     for (const auto method : {sc::circle_method::ransac, sc::circle_method::hough}) {
-      add_benchmark(prefix + (method == sc::circle_method::hough ? "/hough" : "/ransac"), [=](benchmark::State& state) {
-        time_detector(state, source, {1.0 * least, 1.0 * most, method}, backend);
-      });
+      add_benchmark(prefix + (method == sc::circle_method::hough ? "/hough" : "/ransac"),
+                    [=](benchmark::State& state) { time_detector(state, scene, method, backend); });
     }
   });
 #ifdef SACCADE_HAS_OPENCV
   for (const bool alternative : {false, true}) {
-    add_benchmark("circles/" + name + "/cpu_1_thread/" + (alternative ? "opencv_alt" : "opencv"),
-                  [=](benchmark::State& state) {
-                    cv::setNumThreads(1);
-                    const cv::Mat pixels{source->height(), source->width(), CV_8U, source->data()};
-                    std::vector<cv::Vec3f> circles;
-                    time_throughput(state, sc::cpu_backend{.threads = 1}, [&] {
-                      cv::HoughCircles(pixels, circles, alternative ? cv::HOUGH_GRADIENT_ALT : cv::HOUGH_GRADIENT, 1.5,
-                                       most, alternative ? 200 : 100, alternative ? 0.8 : 30, least, most);
-                    });
-                    state.counters["circles"] = static_cast<double>(circles.size());
-                  });
+    add_benchmark(
+        "circles/" + name + "/cpu_1_thread/" + (alternative ? "opencv_alt" : "opencv"), [=](benchmark::State& state) {
+          cv::setNumThreads(1);
+          std::vector<sc::circle> circles;
+          time_throughput(state, sc::cpu_backend{.threads = 1},
+                          [&] { circles = opencv_circles(*scene.source, scene.least, scene.most, alternative); });
+          scene.check(state, circles, 0.5);
+        });
   }
 #endif
 }
@@ -84,27 +107,33 @@ void time_search(benchmark::State& state, double radius, std::optional<sc::hough
   trace(sc::fuse(sc::sobel{}, sc::suppress_non_maxima{}, sc::double_threshold{20, 50}), frame, edges, near_ball);
   locate(frame, edges, points);
   state.counters["points"] = points.to_host().found;
+  double found = sc::missing;
   if (strategy) {
     auto peaks = sc::make_list<sc::circle>(backend, 1);
     sc::hough_transform search{backend, frame.extent(), {10, 80, *strategy}};
     time_throughput(state, backend, [&] { search(points, peaks); }, 10);
-    if (!peaks.to_host().empty()) state.counters["radius"] = peaks.to_host()[0].radius;
+    if (!peaks.to_host().empty()) found = peaks.to_host()[0].radius;
   } else {
     auto best = sc::make_result<sc::ransac_result<sc::circle>>(backend);
     const sc::ransac search{backend, sc::circle_model{{10, 80}}};
     time_throughput(state, backend, [&] { search(points, best); });
-    state.counters["radius"] = best.to_host().best.radius;
+    found = best.to_host().best.radius;
   }
+  state.counters["radius"] = found;
+  check_result(state, std::abs(found - radius) < 1.5);
 }
 
 void add_benchmarks() {
   add_circles_to_suite();
-  add_detectors("plain_crop", plain_crop(), 10, 80);
-  add_detectors("cluttered_crop", ball_crop(40), 10, 80);
+  add_shapes_to_suite();
+  add_detectors("plain_crop", {plain_crop(), 10, 80, {ball_place.as<double>()}});
+  add_detectors("cluttered_crop", {ball_crop(40), 10, 80, {ball_place.as<double>()}});
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
+    const auto folder = std::filesystem::path{data} / "circles";
     for (const std::string name : {"circle1img1", "circle1img4", "ring1img1", "ring2img4"}) {
-      const auto path = std::filesystem::path{data} / "circles/calibration" / (name + ".png");
-      add_detectors(name, std::make_shared<grey_image>(sc::io::read_grey_image(readable(path))), 6, 32);
+      const std::string file = "calibration/" + name + ".png";
+      add_detectors(name, {std::make_shared<grey_image>(sc::io::read_grey_image(readable(folder / file))), 6, 32,
+                           labelled_centres(folder, file)});
     }
     add_boards(std::filesystem::path{data} / "ellipses");
   }

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "saccade/circles.hpp"
+#include "support/opencv_peer.hpp"
 #include "support/pictures.hpp"
-
-#ifdef SACCADE_HAS_OPENCV
-#include <opencv2/imgproc.hpp>
-
-#include "saccade/interop/opencv.hpp"
-#endif
 
 /// Edge points in 300² pixels. Every other one lies on a circle, and the rest anywhere.
 struct cluttered_rim {
@@ -23,9 +18,7 @@ struct cluttered_rim {
       const sc::vec2 anywhere{random.uniform(0, 300), random.uniform(0, 300)};
       all.push_back({(k % 2 == 0 ? rim.centre + rim.radius * normal : anywhere).as<float>(), normal.as<float>()});
     }
-    auto list = sc::make_list<sc::edge_point>(backend, count);
-    list.upload(all);
-    return list;
+    return as_list(backend, all);
   }
 
   static bool is(const sc::circle& found) {
@@ -33,26 +26,44 @@ struct cluttered_rim {
   }
 };
 
-inline void add_circles_to_suite() {
-  const workload lattice{"circle_detector", "pixels", 100'000};
-  add_trials(lattice, [](const auto& run) {
+#ifdef SACCADE_HAS_OPENCV
+/// With HOUGH_GRADIENT or its alternative, whose last threshold is a share and not a count.
+inline std::vector<sc::circle> opencv_circles(const grey_image& source, int least, int most, bool alternative = false) {
+  std::vector<cv::Vec3f> found;
+  cv::HoughCircles(as_mat(source), found, alternative ? cv::HOUGH_GRADIENT_ALT : cv::HOUGH_GRADIENT, 1.5, most, 100,
+                   alternative ? 0.8 : 30, least, most);
+  std::vector<sc::circle> circles;
+  for (const cv::Vec3f& each : found) circles.push_back({{each[0], each[1]}, each[2]});
+  return circles;
+}
+#endif
+
+inline void add_circle_detector(const workload& work) {
+  const auto check = [](const auto& run, const std::vector<sc::circle>& circles, double tolerance, double least) {
+    const disc_lattice discs{run.extent};
+    const auto is_disc = [&](const sc::circle& found) { return discs.is_rim(found.centre, found.radius, tolerance); };
+    check_share(run.state, "found", discs.share_found(circles, is_disc), least);
+  };
+  add_trials(work, [=](const auto& run) {
     const disc_lattice discs{run.extent};
     const auto frame = sc::upload(run.backend, discs.picture());
     auto circles = sc::make_list<sc::circle>(run.backend, discs.count());
     sc::circle_detector detect{run.backend, frame.shape(), {.min_radius = 10, .max_radius = 30}};
     run.time([&] { detect(frame, circles); }, 1);
-    const auto is_disc = [&](const sc::circle& found) { return discs.distance(found.centre) < 0.1; };
-    run.check(std::ranges::count_if(circles.to_host(), is_disc) == discs.count());
+    check(run, circles.to_host(), 0.1, 1);
   });
 #ifdef SACCADE_HAS_OPENCV
-  const auto by_opencv = [](const trial<sc::cpu_backend>& run) {
-    cv::setNumThreads(run.backend.thread_count());
-    grey_image source = disc_lattice{run.extent}.picture();
-    std::vector<cv::Vec3f> circles;
-    run.time([&] { cv::HoughCircles(as_mat(source.view()), circles, cv::HOUGH_GRADIENT, 1.5, 30, 100, 30, 10, 30); });
-  };
-  add_trials(lattice, by_opencv, "OpenCV");
+  add_opencv_trials(work, [=](const cpu_trial& run) {
+    const grey_image source = disc_lattice{run.extent}.picture();
+    std::vector<sc::circle> circles;
+    run.time([&] { circles = opencv_circles(source, 10, 30); });
+    check(run, circles, 3, 0.9);  // Its centres lie on a grid of 1.5 pixels.
+  });
 #endif
+}
+
+inline void add_circles_to_suite() {
+  add_circle_detector(on_pixels("circle_detector"));
   add_trials({"hough_transform", "points", 1000}, [](const auto& run) {
     const auto points = cluttered_rim::points(run.backend, run.size);
     auto peaks = sc::make_list<sc::circle>(run.backend, 1);

@@ -1,39 +1,10 @@
 // Tracking points as dense as the colloids of trackpy's sample movie, and finding that movie's spots.
 #include "saccade/io/images.hpp"
 #include "saccade/regions/spot_finder.hpp"
-#include "saccade/tracking.hpp"
 #include "support/data.hpp"
-#include "support/timing.hpp"
-#include "support/wanderers.hpp"
+#include "tracking/suite.hpp"
 
 namespace {
-
-constexpr int recorded = 8;
-
-/// Forth and back through the recorded frames, so that each follows a neighbour.
-int frame_at(int step) { return std::abs((step + recorded - 1) % (2 * recorded - 2) - (recorded - 1)); }
-
-/// An iteration is a frame. Detections come in the raster order of their places, as a spot finder's do.
-template <class Backend>
-void time_tracker(benchmark::State& state, const Backend& backend, int count, const auto& model) {
-  examples::wanderers crowd{count, 1};
-  auto points = sc::make_list<sc::vec2f>(backend, count, recorded);
-  for (int frame = 0; frame < recorded; ++frame) points.upload(crowd.next().points, frame);
-  const int capacity = count + count / 4;
-  sc::multi_tracker track{backend, capacity, model, {.min_hits = 1}, sc::distance_cost{5}};
-  auto tracks = sc::make_list<typename decltype(track)::track>(backend, capacity);
-  int step = 0;
-  const auto frame = [&] {
-    track(points.view().lists(frame_at(step)), step, tracks);
-    ++step;
-  };
-  for (int k = 0; k < 4; ++k) frame();
-  time_throughput(state, backend, frame, 14);
-  const auto last = tracks.to_host();
-  state.counters["tracks"] = static_cast<double>(last.size());
-  state.counters["whole"] =
-      static_cast<double>(std::ranges::count_if(last, [&](const auto& each) { return each.id <= count; })) / count;
-}
 
 /// Every point is within every other's gate, and the two sets have nothing to do with each other.
 template <class Backend>
@@ -47,14 +18,14 @@ void time_crowd(benchmark::State& state, const Backend& backend, int count) {
   time_throughput(
       state, backend,
       [&] { assign(points.view().lists(0), points.view().lists(1), sc::distance_cost{1e4}, of_rows, of_columns); }, 1);
-  if (std::ranges::count(of_rows.to_host(), -1) > 0) state.SkipWithError("the result is wrong");
+  check_result(state, std::ranges::count(of_rows.to_host(), -1) == 0);
 }
 
 /// With `tracks`, each frame is one graph from its pixels to its tracks, and the host waits for it.
 template <class Backend>
 void time_colloids(benchmark::State& state, const Backend& backend, bool tracks) {
-  auto pixels = sc::make_image<std::uint8_t>(backend, {640, 424}, recorded);
-  for (int k = 0; k < recorded; ++k) {
+  auto pixels = sc::make_image<std::uint8_t>(backend, {640, 424}, recorded_frames);
+  for (int k = 0; k < recorded_frames; ++k) {
     const auto file = data_directory() / "objects/colloids/frames" / ("00" + std::to_string(k) + ".png");
     sc::copy(backend, sc::io::read_grey_image(readable(file)), pixels.view().images(k));
     backend.synchronize();
@@ -71,7 +42,7 @@ void time_colloids(benchmark::State& state, const Backend& backend, bool tracks)
     };
   };
   std::vector<decltype(backend.capture(work(0)))> graphs;
-  for (int k = 0; k < recorded; ++k) graphs.push_back(backend.capture(work(k)));
+  for (int k = 0; k < recorded_frames; ++k) graphs.push_back(backend.capture(work(k)));
   for (int step = 0; state.KeepRunning(); ++step) {
     time.set(step);
     backend.synchronize();
@@ -86,12 +57,14 @@ void time_colloids(benchmark::State& state, const Backend& backend, bool tracks)
 }
 
 void add_all() {
-  for_each_backend([](const std::string& where, const auto& backend) {
+  add_tracking_to_suite();
+  for_each_backend([]<class Backend>(const std::string& where, const Backend& backend) {
     for (const int count : {1000, 16'000, 100'000, 1'000'000}) {
       const std::string name = std::to_string(count) + "/" + where;
-      add_benchmark("brownian/" + name, [=](auto& state) { time_tracker(state, backend, count, sc::brownian<2>{}); });
+      add_benchmark("brownian/" + name,
+                    [=](auto& state) { time_multi_tracker(trial<Backend>{state, backend, count}, sc::brownian<2>{}); });
       add_benchmark("velocity/" + name, [=](auto& state) {
-        time_tracker(state, backend, count, sc::nearly_constant_velocity<2>{1, 0.1F, 1});
+        time_multi_tracker(trial<Backend>{state, backend, count}, sc::nearly_constant_velocity<2>{1, 0.1F, 1});
       });
     }
     for (const int count : {200, 2000})

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "manoeuvres.hpp"
+#include "preparing.hpp"
 #include "saccade/tbd.hpp"
 #include "support/star_field.hpp"
 #include "support/suite.hpp"
@@ -65,7 +66,7 @@ void time_grid_filter(const trial<Backend>& run, auto make) {
 }
 
 inline void add_tbd_to_suite() {
-  const auto on_frames = [](const std::string& primitive) { return workload{primitive, "pixels", 10'000}; };
+  add_steps_of_preparation();
   add_trials(on_frames("preparation"), [](const auto& run) {
     moving_source source{run.backend, run.extent};
     run.time([&] { source.prepare(source.frames, source.prepared); }, source.count * 12);
@@ -77,6 +78,12 @@ inline void add_tbd_to_suite() {
     auto stack = source.stack();
     run.time([&] { stack(source.prepared, sc::maximum_fusion{}, source.best); }, source.count * 8 + 8);
     run.check(source.is_best_at(0));
+  });
+  add_trials(on_frames("tree_search"), [](const auto& run) {
+    moving_source source{run.backend, run.extent};
+    sc::tree_search search{run.backend, source.size, source.velocities, source.sky.times};
+    run.time([&] { search(source.prepared, source.best); }, source.count * 8 + 8);
+    run.check(source.is_best_at(sc::middle_time(source.sky.times)));
   });
   add_trials(on_frames("mover_detector"), [](const auto& run) {
     moving_source source{run.backend, run.extent};

@@ -3,8 +3,8 @@
 
 #include "saccade/flight.hpp"
 #include "support/statistics.hpp"
+#include "support/suite.hpp"
 #include "support/throws.hpp"
-#include "support/timing.hpp"
 
 inline constexpr int stored_length = 92;
 inline constexpr int seen_length = 40;
@@ -61,20 +61,42 @@ struct match_as_in_paper {
   }
 };
 
-void time_paper_scheme(benchmark::State& state, const auto& backend, int count) {
-  const auto as_floats = [&](const std::vector<sc::trajectory>& flights) {
-    std::vector<sc::vec3f> samples;
-    for (const sc::trajectory& flight : flights) {
-      for (const sc::observation& sample : flight) samples.push_back(sample.position.as<float>());
-    }
-    return sc::upload(backend, samples);
+/// Times match(query), back to back. The starts of the first two stored flights take turns as the query, so that each
+/// is new, and best_flight() must be the latest's own.
+void time_new_queries(const auto& run, auto match, auto best_flight) {
+  int turn = 0;
+  time_throughput(run.state, run.backend, [&] { match(turn ^= 1); }, 10);
+  run.state.counters["least_bytes"] = 1.0 * run.size * stored_length * sizeof(sc::vec3f);
+  run.check(best_flight() == turn);
+}
+
+void time_paper_scheme(const auto& run) {
+  std::vector<sc::vec3f> samples;
+  for (const sc::trajectory& flight : measured_throws(run.size)) {
+    for (const sc::observation& sample : flight) samples.push_back(sample.position.as<float>());
+  }
+  const auto stored = sc::upload(run.backend, samples);
+  auto distances = sc::make_buffer<float>(run.backend, run.size);
+  const auto match = [&](int query) {
+    run.backend.for_each_team(
+        run.size, match_as_in_paper{stored.data(), stored.data() + query * stored_length, distances.data()});
   };
-  const auto stored = as_floats(measured_throws(count));
-  const auto seen = as_floats({measured_throw(1)});
-  auto distances = sc::make_buffer<float>(backend, count);
-  time_throughput(
-      state, backend,
-      [&] { backend.for_each_team(count, match_as_in_paper{stored.data(), seen.data(), distances.data()}); }, 10);
+  time_new_queries(run, match, [&] {
+    const std::vector<float> all = distances.to_host();
+    return std::ranges::min_element(all) - all.begin();
+  });
+}
+
+/// The matcher also chooses the best 64.
+void time_matcher(const auto& run) {
+  const auto& flights = measured_throws(run.size);
+  const sc::trajectory_database database{run.backend, flights};
+  sc::flight_matcher match{database, {.neighbours = 64}};
+  auto queries = observed(run.backend, flights[0], seen_length, 2);
+  queries.upload({flights[1].begin(), flights[1].begin() + seen_length}, 1);
+  auto best = sc::make_list<sc::flight_match>(run.backend, 64);
+  time_new_queries(
+      run, [&](int query) { match(queries.view().lists(query), best); }, [&] { return best.to_host().at(0).flight; });
 }
 
 /// Follows ten throws, and waits for the 64 best flights after every observation. The time is the mean for the 36th to
@@ -132,7 +154,10 @@ void add_matching_benchmarks(const std::string& where, const Backend& backend) {
   for (const int count : {200, 544, 10'000, 100'000, 1'000'000}) {
     if (count > 10'000 && std::same_as<Backend, sc::cpu_backend>) break;
     const std::string suffix = '/' + std::to_string(count) + '/' + where;
-    add_benchmark("match/paper" + suffix, [=](benchmark::State& state) { time_paper_scheme(state, backend, count); });
+    add_benchmark("match/paper" + suffix,
+                  [=](benchmark::State& state) { time_paper_scheme(trial<Backend>{state, backend, count}); });
+    add_benchmark("match/new_query" + suffix,
+                  [=](benchmark::State& state) { time_matcher(trial<Backend>{state, backend, count}); });
     add_benchmark("match/best_64" + suffix, [=](benchmark::State& state) {
       time_matching(state, backend, count);
     })->Iterations(1);

@@ -27,20 +27,9 @@ inline void add_flight_to_suite() {
     run.check(norm(positions.to_host().back() - place(run.size - 1)) < 1e-6);
   });
 
-  // Two queries take turns, so that each is new.
   const workload matching{"flight_matcher", "flights", 1000};
-  add_trials(matching, [](const auto& run) {
-    const auto& flights = measured_throws(run.size);
-    const sc::trajectory_database database{run.backend, flights};
-    sc::flight_matcher match{database, {.neighbours = 64}};
-    const std::array queries{observed(run.backend, flights[0], seen_length),
-                             observed(run.backend, flights[1], seen_length)};
-    auto best = sc::make_list<sc::flight_match>(run.backend, 64);
-    std::size_t turn = 0;
-    run.time([&] { match(queries[turn ^= 1], best); }, stored_length * sizeof(sc::vec3f));
-    run.check(std::cmp_equal(best.to_host().at(0).flight, turn));
-  });
-  add_trials(matching, [](const auto& run) { time_paper_scheme(run.state, run.backend, run.size); }, "the paper");
+  add_trials(matching, [](const auto& run) { time_matcher(run); });
+  add_trials(matching, [](const auto& run) { time_paper_scheme(run); }, "the paper");
 
   add_trials({"flight_predictor", "flights", 100}, [](const auto& run) {
     const sc::trajectory_database database{run.backend, measured_throws(run.size)};

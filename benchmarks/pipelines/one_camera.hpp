@@ -21,10 +21,11 @@ struct rally {
 
   static sc::vec2 ball_at(int frame) { return bouncing(size, frame, 30, 40); }
 
-  /// Reports the median of seconds_for_frame(pixels, index).
-  void time(benchmark::State& state, auto seconds_for_frame) const {
+  /// Reports the median of seconds_for_frame(pixels, index), and checks that after most frames shows(the ball's place).
+  void time(benchmark::State& state, auto seconds_for_frame, auto shows) const {
     const court place{size, 1, 200};
     std::vector<double> seconds;
+    double hits = 0;
     for ([[maybe_unused]] const auto iteration : state) {
       for (int k = 0; k < frames; ++k) {
         std::vector<court_thing> things = player({300.0 + 5 * k, 700}, 400, 0.3 * k);
@@ -34,9 +35,11 @@ struct rally {
             place.frame(static_cast<unsigned>(k), things, pans ? sc::vec2{3.1 * k, 2 * std::sin(k)} : sc::vec2{});
         const double taken = seconds_for_frame(pixels, k);
         if (3 * k >= frames) seconds.push_back(taken);
+        hits += shows(ball_at(k)) ? 1 : 0;
       }
       state.SetIterationTime(sc::quantile(seconds, 0.5));
     }
+    check_share(state, "found", hits / frames, 0.75);
   }
 };
 
@@ -47,20 +50,20 @@ void time_one_camera(benchmark::State& state, const Backend& backend, rally clip
   auto balls = sc::make_list<sc::seen_ball>(backend, 1);
   sc::parameter time{backend, 0.0};
   auto graph = backend.capture([&] { camera(frame, time, balls); });
-  int hits = 0;
-  clip.time(state, [&](const colour_image& pixels, int index) {
+  const auto seconds_for_frame = [&](const colour_image& pixels, int index) {
     sc::copy(backend, pixels, frame);
     time.set(index);
     backend.synchronize();
-    const double seconds = seconds_for([&] {
+    return seconds_for([&] {
       graph.replay();
       backend.synchronize();
     });
-    for (const sc::seen_ball& ball : balls.to_host())
-      hits += norm(ball.centre.as<double>() - clip.ball_at(index)) < clip.radius ? 1 : 0;
-    return seconds;
+  };
+  clip.time(state, seconds_for_frame, [&](sc::vec2 place) {
+    return std::ranges::any_of(balls.to_host(), [&](const sc::seen_ball& ball) {
+      return norm(ball.centre.as<double>() - place) < clip.radius;
+    });
   });
-  state.counters["found"] = 1.0 * hits / clip.frames;
   state.SetLabel(backend.name());
 }
 
@@ -77,8 +80,12 @@ inline void add_one_camera_benchmarks() {
       cv::setNumThreads(1);
       const auto model = cv::createBackgroundSubtractorMOG2();
       cv::Mat mask;
-      clip.time(state, [&](const colour_image& pixels, int /*index*/) {
+      const auto seconds_for_frame = [&](const colour_image& pixels, int /*index*/) {
         return seconds_for([&] { model->apply(as_mat(pixels), mask); });
+      };
+      clip.time(state, seconds_for_frame, [&](sc::vec2 place) {
+        return mask.at<std::uint8_t>(place.as<int>().y, place.as<int>().x) == 255 &&
+               cv::countNonZero(mask) < clip.size.area() / 2;
       });
     })->Iterations(1);
 #endif

@@ -1,6 +1,7 @@
 // The flight paper's experiments on rendered throws, and the speed of matching and prediction.
 #include "flight/suite.hpp"
 #include "pipelines/one_camera.hpp"
+#include "pipelines/real_clip.hpp"
 #include "pipelines/stages.hpp"
 #include "support/rendered_throw.hpp"
 
@@ -33,6 +34,19 @@ void time_tracker(benchmark::State& state, const auto& backend, bool whole_frame
   state.counters["found"] = static_cast<double>(errors.size()) / static_cast<double>(latencies.size());
   state.SetLabel(backend.name());
 }
+
+#ifdef SACCADE_HAS_OPENCV
+/// Over all pairs of ten passes.
+void time_real_clip(benchmark::State& state, const auto& backend) {
+  std::vector<double> latencies;
+  for ([[maybe_unused]] const auto iteration : state) {
+    for (int pass = 0; pass < 10; ++pass)
+      std::ranges::copy(track_real_clip(state, backend), std::back_inserter(latencies));
+    report_latencies(state, latencies);
+  }
+  state.SetLabel(backend.name());
+}
+#endif
 
 /// What the machine itself adds to the latency. The pause stands for the rendering between the tracker's pairs.
 void time_empty_graph(benchmark::State& state, const auto& backend) {
@@ -88,6 +102,10 @@ void add_benchmarks() {
     add_tracker("tracker/crops/physics", false, 5, {.predictor = physics});
     add_tracker("tracker/crops/hybrid", false, 5, {.predictor = hybrid});
     add_tracker("tracker/frames/positions", true, 2, {.predictor = positions});
+#ifdef SACCADE_HAS_OPENCV
+    if (std::getenv("SACCADE_DATA_DIR") != nullptr && std::filesystem::exists(data_directory() / "stereo_throw"))
+      add("tracker/real_clip", [](benchmark::State& state, const auto& on) { time_real_clip(state, on); });
+#endif
     add("tracker/empty_graph", [](benchmark::State& state, const auto& on) { time_empty_graph(state, on); });
     for (const int depth : {1, 3}) {
       add("tracker/in_flight_" + std::to_string(depth),

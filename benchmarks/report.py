@@ -101,20 +101,25 @@ def table_of(suite: Suite) -> str:
 
 def draw(suite: Suite, path: Path) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": OWN, "font.size": 8})
-    figure = Figure(figsize=(9, 1.2 + 0.24 * len(suite.rows)), layout="constrained")
+    figure = Figure(figsize=(9, 1.2 + 0.19 * len(suite.rows)), layout="constrained")
     axes = figure.subplots()
     labels = []
     for place, ((primitive, unit), sizes) in enumerate(suite.rows.items()):
         labels.append(f"{primitive}, {power_of_ten(max(sizes))} {unit}")
+        if place % 2 == 0:
+            axes.axhspan(place - 0.5, place + 0.5, color="#f2f2f2", linewidth=0)
         for (backend, who), run in sizes[max(sizes)].items():
             style = {"marker": "o", "label": suite.backends[backend]} if who == OWN else {"marker": "x"}
             axes.plot(run.micros, place, color=COLOURS[backend], linestyle="", **style)
     axes.plot([], [], "kx", label="a peer on the same processor")
     axes.set(xscale="log", xlabel="µs; further left is faster", ylim=(len(labels) - 0.5, -0.5))
     axes.set_yticks(range(len(labels)), labels)
-    axes.grid(color="#e4e4e4")
+    axes.tick_params(top=True, labeltop=True, left=False)
+    axes.grid(axis="x", color="#d8d8d8")
     marks = {label: mark for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    axes.legend(marks.values(), marks.keys(), loc="lower center", bbox_to_anchor=(0.4, 1), ncol=4, frameon=False)
+    axes.legend(
+        marks.values(), marks.keys(), loc="lower center", bbox_to_anchor=(0.4, 1), borderaxespad=2.5, ncol=4
+    ).set_frame_on(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
@@ -133,6 +138,8 @@ def main() -> None:
     suite = Suite()
     for path in arguments.results:
         suite.read(path)
+    if suite.rows and not arguments.page:
+        print(table_of(suite))
     if suite.faults:
         sys.exit("\n".join(suite.faults))
     if not suite.rows:
@@ -140,8 +147,6 @@ def main() -> None:
     draw(suite, arguments.chart)
     if arguments.page:
         publish(table_of(suite), arguments.page)
-    else:
-        print(table_of(suite))
 
 
 if __name__ == "__main__":

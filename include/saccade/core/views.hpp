@@ -167,15 +167,15 @@ image_view<Pixel, Space> checked_view(Pixel* data, extent size, std::int64_t pit
   return view;
 }
 
-/// Throws if the two views share a byte. Regions that lie side by side in one image do not.
+/// Whether the two views share no byte. Regions that lie side by side in one image do not.
 template <class A, class B, class Space>
-void require_apart(const image_view<A, Space>& input, const image_view<B, Space>& output) {
-  if (input.empty() || output.empty()) return;
+bool are_apart(const image_view<A, Space>& input, const image_view<B, Space>& output) {
+  if (input.empty() || output.empty()) return true;
   const auto begin = [](const auto& view) { return reinterpret_cast<std::intptr_t>(view.data()); };
   const auto end = [](const auto& view) {
     return reinterpret_cast<std::intptr_t>(view.row(view.height() - 1, view.batch() - 1) + view.width());
   };
-  if (end(input) <= begin(output) || end(output) <= begin(input)) return;
+  if (end(input) <= begin(output) || end(output) <= begin(input)) return true;
   // Interleaved views are apart if, within a period that both repeat with, they take different bytes.
   const auto take_turns = [&](std::int64_t period, std::int64_t input_bytes, std::int64_t output_bytes) {
     const std::int64_t offset = ((begin(output) - begin(input)) % period + period) % period;
@@ -186,10 +186,14 @@ void require_apart(const image_view<A, Space>& input, const image_view<B, Space>
   const bool alike = pitch == output.pitch() && period == output.image_pitch();
   if (alike && (input.batch() == 1 || period % pitch == 0) &&
       take_turns(pitch, input.width() * bytes_of<A>, output.width() * bytes_of<B>)) {
-    return;
+    return true;
   }
-  if (alike && take_turns(period, end(input.images(0)) - begin(input), end(output.images(0)) - begin(output))) return;
-  reject("the output", "in the input's memory", "apart from it");
+  return alike && take_turns(period, end(input.images(0)) - begin(input), end(output.images(0)) - begin(output));
+}
+
+template <class A, class B, class Space>
+void require_apart(const image_view<A, Space>& input, const image_view<B, Space>& output) {
+  if (!are_apart(input, output)) reject("the output", "in the input's memory", "apart from it");
 }
 
 }  // namespace detail

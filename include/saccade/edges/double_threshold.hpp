@@ -26,12 +26,12 @@ namespace detail {
 /// How a threshold as the user states it relates to the magnitudes that a chain gives.
 struct threshold_units {
   gradient_norm norm = gradient_norm::l1;
-  int divisor = 1;         ///< Of the gradients.
+  int divisor = 1;         ///< Of the gradients. It is a power of two.
   double most = infinity;  ///< Larger thresholds count as this.
 
   /// A suppressed pixel is 0 and must stay no edge, so negative thresholds count as 0.
   SACCADE_HOST_DEVICE double to_magnitude(double threshold) const {
-    const double scaled = clamp(threshold / divisor, 0.0, most);
+    const double scaled = clamp(threshold * (1.0F / static_cast<float>(divisor)), 0.0, most);
     return norm == gradient_norm::l2 ? square(scaled) : scaled;
   }
 
@@ -51,6 +51,7 @@ struct threshold_level {
   std::int32_t wide;
   std::int16_t narrow;
 
+  threshold_level() = default;
   SACCADE_HOST_DEVICE explicit threshold_level(double level)
       : real(level),
         single(float_below(level)),
@@ -96,7 +97,7 @@ class double_threshold {
 
   /// Fixed thresholds. NaN throws.
   double_threshold(double low, double high, gradient_norm norm = gradient_norm::l1)
-      : fixed_(validated(edge_thresholds{low, high})), units_{norm} {}
+      : given_(validated(edge_thresholds{low, high})), units_{norm}, fixed_(levels_of(given_)) {}
 
   /// Thresholds that are read from the backend's memory whenever the stage runs, so also by a replayed graph: a
   /// `parameter`, or a buffer with one pair for each image of a batch. A NaN among them gives no edges.
@@ -109,6 +110,7 @@ class double_threshold {
   double_threshold in(detail::threshold_units units) const {
     double_threshold converted = *this;
     converted.units_ = units;
+    converted.fixed_ = converted.levels_of(given_);
     return converted;
   }
 
@@ -120,7 +122,12 @@ class double_threshold {
   }
 
   SACCADE_HOST_DEVICE detail::threshold_levels for_image(int image) const {
-    const edge_thresholds pair = stored_.size() == 0 ? fixed_ : stored_[stored_.size() == 1 ? 0 : image];
+    if (std::is_void_v<Space> || stored_.size() == 0) return fixed_;
+    return levels_of(stored_[stored_.size() == 1 ? 0 : image]);
+  }
+
+ private:
+  SACCADE_HOST_DEVICE detail::threshold_levels levels_of(edge_thresholds pair) const {
     const bool is_missing = std::isnan(pair.low) || std::isnan(pair.high);
     const auto level = [&](double threshold) {
       return detail::threshold_level{is_missing ? infinity : units_.to_magnitude(threshold)};
@@ -128,10 +135,10 @@ class double_threshold {
     return {level(min(pair.low, pair.high)), level(max(pair.low, pair.high))};
   }
 
- private:
-  edge_thresholds fixed_;
+  edge_thresholds given_;
   span<const edge_thresholds, Space> stored_;
   detail::threshold_units units_;
+  detail::threshold_levels fixed_{};  ///< Worked out once, and not by every thread.
 };
 
 template <viewable Stored>

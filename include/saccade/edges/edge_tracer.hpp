@@ -32,6 +32,10 @@ class edge_tracer {
   void operator()(const Chain& chain, checked<image_view<const Pixel, space>> source, Edges&& edges,
                   const Mask& within = {}) {
     require_same_size("the image of edges", edges.view(), source);
+    if constexpr (requires { trace_at_once(follow_, chain, source.view(), edges.view(), within); }) {
+      require_source(chain, source);
+      if (trace_at_once(follow_, chain, source.view(), checked_edges(edges), within)) return;
+    }
     classify(backend_, chain, source);
     follow(edges, within);
   }
@@ -39,10 +43,7 @@ class edge_tracer {
   /// The first half of that. It may run `on` a fork of the backend, beside whatever makes the mask.
   template <stage Chain>
   void classify(const Backend& on, const Chain& chain, checked<image_view<const Pixel, space>> source) {
-    static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
-                  "saccade: the chain must end in a double_threshold");
-    require_fits("the source", source, largest_);
-    detail::require_readable(chain, source);
+    require_source(chain, source);
     if (source.empty()) return;
     detail::run_stencil(on, chain, source.view(),
                         detail::bit_planes<2, space>{{scratch_for(candidates_, source), scratch_for(strong_, source)}});
@@ -51,12 +52,7 @@ class edge_tracer {
   /// The second half, for edges of that source's size. With a mask, it uses up what `classify` has found.
   template <in_memory_of<Backend> Edges, class Mask = detail::everywhere>
   void follow(Edges&& edges, const Mask& within = {}) {
-    using edge = typename view_of<Edges>::value_type;
-    static_assert(detail::writable<Edges>, "saccade: the edges are const");
-    static_assert(std::same_as<edge, bool> || std::same_as<edge, std::uint8_t>,
-                  "saccade: edges are a bit mask or an 8-bit image");
-    const auto target = edges.view();
-    require_fits("the image of edges", target, shape<edge>{largest_.extent, largest_.batch});
+    const auto target = checked_edges(edges);
     if constexpr (viewable<const Mask>) require_same_size("the mask", within.view(), target);
     if (target.extent().area() * target.batch() == 0) return;
     const std::conditional_t<viewable<const Mask>, const_mask_view<space>, Mask> allowed = within;
@@ -64,6 +60,24 @@ class edge_tracer {
   }
 
  private:
+  template <class Chain>
+  void require_source(const Chain& chain, image_view<const Pixel, space> source) const {
+    static_assert(std::same_as<stage_output<Chain, Pixel>, edge_strength>,
+                  "saccade: the chain must end in a double_threshold");
+    require_fits("the source", source, largest_);
+    detail::require_readable(chain, source);
+  }
+
+  template <class Edges>
+  auto checked_edges(Edges& edges) const {
+    using edge = typename view_of<Edges>::value_type;
+    static_assert(detail::writable<Edges>, "saccade: the edges are const");
+    static_assert(std::same_as<edge, bool> || std::same_as<edge, std::uint8_t>,
+                  "saccade: edges are a bit mask or an 8-bit image");
+    require_fits("the image of edges", edges.view(), shape<edge>{largest_.extent, largest_.batch});
+    return edges.view();
+  }
+
   Backend backend_;
   shape<Pixel> largest_;
   bit_mask<Backend> candidates_;

@@ -4,6 +4,7 @@
 #include "saccade/stencil/detail/cpu/engine.hpp"
 #ifdef __CUDACC__
 #include "saccade/stencil/detail/cuda/engine.cuh"
+#include "saccade/stencil/detail/cuda/pointwise_bytes.cuh"
 #endif
 
 namespace saccade {

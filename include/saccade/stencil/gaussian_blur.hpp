@@ -5,6 +5,9 @@
 
 #include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/separable_filter.hpp"
+#ifdef __CUDACC__
+#include "saccade/stencil/detail/cuda/packed_blur.cuh"
+#endif
 
 namespace saccade {
 
@@ -42,6 +45,21 @@ inline std::vector<double> mirrored(const std::vector<double>& half) {
   return taps;
 }
 
+template <class Pixel, class Space>
+void blur_as_stage(const auto& backend, const auto& stages, image_view<const Pixel, Space> source,
+                   image_view<Pixel, Space> target) {
+  saccade::apply(backend, fuse(stages, convert<Pixel>{}), source, target);
+}
+
+#ifdef __CUDACC__
+void blur_as_stage(const auto& backend, const auto& stages, image_view<const std::uint8_t, device_space> source,
+                   image_view<std::uint8_t, device_space> target) {
+  require_same_size("the target", target, source);
+  require_apart(source, target);
+  if (!source.empty()) run_sweep<cuda::packed_blur>(backend, cuda::packed_taps{stages, source.width()}, source, target);
+}
+#endif
+
 }  // namespace detail
 
 /// Blurs grey or colour images, and keeps their pixel type. On 8 bits it equals cv::GaussianBlur bit for bit; others
@@ -66,7 +84,7 @@ class gaussian_blur {
     // A zero tap would spread a NaN, so floats are never padded.
     const bool pads = min(rows.radius(), columns.radius()) < narrow_radius;
     if (has_stage && max(rows.radius(), columns.radius()) <= narrow_radius && options.border == border_rule::mirror &&
-        !(pads && std::floating_point<sample>)) {
+        !(pads && std::floating_point<sample>) && columns.whole_taps().front() < 256) {
       narrow_ = detail::blur_with<narrow_radius>(rows, columns);
     } else {
       wide_.emplace(backend, all_taps(rows), all_taps(columns), options.border);
@@ -80,7 +98,7 @@ class gaussian_blur {
     require_fits("the source", source, largest_);
     if (wide_) (*wide_)(source, target);
     if constexpr (has_stage) {
-      if (narrow_) saccade::apply(backend_, fuse(*narrow_, convert<sample>{}), source, target);
+      if (narrow_) detail::blur_as_stage(backend_, *narrow_, source.view(), target.view());
     }
   }
 

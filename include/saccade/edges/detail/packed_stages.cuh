@@ -7,7 +7,8 @@
 
 #include <cuda_fp16.h>
 
-#include "saccade/core/detail/cuda/warp.cuh"
+#include "saccade/core/detail/cuda/loose_words.cuh"
+#include "saccade/edges/detail/hysteresis/follow.cuh"
 #include "saccade/edges/double_threshold.hpp"
 #include "saccade/edges/suppression.hpp"
 #include "saccade/stencil/apply.hpp"
@@ -30,56 +31,48 @@ __device__ inline __half2 from_bytes(unsigned bytes, unsigned selector) {
   return bit_cast<__half2>(__byte_perm(bytes, 0x64646464, selector)) - both(1024);
 }
 
-/// Reads the pixels from x - 2 to x + 17 with a replicated border, from rows that are whole, aligned words.
-struct word_reader {
-  static constexpr int unrolled_rows = 3;  ///< The rows rotate through three sets of registers.
-  using loaded = array<unsigned, 6>;
-  array<int, 6> offsets;
-  array<unsigned, 4> selectors;
+/// Reads the pixels from x - 2 to x + 17 of rows that begin at any address. The one just beyond each end of the row
+/// repeats its neighbour, and those further out mean nothing.
+class row_reader {
+ public:
+  using loaded = loose_words<5>;
 
-  __device__ word_reader(int x, int width) {
-    offsets = make_array<6>([&](int k) { return clamp(x / 4 - 1 + k, 0, width / 4 - 1); });
-    // A word that lies outside the row is one byte of the nearest word inside it, four times.
-    const auto bytes_of_word = [&](int k) {
-      const unsigned unless_before = x - 4 + 4 * k < width ? 0x3210 : 0x3333;
-      return x - 4 + 4 * k < 0 ? 0 : unless_before;
-    };
-    SACCADE_UNROLL
-    for (int k = 0; k < 4; ++k) selectors[k] = __byte_perm(bytes_of_word(k), bytes_of_word(k + 2) + 0x4444, 0x5140);
-  }
-
-  __device__ loaded load(const std::uint8_t* row) const {
-    return make_array<6>([&](int k) { return reinterpret_cast<const unsigned*>(row)[offsets[k]]; });
-  }
-
-  __device__ pair_row<2> unpack(const loaded& words) const {
-    return make_array<packed_pairs + 4>([&](int k) {
-      const int word = (k + 2) / 4;
-      const int byte = (k + 2) % 4;
-      const unsigned two_pairs = __byte_perm(words[word], words[word + 2], selectors[word] >> byte / 2 * 16);
-      return from_bytes(two_pairs, byte % 2 == 0 ? 0x4240 : 0x4341);
+  __device__ row_reader(const image_view<const std::uint8_t, device_space>& source, int x, int image)
+      : reader_(source, image),
+        top_(source.row(0, image) + min(x, source.width()) - 3),
+        pitch_(source.pitch()),
+        last_row_(source.height() - 1) {
+    // A selector names, for each byte of a word, one of the eight that begin a pixel before it.
+    selectors_ = make_array<5>([&](int k) {
+      const int last = source.width() - 1 - (x - 2 + 4 * k);
+      const unsigned repeats_last = last >= -1 && last < 3 ? 1U << 4 * (last + 1) : 0;
+      return 0x4321 + (x == 0 && k == 0 ? 0x10 : 0) - repeats_last;
     });
   }
-};
 
-/// The same from any rows.
-struct byte_reader {
-  static constexpr int unrolled_rows = 1;  ///< Its loads bound it, and unrolling would only slow the compiler.
-  using loaded = array<unsigned, packed_width + 4>;
-  array<int, packed_width + 4> offsets;
+  /// Whether `load_inner` serves for the rows from `top` to `bottom` - 1.
+  __device__ bool are_inner(int top, int bottom) const { return reader_.are_inner(top, bottom); }
+  __device__ int inner_end() const { return reader_.inner_end(); }
+  __device__ loaded load_inner(int y) const {
+    return reader_.load_inner(top_ + y * pitch_, misalignment(top_ + y * pitch_));
+  }
+  __device__ loaded load(int y) const { return reader_.load(top_ + clamp(y, 0, last_row_) * pitch_); }
 
-  __device__ byte_reader(int x, int width) {
-    offsets = make_array<packed_width + 4>([&](int k) { return clamp(x - 2 + k, 0, width - 1); });
+  __device__ pair_row<2> unpack(const loaded& row) const {
+    const auto words = make_array<5>(
+        [&](int k) { return __byte_perm(row.words[k], row.words[k + 1], selectors_[k] + 0x1111 * row.skipped); });
+    return make_array<packed_pairs + 4>([&](int k) {
+      const unsigned two_pairs = __byte_perm(words[k / 4], words[k / 4 + 2], k % 4 < 2 ? 0x5140 : 0x7362);
+      return from_bytes(two_pairs, k % 2 == 0 ? 0x4140 : 0x4342);
+    });
   }
 
-  __device__ loaded load(const std::uint8_t* row) const {
-    return make_array<packed_width + 4>([&](int k) { return unsigned{row[offsets[k]]}; });
-  }
-
-  __device__ static pair_row<2> unpack(const loaded& bytes) {
-    return make_array<packed_pairs + 4>(
-        [&](int k) { return from_bytes(bytes[k + packed_pairs] * 65536 + bytes[k], 0x4240); });
-  }
+ private:
+  loose_reader<5> reader_;
+  const std::uint8_t* top_;
+  std::int64_t pitch_;
+  int last_row_;
+  array<unsigned, 5> selectors_;
 };
 
 /// Takes rows of pixels from the top down, and judges the row that lies two above the last.
@@ -159,10 +152,73 @@ class packed_suppression {
   gradients below_{};
 };
 
+/// Calls take(y, bits) with what `judge` gives for 16 pixels of each row from `top` to `bottom` - 1. It reads two more
+/// pixels all around. Unless it is `Long`, there is one row at most.
+template <bool Long, class Space>
+__device__ void judge_rows(const image_view<const std::uint8_t, device_space>& source,
+                           const double_threshold<Space>& thresholds, int x, int top, int bottom, int image,
+                           const auto& take) {
+  packed_suppression rows{x, source.width()};
+  await_earlier_kernels();
+  if (top >= bottom) return;
+
+  const row_reader reader{source, x, image};
+  const auto first_rows = reader.are_inner(top - 2, top + 3)
+                              ? make_array<5>([&](int k) { return reader.load_inner(top - 2 + k); })
+                              : make_array<5>([&](int k) { return reader.load(top - 2 + k); });
+  auto next = first_rows[4];
+  const threshold_levels levels = thresholds.for_image(image);
+  const auto packed = [](threshold_level level) { return both(static_cast<float>(min(level.wide, 2048))); };
+  const __half2 low = packed(levels.low);
+  const __half2 high = packed(levels.high);
+  SACCADE_UNROLL
+  for (int k = 0; k < 4; ++k) rows.advance(reader.unpack(first_rows[k]), top - 3 + k >= 0);
+  int y = top;
+  const auto step = [&](const auto& load, bool has_row_below) {
+    const pair_row<2> pixels = reader.unpack(next);
+    next = load();
+    rows.advance(pixels, has_row_below);
+    take(y++, rows.judge(low, high));
+  };
+  // The rows rotate through three sets of registers.
+  if constexpr (!Long) return step([&] { return next; }, y + 1 < source.height());
+  const int inner_end = min(bottom, reader.inner_end() - 3);
+#pragma unroll 3
+  for (int row = top; row < inner_end; ++row) step([&] { return reader.load_inner(y + 3); }, true);
+#pragma unroll 1
+  while (y < bottom) step([&] { return reader.load(y + 3); }, y + 1 < source.height());
+}
+
+/// The chain that this file stands in for.
+template <class Space>
+using usual_stages = fused<sobel<3>, fused<suppress_non_maxima<gradient_norm::l1>, double_threshold<Space>>>;
+
+/// A source for hysteresis that judges its own tile, in which each thread takes 16 pixels.
+template <class Space>
+struct judged_strengths {
+  image_view<const std::uint8_t, device_space> source;
+  double_threshold<Space> thresholds;
+
+  __device__ auto rows(tile place) const {
+    __shared__ array<vector2<std::uint64_t>, tile_height> words;
+    const auto quarter = static_cast<int>(threadIdx.x % 4);
+    const int top = place.top() + static_cast<int>(threadIdx.x / 4);
+    const int bottom = min(top + 1, source.height());
+    const auto keep = [&](int y, unsigned bits) {
+      auto* const parts = reinterpret_cast<std::uint16_t*>(&words[y - place.top()]);
+      parts[quarter] = static_cast<std::uint16_t>(bits);
+      parts[4 + quarter] = static_cast<std::uint16_t>(bits >> 16);
+    };
+    judge_rows<false>(source, thresholds, place.left() + quarter * packed_width, top, bottom, place.image, keep);
+    __syncthreads();
+    return [](int y) { return words[y]; };
+  }
+};
+
 inline namespace SACCADE_DETAIL_TARGET {
 
-/// A thread sweeps down `height` rows of 16 pixels, and reads two more pixels all around.
-template <int Threads, class Reader, class Space>
+/// A thread sweeps down `height` rows.
+template <int Threads, class Space>
 __global__ void __launch_bounds__(Threads)
     packed_stages_kernel(const image_view<const std::uint8_t, device_space> source,
                          const double_threshold<Space> thresholds, const bit_planes<2, device_space> target,
@@ -172,54 +228,41 @@ __global__ void __launch_bounds__(Threads)
   const int column = index % across;
   const int top = index / across * height;
   const int bottom = min(top + height, source.height());
-  const Reader reader{column * packed_width, source.width()};
-  packed_suppression rows{column * packed_width, source.width()};
-  const auto load = [&](int y) { return reader.load(source.row(clamp(y, 0, source.height() - 1), image)); };
-  await_earlier_kernels();
-  if (top >= bottom) return;
-
-  const auto first_rows = make_array<4>([&](int k) { return load(top - 2 + k); });
-  auto next = load(top + 2);
-  const threshold_levels levels = thresholds.for_image(image);
-  const auto packed = [](threshold_level level) { return both(static_cast<float>(min(level.wide, 2048))); };
-  const __half2 low = packed(levels.low);
-  const __half2 high = packed(levels.high);
-  SACCADE_UNROLL
-  for (int k = 0; k < 4; ++k) rows.advance(reader.unpack(first_rows[k]), top - 3 + k >= 0);
-  const auto step = [&](int y, bool has_row_below) {
-    const pair_row<2> pixels = reader.unpack(next);
-    next = load(y + 3);
-    rows.advance(pixels, has_row_below);
-    const unsigned bits = rows.judge(low, high);
+  judge_rows<true>(source, thresholds, column * packed_width, top, bottom, image, [&](int y, unsigned bits) {
     SACCADE_UNROLL
     for (int plane = 0; plane < 2; ++plane) {
       reinterpret_cast<std::uint16_t*>(target.masks[plane].words().row(y, image))[column] =
           static_cast<std::uint16_t>(bits >> 16 * plane);
     }
-  };
-#pragma unroll Reader::unrolled_rows
-  for (int y = top; y < bottom - 1; ++y) step(y, true);
-  step(bottom - 1, bottom < source.height());
+  });
 }
 
 }  // namespace SACCADE_DETAIL_TARGET
 }  // namespace cuda
 
+/// Judges the pixels in hysteresis' first kernel, and returns true, if the images are so small that a launch takes
+/// longer than that, and the edges lie apart from them.
+template <class Space>
+bool trace_at_once(contour_follower<cuda_backend>& follow, const cuda::usual_stages<Space>& chain,
+                   image_view<const std::uint8_t, device_space> source, const auto& edges, everywhere within) {
+  if (!follow.has_few_tiles(source)) return false;
+  if constexpr (requires { edges.pitch(); }) {
+    if (!are_apart(source, edges)) return false;
+  }
+  follow.follow(cuda::judged_strengths<Space>{source, chain.second.second}, edges, within);
+  return true;
+}
+
 /// Takes the place of the stencil engine for this chain.
 template <class Space>
-void run_stencil(const cuda_backend& backend,
-                 const fused<sobel<3>, fused<suppress_non_maxima<gradient_norm::l1>, double_threshold<Space>>>& chain,
+void run_stencil(const cuda_backend& backend, const cuda::usual_stages<Space>& chain,
                  image_view<const std::uint8_t, device_space> source, const bit_planes<2, device_space>& target) {
   constexpr int threads = 128;
   const int across = round_up(source.width(), 64) / cuda::packed_width;
   const std::int64_t rows = std::int64_t{across} * source.height() * source.batch();
   const std::int64_t enough_threads = backend.multiprocessors() * 2 * threads;
   const auto height = static_cast<int>(clamp<std::int64_t>(divide_up(rows, enough_threads), 2, 32));
-  const auto address = reinterpret_cast<std::intptr_t>(source.data());
-  const bool has_words = (address | source.pitch() | source.image_pitch() | source.width()) % 4 == 0;
-  launch(backend,
-         has_words ? cuda::packed_stages_kernel<threads, cuda::word_reader, Space>
-                   : cuda::packed_stages_kernel<threads, cuda::byte_reader, Space>,
+  launch(backend, cuda::packed_stages_kernel<threads, Space>,
          {divide_up(across * divide_up(source.height(), height), threads), source.batch()}, {threads}, source,
          chain.second.second, target, across, height);
 }

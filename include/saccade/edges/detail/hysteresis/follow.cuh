@@ -18,15 +18,29 @@ __device__ std::uint64_t word_of(const Mask& mask, int column, int y, int image)
   return mask.word(column, y, image);  // An error here: mark the mask's `word` SACCADE_HOST_DEVICE.
 }
 
+/// A source of candidates and strong pixels. All threads of a block ask for a tile's `rows`, and get a functor that
+/// gives the two words of each. It awaits the earlier kernels.
+struct stored_strengths {
+  const_mask_view<device_space> candidates;
+  const_mask_view<device_space> strong;
+
+  __device__ auto rows(tile place) const {
+    await_earlier_kernels();
+    return [this, place](int y) {
+      const auto word = [&](const auto& mask) { return mask.words()(place.column, place.top() + y, place.image); };
+      return vector2<std::uint64_t>{word(candidates), word(strong)};
+    };
+  }
+};
+
 inline namespace SACCADE_DETAIL_TARGET {
 
-/// A block takes a tile, and in the end each thread a pixel of its rim and 16 of its edges. It reads no other tile's
-/// pixels, so the edges may replace any of the masks.
-template <int Threads, class Target, class Mask>
-__global__ void __launch_bounds__(Threads)
-    settle_tiles(const const_mask_view<device_space> candidates, const const_mask_view<device_space> strong,
-                 const Mask within, const tile_records records, const Target edges) {
-  static_assert(Threads == rim::size && 16 * Threads == tile_width * tile_height);
+/// A block takes a tile, and in the end each thread a pixel of its rim and a quarter of a row. It reads no other
+/// tile's words of the masks, so the edges may replace any of them.
+template <int Threads, class Source, class Mask, class Target>
+__global__ void __launch_bounds__(Threads) settle_tiles(const __grid_constant__ Source source, const Mask within,
+                                                        const tile_records records, const Target edges) {
+  static_assert(Threads == rim::size && Threads == 4 * tile_height);
   using team = block_team<Threads>;
   using labels_type = tile_labels<Threads>;
   __shared__ labels_type labels;
@@ -36,13 +50,10 @@ __global__ void __launch_bounds__(Threads)
   const int rows = min(records.size.height - place.top(), tile_height);
   if (team::leads()) open_count = 0;
   labels.clear();
-  await_earlier_kernels();
-
-  labels.number_runs([&](int y) {
+  labels.number_runs([&, read = source.rows(place)](int y) {
     if (y >= rows) return vector2<std::uint64_t>{};
-    const auto word = [&](const auto& mask) { return mask.words()(place.column, place.top() + y, place.image); };
-    return vector2<std::uint64_t>{word(candidates) & word_of(within, place.column, place.top() + y, place.image),
-                                  word(strong)};
+    const auto [candidates, strong] = read(y);
+    return vector2<std::uint64_t>{candidates & word_of(within, place.column, place.top() + y, place.image), strong};
   });
   labels.join_runs();
   labels.settle_runs([&](open_run run) { records.open_runs_of(place)[atomicAdd(&open_count, 1)] = run; });
@@ -55,10 +66,7 @@ __global__ void __launch_bounds__(Threads)
   records.parents_of(place)[records.node_at(place, team::rank())] =
       root > labels_type::edge ? records.node_at(place, root - labels_type::first_rim) : settled;
 
-  const int x = team::rank() % 4 * 16;
-  const int y = team::rank() / 4;
-  if (y < rows)
-    write_pixels(edges, place.left() + x, place.top() + y, place.image, static_cast<unsigned>(labels.edges_in(y) >> x));
+  if (const int y = team::rank() / 4; y < rows) write_pixels(edges, place, y, team::rank() % 4, labels.edges_in(y));
 }
 
 /// A thread takes a pixel on the top or the left side of a tile, and joins it to the three across the seam.
@@ -127,22 +135,32 @@ class contour_follower<Backend, device_space> {
   template <class Target, class Mask = everywhere>
   void operator()(const_mask_view<device_space> candidates, const_mask_view<device_space> strong, const Target& edges,
                   const Mask& within = {}) {
-    constexpr int threads = 256;
+    follow(cuda::stored_strengths{candidates, strong}, edges, within);
+  }
+
+  /// The same from any source like `stored_strengths`.
+  template <class Source, class Target, class Mask>
+  void follow(const Source& source, const Target& edges, const Mask& within) {
+    constexpr int threads = cuda::rim::size;
     constexpr int two_sides = cuda::rim::bottom;
-    const extent tiles = records::tiles_in(candidates.extent());
-    const records scratch{candidates.extent(),      tiles,
-                          records::nodes_in(tiles), records::most_runs_in(candidates.extent()),
+    const extent tiles = records::tiles_in(edges.extent());
+    const records scratch{edges.extent(),           tiles,
+                          records::nodes_in(tiles), records::most_runs_in(edges.extent()),
                           parents_.data(),          open_counts_.data(),
                           open_runs_.data()};
-    const grid blocks{tiles.width, tiles.height, candidates.batch()};
+    const grid blocks{tiles.width, tiles.height, edges.batch()};
     const Backend& backend = parents_.backend();
 
-    launch(backend, cuda::settle_tiles<threads, Target, Mask>, blocks, {threads}, candidates, strong, within, scratch,
+    launch(backend, cuda::settle_tiles<threads, Source, Mask, Target>, blocks, {threads}, source, within, scratch,
            edges);
     if (tiles.area() == 1) return;
     launch(backend, cuda::join_tiles<two_sides>, blocks, {two_sides}, scratch);
-
     launch(backend, cuda::add_open_runs<threads, Target>, blocks, {threads}, scratch, edges);
+  }
+
+  /// Whether each tile of these images gets a multiprocessor of its own.
+  bool has_few_tiles(const auto& images) const {
+    return records::tiles_in(images.extent()).area() * images.batch() <= parents_.backend().multiprocessors();
   }
 
  private:

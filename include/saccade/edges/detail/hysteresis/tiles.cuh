@@ -77,30 +77,34 @@ struct tile_records {
   }
 };
 
-/// Writes 16 pixels from (x, y) on, as far as they are inside the row: 255 for each set bit, and 0 for each other.
-__device__ inline void write_pixels(const image_view<std::uint8_t, device_space>& edges, int x, int y, int image,
-                                    unsigned bits) {
-  std::uint8_t* const pixels = edges.row(y, image) + x;
-  const auto quads = make_array<4>([&](int k) { return ((bits >> 4 * k & 15) * 0x00204081 & 0x01010101) * 255; });
-  const int inside = edges.width() - x;
-  const auto address = reinterpret_cast<std::uintptr_t>(pixels);
-  if (inside >= 16 && address % 16 == 0) {
-    *reinterpret_cast<uint4*>(pixels) = bit_cast<uint4>(quads);
-  } else if (address % 4 == 0 && (inside >= 16 || inside % 4 == 0)) {
-    SACCADE_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      if (4 * k < inside) reinterpret_cast<unsigned*>(pixels)[k] = quads[k];
-    }
-  } else {
-    SACCADE_UNROLL
-    for (int k = 0; k < 16; ++k) {
-      if (k < inside) pixels[k] = static_cast<std::uint8_t>(quads[k / 4] >> 8 * (k % 4));
-    }
+/// Four threads write a row of a tile, each one `quarter` of it: 255 for each set bit, and 0 for each other.
+///
+/// Think of the row as a ring. From its first address that is a multiple of 16, it has three pieces of 16 bytes and
+/// then four words. If one of those words straddles the row's ends, each thread writes a byte of it.
+__device__ inline void write_pixels(const image_view<std::uint8_t, device_space>& edges, tile place, int y, int quarter,
+                                    std::uint64_t bits) {
+  std::uint8_t* const pixels = &edges(place.left(), place.top() + y, place.image);
+  const auto spread = [](unsigned four) { return ((four & 15) * 0x00204081 & 0x01010101) * 255; };
+  const auto word_at = [&](int x) { return spread(static_cast<unsigned>(bits >> x)); };
+  const auto write_byte = [&](int x) { pixels[x] = static_cast<std::uint8_t>(word_at(x)); };
+  if (const int inside = edges.width() - place.left(); inside < tile_width) {
+    for (int x = quarter; x < inside; x += 4) write_byte(x);
+    return;
   }
+  const auto start = static_cast<int>(-reinterpret_cast<std::uintptr_t>(pixels) % 16);
+  if (const int x = start + 16 * quarter; x + 16 <= tile_width) {
+    const auto own = static_cast<unsigned>(bits >> x);
+    *reinterpret_cast<uint4*>(pixels + x) = bit_cast<uint4>(make_array<4>([&](int k) { return spread(own >> 4 * k); }));
+  }
+  if (start == 0) return;
+  if (const int x = (start + 48 + 4 * quarter) % tile_width; x + 4 <= tile_width)
+    *reinterpret_cast<unsigned*>(pixels + x) = word_at(x);
+  if (start % 4 != 0) write_byte((60 + start % 4 + quarter) % tile_width);
 }
 
-__device__ inline void write_pixels(const mask_view<device_space>& edges, int x, int y, int image, unsigned bits) {
-  reinterpret_cast<std::uint16_t*>(edges.words().row(y, image))[x / 16] = static_cast<std::uint16_t>(bits);
+__device__ inline void write_pixels(const mask_view<device_space>& edges, tile place, int y, int quarter,
+                                    std::uint64_t bits) {
+  if (quarter == 0) edges.words()(place.column, place.top() + y, place.image) = bits;
 }
 
 __device__ inline void add_run(const image_view<std::uint8_t, device_space>& edges, tile place, open_run run) {

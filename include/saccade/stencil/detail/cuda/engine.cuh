@@ -5,8 +5,9 @@
 #pragma once
 
 #include "saccade/core/cuda_backend.cuh"
+#include "saccade/stencil/detail/cuda/loads.cuh"
 #include "saccade/stencil/detail/cuda/probe.cuh"
-#include "saccade/stencil/detail/cuda/transfers.cuh"
+#include "saccade/stencil/detail/cuda/stores.cuh"
 
 namespace saccade::detail::cuda {
 
@@ -45,12 +46,42 @@ class patch_producer<Pass, true> {
   }
 };
 
+/// What a lane does on its way down: it takes the patches of the source, and produces those of the result.
+template <class Chain, class Pixel>
+class chain_sweep {
+  using passes = plan_of<Chain, Pixel>;
+
+ public:
+  static constexpr int reach_x = passes::reach_x;
+  static constexpr int reach_y = passes::reach_y;
+
+  /// Any row will do beyond the image, since each pass applies its own rule.
+  __device__ static int row_inside(int y, int height) { return clamp(y, 0, height - 1); }
+
+  __device__ chain_sweep(const Chain& chain, patch_place place) : passes_(plan<Pixel>(chain, place.image)) {
+    probe_chain<Pixel>(chain);
+  }
+
+  /// `pixels` lie `reach_y` rows below `place`.
+  __device__ void advance(const packed_patch<Pixel>& pixels, patch_place place) {
+    producer_.advance(passes_, bit_cast<patch<Pixel>>(pixels), place);
+  }
+  __device__ auto produce(const packed_patch<Pixel>& pixels, patch_place place) const {
+    return bit_cast<packed_patch<typename passes::output>>(
+        producer_.produce(passes_, bit_cast<patch<Pixel>>(pixels), place));
+  }
+
+ private:
+  passes passes_;
+  patch_producer<passes> producer_;
+};
+
 /// How strips cover an image.
-template <class Passes>
+template <class Sweep>
 struct strip_layout {
-  static constexpr int margin = round_up(Passes::reach_x, patch_width);
+  static constexpr int margin = round_up(Sweep::reach_x, patch_width);
   static constexpr int width = warp_size * patch_width - 2 * margin;
-  static constexpr int lead = 2 * Passes::reach_y;
+  static constexpr int lead = 2 * Sweep::reach_y;
   int across;
   int height;
 
@@ -64,17 +95,14 @@ struct strip_layout {
 
 inline namespace SACCADE_DETAIL_TARGET {
 
-template <int Warps, class Chain, class Source, class Target, class Pixel = typename Source::value_type>
-__global__ void __launch_bounds__(Warps* warp_size)
+template <class Sweep, class Chain, class Source, class Target>
+__global__ void __launch_bounds__(stencil_warps* warp_size)
     stencil_kernel(const __grid_constant__ Chain chain, const Source source, const Target target, const int across,
                    const int height) {
-  using passes_type = plan_of<Chain, Pixel>;
-  using strips = strip_layout<passes_type>;
-  probe_chain<Pixel>(chain);
+  using strips = strip_layout<Sweep>;
   // The shuffle shows the compiler that all lanes agree.
-  const int strip = __shfl_sync(all_lanes, static_cast<int>(blockIdx.x * Warps + threadIdx.x / warp_size), 0);
+  const int strip = __shfl_sync(all_lanes, static_cast<int>(blockIdx.x * stencil_warps + threadIdx.x / warp_size), 0);
   const int offset = static_cast<int>(threadIdx.x % warp_size) * patch_width - strips::margin;
-  const bool has_results = offset >= 0 && offset < strips::width;
   const int top = strip / across * height;
   const int bottom = min(top + height, source.height());
   patch_place place{strip % across * strips::width + offset, top - strips::lead, static_cast<int>(blockIdx.y),
@@ -83,17 +111,18 @@ __global__ void __launch_bounds__(Warps* warp_size)
 
   write_to(target, place.image, [&](const auto& destination) {
     if (top >= bottom) return;
-    const passes_type passes = plan<Pixel>(chain, place.image);
-    patch_producer<passes_type> producer;
-    auto next = load_patch(source, place.below(passes_type::reach_y));
+    patch_reader<Sweep, Source> reader{source, place.below(Sweep::reach_y)};
+    reader.load(place.below(Sweep::reach_y));
+    const int first_row = place.y;
+    Sweep sweep{chain, place};
 #pragma unroll 1
     for (; place.y < bottom; place.y += patch_height) {
-      const auto pixels = bit_cast<patch<Pixel>>(next);
-      if (place.y + patch_height < bottom) next = load_patch(source, place.below(passes_type::reach_y + patch_height));
-      producer.advance(passes, pixels, place);
+      const auto pixels = reader.pixels();
+      if (place.y + patch_height < bottom) reader.load(place.below(Sweep::reach_y + patch_height));
+      sweep.advance(pixels, place);
       if (strips::lead >= patch_height && place.y + patch_height <= top) continue;
-      const wanted_rows rows{top - place.y, has_results ? bottom - place.y : 0};
-      store_patch(destination, place, rows, producer.produce(passes, pixels, place));
+      store_patch(destination, place, {top - place.y, bottom - place.y, strips::margin, first_row},
+                  sweep.produce(pixels, place));
     }
   });
 }
@@ -103,18 +132,23 @@ __global__ void __launch_bounds__(Warps* warp_size)
 
 namespace saccade::detail {
 
-template <class Chain, class Source, class Target, class Pixel = typename Source::value_type>
-void run_stencil(const cuda_backend& backend, const Chain& chain, const Source& source, const Target& target) {
-  constexpr int warps = 4;
-  const auto kernel = cuda::stencil_kernel<warps, Chain, Source, Target>;
+template <class Sweep, class Chain, class Source, class Target>
+void run_sweep(const cuda_backend& backend, const Chain& chain, const Source& source, const Target& target) {
+  constexpr int warps = cuda::stencil_warps;
+  const auto kernel = cuda::stencil_kernel<Sweep, Chain, Source, Target>;
   // Asked once. On a second GPU of another kind the strips are merely of a less good height.
   static const int blocks = resident_blocks(backend, kernel, warps * cuda::warp_size);
-  const cuda::strip_layout<plan_of<Chain, Pixel>> strips{{cuda::columns_of(target, source.width()), source.height()},
-                                                         source.batch(),
-                                                         backend.multiprocessors() * blocks * warps};
+  const cuda::strip_layout<Sweep> strips{{cuda::columns_of(target, source.width()), source.height()},
+                                         source.batch(),
+                                         backend.multiprocessors() * blocks * warps};
   const int count = strips.across * divide_up(source.height(), strips.height);
   launch(backend, kernel, {divide_up(count, warps), source.batch()}, {warps * cuda::warp_size}, chain, source, target,
          strips.across, strips.height);
+}
+
+template <class Chain, class Source, class Target>
+void run_stencil(const cuda_backend& backend, const Chain& chain, const Source& source, const Target& target) {
+  run_sweep<cuda::chain_sweep<Chain, typename Source::value_type>>(backend, chain, source, target);
 }
 
 }  // namespace saccade::detail

@@ -1,6 +1,8 @@
 // The pixels that one thread of the stencil engine holds in its registers, and how it learns of those around them.
 #pragma once
 
+#include <numeric>
+
 #include "saccade/core/detail/cuda/warp.cuh"
 #include "saccade/core/planes.hpp"
 #include "saccade/core/shape.hpp"
@@ -15,6 +17,24 @@ template <class T>
 using patch_row = array<T, patch_width>;
 template <class T>
 using patch = array<patch_row<T>, patch_height>;
+
+/// A row of a patch, in the widest words of up to `Widest` bytes that one instruction moves.
+template <class T, int Widest = 16>
+struct packed_row {
+  static constexpr std::size_t bytes = sizeof(patch_row<T>);
+  static constexpr int word_bytes = std::gcd(int{bytes}, Widest);
+  using word = std::conditional_t<word_bytes == 16, uint4, std::conditional_t<word_bytes == 8, uint2, unsigned>>;
+  array<word, bytes / sizeof(word)> words;
+
+  /// Whether every row of the patches at `x` can be moved so.
+  __device__ static bool fits(const auto& view, int x, int image) {
+    const auto address = reinterpret_cast<std::intptr_t>(view.row(0, image));
+    return x >= 0 && x + patch_width <= view.width() && (address | view.pitch()) % word_bytes == 0;
+  }
+};
+
+template <class Pixel>
+using packed_patch = array<packed_row<Pixel>, patch_height>;
 
 /// A patch's top-left pixel, which may lie outside the image.
 struct patch_place {

@@ -147,7 +147,7 @@ TEST_CASE("a flight that ends too early goes on as a parabola", "[flight]") {
   const auto landing = ask({sampled(lob(3), 30)}, sampled(lob(3), 20)).landing;
   REQUIRE(landing.status == sc::prediction_status::ok);
   CHECK(norm(landing.position - lob(3).at(landing.time).position) < 1e-4);
-  CHECK(std::abs(landing.position.z) < 1e-9);
+  CHECK(std::abs(landing.position.z) < 1e-6);
 }
 
 TEST_CASE("NaN, a repeated time and a spike are ignored", "[flight]") {

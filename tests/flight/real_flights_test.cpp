@@ -1,4 +1,6 @@
 // Flights as motion capture and surveys record them: with placeholders, in other units, and far from the origin.
+#include <span>
+
 #include "lobs.hpp"
 
 namespace {

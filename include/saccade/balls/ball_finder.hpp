@@ -108,7 +108,7 @@ class ball_finder {
         model_({.min_radius = least_chart_scale * validated(ball).min_radius,
                 .max_radius = min(most_chart_scale * ball.max_radius, 1.0 * max_side)}),
         thresholds_(ball.low, ball.high),
-        min_quality_(ball.min_quality),
+        min_quality_(static_cast<float>(ball.min_quality)),
         blurred_(backend, largest),
         edges_(backend, largest.extent, largest.batch),
         trace_(backend, largest),
@@ -136,7 +136,7 @@ class ball_finder {
   circle_model model_;
   blur_stage blur_{1.0};
   double_threshold<> thresholds_;
-  double min_quality_;
+  float min_quality_;
   image<std::uint8_t, Backend> blurred_;
   bit_mask<Backend> edges_;
   edge_tracer<std::uint8_t, Backend> trace_;

@@ -26,19 +26,29 @@ struct follower_options {
 template <class Space>
 struct expected_ball {
   const detail::track_set* tracks;
-  stereo_rig rig;
+  array<pinhole_camera, 2> cameras;
+  array<rounded_transform<float>, 2> from_left;
   per_frame<double, Space> time;
   double frame_period;
 
   /// The circle in that camera's frame that holds it, even if a frame has been lost. NaN until it has a velocity.
   SACCADE_HOST_DEVICE circle operator()(int camera) const {
-    constexpr double growth = 1.5;  // Of its image since the last sighting, with the path's error.
+    constexpr float growth = 1.5F;  // Of its image since the last sighting, with the path's error.
     const detail::track* const ball = tracks->leader();
     if (ball == nullptr || ball->fit.count() < 2) return {};
     const double now = tracks->true_time(*time, frame_period);
-    const vec2 expected = rig.project(camera, ball->fit.path().at(now).position);
-    const vec2 after_a_loss = rig.project(camera, ball->fit.path().at(now + tracks->interval_until(now)).position);
-    return {expected, growth * ball->latest.in_image[camera].radius + norm(after_a_loss - expected) + edge_margin};
+    // The later place comes first, and the loop spares a second copy of the lens.
+    const float age = ball->age_at(now);
+    vec2f expected{};
+    float stride = 0;
+    SACCADE_DETAIL_ROLLED
+    for (int lost = 1; lost >= 0; --lost) {
+      const vec3f place = ball->path.at(age + static_cast<float>(lost) * tracks->interval_until(now)).position;
+      const vec2f pixel = cameras[camera].project(from_left[camera](place));
+      stride = norm(pixel - expected);
+      expected = pixel;
+    }
+    return rough_circle{expected, growth * ball->latest.in_image[camera].radius + stride + edge_margin};
   }
 };
 
@@ -67,25 +77,30 @@ class ball_follower {
     time.require_live(state_.backend(), "the time");
     require_between("the number of sightings", sightings.size(), 2, 2 * crops_per_camera);
     require_equal("the remainder of the sightings by 2", sightings.size() % 2, 0);
-    state_.backend().for_each_team(
-        1, detail::report_ball<Listener, space>{.rig = rig_,
-                                                .ballistics = {options_.gravity},
-                                                .max_reprojection_error = options_.max_reprojection_error,
-                                                .max_speed = options_.max_speed,
-                                                .frame_period = options_.frame_period,
-                                                .time = time,
-                                                .sightings = sightings.data(),
-                                                .per_camera = static_cast<int>(sightings.size() / 2),
-                                                .regions = regions,
-                                                .state = state_.data(),
-                                                .report = only_element(report),
-                                                .listener = listener});
+    state_.backend().for_each_team(1, detail::report_ball<Listener, space>{
+                                          .meet = ray_pairing<float>{rig_},
+                                          .ballistics = ballistic_options{options_.gravity}.rounded(),
+                                          .max_reprojection_error = static_cast<float>(options_.max_reprojection_error),
+                                          .max_speed = static_cast<float>(options_.max_speed),
+                                          .frame_period = options_.frame_period,
+                                          .time = time,
+                                          .sightings = sightings.data(),
+                                          .per_camera = static_cast<int>(sightings.size() / 2),
+                                          .regions = regions,
+                                          .state = state_.data(),
+                                          .report = only_element(report),
+                                          .listener = listener});
   }
 
   /// For a `crop_planner`, before the pair of that time.
   expected_ball<space> expectation(per_frame<double, space> time) const {
     time.require_live(state_.backend(), "the time");
-    return {.tracks = &state_.data()->tracks, .rig = rig_, .time = time, .frame_period = options_.frame_period};
+    return {
+        .tracks = &state_.data()->tracks,
+        .cameras = {{rig_.left, rig_.right}},
+        .from_left = {{rounded_transform<float>{rigid_transform{}}, rounded_transform<float>{rig_.right_from_left}}},
+        .time = time,
+        .frame_period = options_.frame_period};
   }
 
   /// For a predictor's `observe`: the latest report's observation, and whether it is of another ball than the last.

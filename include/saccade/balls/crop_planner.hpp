@@ -16,12 +16,12 @@ struct ball_promise {
     constexpr float fill_of_a_disc = 0.8F;  // π/4 of its box. A part of one fills less, but more is no ball.
     constexpr float penalty = 3;            // A full box then ranks with one that is a fifth full.
     constexpr float least_roundness = 0.1F;
-    constexpr double most_radii = 3;  // A larger region is something else, and ranks below every other size.
+    constexpr float most_radii = 3;  // A larger region is something else, and ranks below every other size.
     const auto size = static_cast<float>(max(blob.box().width, blob.box().height));
     const float fill = static_cast<float>(blob.area) / square(size);
     const float roundness =
         fill < fill_of_a_disc ? fill : max(fill_of_a_disc - penalty * (fill - fill_of_a_disc), least_roundness);
-    return square(roundness) * (size > most_radii * max_radius ? 0.5F : std::sqrt(size));
+    return square(roundness) * (size > most_radii * static_cast<float>(max_radius) ? 0.5F : std::sqrt(size));
   }
 };
 
@@ -54,23 +54,24 @@ struct plan_crops {
     const int chosen = best.choose(team, regions.size(camera), key_at, crops_per_camera - 1);
     for (const int slot : team.share(crops_per_camera)) {
       const int index = camera * crops_per_camera + slot;
-      if (slot == 0) {
-        const circle area = detail::call(expected_in, camera);
-        place(index, area.centre, area.radius);
-        continue;
-      }
       // The foreground may be only a crescent of the ball, so the search reaches beyond it.
-      const rectangle box = slot <= chosen ? regions.data(camera)[sort_key::index(best[slot - 1])].box() : rectangle{};
-      place(index, box.centre(), box.empty() ? 0 : max(box.width, box.height) + edge_margin);
+      const bool has_region = slot > 0 && slot <= chosen;
+      const rectangle box = has_region ? regions.data(camera)[sort_key::index(best[slot - 1])].box() : rectangle{};
+      const rough_circle around{0.5F * pixel_index{2 * box.x + box.width - 1, 2 * box.y + box.height - 1}.as<float>(),
+                                static_cast<float>(box.empty() ? 0 : max(box.width, box.height) + edge_margin)};
+      place(index, slot == 0 ? rough_circle{detail::call(expected_in, camera)} : around);
     }
   }
 
-  /// A reach of 0 or NaN leaves nothing to search.
-  SACCADE_HOST_DEVICE void place(int slot, vec2 centre, double reach) const {
+  /// A radius of 0 or NaN leaves nothing to search.
+  SACCADE_HOST_DEVICE void place(int slot, rough_circle area) const {
+    const vec2f centre = area.centre;
+    const float reach = area.radius;
     const pixel_index origin = crop_origin(centre, crop, frame);
-    const auto corner = [&](double offset) {
-      return pixel_index{static_cast<int>(clamp(centre.x - origin.x + offset, 0.0, 1.0 * crop.width)),
-                         static_cast<int>(clamp(centre.y - origin.y + offset, 0.0, 1.0 * crop.height))};
+    const vec2f middle = centre - origin.as<float>();
+    const auto corner = [&](float offset) {
+      return pixel_index{static_cast<int>(clamp(middle.x + offset, 0.0F, static_cast<float>(crop.width))),
+                         static_cast<int>(clamp(middle.y + offset, 0.0F, static_cast<float>(crop.height)))};
     };
     const pixel_index begin = reach > 0 ? corner(-reach) : pixel_index{};
     const pixel_index end = reach > 0 ? corner(reach + 1) : pixel_index{};

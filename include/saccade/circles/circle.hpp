@@ -11,6 +11,18 @@ struct circle {
   double score = missing;  ///< From a search: the share of the rim that edges support, from 0 to about 1.
 };
 
+/// A circle in floats, for work on each point or hypothesis.
+struct rough_circle {
+  vec2f centre{};
+  float radius = 0;
+
+  rough_circle() = default;
+  SACCADE_HOST_DEVICE rough_circle(vec2f middle, float size) : centre(middle), radius(size) {}
+  SACCADE_HOST_DEVICE rough_circle(const circle& exact)
+      : centre(exact.centre.as<float>()), radius(static_cast<float>(exact.radius)) {}
+  SACCADE_HOST_DEVICE operator circle() const { return {centre.as<double>(), radius}; }
+};
+
 /// How circles are proposed.
 enum class circle_method : std::uint8_t {
   automatic,  ///< `ransac`, but for a detector of only tiny circles.
@@ -28,13 +40,14 @@ inline constexpr float pixels_per_radius = 5.657F;
 
 }  // namespace detail
 
-/// The circle through three points. It is not finite if they lie on a line.
-template <class Real>
-SACCADE_HOST_DEVICE circle circle_through(vector2<Real> a, vector2<Real> b, vector2<Real> c) {
+/// The circle through three points, which is a `rough_circle` if that is asked for. It is not finite if they lie on a
+/// line.
+template <class Circle = circle, class Real>
+SACCADE_HOST_DEVICE Circle circle_through(vector2<Real> a, vector2<Real> b, vector2<Real> c) {
   const vector2<Real> u = b - a;
   const vector2<Real> v = c - a;
   const vector2<Real> offset = (1 / (2 * cross(u, v))) * perpendicular(dot(v, v) * u - dot(u, u) * v);
-  return {(a + offset).template as<double>(), norm(offset)};
+  return {(a + offset).template as<decltype(Circle::radius)>(), norm(offset)};
 }
 
 }  // namespace saccade

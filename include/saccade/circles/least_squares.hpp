@@ -13,9 +13,9 @@ template <class Real>
 using circle_equations = normal_equations<Real, 3>;
 
 /// One point's part in a Gauss-Newton step: its distance from the rim changes linearly along its direction.
-template <class Real>
-SACCADE_HOST_DEVICE circle_equations<Real> circle_equation(const circle& guess, vector2<Real> point, const auto& loss) {
-  const vector2<Real> offset = point - guess.centre.as<Real>();
+template <class Real, class Circle = circle>
+SACCADE_HOST_DEVICE circle_equations<Real> circle_equation(const Circle& guess, vector2<Real> point, const auto& loss) {
+  const vector2<Real> offset = point - guess.centre.template as<Real>();
   const Real distance = norm(offset);
   const Real residual = distance - static_cast<Real>(guess.radius);
   const vector2<Real> direction = distance > 0 ? (1 / distance) * offset : vector2<Real>{1, 0};

@@ -48,6 +48,13 @@
 #define SACCADE_DETAIL_ROLLED
 #endif
 
+// For a long loop whose arrays a GPU must keep in registers. Unrolling it would gain a CPU little.
+#ifdef __CUDA_ARCH__
+#define SACCADE_DETAIL_UNROLL_ON_GPU _Pragma("unroll")
+#else
+#define SACCADE_DETAIL_UNROLL_ON_GPU
+#endif
+
 // For host code that runs once, as an algorithm is built. Optimising it less saves time in compiling. It must not be
 // called cold, or the compiler would take the caller's code for cold too.
 #if defined(__clang__) || defined(__CUDA_ARCH__)

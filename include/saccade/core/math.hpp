@@ -93,6 +93,10 @@ SACCADE_HOST_DEVICE void for_each_bit(std::uint64_t word, Visit visit) {
 
 namespace detail {
 
+/// The relative error that a few operations leave.
+template <class Real>
+inline constexpr Real rounding = 4 * std::numeric_limits<Real>::epsilon();
+
 template <class To, class From>
 SACCADE_HOST_DEVICE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));

@@ -50,12 +50,24 @@ SACCADE_HOST_DEVICE matrix<T, Columns, Rows> transposed(const matrix<T, Rows, Co
 /// The same in place, for a square matrix.
 template <class T, int Size>
 SACCADE_HOST_DEVICE void transpose(matrix<T, Size, Size>& m) {
+  SACCADE_DETAIL_UNROLL_ON_GPU
   for (int row = 1; row < Size; ++row) {
+    SACCADE_DETAIL_UNROLL_ON_GPU
     for (int column = 0; column < row; ++column) {
       const T lower = m[row][column];
       m[row][column] = m[column][row];
       m[column][row] = lower;
     }
+  }
+}
+
+/// Replaces the lower triangle by the upper one's mirror image.
+template <class T, int Size>
+SACCADE_HOST_DEVICE void symmetrise(matrix<T, Size, Size>& m) {
+  SACCADE_DETAIL_UNROLL_ON_GPU
+  for (int row = 1; row < Size; ++row) {
+    SACCADE_DETAIL_UNROLL_ON_GPU
+    for (int column = 0; column < row; ++column) m[row][column] = m[column][row];
   }
 }
 
@@ -72,20 +84,20 @@ SACCADE_HOST_DEVICE matrix<T, Rows, Columns> outer(const vectorn<T, Rows>& a, co
   return matrix<T, Rows, Columns>::from([&](int row, int column) { return a[row] * b[column]; });
 }
 
-/// The x for which m x = b, where `m` is symmetric and positive definite, as a covariance is. Only its lower triangle
-/// is read. If `m` is singular, the result is not finite or means nothing.
-///
-/// This factors m into L D Lᵀ, with b as one more row, so that the forward substitution comes with it. The loops are
-/// unrolled, and so everything stays in registers.
-template <class T, int Size>
-SACCADE_HOST_DEVICE vectorn<T, Size> solve_positive_definite(const matrix<T, Size, Size>& m,
-                                                             const vectorn<T, Size>& b) {
-  auto rows = detail::make_array<Size + 1>([&](int row) { return row < Size ? m[row] : b; });
+namespace detail {
+
+/// Solves m x = b for each b of `sides`. This factors m into L D Lᵀ, with each b as one more row, so that the forward
+/// substitution comes with it. `inverse_of(pivot, k)` inverts D. The loops are unrolled, and so everything stays in
+/// registers.
+template <class T, int Size, int Count>
+SACCADE_HOST_DEVICE auto solve_by_factors(const matrix<T, Size, Size>& m, const array<vectorn<T, Size>, Count>& sides,
+                                          const auto& inverse_of) {
+  auto rows = make_array<Size + Count>([&](int row) { return row < Size ? m[row] : sides[row - Size]; });
   SACCADE_UNROLL
   for (int k = 0; k < Size; ++k) {
-    const T inverse = 1 / rows[k][k];
+    const T inverse = inverse_of(rows[k][k], k);
     SACCADE_UNROLL
-    for (int row = Size; row > k; --row) {
+    for (int row = Size + Count - 1; row > k; --row) {
       const T factor = rows[row][k] * inverse;
       const int last = min(row, Size - 1);
       SACCADE_UNROLL
@@ -94,13 +106,25 @@ SACCADE_HOST_DEVICE vectorn<T, Size> solve_positive_definite(const matrix<T, Siz
       rows[row][k] = factor;
     }
   }
-  vectorn<T, Size>& x = rows[Size];
-  SACCADE_UNROLL
-  for (int k = Size - 1; k >= 0; --k) {
+  return make_array<Count>([&](int side) {
+    vectorn<T, Size> x = rows[Size + side];
     SACCADE_UNROLL
-    for (int later = k + 1; later < Size; ++later) x[k] = x[k] - rows[later][k] * x[later];
-  }
-  return x;
+    for (int k = Size - 1; k >= 0; --k) {
+      SACCADE_UNROLL
+      for (int later = k + 1; later < Size; ++later) x[k] = x[k] - rows[later][k] * x[later];
+    }
+    return x;
+  });
+}
+
+}  // namespace detail
+
+/// The x for which m x = b, where `m` is symmetric and positive definite, as a covariance is. Only its lower triangle
+/// is read. If `m` is singular, the result is not finite or means nothing.
+template <class T, int Size>
+SACCADE_HOST_DEVICE vectorn<T, Size> solve_positive_definite(const matrix<T, Size, Size>& m,
+                                                             const vectorn<T, Size>& b) {
+  return detail::solve_by_factors(m, array<vectorn<T, Size>, 1>{{b}}, [](T pivot, int /*k*/) { return 1 / pivot; })[0];
 }
 
 }  // namespace saccade

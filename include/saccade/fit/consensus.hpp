@@ -14,7 +14,7 @@ template <ransac_model Model>
 SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(const auto& team, const Model& model,
                                                                                const typename Model::datum* data,
                                                                                int count, const ransac_options& options,
-                                                                               typename Model::hypothesis best) {
+                                                                               ransac_draft<Model> best) {
   int steps = 0;
   auto ready = prepared_hypothesis(model, best);
   if constexpr (requires { model.sums(ready, *data); }) {

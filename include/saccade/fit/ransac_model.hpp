@@ -7,6 +7,24 @@
 
 namespace saccade {
 
+namespace detail {
+
+template <class Model>
+struct draft_for {
+  using type = typename Model::hypothesis;
+};
+template <class Model>
+  requires requires { typename Model::draft; }
+struct draft_for<Model> {
+  using type = typename Model::draft;
+};
+
+}  // namespace detail
+
+/// What the search works with: the model's `draft`, or else its hypothesis.
+template <class Model>
+using ransac_draft = typename detail::draft_for<Model>::type;
+
 SACCADE_DETAIL_MISTAKE(not_a_ransac_model,
                        "a RANSAC model must be trivially copyable, and have datum, hypothesis, sample_size, bool "
                        "propose(sample, hypothesis&) const and bool is_inlier(hypothesis, datum) const")
@@ -17,10 +35,12 @@ SACCADE_DETAIL_MISTAKE(not_a_ransac_model,
 ///   sums(hypothesis, inlier)     something that adds with +, together with
 ///   refine(total, hypothesis&)   which improves the hypothesis, and returns whether to go on, and
 ///   prepared(hypothesis)         another form of it, which `is_inlier`, `support` and `sums` then get for each datum.
+/// With a type `draft` that converts to and from the hypothesis, such as one in floats, all these take that in its
+/// place.
 template <class Model>
 concept ransac_model = (std::is_trivially_copyable_v<Model> &&
                         requires(const Model& model, const array<typename Model::datum, Model::sample_size>& sample,
-                                 typename Model::hypothesis& guess) {
+                                 ransac_draft<Model>& guess) {
                           { model.propose(sample, guess) } -> std::same_as<bool>;
                           { model.is_inlier(guess, sample[0]) } -> std::same_as<bool>;
                         }) ||
@@ -28,7 +48,7 @@ concept ransac_model = (std::is_trivially_copyable_v<Model> &&
 
 /// The model's `prepared` form of a hypothesis, or else the hypothesis.
 template <class Model>
-SACCADE_HOST_DEVICE auto prepared_hypothesis(const Model& model, const typename Model::hypothesis& guess) {
+SACCADE_HOST_DEVICE auto prepared_hypothesis(const Model& model, const ransac_draft<Model>& guess) {
   if constexpr (requires { model.prepared(guess); }) {
     return model.prepared(guess);
   } else {

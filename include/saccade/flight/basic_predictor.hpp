@@ -72,10 +72,12 @@ class basic_flight_predictor {
   /// The model's motion takes the place of the options'. Throws if an option or the model is invalid.
   basic_flight_predictor(const trajectory_database<Backend>& database, const predictor_options& options,
                          const flight_model& model)
-      : rules_(rules_for(validated(options), validated(model))),
-        gate_{.gravity = model.motion.gravity,
-              .noise = max(model.motion.noise, options.motion.noise),
-              .max_jump = options.max_jump},
+      : model_(validated(model)),
+        rules_(validated(options), model),
+        gate_(ballistic_options{.gravity = model.motion.gravity,
+                                .noise = max(model.motion.noise, options.motion.noise),
+                                .max_jump = options.max_jump}
+                  .rounded()),
         search_(database, {detail::neighbours_for(rules_.method, options.neighbours), options.overhang,
                            options.max_observations, options.batch}),
         progress_(backend(), options.batch),
@@ -84,7 +86,7 @@ class basic_flight_predictor {
     reset();
   }
 
-  const flight_model& model() const { return rules_.model; }
+  const flight_model& model() const { return model_; }
   int batch() const { return history_.batch(); }
 
   /// Begins new flights, against all that the database now holds, except the flight at index `excluded`.
@@ -156,11 +158,6 @@ class basic_flight_predictor {
   const list<observation, Backend>& flight() const { return history_; }
 
  private:
-  static detail::prediction_rules rules_for(const predictor_options& options, const flight_model& model) {
-    const bool is_automatic = options.method == prediction_method::automatic;
-    return {is_automatic ? model.best_method : options.method, is_automatic, options.horizon, model};
-  }
-
   const Backend& backend() const { return search_.backend(); }
 
   detail::followed_flight view() {
@@ -186,8 +183,9 @@ class basic_flight_predictor {
                                                                                      .answers = answers.data()});
   }
 
+  flight_model model_;
   detail::prediction_rules rules_;
-  ballistic_options gate_;
+  basic_ballistic_options<float> gate_;
   detail::search_state<Backend, 3> search_;
   buffer<detail::flight_progress, Backend> progress_;
   list<observation, Backend> history_;

@@ -1,49 +1,56 @@
 // A motion with its covariance, and the two steps of an extended Kalman filter on it.
 #pragma once
 
+#include "saccade/flight/detail/filtering/position_update.hpp"
 #include "saccade/flight/motion.hpp"
 #include "saccade/flight/trajectory.hpp"
-#include "saccade/tracking/estimate.hpp"
 
 namespace saccade {
 
-struct motion_estimate {
+template <class Real>
+struct basic_motion_estimate {
   static constexpr int size = 10;
-  using row = vectorn<double, size>;  ///< In the order of `motion`'s numbers.
+  using row = vectorn<Real, size>;  ///< In the order of `motion`'s numbers.
 
   double time;
-  motion mean;
-  matrix<double, size> covariance;
+  basic_motion<Real> mean;
+  matrix<Real, size> covariance;
 
   /// The sum of the variances of `count` of the numbers, from `first` on.
-  SACCADE_HOST_DEVICE double variance(int first, int count) const {
-    double sum = 0;
+  SACCADE_HOST_DEVICE Real variance(int first, int count) const {
+    Real sum = 0;
     for (int k = first; k < first + count; ++k) sum += covariance[k][k];
-    return max(sum, 0.0);
+    return max(sum, Real{0});
   }
   /// Root mean squares over the three axes.
-  SACCADE_HOST_DEVICE double position_error() const { return std::sqrt(variance(0, 3) / 3); }
-  SACCADE_HOST_DEVICE double velocity_error() const { return std::sqrt(variance(3, 3) / 3); }
+  SACCADE_HOST_DEVICE Real position_error() const { return std::sqrt(variance(0, 3) / 3); }
+  SACCADE_HOST_DEVICE Real velocity_error() const { return std::sqrt(variance(3, 3) / 3); }
 };
+
+using motion_estimate = basic_motion_estimate<double>;
 
 namespace detail {
 
-using motion_rows = matrix<double, motion_estimate::size>;
+template <class Real>
+using motion_rows = matrix<Real, motion_estimate::size>;
 
-SACCADE_HOST_DEVICE inline motion_estimate::row as_row(const motion& body) {
-  return bit_cast<motion_estimate::row>(body);
+SACCADE_HOST_DEVICE auto as_row(const auto& body) {
+  return bit_cast<vectorn<decltype(body.drag), motion_estimate::size>>(body);
 }
 
-/// The estimate at the first observation. Its velocity leads to the second one, which gives the filter a good point to
-/// linearise about. The velocity's variance is so wide that the second observation does not count twice.
-SACCADE_HOST_DEVICE inline motion_estimate first_estimate(const motion_model& model, const observation& first,
-                                                          const observation& second, double variance) {
-  constexpr double inflation = 1e4;       // Of the variance that the noise gives the velocity.
-  constexpr double least_variance = 1e2;  // That of 10 m/s, for observations that are exact or far apart.
-  const double seconds = second.time - first.time;
-  motion body{first.position, (second.position - first.position) / seconds, model.spin, model.drag};
+/// The estimate at the first observation, counted from its position. Its velocity leads to the second one, which gives
+/// the filter a good point to linearise about. The velocity's variance is so wide that the second observation does not
+/// count twice.
+template <class Real>
+SACCADE_HOST_DEVICE basic_motion_estimate<Real> first_estimate(const basic_motion_model<Real>& model,
+                                                               const observation& first, const observation& second,
+                                                               Real variance) {
+  constexpr Real inflation = 1e4F;       // Of the variance that the noise gives the velocity.
+  constexpr Real least_variance = 1e2F;  // That of 10 m/s, for observations that are exact or far apart.
+  const auto [seconds, step] = step_between<Real>(first, second);
+  basic_motion<Real> body{{}, step / seconds, model.spin, model.drag};
   body.velocity = body.velocity - seconds / 2 * model.acceleration(body, body.velocity);
-  motion_estimate estimate{first.time, body, {}};
+  basic_motion_estimate<Real> estimate{first.time, body, {}};
   for (int axis = 0; axis < 3; ++axis) {
     estimate.covariance[axis][axis] = variance;
     estimate.covariance[3 + axis][3 + axis] = inflation * variance / square(seconds) + least_variance;
@@ -53,79 +60,103 @@ SACCADE_HOST_DEVICE inline motion_estimate first_estimate(const motion_model& mo
   return estimate;
 }
 
-/// Replaces each row, as a small change to the motion before one of `fly`'s steps, by the change that it makes after.
-SACCADE_HOST_DEVICE inline void apply_jacobian(const motion_model& model, const motion& before, const motion& after,
-                                               double seconds, motion_rows& rows) {
-  const vec3 velocity = 0.5 * (before.velocity + after.velocity);
-  const double speed = norm(velocity);
-  const vec3 heading = 1 / max(speed, 1e-9) * velocity;
-  for (motion_estimate::row& row : rows) {
-    auto change = bit_cast<motion>(row);
-    if (seconds == 0) {
-      // A body that is higher bounces later, and keeps its old velocity for that delay.
-      constexpr double least_impact_speed = 0.1;  // In m/s. It bounds the delay of a grazing bounce.
-      const vec3 normal = model.bounce.level.normal;
-      const double delay = dot(normal, change.position) / max(-dot(normal, before.velocity), least_impact_speed);
-      change = model.bounce.reflected(change);
-      change.position = change.position + delay * (before.velocity - after.velocity);
-    } else {
-      // The differential of spin × velocity − drag |velocity| velocity.
-      const vec3 acceleration = cross(change.spin, velocity) + cross(before.spin, change.velocity) -
-                                change.drag * speed * velocity -
-                                before.drag * speed * (change.velocity + dot(heading, change.velocity) * heading);
-      change.position = change.position + seconds * (change.velocity + seconds / 2 * acceleration);
-      change.velocity = change.velocity + seconds * acceleration;
-    }
-    row = as_row(change);
-  }
+/// With a step's Jacobian F, which `carried` applies to a small change of the motion, this makes F P Fᵀ of the
+/// covariance P, and A Fᵀ of each further matrix A.
+template <class Real>
+SACCADE_HOST_DEVICE void carry(const auto& carried, motion_rows<Real>& covariance, auto&... further) {
+  const auto carry_rows = [&](motion_rows<Real>& rows) {
+    SACCADE_DETAIL_UNROLL_ON_GPU
+    for (int k = 0; k < rows.size(); ++k) rows[k] = as_row(carried(bit_cast<basic_motion<Real>>(rows[k])));
+  };
+  carry_rows(covariance);
+  transpose(covariance);
+  carry_rows(covariance);
+  symmetrise(covariance);
+  (carry_rows(further), ...);
 }
 
-/// Adds what the model cannot foresee in a step: a random walk of the velocity, or the scatter of a bounce.
-SACCADE_HOST_DEVICE inline void add_process_noise(const motion_model& model, const motion& before, const motion& after,
-                                                  double seconds, motion_rows& covariance) {
-  constexpr double bounce_scatter = 0.05;  // Of the velocity's change. More trusts the model less after a bounce.
-  const double variance = seconds == 0 ? square(bounce_scatter * norm(after.velocity - before.velocity))
-                                       : square(model.turbulence) * std::fabs(seconds);
+/// The covariance that a random walk of the velocity, with this variance, adds to a position and its velocity.
+template <class Real>
+SACCADE_HOST_DEVICE matrix<Real, 2> walk_covariance(Real variance, Real seconds) {
+  return matrix<Real, 2>::from([&](int row, int column) {
+    if (row != column) return variance * seconds / 2;
+    return row == 0 ? variance * square(seconds) / 3 : variance;
+  });
+}
+
+template <class Real>
+SACCADE_HOST_DEVICE void add_to_each_axis(const matrix<Real, 2>& added, motion_rows<Real>& covariance) {
+  SACCADE_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
-    covariance[axis][axis] += variance * square(seconds) / 3;
-    covariance[axis][3 + axis] += variance * seconds / 2;
-    covariance[3 + axis][axis] += variance * seconds / 2;
-    covariance[3 + axis][3 + axis] += variance;
+    covariance[axis][axis] += added[0][0];
+    covariance[3 + axis][axis] = covariance[axis][3 + axis] += added[0][1];
+    covariance[3 + axis][3 + axis] += added[1][1];
   }
 }
 
-/// Moves an estimate to another time. `also`, if given, has its rows carried along.
-SACCADE_HOST_DEVICE inline void advance(const motion_model& model, motion_estimate& estimate, double time,
-                                        motion_rows* also = nullptr) {
-  motion_rows& covariance = estimate.covariance;
-  estimate.mean =
-      fly(model, estimate.mean, time - estimate.time, [&](const motion& before, const motion& after, double seconds) {
-        // With the step's Jacobian F, this makes P Fᵀ, then F P since P is symmetric, and then F P Fᵀ.
-        apply_jacobian(model, before, after, seconds, covariance);
-        transpose(covariance);
-        apply_jacobian(model, before, after, seconds, covariance);
-        add_process_noise(model, before, after, seconds, covariance);
-        if (also != nullptr) apply_jacobian(model, before, after, seconds, *also);
-      });
+/// Moves an estimate to another time. `further` matrices have their rows carried along.
+template <class Real>
+SACCADE_HOST_DEVICE void advance(const basic_motion_model<Real>& model, basic_motion_estimate<Real>& estimate,
+                                 double time, auto&... further) {
+  using body = basic_motion<Real>;
+  const auto on_change = [&](const body& before, const body& after, Real seconds) {
+    // What the model cannot foresee: a random walk of the velocity, or the scatter of a bounce.
+    Real unforeseen = square(model.turbulence) * std::fabs(seconds);
+    if (seconds == 0) {
+      constexpr Real scatter = 0.05F;            // Of the velocity's change. More trusts the model less after a bounce.
+      constexpr Real least_impact_speed = 0.1F;  // In m/s. It bounds the delay of a grazing bounce.
+      const vector3<Real> normal = model.bounce.level.normal;
+      const vector3<Real> jump = before.velocity - after.velocity;
+      const Real slowness = 1 / max(-dot(normal, before.velocity), least_impact_speed);
+      // A body that is higher bounces later, and keeps its old velocity for that delay.
+      const auto carried = [&](const body& change) {
+        body later = model.bounce.reflected(change);
+        later.position = later.position + slowness * dot(normal, change.position) * jump;
+        return later;
+      };
+      carry(carried, estimate.covariance, further...);
+      unforeseen = square(scatter) * dot(jump, jump);
+    } else {
+      const vector3<Real> velocity = 0.5F * (before.velocity + after.velocity);
+      const Real speed = norm(velocity);
+      const vector3<Real> heading = 1 / max(speed, Real{1e-9F}) * velocity;
+      // The differential of spin × velocity − drag |velocity| velocity.
+      const auto carried = [&](body change) {
+        const vector3<Real> acceleration =
+            cross(change.spin, velocity) + cross(before.spin, change.velocity) - change.drag * speed * velocity -
+            before.drag * speed * (change.velocity + dot(heading, change.velocity) * heading);
+        change.position = change.position + seconds * (change.velocity + seconds / 2 * acceleration);
+        change.velocity = change.velocity + seconds * acceleration;
+        return change;
+      };
+      carry(carried, estimate.covariance, further...);
+    }
+    add_to_each_axis(walk_covariance(unforeseen, seconds), estimate.covariance);
+  };
+  estimate.mean = fly(model, estimate.mean, static_cast<Real>(time - estimate.time), on_change);
   estimate.time = time;
 }
 
 /// How an observed position differs from an estimate at the same time.
-SACCADE_HOST_DEVICE inline innovation<double, 3> innovation_of(const motion_estimate& estimate, vec3 position,
-                                                               double variance) {
-  const auto spread = [&](int row, int column) {
-    return estimate.covariance[row][column] + (row == column ? variance : 0);
-  };
-  const vec3 miss = position - estimate.mean.position;
-  return {{{{miss.x, miss.y, miss.z}}}, weight_of(matrix<double, 3>::from(spread))};
+template <class Real>
+SACCADE_HOST_DEVICE innovation<Real, 3> innovation_of(const basic_motion_estimate<Real>& estimate,
+                                                      vector3<Real> position, Real variance) {
+  using table = matrix<Real, 3>;
+  const auto spread = table::from(
+      [&](int row, int column) { return estimate.covariance[row][column] + (row == column ? variance : 0); });
+  const vector3<Real> miss = position - estimate.mean.position;
+  // Cofactors would be quicker, but lose a float's digits where one direction is far less sure than the others.
+  const auto inverse_of = [](Real pivot, int /*k*/) { return 1 / pivot; };
+  return {{{{miss.x, miss.y, miss.z}}}, {solve_by_factors(spread, table::identity(), inverse_of)}};
 }
 
-SACCADE_HOST_DEVICE inline void correct(motion_estimate& estimate, const innovation<double, 3>& residual) {
-  const auto with_position = [&](int row, int axis) { return estimate.covariance[row][axis]; };
-  motion_estimate::row mean = as_row(estimate.mean);
-  residual.correct(mean, estimate.covariance, matrix<double, motion_estimate::size, 3>::from(with_position));
-  estimate.mean = bit_cast<motion>(mean);
-  estimate.mean.drag = max(estimate.mean.drag, 0.0);
+template <class Real>
+SACCADE_HOST_DEVICE void correct(basic_motion_estimate<Real>& estimate, const innovation<Real, 3>& residual,
+                                 Real variance) {
+  auto mean = as_row(estimate.mean);
+  correct_by_position(residual, variance, mean, estimate.covariance);
+  estimate.mean = bit_cast<basic_motion<Real>>(mean);
+  estimate.mean.drag = max(estimate.mean.drag, Real{0});
 }
 
 }  // namespace detail

@@ -94,11 +94,12 @@ inline void require_valid(const plane& target) {
 namespace detail {
 
 /// What `uncertainty_weights` weigh.
-SACCADE_HOST_DEVICE inline vectorn<double, 4> uncertainty_features(double rough, double ahead, double seen) {
+template <class Real>
+SACCADE_HOST_DEVICE vectorn<Real, 4> uncertainty_features(Real rough, Real ahead, Real seen) {
   // These keep the logarithms finite for an exact match, and for a prediction of the present.
-  constexpr double least_rough = 1e-6;
-  constexpr double least_ahead = 0.1;  // As a share of the time seen.
-  const auto logarithm = [](double value) { return std::log(static_cast<float>(value)); };
+  constexpr Real least_rough = 1e-6F;
+  constexpr Real least_ahead = 0.1F;  // As a share of the time seen.
+  const auto logarithm = [](Real value) { return std::log(static_cast<float>(value)); };
   return {{{1, logarithm(rough + least_rough), logarithm(std::fabs(ahead) + least_ahead * seen), logarithm(seen)}}};
 }
 

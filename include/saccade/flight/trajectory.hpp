@@ -34,4 +34,19 @@ enum class observation_outcome : std::uint8_t {
   restarted,  ///< It was taken, and what came before it was dropped, wholly or in part.
 };
 
+namespace detail {
+
+/// Times and positions are kept in double precision, and the work is done on their differences.
+template <class Real>
+struct flight_step {
+  Real seconds;
+  vector3<Real> offset;
+};
+
+template <class Real = float>
+SACCADE_HOST_DEVICE flight_step<Real> step_between(const observation& from, const observation& to) {
+  return {static_cast<Real>(to.time - from.time), (to.position - from.position).as<Real>()};
+}
+
+}  // namespace detail
 }  // namespace saccade

@@ -16,9 +16,10 @@ SACCADE_HOST_DEVICE inline pixel_index nearest_pixel(vec2f point, extent frame) 
 }
 
 /// The origin of the crop that is centred on `centre`, as far as the frame allows.
-SACCADE_HOST_DEVICE inline pixel_index crop_origin(vec2 centre, extent crop, extent frame) {
-  const auto nearest = [](double middle, int length) {
-    return static_cast<int>(std::fmin(std::fmax(middle + 1 - length / 2.0, 0.0), 1.0 * max_side));
+template <class Real = double>
+SACCADE_HOST_DEVICE pixel_index crop_origin(vector2<Real> centre, extent crop, extent frame) {
+  const auto nearest = [](Real middle, int length) {
+    return static_cast<int>(std::fmin(std::fmax(middle + 1 - static_cast<Real>(length) / 2, Real{0}), Real{max_side}));
   };
   return keep_inside({nearest(centre.x, crop.width), nearest(centre.y, crop.height)}, crop, frame);
 }

@@ -14,10 +14,13 @@ struct pinhole_camera {
   double skew = 0;  ///< In pixels.
 
   /// The pixel at which a point in the camera's frame appears. NaN unless the point is ahead of the camera.
-  SACCADE_HOST_DEVICE vec2 project(vec3 point) const {
-    if (!(point.z > 0)) return {missing, missing};
-    const vec2 p = distortion((1 / point.z) * vec2{point.x, point.y});
-    return principal_point + vec2{focal_length.x * p.x + skew * p.y, focal_length.y * p.y};
+  /// It is computed in the point's precision.
+  template <class Real = double>
+  SACCADE_HOST_DEVICE vector2<Real> project(vector3<Real> point) const {
+    if (!(point.z > 0)) return vec2{missing, missing}.as<Real>();
+    const vector2<Real> p = distortion((1 / point.z) * vector2<Real>{point.x, point.y});
+    const vector2<Real> scale = focal_length.as<Real>();
+    return principal_point.as<Real>() + vector2<Real>{scale.x * p.x + static_cast<Real>(skew) * p.y, scale.y * p.y};
   }
 
   /// How the projection's x and y change with the point.

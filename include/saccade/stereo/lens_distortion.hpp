@@ -30,10 +30,12 @@ struct lens_distortion {
     return {.k1 = k1, .k2 = k2, .k3 = k3, .k4 = k4, .model = lens_model::fisheye};
   }
 
-  SACCADE_HOST_DEVICE vec2 operator()(vec2 p) const {
-    const double r2 = dot(p, p);
-    return radial(r2).gain * p +
-           vec2{2 * p1 * p.x * p.y + p2 * (r2 + 2 * p.x * p.x), p1 * (r2 + 2 * p.y * p.y) + 2 * p2 * p.x * p.y};
+  /// In the point's precision.
+  template <class Real = double>
+  SACCADE_HOST_DEVICE vector2<Real> operator()(vector2<Real> p) const {
+    const Real r2 = dot(p, p);
+    const vector2<Real> tilt = vec2{p2, p1}.as<Real>();
+    return (radial(r2).gain + 2 * dot(tilt, p)) * p + r2 * tilt;
   }
 
   /// The derivative of the distorted point, which is symmetric.
@@ -84,25 +86,29 @@ struct lens_distortion {
 
  private:
   /// The factor on the radius r, and its derivative by r over r.
+  template <class Real>
   struct radial_terms {
-    double gain, slope;
+    Real gain, slope;
   };
 
-  SACCADE_HOST_DEVICE radial_terms radial(double r2) const {
+  template <class Real>
+  SACCADE_HOST_DEVICE radial_terms<Real> radial(Real r2) const {
+    const auto [a1, a2, a3] = vec3{k1, k2, k3}.as<Real>();
+    const auto [b1, b2, b3] = vec3{k4, k5, k6}.as<Real>();
     if (model == lens_model::fisheye) {
-      if (r2 < 1e-12) return {1, 0};
-      const double r = std::sqrt(r2);
-      const double angle = std::atan(r);
-      const double a2 = angle * angle;
-      const double gain = angle * (1 + a2 * (k1 + a2 * (k2 + a2 * (k3 + a2 * k4)))) / r;
-      const double growth = (1 + a2 * (3 * k1 + a2 * (5 * k2 + a2 * (7 * k3 + a2 * 9 * k4)))) / (1 + r2);
+      if (r2 < 1e-12F) return {1, 0};
+      const Real r = std::sqrt(r2);
+      const Real angle = std::atan(r);
+      const Real t2 = angle * angle;
+      const Real gain = angle * (1 + t2 * (a1 + t2 * (a2 + t2 * (a3 + t2 * b1)))) / r;
+      const Real growth = (1 + t2 * (3 * a1 + t2 * (5 * a2 + t2 * (7 * a3 + t2 * 9 * b1)))) / (1 + r2);
       return {gain, (growth - gain) / r2};
     }
-    const double above = 1 + r2 * (k1 + r2 * (k2 + r2 * k3));
-    const double above_slope = 2 * (k1 + r2 * (2 * k2 + r2 * 3 * k3));
-    if (k4 == 0 && k5 == 0 && k6 == 0) return {above, above_slope};
-    const double scale = 1 / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)));
-    return {above * scale, (above_slope - above * scale * 2 * (k4 + r2 * (2 * k5 + r2 * 3 * k6))) * scale};
+    const Real above = 1 + r2 * (a1 + r2 * (a2 + r2 * a3));
+    const Real above_slope = 2 * (a1 + r2 * (2 * a2 + r2 * 3 * a3));
+    if (b1 == 0 && b2 == 0 && b3 == 0) return {above, above_slope};
+    const Real scale = 1 / (1 + r2 * (b1 + r2 * (b2 + r2 * b3)));
+    return {above * scale, (above_slope - above * scale * 2 * (b1 + r2 * (2 * b2 + r2 * 3 * b3))) * scale};
   }
 };
 

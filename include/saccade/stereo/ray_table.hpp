@@ -14,8 +14,9 @@ struct moving_ray {
 };
 
 /// By solving the lens model. NaN where that has no ray.
-SACCADE_HOST_DEVICE inline moving_ray ray_along(const pinhole_camera& camera, vec2 pixel, vec2f step) {
-  const vec3 ray = camera.ray(pixel);
+template <class Real = double>
+SACCADE_HOST_DEVICE moving_ray ray_along(const pinhole_camera& camera, vector2<Real> pixel, vec2f step) {
+  const vec3 ray = camera.ray(pixel.template as<double>());
   const vec2 place{ray.x, ray.y};
   return {place.as<float>(),
           camera.distortion.derivative(place).step_for(camera.in_focal_lengths(step.as<double>())).as<float>()};
@@ -32,9 +33,9 @@ struct ray_grid {
 };
 
 /// By bilinear interpolation, in single precision.
-template <class Space>
-SACCADE_HOST_DEVICE moving_ray ray_along(const ray_grid<Space>& grid, vec2 pixel, vec2f step) {
-  const vec2f place = grid.cells_per_pixel * pixel.as<float>();
+template <class Space, class Real = double>
+SACCADE_HOST_DEVICE moving_ray ray_along(const ray_grid<Space>& grid, vector2<Real> pixel, vec2f step) {
+  const vec2f place = grid.cells_per_pixel * pixel.template as<float>();
   const int x = clamp(static_cast<int>(place.x), 0, grid.rays.width() - 2);
   const int y = clamp(static_cast<int>(place.y), 0, grid.rays.height() - 2);
   const vec2f part = place - pixel_index{x, y}.as<float>();

@@ -34,6 +34,22 @@ struct rigid_transform {
   }
 };
 
+/// The same in another precision.
+template <class Real>
+struct rounded_transform {
+  array<vector3<Real>, 3> rows;
+  vector3<Real> translation;
+
+  SACCADE_HOST_DEVICE explicit rounded_transform(const rigid_transform& exact)
+      : rows{{exact.rotation.x.as<Real>(), exact.rotation.y.as<Real>(), exact.rotation.z.as<Real>()}},
+        translation(exact.translation.as<Real>()) {}
+
+  SACCADE_HOST_DEVICE vector3<Real> turned(vector3<Real> v) const {
+    return {dot(rows[0], v), dot(rows[1], v), dot(rows[2], v)};
+  }
+  SACCADE_HOST_DEVICE vector3<Real> operator()(vector3<Real> point) const { return turned(point) + translation; }
+};
+
 /// The rotation about `axis_angle` by its length in radians, as OpenCV's rotation vectors mean it.
 SACCADE_HOST_DEVICE inline matrix3 rotation_about(vec3 axis_angle) {
   const double angle = norm(axis_angle);

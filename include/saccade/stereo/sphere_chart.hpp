@@ -29,10 +29,10 @@ class sphere_chart {
   /// position first. NaN where the lens model has no ray.
   ///
   /// A ray r lands at sideways(r) / (|r| + ahead·r). The tangent is that quotient's derivative along the edge.
-  template <class Point>
-  SACCADE_HOST_DEVICE Point operator()(const Point& point, vec2 origin = {}) const {
+  template <class Point, class Real = double>
+  SACCADE_HOST_DEVICE Point operator()(const Point& point, vector2<Real> origin = {}) const {
     const auto [place, change] =
-        ray_along(camera_, origin + point.position.template as<double>(), perpendicular(point.normal));
+        ray_along(camera_, origin + point.position.template as<Real>(), perpendicular(point.normal));
     const vec3f ray{place.x, place.y, 1};
     const vec3f step{change.x, change.y, 0};
     const float length = norm(ray);

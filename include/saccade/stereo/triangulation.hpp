@@ -89,27 +89,48 @@ inline triangulation triangulate(const std::vector<placed_camera>& cameras, cons
   return triangulate(cameras.data(), pixels.data(), static_cast<int>(pixels.size()), pixel_error);
 }
 
-struct ray_meeting {
-  vec3 position;
-  double reprojection_error;  ///< In pixels. NaN if the rays diverge.
-  double depth_per_pixel;     ///< How far the point moves along its ray for a pixel of disparity.
+template <class Real>
+struct basic_ray_meeting {
+  vector3<Real> position;
+  Real reprojection_error;  ///< In pixels. NaN if the rays diverge.
+  Real depth_per_pixel;     ///< How far the point moves along its ray for a pixel of disparity.
 };
 
-/// A closed form for those who have rays, and not pixels. The point lies between the rays
-/// where they pass closest, and makes the same angle with both. They have length 1, each in its own camera's frame.
+using ray_meeting = basic_ray_meeting<double>;
+
+/// A closed form for those who have rays, and not pixels. The point lies between the rays where they pass closest, and
+/// makes the same angle with both. They have length 1, each in its own camera's frame.
+template <class Real>
+class ray_pairing {
+ public:
+  SACCADE_HOST_DEVICE explicit ray_pairing(const stereo_rig& rig)
+      : left_from_right_(rig.right_from_left.inverse()),
+        focal_length_(static_cast<Real>((rig.left.mean_focal_length() + rig.right.mean_focal_length()) / 2)) {}
+
+  /// The right camera's place.
+  SACCADE_HOST_DEVICE vector3<Real> baseline() const { return left_from_right_.translation; }
+
+  SACCADE_HOST_DEVICE basic_ray_meeting<Real> operator()(vector3<Real> left, vector3<Real> right) const {
+    right = left_from_right_.turned(right);
+    const vector3<Real> normal = cross(left, right);
+    const Real cosecant = 1 / norm(normal);
+    const Real left_range = dot(cross(baseline(), right), normal) * square(cosecant);
+    const Real right_range = dot(cross(baseline(), left), normal) * square(cosecant);
+    const Real per_range = 1 / (left_range + right_range);
+    const Real error = focal_length_ * std::fabs(dot(baseline(), normal)) * cosecant * per_range;
+    return {per_range * left_range * (right_range * (left + right) + baseline()),
+            left_range > 0 && right_range > 0 ? error : static_cast<Real>(missing),
+            right_range * cosecant / focal_length_};
+  }
+
+ private:
+  rounded_transform<Real> left_from_right_;
+  Real focal_length_;
+};
+
+/// The same for one pair of rays.
 SACCADE_HOST_DEVICE inline ray_meeting meet_rays(const stereo_rig& rig, vec3 left, vec3 right) {
-  const rigid_transform left_from_right = rig.right_from_left.inverse();
-  const vec3 baseline = left_from_right.translation;
-  right = left_from_right.rotation * right;
-  const vec3 normal = cross(left, right);
-  const double cosecant = 1 / norm(normal);
-  const double left_range = dot(cross(baseline, right), normal) * square(cosecant);
-  const double right_range = dot(cross(baseline, left), normal) * square(cosecant);
-  const double per_range = 1 / (left_range + right_range);
-  const double focal_length = (rig.left.mean_focal_length() + rig.right.mean_focal_length()) / 2;
-  const double error = focal_length * std::fabs(dot(baseline, normal)) * cosecant * per_range;
-  return {per_range * left_range * (right_range * (left + right) + baseline),
-          left_range > 0 && right_range > 0 ? error : missing, right_range * cosecant / focal_length};
+  return ray_pairing<double>{rig}(left, right);
 }
 
 }  // namespace saccade

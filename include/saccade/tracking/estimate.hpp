@@ -2,7 +2,6 @@
 #pragma once
 
 #include "saccade/core/matrix.hpp"
-#include "saccade/fit/team_solve.hpp"
 
 namespace saccade {
 namespace detail {
@@ -91,8 +90,10 @@ struct innovation {
     const matrix<real, Size, Count> gain{
         detail::make_array<Size>([&](int row) { return weight * cross_covariance[row]; })};
     const state_vector<Value, Size> change = mixed(gain, miss);
+    SACCADE_DETAIL_UNROLL_ON_GPU
     for (int row = 0; row < Size; ++row) {
       mean[row] = mean[row] + change[row];
+      SACCADE_DETAIL_UNROLL_ON_GPU
       for (int column = 0; column <= row; ++column)
         covariance[column][row] = covariance[row][column] -= dot(gain[row], cross_covariance[column]);
     }
@@ -100,22 +101,30 @@ struct innovation {
   }
 };
 
+/// The gain of the step below. A value that the others determine to within rounding gets none.
+template <class Real, int Size>
+SACCADE_HOST_DEVICE matrix<Real, Size> smoothing_gain(const matrix<Real, Size>& expected,
+                                                      const matrix<Real, Size>& cross_covariance) {
+  const auto inverse_of = [&](Real pivot, int k) {
+    return pivot > detail::rounding<Real> * expected[k][k] ? 1 / pivot : 0;
+  };
+  return {detail::solve_by_factors(expected, cross_covariance, inverse_of)};
+}
+
 /// The step of Rauch, Tung and Striebel. It revises a `filtered` estimate by the smoothed one of a `later` time, for
 /// which it had `expected` another. With its covariance P and the Jacobian F, `cross_covariance` is P Fᵀ.
 template <class Value, int Size, class Real>
 SACCADE_HOST_DEVICE void revise(state_estimate<Value, Size>& filtered, const state_estimate<Value, Size>& expected,
                                 const matrix<Real, Size>& cross_covariance, const state_estimate<Value, Size>& later) {
-  auto system = detail::make_array<2 * Size>(
-      [&](int k) { return k < Size ? expected.covariance[k] : cross_covariance[k - Size]; });
-  solve_symmetric<Size>(solo_team{}, system.begin(), Size, 2 * Size);
-  const matrix<Real, Size> gain{detail::make_array<Size>([&](int k) { return system[Size + k]; })};
+  const matrix<Real, Size> gain = smoothing_gain(expected.covariance, cross_covariance);
   const auto change = mixed(gain, detail::make_array<Size>([&](int k) { return later.mean[k] - expected.mean[k]; }));
   for (int k = 0; k < Size; ++k) {
     filtered.mean[k] = filtered.mean[k] + change[k];
     const auto spread =
         gain[k].from([&](int other) { return dot(later.covariance[other] - expected.covariance[other], gain[k]); });
-    for (int other = 0; other < Size; ++other) filtered.covariance[k][other] += dot(gain[other], spread);
+    for (int other = k; other < Size; ++other) filtered.covariance[k][other] += dot(gain[other], spread);
   }
+  symmetrise(filtered.covariance);
 }
 
 }  // namespace saccade

@@ -14,8 +14,7 @@ namespace saccade::detail {
 /// points.
 template <class Model>
 SACCADE_HOST_DEVICE bool draw_hypothesis(const Model& model, const typename Model::datum* data, int count,
-                                         std::uint64_t seed, int index, int attempt,
-                                         typename Model::hypothesis& guess) {
+                                         std::uint64_t seed, int index, int attempt, ransac_draft<Model>& guess) {
   random_sequence random{seed, 0, std::uint64_t{static_cast<unsigned>(index)} << 32 | static_cast<unsigned>(attempt)};
   const int length = attempt % 2 == 0 ? count : min(max(count >> (1 + random.below(4)), 32), count);
   const int first = clamp(random.below(count) - length / 2, 0, count - length);
@@ -34,7 +33,7 @@ SACCADE_HOST_DEVICE int support_of(const Model& model, const auto& guess, const 
 }
 
 template <class Model>
-SACCADE_HOST_DEVICE float score_of(const Model& model, const typename Model::hypothesis& guess, int inliers) {
+SACCADE_HOST_DEVICE float score_of(const Model& model, const ransac_draft<Model>& guess, int inliers) {
   if constexpr (requires { model.score(guess, inliers); }) {
     return model.score(guess, inliers);
   } else {
@@ -45,7 +44,7 @@ SACCADE_HOST_DEVICE float score_of(const Model& model, const typename Model::hyp
 #ifdef __CUDACC__
 // An error in here: mark the model's member SACCADE_HOST_DEVICE.
 template <class Model>
-__device__ void probe_model(const Model& model, typename Model::hypothesis guess,
+__device__ void probe_model(const Model& model, ransac_draft<Model> guess,
                             const array<typename Model::datum, Model::sample_size>& sample) {
   model.propose(sample, guess);
   if constexpr (requires { model.prepared(guess); }) model.prepared(guess);
@@ -66,7 +65,7 @@ class ransac_rounds {
   static constexpr int size = 32;
 
   struct scored_hypothesis {
-    typename Model::hypothesis guess;
+    ransac_draft<Model> guess;
     float score;  ///< Negative if the model accepted no sample.
     int inliers;  ///< In the preview.
     int support;
@@ -98,7 +97,7 @@ class ransac_rounds {
     for (const int cell : team.share(threads_each * size)) {
       scored_hypothesis& own = hypotheses_[cell % size];
       const int index = first + cell % size;
-      typename Model::hypothesis guess{};
+      ransac_draft<Model> guess{};
       int attempt = index < options.hypotheses ? cell / size : options.attempts;
       while (attempt < options.attempts && !draw_hypothesis(model, data, count, options.seed, index, attempt, guess))
         attempt += threads_each;

@@ -20,7 +20,7 @@ struct fit_balls {
   array<ray_grid<Space>, 2> grids;
   circle_model model;
   ransac_options options;
-  double min_quality;
+  float min_quality;
   crop_layout layout;
   const_mask_view<Space> foreground;
   list_view<edge_point, Space> points;
@@ -35,8 +35,8 @@ struct fit_balls {
 
   SACCADE_HOST_DEVICE ball_sighting find(const auto& team, int crop, scratch& memory) const {
     const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
-    const vec2 origin = layout.origins[crop].as<double>();
-    const sphere_chart chart{grids[crop / layout.per_camera], origin + layout.box(crop).centre()};
+    const vec2f origin = layout.origins[crop].as<float>();
+    const sphere_chart chart{grids[crop / layout.per_camera], origin.as<double>() + layout.box(crop).centre()};
     edge_point* const data = points.data(crop);
     const int count = points.size(crop);
     for (const int k : team.share(count)) data[k] = chart(data[k], origin);
@@ -47,10 +47,11 @@ struct fit_balls {
                          : refine_consensus(team, model, data, count, options, best_peak(team, chart, origin, crop));
     if (fit.status != ransac_status::ok) return {};
     const cone rays = chart.cone_of(fit.best.centre, fit.best.radius);
-    const circle in_image{camera.project(rays.axis), fit.best.radius};
+    const rough_circle rim = fit.best;
+    const rough_circle in_image{camera.project(rays.axis.as<float>()), rim.radius};
     if (!is_finite(in_image.centre)) return {};
     const vec2f shares =
-        team_sum(team, vec2f{rim_share(team, fit.best, data, count),
+        team_sum(team, vec2f{rim_share(team, rim, data, count),
                              foreground_share(team, {in_image.centre - origin, in_image.radius}, crop)});
     if (shares.x < min_quality || shares.y < least_foreground) return {};
     return {shares.x, rays, in_image};
@@ -58,16 +59,16 @@ struct fit_balls {
 
   /// The peak that the model ranks first, on the chart. Off axis a peak is only near the ball's ellipse, so each is
   /// fitted loosely before that.
-  SACCADE_HOST_DEVICE circle best_peak(const auto& team, const auto& chart, vec2 origin, int crop) const {
+  SACCADE_HOST_DEVICE rough_circle best_peak(const auto& team, const auto& chart, vec2f origin, int crop) const {
     constexpr int loose_tolerance = 3;  // In pixels. A wider one reaches more of the ellipse, and more clutter.
-    circle best;
+    rough_circle best = circle{};
     float best_score = 0;
-    for (const circle& peak : peaks.entries(crop)) {
+    for (const rough_circle peak : peaks.entries(crop)) {
       const auto on_rim = [&](vec2f direction) {
-        return chart(edge_point{static_cast<float>(peak.radius) * direction, direction}, origin + peak.centre).position;
+        return chart(edge_point{peak.radius * direction, direction}, origin + peak.centre).position;
       };
       // Three points about a third of a turn apart carry the peak's circle over to the chart.
-      circle guess = circle_through(on_rim({1, 0}), on_rim({-0.6F, 0.8F}), on_rim({-0.6F, -0.8F}));
+      auto guess = circle_through<rough_circle>(on_rim({1, 0}), on_rim({-0.6F, 0.8F}), on_rim({-0.6F, -0.8F}));
       for (int pass = 0; pass < 2; ++pass)
         guess = refine_consensus(team, pass == 0 ? model.with_tolerance(loose_tolerance) : model, points.data(crop),
                                  points.size(crop), options, guess)
@@ -84,25 +85,26 @@ struct fit_balls {
 
   /// This thread's part of the share of the rim that shows. An inlier counts by how well its normal follows the radius.
   /// A polygon's normals stray evenly over the allowed angles, so its inliers count about half.
-  SACCADE_HOST_DEVICE float rim_share(const auto& team, const circle& rim, const edge_point* data, int count) const {
+  SACCADE_HOST_DEVICE float rim_share(const auto& team, const rough_circle& rim, const edge_point* data,
+                                      int count) const {
     constexpr float most_sine = 0.35F;  // About the greatest angle that an inlier may have.
     float support = 0;
     for (const int k : team.share(count)) {
       if (!model.is_inlier(rim, data[k])) continue;
-      const float sine = cross(normalised(data[k].position - rim.centre.as<float>()), data[k].normal);
+      const float sine = cross(normalised(data[k].position - rim.centre), data[k].normal);
       support += tukey_loss{most_sine}.weight(sine);
     }
-    return support / static_cast<float>(2 * pi * rim.radius);
+    return support / (static_cast<float>(2 * pi) * rim.radius);
   }
 
   /// This thread's part of the share of the disc that is foreground, sampled on the square inside the disc.
-  SACCADE_HOST_DEVICE float foreground_share(const auto& team, const circle& disc, int crop) const {
+  SACCADE_HOST_DEVICE float foreground_share(const auto& team, const rough_circle& disc, int crop) const {
     constexpr int side = 12;
-    constexpr double half_side = 0.7;  // In radii: the square just fits.
+    constexpr float half_side = 0.7F;  // In radii: the square just fits.
     int covered = 0;
     for (const int k : team.share(side * side)) {
-      const vec2 cell = pixel_index{2 * (k % side) + 1 - side, 2 * (k / side) + 1 - side}.as<double>();
-      const pixel_index pixel = (disc.centre + vec2{0.5, 0.5} + half_side / side * disc.radius * cell).as<int>();
+      const vec2f cell = pixel_index{2 * (k % side) + 1 - side, 2 * (k / side) + 1 - side}.as<float>();
+      const pixel_index pixel = (disc.centre + vec2f{0.5F, 0.5F} + half_side / side * disc.radius * cell).as<int>();
       covered += foreground(pixel.x, pixel.y, crop) ? 1 : 0;
     }
     return static_cast<float>(covered) * (1.0F / (side * side));

@@ -27,10 +27,10 @@ struct report_ball {
     array<stereo_ball, team_size> balls;
     tracker_state state;  ///< One thread reads it bit by bit, which takes long in the GPU's main memory.
   };
-  stereo_rig rig;
-  ballistic_options ballistics;
-  double max_reprojection_error;
-  double max_speed;
+  ray_pairing<float> meet;
+  basic_ballistic_options<float> ballistics;
+  float max_reprojection_error;
+  float max_speed;
   double frame_period;
   per_frame<double, Space> time;
   const ball_sighting* sightings;
@@ -73,21 +73,21 @@ struct report_ball {
   /// Two sightings are one ball if their rays meet, and it would have the same size there for both.
   SACCADE_HOST_DEVICE stereo_ball pair(const ball_sighting& left, const ball_sighting& right) const {
     if (left.quality == 0 || right.quality == 0) return {};
-    const ray_meeting point = meet_rays(rig, left.rays.axis, right.rays.axis);
+    const auto point = meet(left.rays.axis.as<float>(), right.rays.axis.as<float>());
     if (!(point.reprojection_error <= max_reprojection_error)) return {};
-    const auto radius_of = [](vec3 place, const cone& rays) {
-      return norm(place.as<float>()) * std::sin(static_cast<float>(rays.half_angle));
+    const auto radius_of = [](vec3f place, const cone& rays) {
+      return norm(place) * std::sin(static_cast<float>(rays.half_angle));
     };
     const float left_radius = radius_of(point.position, left.rays);
-    const float right_radius = radius_of(rig.seen_from(1, point.position), right.rays);
+    const float right_radius = radius_of(point.position - meet.baseline(), right.rays);
     if (!similar_radii(left_radius, right_radius)) return {};
 
-    const double agreement = min(left_radius, right_radius) / max(left_radius, right_radius) /
-                             (1 + square(point.reprojection_error / max_reprojection_error));
-    constexpr double least_error = 0.25;        // In pixels: that of a small, sharp ball's centre in both images.
-    constexpr double error_per_radius = 0.015;  // Shading and a hidden side pull a large ball's centre in proportion.
-    const double disparity_error = least_error + error_per_radius * left.in_image.radius;
-    return {agreement * std::sqrt(left.quality * right.quality),
+    const float agreement = min(left_radius, right_radius) / max(left_radius, right_radius) /
+                            (1 + square(point.reprojection_error / max_reprojection_error));
+    constexpr float least_error = 0.25F;        // In pixels: that of a small, sharp ball's centre in both images.
+    constexpr float error_per_radius = 0.015F;  // Shading and a hidden side pull a large ball's centre in proportion.
+    const float disparity_error = least_error + error_per_radius * static_cast<float>(left.in_image.radius);
+    return {agreement * std::sqrt(static_cast<float>(left.quality * right.quality)),
             point.position,
             disparity_error * point.depth_per_pixel,
             (left_radius + right_radius) / 2,
@@ -116,10 +116,10 @@ struct report_ball {
       result.status = ball_status::repeated;
     } else if (ball != nullptr && ball->misses == 0) {
       result.status = ball_status::measured;
-      result.measured = {now, ball->latest.position, ball->latest.error};
+      result.measured = {now, ball->latest.position.as<double>(), ball->latest.error};
       result.radius = ball->latest.radius;
       result.reprojection_error = ball->latest.reprojection_error;
-      result.in_image = ball->latest.in_image;
+      result.in_image = {{ball->latest.in_image[0], ball->latest.in_image[1]}};
     }
     return result;
   }

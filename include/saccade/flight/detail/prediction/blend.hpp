@@ -16,7 +16,7 @@ template <int Most>
 class blender {
  public:
   SACCADE_HOST_DEVICE void weigh(const auto& team, const search<3>& job, const stored_path* paths, int count,
-                                 double* weights) {
+                                 float* weights) {
     const int spans = min(job.query->count, int{most_spans});
     measure(team, job, paths, count, spans);
     multiply(team, 3 * spans);
@@ -31,9 +31,9 @@ class blender {
     }
     solve_symmetric<Most>(team, system_.begin(), count, count + 1);
 
-    double share = 0;
+    float share = 0;
     for (const int k : team.share(count)) share += system_[count][k];
-    const double sum = team_sum(team, share);
+    const float sum = team_sum(team, share);
     for (const int k : team.share(count)) weights[k] = system_[count][k] / sum;
     team.sync();
   }

@@ -2,25 +2,25 @@
 #pragma once
 
 #include "saccade/flight/detail/prediction/disagreement.hpp"
+#include "saccade/flight/detail/prediction/rules.hpp"
 #include "saccade/flight/detail/prediction/self_check.hpp"
 #include "saccade/flight/detail/prediction/stored_path.hpp"
-#include "saccade/flight/kalman.hpp"
-#include "saccade/flight/prediction.hpp"
 
 namespace saccade::detail {
 
 /// Every method's future is an offset, a weighted sum of stored paths, and some bodies flown by the motion model.
+/// Positions count from the latest observation.
 struct ensemble {
   prediction_status status;
   prediction_method method;
   int members;
-  double mismatch;
-  vec3 offset;
-  motion body;           ///< For `physics` and `hybrid`, at the latest observation.
-  vec3 standard_errors;  ///< Of the body's position, velocity and acceleration.
-  array<double, max_predictor_neighbours> weights;
+  float mismatch;
+  vec3f offset;
+  basic_motion<float> body;  ///< For `physics` and `hybrid`, at the latest observation.
+  vec3f standard_errors;     ///< Of the body's position, velocity and acceleration.
+  array<float, max_predictor_neighbours> weights;
   array<stored_path, max_predictor_neighbours> paths;
-  array<motion, max_predictor_neighbours> replicas;  ///< For `hybrid`: what the filter makes of each path.
+  array<basic_motion<float>, max_predictor_neighbours> replicas;  ///< For `hybrid`: what the filter makes of each path.
 
   SACCADE_HOST_DEVICE bool has_numbers() const { return status >= prediction_status::poor_match; }
   SACCADE_HOST_DEVICE bool has_body() const { return method >= prediction_method::physics; }
@@ -32,7 +32,7 @@ struct flight_progress {
   int filtered;  ///< How many observations the filter has been shown. It catches up when it is needed.
   bool lacks_body;
   self_check check;
-  kalman_filter filter;
+  flight_filter<float> filter;
   ensemble future;
 };
 
@@ -44,7 +44,7 @@ struct followed_flight {
   int* history_size;
   flight_match* matches;
   int* match_count;
-  ballistic_options gate;
+  basic_ballistic_options<float> gate;
   ballistic_fit* spike_gate = nullptr;  ///< Only within `edit`.
 
   SACCADE_HOST_DEVICE followed_flight of_query(std::int64_t index) const {
@@ -59,17 +59,20 @@ struct followed_flight {
 
   SACCADE_HOST_DEVICE int count() const { return job.query->count; }
   /// The seconds from the first observation to the latest.
-  SACCADE_HOST_DEVICE double seen() const { return job.query->latest_time - job.query->start_time; }
+  SACCADE_HOST_DEVICE float seen() const { return static_cast<float>(job.query->latest_time - job.query->start_time); }
+  SACCADE_HOST_DEVICE const observation& latest() const { return history[max(count() - 1, 0)]; }
+  /// The same on the database's grid, and from its origin.
+  SACCADE_HOST_DEVICE query_sample<3> latest_sample() const { return job.samples[max(count() - 1, 0)]; }
 
-  SACCADE_HOST_DEVICE void compare_with(const motion_model& model) const {
-    const double noise = progress->spike_gate.noise_of(history[max(count() - 1, 0)].error, gate);
+  SACCADE_HOST_DEVICE void compare_with(const basic_motion_model<float>& model) const {
+    const float noise = progress->spike_gate.noise_of(static_cast<float>(latest().error), gate);
     progress->disagreements.compare_with_model(history, count(), noise, model);
   }
 
   /// What `disagreement` adds to the square of a prediction's radius.
-  SACCADE_HOST_DEVICE float squared_widening(double ahead) const {
-    constexpr double usual_noise_factor = 3;  // A flight that is as noisy as expected rarely has a higher one.
-    const double excess_noise = progress->spike_gate.noise_of(0, gate) - usual_noise_factor * square(gate.noise);
+  SACCADE_HOST_DEVICE float squared_widening(float ahead) const {
+    constexpr float usual_noise_factor = 3;  // A flight that is as noisy as expected rarely has a higher one.
+    const float excess_noise = progress->spike_gate.noise_of(0, gate) - usual_noise_factor * square(gate.noise);
     return progress->disagreements.squared_radius(job.query->latest_time, ahead, seen(), count(), excess_noise);
   }
 
@@ -97,7 +100,7 @@ struct followed_flight {
 
   /// Returns whether it was taken. `reopen` must then follow.
   SACCADE_HOST_DEVICE bool admit(const observation& sample) const {
-    const parabola before = spike_gate->path();
+    const anchored_parabola before = spike_gate->anchored_path();
     const observation_outcome outcome = spike_gate->observe(sample, gate);
     if (outcome == observation_outcome::ignored) return false;
     // If the gate starts again this early, one of the first two observations was a spike.
@@ -106,8 +109,10 @@ struct followed_flight {
         (count() <= 2 || history[0].position == history[count() - 1].position))
       keep_latest(0);
     if (outcome == observation_outcome::restarted && count() > 0 && spike_gate->count() == 2) {
-      progress->disagreements.note_change(before, spike_gate->path(), sample.time - spike_gate->first().time,
-                                          max(sample.error, gate.noise));
+      progress->disagreements.note_change(before.seen_from(sample), spike_gate->anchored_path().local, sample.time,
+                                          static_cast<float>(sample.time - before.anchor.time),
+                                          static_cast<float>(sample.time - spike_gate->first().time),
+                                          max(static_cast<float>(sample.error), gate.noise));
     }
     if (count() == job.options.max_observations) keep_latest(count() / 2);
     if (count() == 0 && spike_gate->count() == 2) append(spike_gate->first());
@@ -116,7 +121,7 @@ struct followed_flight {
   }
 
   SACCADE_HOST_DEVICE void reopen() const {
-    job.open();
+    job.open(solo_team{});
     progress->lacks_body = true;
   }
 
@@ -132,19 +137,6 @@ struct followed_flight {
     job.cut(0);
     progress->filtered = 0;
     for (int k = 0; k < kept; ++k) append(history[dropped + k]);
-  }
-};
-
-/// What a predictor's steps need of its options and its model.
-struct prediction_rules {
-  prediction_method method;
-  bool falls_back;  ///< To `physics`, where nothing matches well.
-  double horizon;
-  flight_model model;
-
-  /// Whether the uncertainty has not been learned, and is not being learned.
-  SACCADE_HOST_DEVICE bool checks_itself() const {
-    return model.of(method).widens && std::isnan(model.of(method).typical_error);
   }
 };
 

@@ -6,54 +6,55 @@
 
 namespace saccade::detail {
 
-/// Straight between its samples, of which it has at least two, and a parabola beyond each end.
+/// Straight between its samples, of which it has at least two, and a parabola beyond each end. Positions count from
+/// the database's origin, and steps from the query's first observation.
 struct stored_path {
   int start;
   int length;
-  int shift;                ///< Its sample at the time of the query's first observation. Times count from there.
-  array<parabola, 2> ends;  ///< The first's time is its first sample's, and the second's its last sample's.
+  int shift;                      ///< Its sample at the time of that observation.
+  array<local_parabola, 2> ends;  ///< The first counts its time from the first sample, and the second from the last.
 
   /// Fits a parabola under gravity to the ten samples at one end.
-  SACCADE_HOST_DEVICE void fit_end(const database_view<3>& database, int end, vec3 gravity) {
+  SACCADE_HOST_DEVICE void fit_end(const database_view<3>& database, int end, vec3f gravity) {
     constexpr int most = 10;  // More would average out more noise, but drag and spin bend a longer stretch.
     const int count = min(length, most);
     const int first = end * (length - count);
-    const double middle = (count - 1) / 2.0;
-    vec3 sum{};
-    vec3 moment{};
-    double spread = 0;
+    const float middle = static_cast<float>(count - 1) / 2;
+    vec3f sum{};
+    vec3f moment{};
+    float spread = 0;
     const auto samples = make_array<most>([&](int k) { return database.sample(start + first + k); });
     SACCADE_UNROLL
     for (int k = 0; k < most; ++k) {
       if (k >= count) continue;
-      const double time = (k - middle) * database.step;
-      const vec3 without_fall = samples[k].as<double>() - time * time / 2 * gravity;
+      const float steps = static_cast<float>(k) - middle;
+      const vec3f without_fall = samples[k] - samples[0] - square(steps * database.rough_step) / 2 * gravity;
       sum = sum + without_fall;
-      moment = moment + time * without_fall;
-      spread += time * time;
+      moment = moment + steps * without_fall;
+      spread += square(steps);
     }
-    const parabola fit{(first + middle - shift) * database.step, 1.0 / count * sum, 1 / spread * moment, gravity};
-    ends[end] = fit.at((end * (length - 1) - shift) * database.step);
+    const local_parabola fit{(end == 0 ? middle : -middle) * database.rough_step,
+                             samples[0] + 1 / static_cast<float>(count) * sum,
+                             1 / (spread * database.rough_step) * moment, gravity};
+    ends[end] = fit.at(0);
   }
 
-  /// Where it is `fraction` of a step after `step`, from the database's origin.
+  /// Where it is `fraction` of a step after `step`.
   SACCADE_HOST_DEVICE vec3f at(const database_view<3>& database, int step, float fraction) const {
     const int place = shift + step;
     if (place >= 0 && place + (fraction > step_tolerance ? 1 : 0) < length) {
       return database.between(start + place, place + 1 < length ? fraction : 0);
     }
-    return ends[place < 0 ? 0 : 1].at((step + static_cast<double>(fraction)) * database.step).position.as<float>();
+    const auto beyond = static_cast<float>(place < 0 ? place : place - (length - 1));
+    return ends[place < 0 ? 0 : 1].at((beyond + fraction) * database.rough_step).position;
   }
 
-  /// Where it is after so many steps, in the user's coordinates. The velocity is taken over four of them, against
-  /// noise.
-  SACCADE_HOST_DEVICE parabola state_at(const database_view<3>& database, double steps) const {
-    const double whole = std::floor(clamp(steps, -1.0 * max_database_samples, 1.0 * max_database_samples));
-    const auto near = [&](int offset) {
-      return at(database, static_cast<int>(whole) + offset, static_cast<float>(steps - whole));
-    };
-    const vec3f velocity = 0.25F / static_cast<float>(database.step) * (near(2) - near(-2));
-    return {steps * database.step, *database.origin + near(0).as<double>(), velocity.as<double>()};
+  /// Where it is so many `more` steps after `step`. The velocity is taken over four of them, against noise.
+  SACCADE_HOST_DEVICE local_parabola state_at(const database_view<3>& database, int step, float more) const {
+    constexpr float most = max_database_samples;
+    const float whole = std::floor(std::fmin(std::fmax(more, -most), most));
+    const auto near = [&](int offset) { return at(database, step + static_cast<int>(whole) + offset, more - whole); };
+    return {0, near(0), 0.25F / database.rough_step * (near(2) - near(-2))};
   }
 };
 

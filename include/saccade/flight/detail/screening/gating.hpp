@@ -9,12 +9,12 @@ namespace saccade::detail {
 inline constexpr int outliers_to_restart = 3;
 
 /// In seconds. Flights last about so long, so a time that is further off than this is suspect.
-inline constexpr double most_time_jump = 1.0;
+inline constexpr float most_time_jump = 1;
 
 /// Whether `time` is so late that it is probably wrong.
 SACCADE_HOST_DEVICE inline bool is_long_gap(double start, double latest, double time) {
   constexpr int most_durations = 10;  // Of the flight so far, so that a slowly sampled one may have long gaps.
-  return time - latest > max(most_time_jump, most_durations * (latest - start));
+  return static_cast<float>(time - latest) > max(+most_time_jump, most_durations * static_cast<float>(latest - start));
 }
 
 /// Whether `time` is so much earlier that one of a filter's first two times, which nothing has checked, must be wrong.
@@ -24,20 +24,20 @@ SACCADE_HOST_DEVICE inline bool contradicts_first_times(int count, double latest
 
 /// Whether nothing could fly between the two. A filter that began with such a velocity would accept anything after it.
 SACCADE_HOST_DEVICE inline bool is_impossible_step(const observation& from, const observation& to) {
-  constexpr double least_distance = 100.0;  // In metres, so that noise between close times does not count.
-  constexpr int most_speed = 3000;          // In m/s, which is faster than a bullet.
-  const vec3 step = to.position - from.position;
-  return dot(step, step) > square(max(least_distance, most_speed * (to.time - from.time)));
+  constexpr float least_distance = 100;  // In metres, so that noise between close times does not count.
+  constexpr int most_speed = 3000;       // In m/s, which is faster than a bullet.
+  const auto [seconds, step] = step_between(from, to);
+  return dot(step, step) > square(max(+least_distance, most_speed * seconds));
 }
 
 /// Adaptive measurement noise. A flight's noise factor is that by which its observations' variance has proved greater
 /// than stated. This is the next one, after a miss of so many squared sigmas in three dimensions.
-SACCADE_HOST_DEVICE inline double adapted_noise_factor(double factor, double squared_sigmas) {
+template <class Real>
+SACCADE_HOST_DEVICE Real adapted_noise_factor(Real factor, Real squared_sigmas) {
   // A running mean of the squared miss along an axis. A higher rate adapts sooner, and is noisier.
-  constexpr double rate = 0.15;
-  constexpr double kept = 0.85;       // 1 − rate.
-  constexpr double most_ratio = 5.0;  // So that one outlier raises the factor by at most 60%.
-  return max(factor * (kept + rate * min(squared_sigmas / 3, most_ratio)), 1.0);
+  constexpr Real rate = 0.15F;
+  constexpr Real most_ratio = 5;  // So that one outlier raises the factor by at most 60%.
+  return max(factor * (1 - rate + rate * min(squared_sigmas / 3, most_ratio)), Real{1});
 }
 
 }  // namespace saccade::detail

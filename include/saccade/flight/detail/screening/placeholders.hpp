@@ -5,6 +5,12 @@
 
 namespace saccade::detail {
 
+/// Whether `placeholder_filter` could reject a sample that comes after this one.
+template <int D>
+SACCADE_HOST_DEVICE bool may_be_placeholder(const basic_observation<D>& before, const basic_observation<D>& sample) {
+  return D == 3 && (sample.position == vector_of<double, D>{} || sample.position == before.position);
+}
+
 /// Sees a flight's observations in order. Only flights in space have placeholders; other curves may have plateaus.
 template <int D>
 class placeholder_filter {
@@ -13,7 +19,7 @@ class placeholder_filter {
   /// well begin at the origin, so its first sample is never rejected.
   SACCADE_HOST_DEVICE bool rejects(const basic_observation<D>& sample) {
     if (D != 3 || !sample.present()) return false;
-    const vector_of<double, D> step = sample.position - latest_;
+    const auto step = (sample.position - latest_).template as<float>();
     const bool is_first = !has_begun_;
     has_begun_ = true;
     if (!is_first && sample.position == vector_of<double, D>{}) return true;
@@ -25,7 +31,7 @@ class placeholder_filter {
 
  private:
   /// In metres. Something at rest repeats its position too, and flickers by a millimetre if that is its last digit.
-  static constexpr double least_step = 0.0018;
+  static constexpr float least_step = 0.0018F;
 
   vector_of<double, D> latest_{};
   bool has_begun_ = false;

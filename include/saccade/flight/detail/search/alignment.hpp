@@ -19,6 +19,21 @@ struct alignment_outcome {
   SACCADE_HOST_DEVICE int shift() const { return sort_key::index(best) - max_database_samples; }
 };
 
+/// One stored flight's samples, wherever they lie.
+template <int D>
+struct flight_samples {
+  array<const float*, D> axes;
+  int length;
+
+  SACCADE_HOST_DEVICE flight_samples(const database_view<D>& database, int flight)
+      : axes(make_array<D>([&](int axis) -> const float* { return database.axes[axis] + database.starts[flight]; })),
+        length(database.length_of(flight)) {}
+
+  SACCADE_HOST_DEVICE vector_of<float, D> operator[](int index) const {
+    return make_vector<float, D>([&](int axis) { return axes[axis][index]; });
+  }
+};
+
 /// A thread's running sums for `Lanes` consecutive shifts.
 template <class Metric, int D, int Lanes>
 class shift_window {
@@ -29,17 +44,16 @@ class shift_window {
   /// Adds every `stride`th term, from the one that ends at the observation `last` down. The GPU adds several
   /// `Together`, without a branch between them, so that their loads wait together.
   template <int Together>
-  SACCADE_HOST_DEVICE void add_every(const general& metric, const search<D>& job, bool is_on_grid, int start,
-                                     int length, int last, int stride, int first, int offset) {
+  SACCADE_HOST_DEVICE void add_every(const general& metric, const search<D>& job, bool is_on_grid,
+                                     const flight_samples<D>& stored, int last, int stride, int first, int offset) {
     const auto add_terms = [&]<bool OnGrid>(std::bool_constant<OnGrid>) {
-      for (; last >= general::order; last -= Together * stride) {
+      for (; Together > 1 && last - (Together - 1) * stride >= general::order; last -= Together * stride) {
         SACCADE_UNROLL
-        for (int step = 0; step < Together; ++step) {
-          const int k = last - step * stride;
-          add<OnGrid>(metric, job.database, start, length, job.samples + max(k, int{general::order}), first, offset,
-                      k >= general::order);
-        }
+        for (int step = 0; step < Together; ++step)
+          add<OnGrid>(metric, stored, job.samples + (last - step * stride), first, offset);
       }
+      SACCADE_DETAIL_ROLLED
+      for (; last >= general::order; last -= stride) add<OnGrid>(metric, stored, job.samples + last, first, offset);
     };
     is_on_grid ? add_terms(std::true_type{}) : add_terms(std::false_type{});
   }
@@ -59,35 +73,37 @@ class shift_window {
   }
 
   /// Adds the term that ends at `now`. `first` is the team's first shift, and this thread's lie `offset` after it.
-  /// `OnGrid` promises that its observations fall on samples, which halves the loads. It adds nothing unless it
-  /// `counts`.
+  /// `OnGrid` promises that its observations fall on samples, which halves the loads.
   template <bool OnGrid>
-  SACCADE_HOST_DEVICE void add(const general& metric, const database_view<D>& database, int start, int length,
-                               const query_sample<D>* now, int first, int offset, bool counts) {
-    const auto stored_at = [&](std::int64_t index, float fraction) {
-      return OnGrid ? database.sample(index) : database.between(index, fraction);
+  SACCADE_HOST_DEVICE void add(const general& metric, const flight_samples<D>& flight, const query_sample<D>* now,
+                               int first, int offset) {
+    const auto stored_at = [&](int index, float fraction) {
+      return OnGrid ? flight[index] : flight[index] + fraction * (flight[index + 1] - flight[index]);
     };
     const query_sample<D> late = *now;
     const query_sample<D> early = now[-general::order];
+    // A CPU's lanes read side by side, a little beyond the flight if need be.
     const auto place_of = [&](const query_sample<D>& at) {
-      return clamp(first + at.step, -sample_margin / 2, length) + offset;
+      return (Lanes > 1 ? clamp(first + at.step, -sample_margin / 2, flight.length) : first + at.step) + offset;
     };
     const int late_place = place_of(late);
     const int early_place = place_of(early);
-    const int end = counts ? length - (OnGrid ? 0 : late.reach() - late.step) : -sample_margin;
+    const auto end = static_cast<unsigned>(flight.length - (OnGrid ? 0 : late.reach() - late.step));
     SACCADE_INDEPENDENT_ITERATIONS
     for (int lane = 0; lane < Lanes; ++lane) {
-      auto stored = stored_at(std::int64_t{start} + late_place + lane, late.fraction);
+      const bool inside =
+          (general::order == 0 || early_place + lane >= 0) & (static_cast<unsigned>(late_place + lane) < end);
+      const bool reads = Lanes > 1 || inside;
+      auto stored = stored_at(reads ? late_place + lane : 0, late.fraction);
       auto observed = late.position;
       if constexpr (general::order == 1) {
-        stored = late.rate * (stored - stored_at(std::int64_t{start} + early_place + lane, early.fraction));
+        stored = late.rate * (stored - stored_at(reads ? early_place + lane : 0, early.fraction));
         observed = late.rate * (observed - early.position);
       }
       auto term = metric.term(stored, observed);
-      const bool inside = (early_place + lane >= 0) & (late_place + lane < end);
       SACCADE_UNROLL
-      for (int k = 0; k < width; ++k) sums_[k][lane] += inside ? term[k] : 0;
-      terms_[lane] += inside ? 1.0F : 0.0F;
+      for (int k = 0; k < width; ++k) sums_[k][lane] = inside ? sums_[k][lane] + term[k] : sums_[k][lane];
+      terms_[lane] = inside ? terms_[lane] + 1 : terms_[lane];
     }
   }
 
@@ -130,18 +146,16 @@ struct shift_range {
 /// exact if its distance is within `limit`, and the least total is a lower bound on that of each of these shifts.
 template <class Metric, int D, class Team>
 SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& job,
-                                            const general_metric<Metric, D>& metric, int flight, int count, int outside,
-                                            int hint, float limit) {
+                                            const general_metric<Metric, D>& metric, const flight_samples<D>& flight,
+                                            int count, int outside, int hint, float limit) {
   constexpr int lanes = Team::size == 1 ? 16 : 1;
   constexpr int window = lanes * Team::size;
   constexpr int terms_per_pass = 8;
   static_assert(2 * window <= sample_margin);
-  const int start = job.database.starts[flight];
-  const int length = job.database.starts[flight + 1] - start;
   const int terms = count - metric.order;
   const int least_terms = terms - most_outside(job.options, static_cast<float>(terms));
   const int passes = divide_up(terms, terms_per_pass);
-  const auto [lowest, shifts] = shift_range{job, count, length, outside};
+  const auto [lowest, shifts] = shift_range{job, count, flight.length, outside};
   const int windows = divide_up(shifts, window);
   const int likeliest = clamp(hint - lowest, 0, shifts - 1) / window;
   const int offset = team.rank() * lanes;
@@ -157,8 +171,8 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
     unsigned least = 0;
     bool is_close = true;
     for (int pass = 0; pass < passes && is_close; ++pass) {
-      sums.template add_every<Team::size == 1 ? 1 : 4>(metric, job, is_on_grid, start, length, count - 1 - pass, passes,
-                                                       first, offset);
+      sums.template add_every<Team::size == 1 ? 1 : terms_per_pass>(metric, job, is_on_grid, flight, count - 1 - pass,
+                                                                    passes, first, offset);
       least = sums.least_total(metric, own_lanes);
       is_close = team.any(least <= ceiling);
     }

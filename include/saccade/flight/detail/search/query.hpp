@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/atomics.hpp"
+#include "saccade/core/team.hpp"
 #include "saccade/flight/database.hpp"
 #include "saccade/flight/match.hpp"
 #include "saccade/primitives/sort_key.hpp"
@@ -11,10 +12,10 @@ namespace saccade::detail {
 /// An observation on the database's grid of time: `fraction` of a step after `step`, counted from the first one.
 template <int D>
 struct alignas(16) query_sample {
-  int step;
+  vector_of<float, D> position;
+  int step;  ///< One load brings it with the position.
   float fraction;
   float rate;  ///< One over the seconds since the observation before.
-  vector_of<float, D> position;
 
   /// The last sample that it reads.
   SACCADE_HOST_DEVICE int reach() const { return fraction > 0 ? step + 1 : step; }
@@ -37,10 +38,9 @@ struct query_state {
   bool is_growing;  ///< It has been searched in this epoch, and so will probably be again.
   bool is_open;     ///< It has changed since it was searched.
   int candidates;
-  unsigned threshold;  ///< Enough flights are known to be within this distance.
-  int winners;         ///< How many flights the last search found.
-  unsigned seed;       ///< The worst of their distances now, or 0 if that is not known.
-  int hint;            ///< A shift that did well for some flight, to be tried first.
+  int winners;    ///< How many flights the last search found.
+  unsigned seed;  ///< The worst of their distances now, or 0 if that is not known.
+  int hint;       ///< The shift of the best of them, to be tried first.
 };
 
 /// One query of a batch, or the first of them.
@@ -91,29 +91,41 @@ struct search {
     query->is_growing = false;
   }
 
+  /// An observation as it is kept. `before` is the time of the one before it, or its own if it is the first.
+  SACCADE_HOST_DEVICE query_sample<D> placed(const basic_observation<D>& sample, double start, double before) const {
+    const double steps = min((sample.time - start) * database.rate, 1.0 * max_database_samples);
+    const auto whole = static_cast<int>(steps + step_tolerance);
+    const auto fraction = static_cast<float>(steps - whole);
+    return {(sample.position - *database.origin).template as<float>(), whole, fraction > step_tolerance ? fraction : 0,
+            sample.time > before ? 1 / static_cast<float>(sample.time - before) : 0};
+  }
+
   /// Sets the observation at `index`, after all before it. It must be present, and later than they are.
   SACCADE_HOST_DEVICE void put(int index, const basic_observation<D>& sample) const {
-    if (index == 0) query->start_time = sample.time;
-    const double steps = min((sample.time - query->start_time) / database.step, 1.0 * max_database_samples);
-    const double whole = std::floor(steps + step_tolerance);
-    const query_sample<D> placed{static_cast<int>(whole),
-                                 steps - whole > step_tolerance ? static_cast<float>(steps - whole) : 0,
-                                 index == 0 ? 0 : 1 / static_cast<float>(sample.time - query->latest_time),
-                                 (sample.position - *database.origin).template as<float>()};
-    if (index < query->count && !placed.same_as(samples[index])) cut(index);
-    samples[index] = placed;
-    if (query->on_grid == index && placed.fraction == 0) ++query->on_grid;
+    if (index == 0) query->start_time = query->latest_time = sample.time;
+    const query_sample<D> own = placed(sample, query->start_time, query->latest_time);
+    if (index < query->count && !own.same_as(samples[index])) cut(index);
+    samples[index] = own;
+    if (query->on_grid == index && own.fraction == 0) ++query->on_grid;
     query->count = max(query->count, index + 1);
     query->latest_time = sample.time;
   }
 
   /// Must follow every change.
-  SACCADE_HOST_DEVICE void open() const {
+  SACCADE_HOST_DEVICE void open(const auto& team) const {
+    for (const int k : team.share(options.neighbours)) slots[k] = no_distance;
+    if (!team.leads()) return;
     query->is_open = true;
     query->candidates = 0;
-    query->threshold = no_distance;
     query->seed = 0;
-    for (int k = 0; k < options.neighbours; ++k) slots[k] = no_distance;
+  }
+
+  /// The worst slot's distance and number. Enough flights are known to be within that distance.
+  SACCADE_HOST_DEVICE std::uint64_t worst_slot(const auto& team) const {
+    std::uint64_t worst = 0;
+    for (const int k : team.share(options.neighbours))
+      worst = max(worst, sort_key::of_cost(bit_cast<float>(atomic_load(slots[k])), k));
+    return ~team_min(team, ~worst);
   }
 };
 

@@ -9,7 +9,7 @@
 namespace saccade::detail {
 
 /// Times within this share of a step of a sample count as that sample's, whatever rounding did to them.
-inline constexpr double step_tolerance = 1e-3;
+inline constexpr float step_tolerance = 1e-3F;
 
 /// Steps through a flight's pairs of consecutive usable observations: present, no placeholder, later than the last,
 /// and not shown to be too late by the next two.

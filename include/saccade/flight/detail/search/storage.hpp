@@ -24,6 +24,8 @@ struct database_view {
   int flight_capacity;
   int sample_capacity;
   double step;
+  double rate = 1 / step;
+  float rough_step = static_cast<float>(step);
 
   SACCADE_HOST_DEVICE int length_of(int flight) const { return starts[flight + 1] - starts[flight]; }
   SACCADE_HOST_DEVICE vector_of<float, D> sample(std::int64_t index) const {

@@ -13,6 +13,7 @@
 #include "saccade/core/matrix.hpp"
 #include "saccade/core/overflow.hpp"
 #include "saccade/core/parameter.hpp"
+#include "saccade/core/quick_math.hpp"
 #include "saccade/core/random.hpp"
 #include "saccade/core/shard.hpp"
 #include "saccade/core/team.hpp"

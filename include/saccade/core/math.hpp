@@ -105,6 +105,13 @@ SACCADE_HOST_DEVICE To bit_cast(const From& from) {
   return to;
 }
 
+/// Keeps a CPU's compiler from joining the loads and stores on either side.
+SACCADE_HOST_DEVICE inline void keep_scalar() {
+#ifndef __CUDA_ARCH__
+  asm volatile("" ::: "memory");
+#endif
+}
+
 /// Asks a CPU to bring a value into its cache.
 SACCADE_HOST_DEVICE void prefetch([[maybe_unused]] const auto& value) {
 #ifndef __CUDA_ARCH__

@@ -1,7 +1,7 @@
 // Random numbers keyed by (seed, step, index): the same on every backend, whichever thread draws them.
 #pragma once
 
-#include "saccade/core/vector.hpp"
+#include "saccade/core/quick_math.hpp"
 
 namespace saccade {
 
@@ -23,6 +23,12 @@ class random_sequence {
     return least + (most - least) * static_cast<double>(bits() >> 11) * 0x1p-53;
   }
 
+  /// Two numbers in [0, 1) from one draw, in single precision.
+  SACCADE_HOST_DEVICE constexpr vec2f uniform_pair() {
+    const std::uint64_t draw = bits();
+    return 0x1p-24F * pixel_index{static_cast<int>(draw >> 40), static_cast<int>(draw & 0xffffff)}.as<float>();
+  }
+
   /// A number from the standard normal distribution.
   SACCADE_HOST_DEVICE double normal() {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
@@ -32,13 +38,9 @@ class random_sequence {
   /// Two such numbers from one draw, in single precision and much faster. The backends agree to 10⁻⁵.
   SACCADE_HOST_DEVICE vec2f normal_pair() {
     const std::uint64_t draw = bits();
-    const float radius = std::sqrt(-2 * std::log(static_cast<float>((draw >> 32) + 1) * 0x1p-32F));
-    const float angle = (static_cast<float>(draw & 0xffffff) - 0x1p23F) * static_cast<float>(pi * 0x1p-23);
-#ifdef __CUDA_ARCH__
-    return {radius * __cosf(angle), radius * __sinf(angle)};
-#else
-    return {radius * std::cos(angle), radius * std::sin(angle)};
-#endif
+    const float share = (static_cast<float>(static_cast<int>(draw >> 33)) + 0.5F) * 0x1p-31F;
+    const float turns = static_cast<float>(static_cast<int>(draw & 0xffffff)) * 0x1p-24F - 0.5F;
+    return quick_root(std::fabs(2 * quick_log(share))) * quick_direction(turns);
   }
 
  private:

@@ -36,12 +36,12 @@ namespace detail {
 template <class Space>
 struct hand_over_sums {
   std::int64_t* sums;
-  double quantum;
+  float quantum;
   image_view<float, Space> target;
 
   SACCADE_HOST_DEVICE void operator()(int x, int y, int z) const {
     std::int64_t& sum = sums[(z * target.height() + y) * target.width() + x];
-    target(x, y, z) = static_cast<float>(quantum * static_cast<double>(sum));
+    target(x, y, z) = quantum * static_cast<float>(sum);
     sum = 0;
   }
 };
@@ -92,7 +92,7 @@ class depositor {
                                       .sums = sums_.data(),
                                       .sum_updates = {min(teams, detail::concurrent_teams(backend)) == 1}});
     backend.for_each(layout_.nodes, detail::hand_over_sums<space>{
-                                        .sums = sums_.data(), .quantum = 1.0 / quanta_per_unit_, .target = target});
+                                        .sums = sums_.data(), .quantum = 1 / quanta_per_unit_, .target = target});
   }
 
   Mesh layout_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/core/image.hpp"
+#include "saccade/core/quick_math.hpp"
 #include "saccade/particles/shapes.hpp"
 
 namespace saccade {
@@ -13,6 +14,15 @@ enum class boundary : std::uint8_t {
 
 /// A particle further than this from the origin, or with a NaN coordinate, touches no node.
 inline constexpr float max_coordinate = 1 << 22;
+
+namespace detail {
+
+/// Any coordinate as one that a shape can take.
+SACCADE_HOST_DEVICE inline float usable_coordinate(float value) {
+  return quick_choice(std::fabs(value) <= max_coordinate, value);
+}
+
+}  // namespace detail
 
 /// A regular grid in one to three dimensions, and the shape of particles on it. Positions count in nodes. The grid's
 /// values are an image, whose width, height and batch are the three axes.
@@ -47,7 +57,8 @@ struct mesh {
   SACCADE_HOST_DEVICE int node(int axis, int index) const {
     const int count = length(axis);
     if (static_cast<unsigned>(index) < static_cast<unsigned>(count)) return index;
-    return boundary == boundary::open ? -1 : (index % count + count) % count;
+    if (boundary == boundary::open) return -1;
+    return index == count ? 0 : (index % count + count) % count;
   }
 
   /// The same point of a periodic grid with each coordinate from 0 to its axis's length, where floats are finest.

@@ -62,16 +62,23 @@ class particle_view {
   // The rest is unchecked, and only for code that runs where the memory is.
 
   SACCADE_HOST_DEVICE value_type load(int index) const {
-    array<float, words> parts;
+    // Word by word, which a CPU's compiler sees through. It does not vectorise a cast of the whole.
+    using all_words = array<float, words>;
+    auto value = __builtin_bit_cast(value_type, all_words{});
     SACCADE_UNROLL
-    for (int k = 0; k < words; ++k) parts[k] = planes_[k][index];
-    return __builtin_bit_cast(value_type, parts);
+    for (int k = 0; k < words; ++k) {
+      const float part = planes_[k][index];
+      memcpy(reinterpret_cast<char*>(&value) + 4 * k, &part, 4);
+    }
+    return value;
   }
   SACCADE_HOST_DEVICE void store(int index, const value_type& value) const {
-    using all_words = array<float, words>;
-    const auto parts = __builtin_bit_cast(all_words, value);
     SACCADE_UNROLL
-    for (int k = 0; k < words; ++k) planes_[k][index] = parts[k];
+    for (int k = 0; k < words; ++k) {
+      float part = 0;
+      memcpy(&part, reinterpret_cast<const char*>(&value) + 4 * k, 4);
+      planes_[k][index] = part;
+    }
   }
 
  private:

@@ -26,7 +26,7 @@ SACCADE_HOST_DEVICE inline int round_down(float value) {
   return __float2int_rd(value);
 #else
   const int truncated = static_cast<int>(value);
-  return truncated - (value < static_cast<float>(truncated) ? 1 : 0);
+  return truncated - static_cast<int>(value < static_cast<float>(truncated));
 #endif
 }
 

@@ -132,18 +132,18 @@ struct diffusing_motion {
   }
 
   SACCADE_HOST_DEVICE state operator()(vec2f position, random_sequence& random) const {
-    const double speed = max_speed * std::sqrt(random.uniform());
-    const auto angle = static_cast<float>(random.uniform(-pi, pi));
-    return {position, static_cast<float>(speed) * vec2f{std::cos(angle), std::sin(angle)}};
+    const auto [area, turns] = random.uniform_pair();
+    return {position, static_cast<float>(max_speed) * quick_root(area) * quick_direction(turns - 0.5F)};
   }
 
+  /// It has no branch and calls nothing of <cmath>, so that a CPU moves several particles at once.
   SACCADE_HOST_DEVICE state operator()(state before, float interval, random_sequence& random) const {
     const auto walk = [&](double deviation) {
-      return deviation > 0 ? static_cast<float>(deviation) * std::sqrt(interval) * random.normal_pair() : vec2f{};
+      return static_cast<float>(deviation) * quick_root(interval) * random.normal_pair();
     };
-    vec2f velocity = before.velocity + walk(turn);
-    const auto most = static_cast<float>(max_speed);
-    if (dot(velocity, velocity) > square(most)) velocity = most / norm(velocity) * velocity;
+    const vec2f wanted = before.velocity + walk(turn);
+    const float excess = static_cast<float>(max_speed) * detail::inverse_root(dot(wanted, wanted) + 1e-30F);
+    const vec2f velocity = quick_choice(excess < 1, excess, 1) * wanted;
     return {before.position + interval / 2 * (before.velocity + velocity) + walk(stray), velocity};
   }
 };

@@ -64,12 +64,14 @@ struct deposit_particles {
     const node_index corner = corner_around(particles.load(first + count / 2).position);
     for (const int cell : team.share(window.size())) window[cell] = 0;
     team.sync();
-    // A CPU overlaps the particles of two short loops better than those of one long one.
-    const bool updates_first = team.size == 1;
-    for (const int k : team.share(updates_first ? count : 0)) updated(first + k);
-    for (const int k : team.share(count)) {
-      const auto each = updates_first ? particles.load(first + k) : updated(first + k);
-      add(team, each.position, quanta_per_unit * static_cast<float>(detail::call(amount, each)), corner, window);
+    if constexpr (std::remove_cvref_t<decltype(team)>::size == 1) {
+      for (int k = 0; k < count; ++k) updated(first + k);
+      for (int k = 0; k < count; k += batch) add_batch(first + k, min(count - k, int{batch}), corner, window);
+    } else {
+      for (const int k : team.share(count)) {
+        const auto each = updated(first + k);
+        add(team, each.position, quanta_of(each), corner, window);
+      }
     }
     team.sync();
     for (const int cell : team.share(window.size())) {
@@ -79,6 +81,63 @@ struct deposit_particles {
   }
 
  private:
+  static constexpr int batch = 128;
+  static constexpr int support = Mesh::shape_type::support;
+  static constexpr int nodes_each = support * (dimensions > 1 ? support : 1) * (dimensions > 2 ? support : 1);
+
+  SACCADE_HOST_DEVICE float quanta_of(const auto& each) const {
+    return quanta_per_unit * static_cast<float>(detail::call(amount, each));
+  }
+  SACCADE_HOST_DEVICE static int cell_at(node_index place) { return (place.z * rows + place.y) * side + place.x; }
+
+  SACCADE_HOST_DEVICE static node_index first_node(position point) {
+    return {Mesh::template shares<0>(point).first, Mesh::template shares<1>(point).first,
+            Mesh::template shares<2>(point).first};
+  }
+
+  /// Calls give(offset, part) for each node of a usable point, with its offset from the first.
+  SACCADE_HOST_DEVICE static void spread(position point, auto whole, const auto& give) {
+    share_out(whole, Mesh::template shares<2>(point), [&](int z, auto layer) {
+      share_out(layer, Mesh::template shares<1>(point), [&](int y, auto row) {
+        share_out(row, Mesh::template shares<0>(point), [&](int x, auto part) { give(node_index{x, y, z}, part); });
+      });
+    });
+  }
+
+  /// A CPU works out the cells and the parts of several particles at once, and then adds them up one by one.
+  SACCADE_HOST_DEVICE void add_batch(int first, int count, node_index corner, scratch& window) const {
+    const deposit_particles self = *this;  // A copy, which stores cannot alias.
+    array<int, batch> cells;
+    array<float, batch> amounts;
+    array<array<int, batch>, nodes_each> parts;
+    SACCADE_INDEPENDENT_ITERATIONS
+    for (int k = 0; k < count; ++k) {
+      const auto each = self.particles.load(first + k);
+      position point = each.position;
+      const float quanta = amounts[k] = self.quanta_of(each);
+      const bool fits = Mesh::is_usable(point) & (std::fabs(quanta) <= quanta_per_scale);
+      SACCADE_UNROLL
+      for (int axis = 0; axis < dimensions; ++axis)
+        Mesh::coordinate(point, axis) = usable_coordinate(Mesh::coordinate(point, axis));
+      cells[k] = self.cell_of(first_node(point) - corner) | (static_cast<int>(fits) - 1);
+      spread(point, round_to<int>(quick_choice(fits, quanta)), [&](node_index offset, int part) {
+        parts[(offset.z * support + offset.y) * support + offset.x][k] = part;
+      });
+    }
+    for (int k = 0; k < count; ++k) {
+      if (cells[k] < 0) [[unlikely]] {
+        add(solo_team{}, particles.load(first + k).position, amounts[k], corner, window);
+        continue;
+      }
+      int* const cell = &window[cells[k]];
+      SACCADE_UNROLL
+      for (int node = 0; node < nodes_each; ++node) {
+        cell[cell_at({node % support, node / support % support, node / support / support})] += parts[node][k];
+        keep_scalar();  // A wide load of cells that narrow stores have just written would wait long for them.
+      }
+    }
+  }
+
   SACCADE_HOST_DEVICE auto updated(int index) const {
     auto each = particles.load(index);
     if constexpr (!std::same_as<Update, no_update>) particles.store(index, each = detail::call(update, each, index));
@@ -96,23 +155,12 @@ struct deposit_particles {
   SACCADE_HOST_DEVICE void add(const auto& team, position point, float quanta, node_index corner,
                                scratch& window) const {
     if (!Mesh::is_usable(point)) return;
-    const auto along_x = Mesh::template shares<0>(point);
-    const auto along_y = Mesh::template shares<1>(point);
-    const auto along_z = Mesh::template shares<2>(point);
-    const auto spread = [&](auto whole, const auto& give) {
-      share_out(whole, along_z, [&](int z, auto layer) {
-        share_out(layer, along_y, [&](int y, auto row) {
-          share_out(row, along_x, [&](int x, auto part) { give(node_index{x, y, z}, part); });
-        });
-      });
-    };
-    const node_index first{along_x.first, along_y.first, along_z.first};
+    const node_index first = first_node(point);
     if (const int cell = cell_of(first - corner); cell >= 0 && std::fabs(quanta) <= quanta_per_scale) {
-      spread(round_to<int>(quanta), [&](node_index offset, int part) {
-        team.add(window[cell + (offset.z * rows + offset.y) * side + offset.x], part);
-      });
+      spread(point, round_to<int>(quanta),
+             [&](node_index offset, int part) { team.add(window[cell + cell_at(offset)], part); });
     } else if (std::fabs(quanta) < 0x1p62F) {
-      spread(round_to<std::int64_t>(quanta),
+      spread(point, round_to<std::int64_t>(quanta),
              [&](node_index offset, std::int64_t part) { add_to_grid(first + offset, part); });
     }
   }
@@ -123,12 +171,12 @@ struct deposit_particles {
     bool inside = true;
     SACCADE_UNROLL
     for (int axis = 0; axis < dimensions; ++axis) {
-      const int period = layout.boundary == boundary::periodic ? layout.length(axis) : 0;
-      place[axis] += place[axis] < 0 ? period : 0;
-      place[axis] -= place[axis] >= period ? period : 0;
-      inside &= static_cast<unsigned>(place[axis]) <= unsigned{side - Mesh::shape_type::support};
+      const int period = layout.length(axis) * static_cast<int>(layout.boundary == boundary::periodic);
+      place[axis] += period & -static_cast<int>(place[axis] < 0);
+      place[axis] -= period & -static_cast<int>(place[axis] >= period);
+      inside &= static_cast<unsigned>(place[axis]) <= unsigned{side - support};
     }
-    return inside ? (place.z * rows + place.y) * side + place.x : -1;
+    return cell_at(place) * static_cast<int>(inside) - static_cast<int>(!inside);
   }
 
   SACCADE_HOST_DEVICE void add_to_grid(node_index place, std::int64_t quanta) const {

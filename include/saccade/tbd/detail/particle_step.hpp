@@ -3,7 +3,7 @@
 #pragma once
 
 #include "saccade/core/list.hpp"
-#include "saccade/particles/mesh.hpp"
+#include "saccade/particles/gather.hpp"
 #include "saccade/tbd/detail/time/filter_clock.hpp"
 #include "saccade/tbd/motion.hpp"
 
@@ -42,8 +42,11 @@ struct particle_filter_state {
   SACCADE_HOST_DEVICE double surviving() const { return survival * estimate->existence; }
   SACCADE_HOST_DEVICE double appearing() const { return birth * (1 - estimate->existence); }
   /// Each frame has three kinds of sequence: 0 for each particle, 1 for each pixel, and 2 for the resampling.
+  SACCADE_HOST_DEVICE std::uint64_t step_of(int kind) const {
+    return static_cast<std::uint64_t>(3 * clock->frames + kind);
+  }
   SACCADE_HOST_DEVICE random_sequence random(int kind, int index) const {
-    return {seed, static_cast<std::uint64_t>(3 * clock->frames + kind), static_cast<std::uint64_t>(index)};
+    return {seed, step_of(kind), static_cast<std::uint64_t>(index)};
   }
 };
 
@@ -86,61 +89,149 @@ struct advance_particles {
   particle_view<state, Space> particles;
   float* weights;
 
-  SACCADE_HOST_DEVICE void operator()(const auto& team, int index) const {
+  /// What all particles share. It takes double precision, so one thread works it out.
+  struct scratch {
+    float interval;
+    float survivor_weight;
+    float birth_weight;
+    vec2f expected;
+  };
+
+  /// Each step is a loop of its own, which a CPU vectorises if the functors allow it.
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& shared) const {
     if (model.is_skipped()) return;
-    const auto interval = static_cast<float>(model.clock->now - model.clock->before);
-    const extent size = model.frame.extent();
-    const double survivor_weight = model.surviving() / chosen.size();
+    if (team.leads()) shared = common_values();
+    team.sync();
+    const scratch common = shared;
+    const advance_particles self = *this;  // A copy, which stores cannot alias.
+    const int first = index * run;
+    const int count = min(particles.size() - first, int{run});
+    const int survivors = clamp(chosen.size() - first, 0, count);
+    const std::uint64_t step = model.step_of(0);
+    const auto random_for = [&](int k) {
+      return random_sequence{self.model.seed, step, static_cast<std::uint64_t>(first + k)};
+    };
+
+    for_each_item(team, 0, survivors, [&](int k) {
+      random_sequence random = random_for(k);
+      self.particles.store(first + k,
+                           detail::call(self.model.motion, self.chosen.load(first + k), common.interval, random));
+    });
+    const int* const pixels = birthplaces + (first - chosen.size());
+    for_each_item(team, survivors, count, [&](int k) {
+      random_sequence random = random_for(k);
+      const vec2f position = self.place_of(pixels[k]) + random.uniform_pair() - vec2f{0.5F, 0.5F};
+      self.particles.store(first + k, detail::call(self.model.motion, position, random));
+    });
+    team.sync();
+    self.write_ratios(team, first, count);
+    team.sync();
+    float* const own = weights + first;
+    for_each_item(team, 0, survivors, [&](int k) { own[k] *= common.survivor_weight; });
+    for_each_item(team, survivors, count,
+                  [&](int k) { own[k] = own[k] / self.model.pixel_ratios.data()[pixels[k]] * common.birth_weight; });
+    team.sync();
+    self.add_up(team, index, count, common.expected);
+  }
+
+ private:
+  template <class Team>
+  SACCADE_HOST_DEVICE static void for_each_item(const Team& team, int first, int end, const auto& visit) {
+    SACCADE_INDEPENDENT_ITERATIONS
+    for (int k = first + team.rank(); k < end; k += Team::size) visit(k);
+  }
+
+  SACCADE_HOST_DEVICE scratch common_values() const {
+    const double interval = model.clock->now - model.clock->before;
     // Births are drawn in proportion to their pixel's ratio, but are equally likely everywhere. So, as in any
     // importance sampling, each is weighted by the mean ratio over its own pixel's.
-    const double mean_ratio = *sum_of_pixel_ratios / static_cast<double>(size.area());
-    const double birth_weight = model.appearing() * mean_ratio / (particles.size() - chosen.size());
+    const double births = static_cast<double>(model.frame.extent().area()) * (particles.size() - chosen.size());
     const target_candidate last = model.estimate->target;
-    const vec2f expected = (last.position + double{interval} * last.velocity).as<float>();
-    particle_sums own{};
-    for (const int k : team.share(min(particles.size() - index * run, int{run}))) {
-      const int place = index * run + k;
-      random_sequence random = model.random(0, place);
-      state target;
-      double weight = survivor_weight;
-      if (place < chosen.size()) {
-        target = detail::call(model.motion, chosen.load(place), interval, random);
-      } else {
-        const int pixel = birthplaces[place - chosen.size()];
-        const vec2 within{random.uniform(-0.5, 0.5), random.uniform(-0.5, 0.5)};
-        const vec2 position = pixel_index{pixel % size.width, pixel / size.width}.as<double>() + within;
-        target = detail::call(model.motion, position.as<float>(), random);
-        weight = birth_weight / model.pixel_ratios.data()[pixel];
-      }
-      weight *= ratio_of(target);
-      particles.store(place, target);
-      weights[place] = static_cast<float>(weight);
-      if (weight == 0) continue;
-      const vec2f aside = target.position - expected;
-      const double share = max(std::fabs(aside.x), std::fabs(aside.y)) <= model.separation ? weight : 0;
-      own = own + particle_sums{weight,
-                                square(weight),
-                                share,
-                                share * target.position.template as<double>(),
-                                share * target.velocity.template as<double>(),
-                                std::uint64_t{bit_cast<unsigned>(static_cast<float>(weight))} << 32 |
-                                    static_cast<unsigned>(place)};
-    }
-    own = team_sum(team, own);
-    if (team.leads()) model.sums[index] = own;
+    return {static_cast<float>(interval), static_cast<float>(model.surviving()) / static_cast<float>(chosen.size()),
+            static_cast<float>(model.appearing() * *sum_of_pixel_ratios) / static_cast<float>(births),
+            (last.position + interval * last.velocity).as<float>()};
+  }
+
+  /// A CPU has no instruction that divides several ints. The guess is off by a few rows at most, and then by one.
+  SACCADE_HOST_DEVICE vec2f place_of(int pixel) const {
+    const int width = model.frame.width();
+    const auto rows_in = [&](int pixels) {
+      return round_down((static_cast<float>(pixels) + 0.5F) / static_cast<float>(width));
+    };
+    const int guess = rows_in(pixel);
+    const int y = guess + rows_in(pixel - guess * width);
+    return pixel_index{pixel - y * width, y}.as<float>();
   }
 
   /// A target that leaves the field ends. Interpolating the pixels' ratios keeps their mean over noise at 1.
-  SACCADE_HOST_DEVICE float ratio_of(const state& target) const {
+  SACCADE_HOST_DEVICE void write_ratios(const auto& team, int first, int count) const {
     const vec2f last = pixel_index{model.frame.width() - 1, model.frame.height() - 1}.template as<float>();
-    const vec2f nearest{clamp(target.position.x, 0.0F, last.x), clamp(target.position.y, 0.0F, last.y)};
-    const vec2f beyond = target.position - nearest;
-    if (!(std::fabs(beyond.x) <= 0.5F && std::fabs(beyond.y) <= 0.5F)) return 0;
+    const auto nearest = [&](int k) {
+      const vec2f position = particles.load(first + k).position;
+      const auto inside = [](float place, float end) {
+        return quick_choice(place > 0, quick_choice(place < end, place, end));
+      };
+      return vec2f{inside(position.x, last.x), inside(position.y, last.y)};
+    };
+    const auto is_inside = [&](int k) {
+      const vec2f beyond = particles.load(first + k).position - nearest(k);
+      return (std::fabs(beyond.x) <= 0.5F) & (std::fabs(beyond.y) <= 0.5F);
+    };
+    float* const own = weights + first;
     if constexpr (weighs_samples<Likelihood>) {
-      return mesh<2>{{model.frame.width(), model.frame.height()}, boundary::open}.gather(model.pixel_ratios, nearest);
+      const mesh<2> field{{model.frame.width(), model.frame.height()}, boundary::open};
+      gather_points(team, field, model.pixel_ratios, count, nearest, own);
+      for_each_item(team, 0, count, [&](int k) { own[k] = quick_choice(is_inside(k), own[k]); });
     } else {
-      return std::exp(log_ratio(model.likelihood, model.frame, target));
+      for (const int k : team.share(count))
+        own[k] = is_inside(k) ? std::exp(log_ratio(model.likelihood, model.frame, particles.load(first + k))) : 0;
     }
+  }
+
+  /// Weights count from the run's heaviest, and positions from where the target is expected, so that floats hold the
+  /// sums.
+  template <class Team>
+  SACCADE_HOST_DEVICE void add_up(const Team& team, int index, int count, vec2f expected) const {
+    const int first = index * run;
+    const auto bits_of = [&](int k) { return __builtin_bit_cast(int, weights[first + k]); };
+    int greatest = 0;
+    for (const int k : team.share(count)) greatest = max(greatest, bits_of(k));
+    greatest = -team_min(team, -greatest);
+    const float unit = max(__builtin_bit_cast(float, greatest), 1e-37F);
+    int heaviest = 0;
+    for (const int k : team.share(count)) heaviest = max(heaviest, bits_of(k) == greatest ? k : 0);
+    heaviest = first - team_min(team, -heaviest);
+
+    constexpr int lanes = lanes_of<Team, 16>;
+    array<array<float, lanes>, 7> partial{};
+    const auto add = [&, scale = 1 / unit](int k, int lane) {
+      const state target = particles.load(first + k);
+      const float weight = scale * weights[first + k];
+      const vec2f aside = target.position - expected;
+      const bool is_near =
+          (weight > 0) & (std::fabs(aside.x) <= model.separation) & (std::fabs(aside.y) <= model.separation);
+      const array<float, 5> values{{1, aside.x, aside.y, target.velocity.x, target.velocity.y}};
+      partial[0][lane] += weight;
+      partial[1][lane] += square(weight);
+      SACCADE_UNROLL
+      for (int part = 0; part < 5; ++part) partial[2 + part][lane] += weight * quick_choice(is_near, values[part]);
+    };
+    for (const int block : team.share(count / lanes))
+      for_each_lane<lanes>([&](int lane) { add(block * lanes + lane, lane); });
+    for (int k = count / lanes * lanes; k < count; ++k) add(k, 0);
+    const auto sums = team.sum_each(make_array<7>([&](int part) {
+      float sum = 0;
+      for (const float each : partial[part]) sum += each;
+      return sum;
+    }));
+    if (!team.leads()) return;
+    const auto whole = [&](int part) { return double{unit} * sums[part]; };
+    model.sums[index] = {whole(0),
+                         unit * whole(1),
+                         whole(2),
+                         whole(2) * expected.as<double>() + vec2{whole(3), whole(4)},
+                         {whole(5), whole(6)},
+                         std::uint64_t{static_cast<unsigned>(greatest)} << 32 | static_cast<unsigned>(heaviest)};
   }
 };
 

@@ -1,6 +1,8 @@
 // Runs plain loops with the widest vector instructions that the processor has, whatever flags built the program.
 #pragma once
 
+#include <type_traits>
+
 #include "saccade/core/config.hpp"
 
 // Contraction is off so that floats round alike with every instruction set. The next three options keep a functor's
@@ -75,21 +77,39 @@ template <class Task>
 inline constexpr instruction_set useful_for =
     requires { Task::waits_for_memory; } ? instruction_set::avx2 : instruction_set::avx512;
 
+/// The widest of these that the processor has.
+inline instruction_set available([[maybe_unused]] instruction_set widest) {
+#ifdef __x86_64__
+  if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+      avx512_rounds_alike()) {
+    return instruction_set::avx512;
+  }
+  if (widest >= instruction_set::avx2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return instruction_set::avx2;
+#endif
+  return instruction_set::baseline;
+}
+
 /// Nothing wider than `Useful` is compiled.
 template <instruction_set Useful = instruction_set::avx512, class Work>
 void run_vectorised([[maybe_unused]] instruction_set widest, const Work& work) {
 #ifdef __x86_64__
+  const instruction_set chosen = available(widest < Useful ? widest : Useful);
   if constexpr (Useful == instruction_set::avx512) {
-    if (widest >= instruction_set::avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-        avx512_rounds_alike()) {
-      return run_avx512(work);
-    }
+    if (chosen == instruction_set::avx512) return run_avx512(work);
   }
-  if (widest >= instruction_set::avx2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    return run_avx2(work);
-  }
+  if (chosen == instruction_set::avx2) return run_avx2(work);
 #endif
   run_baseline(work);
+}
+
+/// The same for work that names its vectors. It is given their bytes, as an integral constant.
+void run_with_vectors([[maybe_unused]] instruction_set widest, const auto& work) {
+#ifdef __x86_64__
+  if (available(widest) == instruction_set::avx512) return run_avx512([&] { work(std::integral_constant<int, 64>{}); });
+  if (available(widest) == instruction_set::avx2) return run_avx2([&] { work(std::integral_constant<int, 32>{}); });
+#endif
+  run_baseline([&] { work(std::integral_constant<int, 16>{}); });
 }
 
 }  // namespace saccade::detail

@@ -87,7 +87,17 @@ struct gaussian_line : line_stage<Axis, Radius, border_rule::mirror> {
     if constexpr (std::same_as<pixel, std::uint8_t>) {
       return half_blurred{symmetric_sum<half_blurred::sum>(taps.whole, line)};
     } else if constexpr (std::same_as<pixel, half_blurred>) {
+#ifdef __CUDA_ARCH__
       return round_blurred(symmetric_sum<std::uint32_t>(taps.whole, line, [](pixel row) { return row.value; }));
+#else
+      // A CPU has twice the lanes for 16 bits. The sum of the high bytes and the low half of the whole sum fit those,
+      // and give that of the low bytes.
+      using half = std::uint16_t;
+      const auto high = symmetric_sum<half>(taps.whole, line, [](pixel row) { return row.value >> 8; });
+      const auto whole = symmetric_sum<half>(taps.whole, line, [](pixel row) { return row.value; });
+      return static_cast<std::uint8_t>(static_cast<half>(high + (static_cast<half>(whole - (high << 8)) >> 8) + 128) >>
+                                       8);
+#endif
     } else {
       static_assert(std::is_arithmetic_v<pixel>, "saccade: gaussian takes numbers; see per_channel");
       return symmetric_sum<float>(taps.real, line);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "saccade/stencil/apply.hpp"
+#include "saccade/stencil/gaussian.hpp"
 #include "saccade/stencil/separable_filter.hpp"
 #ifdef __CUDACC__
 #include "saccade/stencil/detail/cuda/packed_blur.cuh"
@@ -69,8 +70,8 @@ class gaussian_blur {
   using space = space_of<Backend>;
   using sample = detail::sample_of<Pixel>;
   static constexpr bool is_exact = std::same_as<sample, std::uint8_t>;
-  /// A grey blur up to `narrow_radius` is faster as a stage, padded with zero taps.
-  static constexpr bool has_stage = !detail::is_colour<Pixel>;
+  /// On the GPU, a grey blur up to `narrow_radius` is faster as a stage, padded with zero taps.
+  static constexpr bool has_stage = !detail::is_colour<Pixel> && !std::same_as<space, host_space>;
   static constexpr int narrow_radius = 4;
 
  public:
@@ -110,7 +111,7 @@ class gaussian_blur {
   Backend backend_;
   shape<Pixel> largest_;
   std::optional<detail::gaussian_stages<narrow_radius>> narrow_;
-  std::optional<detail::segment_filter<std::conditional_t<is_exact, std::uint16_t, float>, Backend>> wide_;
+  std::optional<detail::stored_filter<std::conditional_t<is_exact, std::uint16_t, float>, Backend>> wide_;
 };
 
 }  // namespace saccade

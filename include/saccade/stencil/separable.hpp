@@ -1,6 +1,7 @@
 // Filters that are a kernel along the rows and another along the columns.
 #pragma once
 
+#include "saccade/core/views.hpp"
 #include "saccade/stencil/stage.hpp"
 
 namespace saccade {
@@ -9,6 +10,23 @@ namespace saccade {
 inline constexpr int max_taps = 1537;
 
 namespace detail {
+
+/// A filter whose taps are chosen at run time, and the images that it is to run on.
+template <class Tap, class Pixel, class Result, class Space>
+struct separable_job {
+  image_view<const Pixel, Space> source;
+  image_view<Result, Space> target;
+  span<const Tap, Space> row_taps;
+  span<const Tap, Space> column_taps;
+  border_rule border;
+};
+
+/// The sample of a row that stands in for the one at `place`, which may lie up to `max_taps` pixels outside it.
+template <int Channels>
+SACCADE_HOST_DEVICE int sample_inside(border_rule border, int place, int width) {
+  const int shifted = place + max_taps * Channels;  // So that the division rounds down.
+  return index_inside(border, shifted / Channels - max_taps, width) * Channels + shifted % Channels;
+}
 
 enum class axis : std::uint8_t { x, y };
 

@@ -4,19 +4,27 @@
 #include <vector>
 
 #include "saccade/core/image.hpp"
-#include "saccade/stencil/detail/filter_segments.hpp"
+#include "saccade/stencil/detail/cpu/ring_filter.hpp"
+#ifdef __CUDACC__
+#include "saccade/stencil/detail/cuda/filter_segments.cuh"
+#endif
 
 namespace saccade {
 namespace detail {
 
-/// Owns the taps of `filter_segments`.
+template <class Tap, class Pixel, class Result>
+void run_filter(const cpu_backend& backend, const separable_job<Tap, Pixel, Result, host_space>& job) {
+  cpu::ring_filter<Tap, Pixel, Result>{job}.run(backend);
+}
+
+/// Owns the taps of a `separable_job`.
 template <class Tap, class Backend>
-class segment_filter {
+class stored_filter {
   using space = space_of<Backend>;
 
  public:
-  segment_filter(const Backend& backend, const std::vector<double>& row_taps, const std::vector<double>& column_taps,
-                 border_rule border)
+  stored_filter(const Backend& backend, const std::vector<double>& row_taps, const std::vector<double>& column_taps,
+                border_rule border)
       : rows_(stored(backend, row_taps)), columns_(stored(backend, column_taps)), border_(border) {}
 
   template <class Pixel, class Result>
@@ -25,11 +33,8 @@ class segment_filter {
                   "saccade: the target must have as many channels as the source");
     require_same_size("the target", target, source);
     require_apart(source, target);
-    const filter_segments<Tap, Pixel, Result, space> task{
-        .source = source, .target = target, .row_taps = rows_, .column_taps = columns_, .border = border_};
-    const std::int64_t teams = std::int64_t{task.segments_in_row()} * source.height() * source.batch();
-    require_between("the number of rows and segments in a batch", teams, 0, max_pixels);
-    rows_.backend().for_each_team(static_cast<int>(teams), task);
+    if (source.empty()) return;
+    run_filter(rows_.backend(), separable_job<Tap, Pixel, Result, space>{source, target, rows_, columns_, border_});
   }
 
  private:
@@ -70,7 +75,7 @@ class separable_filter {
   }
 
  private:
-  detail::segment_filter<float, Backend> filter_;
+  detail::stored_filter<float, Backend> filter_;
 };
 
 }  // namespace saccade

@@ -1,4 +1,4 @@
-// The work of a separable filter whose taps are chosen at run time.
+// The GPU's separable filter whose taps are chosen at run time.
 #pragma once
 
 #include "saccade/core/views.hpp"
@@ -39,23 +39,19 @@ SACCADE_HOST_DEVICE auto weighted_sums(int taps, const auto& term) {
 }
 
 /// A team filters a segment of a row. It sums the columns first, for the segment and its margins, and then sums along
-/// those sums. A thread takes a run of neighbouring samples at a time, which on the CPU is a loop that vectorises.
+/// those sums. A thread takes a run of neighbouring samples at a time.
 /// With whole taps, the arithmetic is that of OpenCV's 8-bit Gaussian, whose sums a float holds exactly.
-template <class Tap, class Pixel, class Result, class Space>
-struct filter_segments {
+template <class Tap, class Pixel, class Result>
+struct filter_segments : separable_job<Tap, Pixel, Result, device_space> {
+  using job = separable_job<Tap, Pixel, Result, device_space>;
+  using job::source, job::target, job::row_taps, job::column_taps, job::border;
+
   static constexpr int team_size = 128;
-  static constexpr bool vectorised = true;
-  static constexpr int segment = std::same_as<Space, host_space> ? 1024 : 448;
-  static constexpr int run = std::same_as<Space, host_space> ? 128 : 4;
+  static constexpr int segment = 448;
+  static constexpr int run = 4;
   static constexpr int channels = pixel_traits<Pixel>::channels;
   using sample = sample_of<Pixel>;
   using scratch = array<float, (segment + max_taps) * channels + 2 * run>;
-
-  image_view<const Pixel, Space> source;
-  image_view<Result, Space> target;
-  span<const Tap, Space> row_taps;
-  span<const Tap, Space> column_taps;
-  border_rule border;
 
   SACCADE_HOST_DEVICE int segments_in_row() const { return divide_up(source.width(), int{segment}); }
 
@@ -74,7 +70,6 @@ struct filter_segments {
     for (const int task : team.share(divide_up(count, int{run}))) {
       const int first = task * run;
       auto* const results = reinterpret_cast<sample_of<Result>*>(&target(left, y, image)) + first;
-      prefetch(results, min(count - first, int{run}));
       const auto totals = weighted_sums<run>(taps, [&](int k) {
         return weighted_run<float, float>{static_cast<float>(row_taps[k]), &sums[first + k * channels]};
       });
@@ -102,7 +97,6 @@ struct filter_segments {
     const int top = y - taps / 2;
     const int begin = border == border_rule::zero ? max(-top, 0) : 0;
     const int end = border == border_rule::zero ? min(source.height() - top, taps) : taps;
-    prefetch(reinterpret_cast<const sample*>(source.row(min(top + taps, source.height() - 1), image)) + first, Count);
     return weighted_sums<Count>(end - begin, [&](int k) {
       const auto* const row = source.row(index_inside(border, top + begin + k, source.height()), image);
       return weighted_run<Tap, sample>{column_taps[begin + k], reinterpret_cast<const sample*>(row) + first};
@@ -111,10 +105,7 @@ struct filter_segments {
 
   /// Writes a run of sums, of which `count` matter. `first` counts samples from the row's start, and may lie outside.
   SACCADE_HOST_DEVICE void sum_columns(int first, int count, int y, int image, float* sums) const {
-    const auto place_of = [&](int i) {
-      const int shifted = first + i + max_taps * channels;  // So that the division rounds down.
-      return index_inside(border, shifted / channels - max_taps, source.width()) * channels + shifted % channels;
-    };
+    const auto place_of = [&](int i) { return sample_inside<channels>(border, first + i, source.width()); };
     // Beyond the border lie copies of columns, most of which one run within the row holds.
     const int length = source.width() * channels;
     const bool is_beyond = first + run <= 0 || first >= length;
@@ -138,5 +129,13 @@ struct filter_segments {
     for (int i = count; i < run; ++i) sums[i] = 0;
   }
 };
+
+template <class Tap, class Pixel, class Result>
+void run_filter(const auto& backend, const separable_job<Tap, Pixel, Result, device_space>& job) {
+  const filter_segments<Tap, Pixel, Result> task{job};
+  const std::int64_t teams = std::int64_t{task.segments_in_row()} * job.source.height() * job.source.batch();
+  require_between("the number of rows and segments in a batch", teams, 0, max_pixels);
+  backend.for_each_team(static_cast<int>(teams), task);
+}
 
 }  // namespace saccade::detail

@@ -95,7 +95,14 @@ class predict_flight {
   }
 
   void evaluate(const auto& database, const sc::flight_model& model) const {
-    const auto questions = sc::questions_about(flights_, fraction_);
+    // Each question is matched against all flights, so asking about all of many would take the square of their number.
+    constexpr std::size_t most_questions = 500;
+    auto questions = sc::questions_about(flights_, fraction_);
+    if (const std::size_t all = questions.size(); all > most_questions) {
+      for (std::size_t k = 1; k < most_questions; ++k) questions[k] = questions[k * all / most_questions];
+      questions.resize(most_questions);
+      std::cerr << "asking about " << most_questions << " of the " << all << " flights, evenly spread\n";
+    }
     std::string table = "method,median_mm,p90_mm\n";
     for (const std::string& method : method_names) {
       if (!method_.empty() && method != method_) continue;

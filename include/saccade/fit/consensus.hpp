@@ -2,8 +2,25 @@
 #pragma once
 
 #include "saccade/fit/detail/ransac_rounds.hpp"
+#include "saccade/fit/normal_equations.hpp"
 
 namespace saccade {
+
+namespace detail {
+
+/// Normal equations in floats are summed element by element, which takes a GPU's team far fewer steps.
+template <class Sums>
+SACCADE_HOST_DEVICE Sums sum_over(const auto& team, const Sums& own) {
+  return team_sum(team, own);
+}
+template <int Terms>
+  requires(Terms <= 8)
+SACCADE_HOST_DEVICE normal_equations<float, Terms> sum_over(const auto& team,
+                                                            const normal_equations<float, Terms>& own) {
+  return {team.sum_each(own.sums)};
+}
+
+}  // namespace detail
 
 /// What `find_consensus` needs of a team's scratch memory.
 template <class Model>
@@ -23,7 +40,7 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(c
       for (const int k : team.share(count)) {
         if (model.is_inlier(ready, data[k])) total = total + model.sums(ready, data[k]);
       }
-      goes_on = model.refine(team_sum(team, total), best);
+      goes_on = model.refine(detail::sum_over(team, total), best);
       ready = prepared_hypothesis(model, best);
     }
   }

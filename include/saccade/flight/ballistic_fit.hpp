@@ -195,8 +195,15 @@ class ballistic_fit {
   }
 
   SACCADE_HOST_DEVICE matrix<float, 3> covariance_after(float seconds, const rules& options) const {
-    const auto step = polynomial_motion(array<vec3f, 3>{}, seconds, square(options.other_acceleration));
-    return step.jacobian * covariance_ * transposed(step.jacobian) + step.noise;
+    // F P Fᵀ, with the Jacobian F applied as the parabola's own step, which spares the products with its zeros.
+    const auto carried = [&](const matrix<float, 3>& m) {
+      return transposed(
+          matrix<float, 3>{{{m[0] + seconds * (m[1] + seconds / 2 * m[2]), m[1] + seconds * m[2], m[2]}}});
+    };
+    auto later = carried(carried(covariance_)) +
+                 polynomial_motion(array<float, 3>{}, seconds, square(options.other_acceleration)).noise;
+    symmetrise(later);
+    return later;
   }
 
   detail::anchored_parabola path_;

@@ -78,8 +78,10 @@ class basic_flight_predictor {
                                 .noise = max(model.motion.noise, options.motion.noise),
                                 .max_jump = options.max_jump}
                   .rounded()),
-        search_(database, {detail::neighbours_for(rules_.method, options.neighbours), options.overhang,
-                           options.max_observations, options.batch}),
+        search_(database,
+                {detail::neighbours_for(rules_.method, options.neighbours), options.overhang, options.max_observations,
+                 options.batch},
+                most_compared_observations),
         progress_(backend(), options.batch),
         history_(backend(), options.max_observations, options.batch),
         matches_(backend(), search_.options().neighbours, options.batch) {

@@ -13,12 +13,12 @@ namespace detail {
 /// Nothing is learned from fewer flights than the least, and a database with more than the most is sampled.
 inline constexpr std::size_t least_training_flights = 8;
 inline constexpr int most_training_flights = 512;
+inline constexpr std::size_t least_training_samples = 4;  ///< Two to be seen, and some to be asked for.
 
 /// Evenly spread over the database. Flights too short to ask about are left out, and so are copies, which would
 /// predict each other too well.
 template <class Backend>
 std::vector<trajectory> sample_flights(const trajectory_database<Backend>& database) {
-  constexpr std::size_t least_samples = 4;  // Two to be seen, and some to be asked for.
   const int stored = database.size().to_host().flights;
   const int count = min(stored, most_training_flights);
   std::vector<trajectory> flights;
@@ -27,11 +27,26 @@ std::vector<trajectory> sample_flights(const trajectory_database<Backend>& datab
     const auto is_copy = [&](const trajectory& other) {
       return std::ranges::equal(flight, other, {}, &observation::position, &observation::position);
     };
-    if (flight.size() >= least_samples && std::ranges::all_of(flight, &observation::present) &&
+    if (flight.size() >= least_training_samples && std::ranges::all_of(flight, &observation::present) &&
         std::ranges::none_of(flights, is_copy))
       flights.push_back(std::move(flight));
   }
   return flights;
+}
+
+/// Keeps one sample in so many of flights that are finely sampled, and returns that stride. `reach` is the horizon in
+/// samples, beyond which the length of a flight costs little.
+inline int thin_out(std::vector<trajectory>& flights, double reach) {
+  constexpr double most_samples = 160;  // In the median flight. The work grows with their square.
+  if (flights.empty()) return 1;
+  const double usual = median_of(flights, [](const trajectory& flight) { return static_cast<double>(flight.size()); });
+  const auto stride = static_cast<std::size_t>(max(std::ceil(min(usual, reach) / most_samples), 1.0));
+  for (trajectory& flight : flights) {
+    for (std::size_t k = 0; k * stride < flight.size(); ++k) flight[k] = flight[k * stride];
+    flight.resize(divide_up(flight.size(), stride));
+  }
+  std::erase_if(flights, [](const trajectory& flight) { return flight.size() < least_training_samples; });
+  return static_cast<int>(stride);
 }
 
 /// Each question sees the start of a flight. Two in three ask for its end, and the others for some time before, but
@@ -149,7 +164,9 @@ flight_model learn_model(const trajectory_database<Backend>& database, const pre
   options.validate();
   cpu_backend cpu;
   if constexpr (std::same_as<Backend, cpu_backend>) cpu = database.backend();
-  return detail::learn_from(cpu, detail::sample_flights(database), database.step(), options);
+  std::vector<trajectory> flights = detail::sample_flights(database);
+  const int stride = detail::thin_out(flights, options.horizon / database.step());
+  return detail::learn_from(cpu, flights, stride * database.step(), options);
 }
 
 /// Leave-one-out with the model that the database teaches.

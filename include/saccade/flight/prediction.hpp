@@ -38,6 +38,10 @@ struct prediction {
 /// The most stored flights that a prediction rests on.
 inline constexpr int max_predictor_neighbours = 64;
 
+/// A predictor compares a longer flight with the stored ones at every second observation, or every fourth, and so on.
+/// More would hardly change the matches, and the time would grow with the square of the rate of sampling.
+inline constexpr int most_compared_observations = 128;
+
 struct predictor_options {
   prediction_method method = prediction_method::automatic;
   /// How many flights `blend` and `hybrid` use, or `matches()` lists. 0 means 64 and 16, and 1 for other methods.

@@ -31,7 +31,7 @@ struct lacks_background {
 
 template <class Pixel, class Space>
 struct compare_with_background {
-  static constexpr int team_size = 1024;
+  static constexpr int team_size = 512;
   using scratch = lighting_histogram;
   image_view<const Pixel, Space> frames;
   const fine_grey* scales;

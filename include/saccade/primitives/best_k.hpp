@@ -54,6 +54,27 @@ class best_keys {
   SACCADE_HOST_DEVICE int choose_many(const auto& team, int count, const auto& key_at, int wanted,
                                       std::uint64_t limit) {
     if (team.leads()) size_ = 0;
+    // A limit that is given usually lets few in, so all keys are tried at once, which lets their loads overlap.
+    if (count > intake && limit < sort_key::none - 1) {
+      team.sync();
+      for (const int k : team.share(divide_up(count, 4))) {
+        const auto four =
+            detail::make_array<4>([&](int j) { return 4 * k + j < count ? key_at(4 * k + j) : sort_key::none; });
+        for (const std::uint64_t key : four) {
+          const int slot = key <= limit ? detail::updater{true}.add(size_, 1) : capacity;
+          if (slot < capacity) keys_[slot] = key;
+        }
+      }
+      team.sync();
+      const int size = size_;
+      team.sync();
+      if (size < capacity) {
+        keys_.sort(team, size);
+        team.sync();
+        return min(size, wanted);
+      }
+      if (team.leads()) size_ = 0;
+    }
     int size = 0;
     for (int first = 0; first < count; first += intake) {
       team.sync();

@@ -110,12 +110,20 @@ SACCADE_HOST_DEVICE histogram_place find_in_histogram(const Team& team, const Co
 SACCADE_HOST_DEVICE int sampled_median(const auto& team, extent size, auto measure, int bins, int if_none,
                                        auto& counts) {
   constexpr int side = 32;
+  // A GPU's thread measures all its pixels before it counts any, so that their loads wait together.
+  constexpr int each = divide_up(side * side, int{std::remove_cvref_t<decltype(team)>::size});
+  array<int, each> values;
+  SACCADE_DETAIL_UNROLL_ON_GPU
+  for (int j = 0; j < each; ++j) {
+    const int k = min(team.rank() * each + j, side * side - 1);
+    values[j] =
+        measure((2 * (k % side) + 1) * size.width / (2 * side), (2 * (k / side) + 1) * size.height / (2 * side));
+  }
   for (const int bin : team.share(bins)) counts[bin] = 0;
   team.sync();
-  for (const int k : team.share(side * side)) {
-    const int value =
-        measure((2 * (k % side) + 1) * size.width / (2 * side), (2 * (k / side) + 1) * size.height / (2 * side));
-    if (value >= 0) team.add(counts[min(value, bins - 1)], 1);
+  SACCADE_DETAIL_UNROLL_ON_GPU
+  for (int j = 0; j < each; ++j) {
+    if (values[j] >= 0 && team.rank() * each + j < side * side) team.add(counts[min(values[j], bins - 1)], 1);
   }
   team.sync();
   const histogram_place median =

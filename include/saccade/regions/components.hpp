@@ -89,18 +89,32 @@ struct measure_areas : labelling<Space> {
   }
 };
 
-/// Selects the first pixel of each region of the right area.
+/// Marks the first pixel of each region of the right area.
+template <class Space>
+struct mark_regions : labelling<Space> {
+  using bits = std::conditional_t<slice_bits<Space> == 16, std::uint16_t, std::uint64_t>;
+  component_options options;
+  mask_view<Space> firsts;
+
+  SACCADE_HOST_DEVICE void operator()(int index, int y, int image) const {
+    const word_slice<Space> slice{index};
+    std::uint64_t marks = 0;
+    this->for_each_run(slice.column, y, image, slice.bits(),
+                       [&](auto run, int x, int /*length*/, const region_tally& tally) {
+                         if (tally.first != run || tally.area < options.min_area || tally.area > options.max_area)
+                           return;
+                         marks |= std::uint64_t{1} << x % 64;
+                       });
+    reinterpret_cast<bits*>(firsts.words().row(y, image))[index] = static_cast<bits>(marks >> slice.first_bit);
+  }
+};
+
 template <class Space>
 struct select_regions : labelling<Space> {
-  component_options options;
+  const_mask_view<Space> firsts;
 
   SACCADE_HOST_DEVICE std::uint64_t word(int column, int y, int image) const {
-    std::uint64_t firsts = 0;
-    this->for_each_run(column, y, image, low_bits(64), [&](auto run, int x, int /*length*/, const region_tally& tally) {
-      if (tally.first != run || tally.area < options.min_area || tally.area > options.max_area) return;
-      firsts |= std::uint64_t{1} << x % 64;
-    });
-    return firsts;
+    return firsts.words()(column, y, image);
   }
 
   SACCADE_HOST_DEVICE region entry(pixel_index first, int image, int slot) const {
@@ -171,6 +185,7 @@ class connected_components {
         options_(validated(options)),
         parents_(detail::make_nodes(backend, largest)),
         tallies_(detail::make_nodes<detail::region_tally>(backend, largest)),
+        firsts_(backend, largest.extent, largest.batch),
         select_(backend, largest.extent, largest.batch) {}
 
   /// Enqueues the search. Each mask gets a list, in the raster order of the regions' first pixels.
@@ -183,7 +198,9 @@ class connected_components {
     backend_.for_each({mask.words().width(), mask.height(), mask.batch()}, detail::plant_runs<space>{state});
     backend_.for_each(slices, detail::join_runs<space>{state});
     backend_.for_each(slices, detail::measure_areas<space>{state});
-    select_(detail::select_regions<space>{state, options_}, mask.extent(), regions);
+    const mask_view<space> firsts = scratch_for(firsts_, mask);
+    backend_.for_each(slices, detail::mark_regions<space>{state, options_, firsts});
+    select_(detail::select_regions<space>{state, firsts}, mask.extent(), regions);
     backend_.for_each(slices, detail::measure_regions<space>{state, regions});
   }
 
@@ -203,6 +220,7 @@ class connected_components {
   component_options options_;
   buffer<detail::run_forest::node, Backend> parents_;
   buffer<detail::region_tally, Backend> tallies_;
+  bit_mask<Backend> firsts_;
   mask_selector<Backend> select_;
 };
 

@@ -16,6 +16,7 @@ struct fit_balls {
   using scratch = ransac_scratch<circle_model>;
   /// Of the disc. A ball may be as bright as much of what it covers, but a round thing that stands still has none.
   static constexpr float least_foreground = 0.3F;
+  static constexpr int disc_samples = 12;  ///< Along each axis.
   stereo_rig rig;
   array<ray_grid<Space>, 2> grids;
   circle_model model;
@@ -33,6 +34,7 @@ struct fit_balls {
     if (team.leads()) sightings[crop] = ball;
   }
 
+  /// Only the leader gets the result.
   SACCADE_HOST_DEVICE ball_sighting find(const auto& team, int crop, scratch& memory) const {
     const pinhole_camera& camera = rig.camera(crop / layout.per_camera);
     const vec2f origin = layout.origins[crop].as<float>();
@@ -46,15 +48,18 @@ struct fit_balls {
                          ? find_consensus(team, model, data, count, options, memory)
                          : refine_consensus(team, model, data, count, options, best_peak(team, chart, origin, crop));
     if (fit.status != ransac_status::ok) return {};
-    const cone rays = chart.cone_of(fit.best.centre, fit.best.radius);
     const rough_circle rim = fit.best;
-    const rough_circle in_image{camera.project(rays.axis.as<float>()), rim.radius};
-    if (!is_finite(in_image.centre)) return {};
-    const vec2f shares =
-        team_sum(team, vec2f{rim_share(team, rim, data, count),
-                             foreground_share(team, {in_image.centre - origin, in_image.radius}, crop)});
-    if (shares.x < min_quality || shares.y < least_foreground) return {};
-    return {shares.x, rays, in_image};
+    cone rays{};
+    rough_circle in_image;
+    vec2f shares{rim_share(team, rim, data, count), 0};
+    if (team.rank() < square(+disc_samples)) {  // The others would only delay these.
+      rays = chart.cone_of(fit.best.centre, fit.best.radius);
+      in_image = {camera.project(rays.axis.as<float>()), rim.radius};
+      if (is_finite(in_image.centre)) shares.y = foreground_share(team, {in_image.centre - origin, rim.radius}, crop);
+    }
+    const auto sums = team.sum_each(array<float, 2>{{shares.x, shares.y}});
+    if (sums[0] < min_quality || sums[1] < least_foreground) return {};
+    return {sums[0], rays, in_image};
   }
 
   /// The peak that the model ranks first, on the chart. Off axis a peak is only near the ball's ellipse, so each is
@@ -99,7 +104,7 @@ struct fit_balls {
 
   /// This thread's part of the share of the disc that is foreground, sampled on the square inside the disc.
   SACCADE_HOST_DEVICE float foreground_share(const auto& team, const rough_circle& disc, int crop) const {
-    constexpr int side = 12;
+    constexpr int side = disc_samples;
     constexpr float half_side = 0.7F;  // In radii: the square just fits.
     int covered = 0;
     for (const int k : team.share(side * side)) {

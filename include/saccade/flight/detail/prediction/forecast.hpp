@@ -144,7 +144,7 @@ class forecast {
     if (future_.has_body()) body = flown(model_, is_body ? future_.body : future_.replicas[k], ahead);
     if (is_body) return {body.position, body.velocity};
     const local_parabola path =
-        future_.paths[k].state_at(database_, sample_.step, past_sample_ + ahead / database_.rough_step);
+        future_.paths[k].state_at(database_, sample_.step, past_sample_ + ahead * database_.rough_rate);
     return {future_.weights[k] * (path.position - sample_.position - body.position),
             future_.weights[k] * (path.velocity - body.velocity)};
   }

@@ -53,8 +53,14 @@ struct stored_path {
   SACCADE_HOST_DEVICE local_parabola state_at(const database_view<3>& database, int step, float more) const {
     constexpr float most = max_database_samples;
     const float whole = std::floor(std::fmin(std::fmax(more, -most), most));
-    const auto near = [&](int offset) { return at(database, step + static_cast<int>(whole) + offset, more - whole); };
-    return {0, near(0), 0.25F / database.rough_step * (near(2) - near(-2))};
+    const int first = step + static_cast<int>(whole);
+    const auto state_by = [&](const auto& position_at) {
+      return local_parabola{0, position_at(0), 0.25F * database.rough_rate * (position_at(2) - position_at(-2))};
+    };
+    // With no branch between them, all loads go out together.
+    if (const int place = shift + first; place >= 2 && place + 3 < length)
+      return state_by([&](int offset) { return database.between(start + place + offset, more - whole); });
+    return state_by([&](int offset) { return at(database, first + offset, more - whole); });
   }
 };
 

@@ -21,18 +21,19 @@ struct search_every_flight {
     const int flight = index % searches.database.flight_capacity;
     const query_state& query = *job.query;
     const flight_samples<D> stored{job.database, flight};
-    if (!query.is_open || query.count <= metric.order || flight >= query.flights) return;
-    const int terms = query.count - metric.order;
+    const term_set used = job.terms(metric.order);
+    if (!query.is_open || used.count <= 0 || flight >= query.flights) return;
+    const int terms = used.count;
     const int outside = most_outside(job.options, static_cast<float>(terms));
-    const shift_range range{job, query.count, stored.length, outside};
+    const shift_range range{job, used, stored.length, outside};
     const int own = team.rank();
 
     std::uint64_t best = sort_key::none;
     for (int first = 0; first < range.count && flight != query.excluded; first += window) {
       const int shift = range.lowest + first + own % window;
       sums added;
-      added.template add_every<4>(metric, job, query.on_grid >= query.count, stored, query.count - 1 - own / window,
-                                  parts, shift, 0);
+      added.template add_every<4>(metric, job, used, stored, used.last - own / window * used.stride,
+                                  parts * used.stride, shift, 0);
       team.sync();
       partial[own] = added;
       team.sync();

@@ -21,11 +21,12 @@ struct seed_threshold {
     const int neighbours = searches.options.neighbours;
     const search<D> job = searches.of_query(index / neighbours);
     query_state& query = *job.query;
-    if (!query.is_open || query.count <= metric.order || query.winners < neighbours || !query.is_growing) return;
+    const term_set used = job.terms(metric.order);
+    if (!query.is_open || used.count <= 0 || query.winners < neighbours || !query.is_growing) return;
     const int flight = job.winners[index % neighbours];
-    const int outside = most_outside(job.options, static_cast<float>(query.count - metric.order));
-    const std::uint64_t best = align(team, job, metric, {job.database, flight}, query.count, outside,
-                                     job.bounds[flight].shift, static_cast<float>(infinity))
+    const int outside = most_outside(job.options, static_cast<float>(used.count));
+    const std::uint64_t best = align(team, job, metric, {job.database, flight}, used, outside, job.bounds[flight].shift,
+                                     static_cast<float>(infinity))
                                    .best;
     const bool counts = best != sort_key::none && flight != query.excluded;
     if (team.leads())
@@ -54,10 +55,10 @@ struct search_flights {
 #endif
     const search<D> job = searches.of_query(index / teams);
     const query_state& query = *job.query;
-    const int count = query.count;
+    const term_set used = job.terms(metric.order);
     const int flights = query.flights;
-    if (!query.is_open || count <= metric.order) return;
-    const auto terms = static_cast<float>(count - metric.order);
+    if (!query.is_open || used.count <= 0) return;
+    const auto terms = static_cast<float>(used.count);
     const int outside = most_outside(job.options, terms);
     knowledge known{query.seed > 0 ? query.seed : no_distance, query.hint, 0};
 
@@ -67,11 +68,11 @@ struct search_flights {
       unsigned due = 0;
       for (const int k : team.share(min(group, flights - first))) {
         const flight_bound bound = job.bounds[first + k];
-        const bool is_ruled_out = bound.epoch == query.epoch && bound.outside >= outside && bound.total > ceiling;
+        const bool is_ruled_out = bound.epoch == used.epoch && bound.outside >= outside && bound.total > ceiling;
         if (!is_ruled_out && first + k != query.excluded) due |= 1U << k;
       }
       due = team.reduce(due, [](unsigned a, unsigned b) { return a | b; });
-      for_each_bit(due, [&](int k) { examine(team, job, first + k, count, known, memory); });
+      for_each_bit(due, [&](int k) { examine(team, job, first + k, used, known, memory); });
     }
   }
 
@@ -103,23 +104,23 @@ struct search_flights {
   }
 
   template <class Team>
-  SACCADE_HOST_DEVICE void examine(const Team& team, const search<D>& job, int flight, int count, knowledge& known,
-                                   scratch& memory) const {
+  SACCADE_HOST_DEVICE void examine(const Team& team, const search<D>& job, int flight, const term_set& used,
+                                   knowledge& known, scratch& memory) const {
     query_state& query = *job.query;
     const flight_bound bound = job.bounds[flight];
-    const int terms = count - metric.order;
-    const int hint = bound.epoch == query.epoch ? bound.shift : known.hint;
+    const int terms = used.count;
+    const int hint = bound.epoch == used.epoch ? bound.shift : known.hint;
     // A growing query is summed to 1.25 to 1.9 times the threshold, so that the bound holds for some more observations.
     // The factor differs between flights, or all their bounds would expire in the same search.
     const float headroom = query.is_growing ? 1.25F + static_cast<float>(flight % 32 * 13 % 32) / 48 : 1;
     const int outside = min(most_outside(job.options, headroom * static_cast<float>(terms)), (terms - 1) / 2);
-    const alignment_outcome outcome = align(team, job, metric, near_copy(team, {job.database, flight}, memory), count,
+    const alignment_outcome outcome = align(team, job, metric, near_copy(team, {job.database, flight}, memory), used,
                                             outside, hint, headroom * bit_cast<float>(known.threshold));
 
     const auto distance = static_cast<unsigned>(outcome.best >> 32);
     const int shift = outcome.best != sort_key::none ? outcome.shift() : hint;
     // Later terms only narrow the shifts that are tried, so a flight that has none now is ruled out as well.
-    if (team.leads()) job.bounds[flight] = {query.epoch, outside, outcome.least_total, shift};
+    if (team.leads()) job.bounds[flight] = {used.epoch, outside, outcome.least_total, shift};
     if (distance > known.threshold) return;
     known.hint = shift;
     if (team.leads()) {
@@ -135,7 +136,7 @@ struct search_flights {
 template <class Backend, int D, class Metric>
 void search_database(const Backend& backend, const search<D>& searches, int queries, const Metric& metric) {
   constexpr bool on_host = std::same_as<space_of<Backend>, host_space>;
-  constexpr int most_teams = 8192;
+  const int most_teams = (on_host ? 4 : 2) * concurrent_teams(backend);
   const int flights = max(searches.database.flight_capacity, 1);
   if constexpr (!on_host) {
     if (flights <= 1024 / queries) {
@@ -143,8 +144,8 @@ void search_database(const Backend& backend, const search<D>& searches, int quer
                                    search_every_flight<Metric, D>{.searches = searches, .metric = {metric}});
     }
   }
-  const int share = max(on_host ? 4 * concurrent_teams(backend) / queries : most_teams / queries, 1);
-  const int group = clamp(flights / share, 1, 32);
+  const int share = max(most_teams / queries, 1);
+  const int group = clamp(flights / share / (on_host ? 1 : 4), 1, 32);
   const int teams = min(divide_up(flights, group), share);
   if (flights > (on_host ? 32 * searches.options.neighbours : most_teams)) {
     backend.for_each_team(queries * searches.options.neighbours,

@@ -43,11 +43,21 @@ struct query_state {
   int hint;       ///< The shift of the best of them, to be tried first.
 };
 
+/// The terms of a distance: those that end at every `stride`th observation, from the first to `last`.
+struct term_set {
+  int count;
+  int last;
+  int stride;
+  unsigned epoch;  ///< Changes whenever they do anything but grow.
+  bool is_on_grid;
+};
+
 /// One query of a batch, or the first of them.
 template <int D>
 struct search {
   database_view<D> database;
   matcher_options options;
+  int most_terms;
   query_state* query;
   query_sample<D>* samples;
   flight_bound* bounds;
@@ -58,12 +68,21 @@ struct search {
   SACCADE_HOST_DEVICE search of_query(std::int64_t index) const {
     return {database,
             options,
+            most_terms,
             query + index,
             samples + index * options.max_observations,
             bounds + index * database.flight_capacity,
             candidates + index * database.flight_capacity,
             slots + index * options.neighbours,
             winners + index * options.neighbours};
+  }
+
+  /// For a metric whose first term ends at the observation `order`. The stride doubles as often as it must.
+  SACCADE_HOST_DEVICE term_set terms(int order) const {
+    const int latest = max(query->count - 1, 0);
+    const int doublings = latest < most_terms ? 0 : highest_bit(static_cast<unsigned>(latest / most_terms)) + 1;
+    return {query->count > 0 ? (latest >> doublings) + 1 - order : 0, latest >> doublings << doublings, 1 << doublings,
+            32 * query->epoch + static_cast<unsigned>(doublings), query->on_grid > latest};
   }
 
   /// Calls work(search) on a copy whose small state is in registers, and keeps what it changes. One thread takes in a
@@ -144,8 +163,10 @@ SACCADE_HOST_DEVICE void for_each_observation(const auto& observations, const au
 template <backend Backend, int D>
 class search_state {
  public:
-  search_state(const trajectory_database<Backend, D>& database, const matcher_options& options)
+  search_state(const trajectory_database<Backend, D>& database, const matcher_options& options,
+               int most_terms = std::numeric_limits<int>::max())
       : options_(validated(options)),
+        most_terms_(most_terms),
         database_(database.storage_),
         memory_(database_->new_search(options.batch)),
         queries_(backend(), options.batch),
@@ -156,12 +177,20 @@ class search_state {
   const Backend& backend() const { return database_->backend(); }
   const matcher_options& options() const { return options_; }
   search<D> view() {
-    return {database_->view(),          options_,      queries_.data(), samples_.data(), memory_->bounds.data(),
-            memory_->candidates.data(), slots_.data(), winners_.data()};
+    return {database_->view(),
+            options_,
+            most_terms_,
+            queries_.data(),
+            samples_.data(),
+            memory_->bounds.data(),
+            memory_->candidates.data(),
+            slots_.data(),
+            winners_.data()};
   }
 
  private:
   matcher_options options_;
+  int most_terms_;
   std::shared_ptr<database_storage<Backend, D>> database_;
   std::shared_ptr<search_memory<Backend>> memory_;
   buffer<query_state, Backend> queries_;

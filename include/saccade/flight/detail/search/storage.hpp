@@ -26,6 +26,7 @@ struct database_view {
   double step;
   double rate = 1 / step;
   float rough_step = static_cast<float>(step);
+  float rough_rate = static_cast<float>(rate);
 
   SACCADE_HOST_DEVICE int length_of(int flight) const { return starts[flight + 1] - starts[flight]; }
   SACCADE_HOST_DEVICE vector_of<float, D> sample(std::int64_t index) const {

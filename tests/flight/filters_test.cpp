@@ -93,3 +93,57 @@ TEST_CASE("the ballistic fit starts again after a bounce, but not for noise that
   CHECK(fit.count() > 45);
   CHECK(norm(fit.path().velocity - before.at(0.59).velocity) < 0.3);
 }
+
+TEST_CASE("the smoother's floats are as good as doubles, far away, late, sparse, precise and over a bounce",
+          "[flight]") {
+  const auto [noise, stride, far] =
+      GENERATE(std::tuple{0.003, 1U, 0.0}, std::tuple{1e-5, 1U, 6e6}, std::tuple{0.001, 9U, 4e5});
+  CAPTURE(noise, stride, far);
+  const sc::vec3 origin{far, -far / 3, far / 100};
+  const auto truth = with_noise(integrated({{0, 0, 1}, {7, 0, 1}, {0, 0.2, 0.1}, 0.05}, 130, 0.8), noise, 2);
+  sc::trajectory seen;
+  for (std::size_t k = 0; k < truth.size(); k += stride) {
+    const bool is_missing = k < 2 || (k > 20 && k < 48 && stride == 1) || k > 125;
+    seen.push_back({truth[k].time + 100 * far, is_missing ? sc::missing_position() : truth[k].position + origin});
+  }
+  const sc::motion_model model{.noise = noise, .bounce = {.level = {{0, 0, 1}, origin.z}, .restitution = 0.8}};
+
+  const test_backend backend;
+  const auto count = static_cast<int>(seen.size());
+  auto flights = sc::make_list<sc::observation>(backend, count);
+  flights.upload(seen);
+  auto smoothed = sc::make_list<sc::smoothed_sample>(backend, count);
+  sc::flight_smoother smooth{backend, count, 1, model};
+  run(backend, [&] { smooth(flights, smoothed); });
+  const auto rough = smoothed.to_host();
+  const auto exact = sc::smooth(seen, model);
+  for (std::size_t k = 0; k < seen.size(); ++k) {
+    CAPTURE(k);
+    CHECK(rough[k].is_used == exact[k].is_used);
+    CHECK(norm(rough[k].state.position - exact[k].state.position) < 0.05 * exact[k].position_error);
+    CHECK(norm(rough[k].state.velocity - exact[k].state.velocity) < 0.05 * exact[k].velocity_error);
+    CHECK(rough[k].position_error == Approx(exact[k].position_error).epsilon(0.05));
+    CHECK(rough[k].velocity_error == Approx(exact[k].velocity_error).epsilon(0.05));
+  }
+}
+
+TEST_CASE("a finely sampled flight is matched as a coarse one is, whether it grows or comes at once", "[flight]") {
+  constexpr double fine_step = time_step / 10;
+  const auto finely = [&](std::uint64_t seed, int first, int end) {
+    sc::trajectory flight;
+    for (int k = first; k < end; ++k) flight.push_back({k * fine_step, lob(seed).at(k * fine_step).position});
+    return flight;
+  };
+  const test_backend backend;
+  const sc::trajectory_database database{backend, std::vector{finely(0, 0, 700), finely(1, 0, 700), finely(2, 0, 700)}};
+  const auto method = GENERATE(sc::prediction_method::positions, sc::prediction_method::rates);
+  sc::basic_flight_predictor predictor{database, {method}, {}};
+  const int asked_every = GENERATE(50, 300);
+  for (int count = 0; const sc::observation& sample : finely(1, 37, 337)) {
+    predictor.observe(sample);
+    if (++count % asked_every != 0) continue;
+    const sc::flight_match best = predictor.matches().to_host().at(0);
+    CHECK(best.flight == 1);
+    CHECK(best.shift == Approx(37 * fine_step));
+  }
+}

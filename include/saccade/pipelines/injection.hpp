@@ -24,12 +24,17 @@ struct draw_movers {
     const int side = 2 * radius + 1;
     for (const mover& source : sources) {
       const vec2 centre = taken.to_frame(source.position_at(time));
-      for (const int k : team.share(norm(centre) < 2 * max_side ? side * side : 0)) {
-        const pixel_index pixel = centre.as<int>() + pixel_index{k % side - radius, k / side - radius};
-        const double share =
-            std::exp(-square(norm(pixel.as<double>() - centre) / sigma) / 2) / (2 * pi * square(sigma));
+      const bool is_near = norm(centre) < 2 * max_side;
+      const pixel_index middle = is_near ? centre.as<int>() : pixel_index{};
+      const vec2f rest = (centre - middle.as<double>()).as<float>();
+      const auto peak = static_cast<float>(source.flux / (2 * pi * square(sigma)));
+      const auto falloff = static_cast<float>(-0.5 / square(sigma));
+      for (const int k : team.share(is_near ? side * side : 0)) {
+        const pixel_index step{k % side - radius, k / side - radius};
+        const vec2f offset = step.as<float>() - rest;
+        const pixel_index pixel = middle + step;
         if (frame.extent().contains(pixel.x, pixel.y))
-          frame(pixel.x, pixel.y) += static_cast<float>(source.flux * share);
+          frame(pixel.x, pixel.y) += peak * std::exp(falloff * dot(offset, offset));
       }
       team.sync();
     }

@@ -88,14 +88,18 @@ struct list_selected {
     });
     auto [before, total] = team.scan(count);
     if (team.leads() && band == bands.per_image() - 1) list.found(image) = slot + total;
-    const auto enter = [&](int place, pixel_index pixel) {
-      list.data(image)[place] = selection.entry(pixel, image, place);
+    const auto enter = [&](int place, pixel_index pixel, [[maybe_unused]] std::uint64_t word) {
+      if constexpr (requires { selection.entry(pixel, image, place, word); }) {
+        list.data(image)[place] = selection.entry(pixel, image, place, word);
+      } else {
+        list.data(image)[place] = selection.entry(pixel, image, place);
+      }
     };
 
     if constexpr (Team::size == 1) {
       bands.for_each_word(team, band, [&](int k, int column, int y) {
         for_each_bit(selected[k], [&](int bit) {
-          if (slot < list.capacity()) enter(slot, {column * 64 + bit, y});
+          if (slot < list.capacity()) enter(slot, {column * 64 + bit, y}, selected[k]);
           ++slot;
         });
       });
@@ -114,8 +118,9 @@ struct list_selected {
         for (int step = 32; step > 0; step /= 2) {
           bit += count_bits(memory.selected[word] & low_bits(bit + step)) <= entry - memory.slots[word] ? step : 0;
         }
+        const std::uint64_t bits = memory.selected[word];
         word += band * band_words;
-        enter(slot + entry, {word % bands.words.width * 64 + bit, word / bands.words.width});
+        enter(slot + entry, {word % bands.words.width * 64 + bit, word / bands.words.width}, bits);
       }
     }
   }
@@ -127,7 +132,7 @@ struct list_selected {
 ///
 /// A selection is a functor with two members. `word(column, y, image)` gives a std::uint64_t whose bits choose among
 /// the 64 pixels from x = 64 column on, as a mask's `word` does. `entry(pixel, image, slot)` gives the list's entry for
-/// one.
+/// one. It may take the pixel's word as a fourth argument.
 template <backend Backend>
 class mask_selector {
  public:

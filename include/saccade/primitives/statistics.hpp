@@ -32,16 +32,31 @@ SACCADE_DETAIL_OUT_OF_LINE SACCADE_HOST_DEVICE level_and_spread plain_statistics
   // The sums count from the first finite value, since a level far from zero would cancel the variance's digits.
   int first = count;
   for (const int i : team.share(count)) {
-    if (!std::isfinite(static_cast<double>(value_at(i)))) continue;
+    if (!std::isfinite(+value_at(i))) continue;
     first = i;
     break;
   }
   first = team_min(team, first);
   if (first >= count) return {static_cast<float>(missing), 0};
-  const double origin = value_at(first);
+  using real = decltype(value_at(0) + 0.0F);
+  const real origin = value_at(first);
+  // Short runs are summed in the values' own precision. One whose squares leave the range of floats is summed again.
+  constexpr int run = 32;
+  const int threads = team.size;
   value_sums all{};
-  for (const int i : team.share(count)) {
-    if (const double each = value_at(i); std::isfinite(each)) all = all + value_sums::of(each - origin);
+  for (int start = team.rank(); start < count; start += run * threads) {
+    const auto sum_in = [&]<class Sum>(Sum zero) {
+      vector3<Sum> sums{zero, zero, zero};
+      for (int i = start; i < min(start + run * threads, count); i += threads) {
+        const Sum each = value_at(i);
+        if (std::isfinite(each)) sums = sums + vector3<Sum>{1, each - origin, square(each - origin)};
+      }
+      return sums;
+    };
+    const vector3<real> quick = sum_in(real{0});
+    const bool is_in_range = quick.z < 1e37F && (quick.z > 1e-30F || quick.y == 0);
+    const vec3 sums = is_in_range ? quick.template as<double>() : sum_in(0.0);
+    all = all + value_sums{sums.x, sums.y, sums.z};
   }
   all = team_sum(team, all);
   return {static_cast<float>(origin + all.mean()), static_cast<float>(std::sqrt(all.variance()))};
@@ -128,8 +143,8 @@ SACCADE_HOST_DEVICE level_and_spread clipped_statistics(const auto& team, int co
       sum += rounded;
       squares += square(rounded);
     }
-    const value_sums all =
-        team_sum(team, value_sums{static_cast<double>(kept), static_cast<double>(sum), static_cast<double>(squares)});
+    const vec3 totals = team_sum(team, vector3<std::int64_t>{kept, sum, squares}).template as<double>();
+    const value_sums all{totals.x, totals.y, totals.z};
     if (all.count == 0) break;
     level = centre + all.mean() / scale;
     spread = std::sqrt(all.variance() / kept_variance) / scale;

@@ -17,15 +17,28 @@ struct outline_geometry {
   }
 
   SACCADE_HOST_DEVICE std::uint64_t word(int column, int row, int image) const {
-    const auto beside = [&](pixel_index step) { return mask.bits_from(64 * column + step.x, row / 4 + step.y, image); };
     const std::uint64_t own = mask.word(column, row / 4, image);
     if (own == 0) return 0;
-    const pixel_index out = outward(row % 4);
+    // With the side as a constant, each neighbour is a fixed shift.
+    if (row % 4 < 2)
+      return row % 4 == 0 ? visits<0>(own, column, row / 4, image) : visits<1>(own, column, row / 4, image);
+    return row % 4 == 2 ? visits<2>(own, column, row / 4, image) : visits<3>(own, column, row / 4, image);
+  }
+
+  template <int Side>
+  SACCADE_HOST_DEVICE std::uint64_t visits(std::uint64_t own, int column, int y, int image) const {
+    const auto beside = [&](pixel_index step) {
+      const std::uint64_t middle = step.y == 0 ? own : mask.word(column, y + step.y, image);
+      if (step.x == 0) return middle;
+      const std::uint64_t next = mask.word(column + step.x, y + step.y, image);
+      return step.x > 0 ? middle >> 1 | next << 63 : middle << 1 | next >> 63;
+    };
+    const pixel_index out = outward(Side);
     const pixel_index back = -1 * perpendicular(out);
     const std::uint64_t sides = own & ~beside(out);
     if (sides == 0) return 0;
     std::uint64_t begins = beside(back) | beside(back + out);
-    if (row % 4 == 0)  // A lone pixel's visit begins at its top.
+    if (Side == 0)  // A lone pixel's visit begins at its top.
       begins |= ~(beside({1, -1}) | beside({1, 0}) | beside({1, 1}) | beside({0, 1}) | beside({-1, 1}));
     return sides & begins;
   }

@@ -25,8 +25,14 @@ namespace detail {
 struct stands_out {
   float sign;
   float contrast;
+  std::int16_t whole_sign = static_cast<std::int16_t>(sign);
+  std::int16_t for_bytes = static_cast<std::int16_t>(std::floor(clamp(contrast, -256.0F, 256.0F)));
+
   SACCADE_HOST_DEVICE bool operator()(auto pixel, auto mean) const {
-    return sign * (static_cast<float>(pixel) - static_cast<float>(mean)) > contrast;
+    if constexpr (sizeof(pixel) == 1)
+      return static_cast<std::int16_t>(whole_sign * (pixel - mean)) > for_bytes;
+    else
+      return sign * (static_cast<float>(pixel) - static_cast<float>(mean)) > contrast;
   }
 };
 

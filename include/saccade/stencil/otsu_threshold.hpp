@@ -59,9 +59,11 @@ struct above_own_level {
   static constexpr int radius = 0;
   const int* levels;
   bool inverts;
-  int level = 0;
+  std::uint16_t level = 0;
 
-  SACCADE_HOST_DEVICE above_own_level for_image(int image) const { return {levels, inverts, levels[image]}; }
+  SACCADE_HOST_DEVICE above_own_level for_image(int image) const {
+    return {levels, inverts, static_cast<std::uint16_t>(levels[image])};
+  }
   SACCADE_HOST_DEVICE bool operator()(auto window) const { return (window(0, 0) > level) != inverts; }
 };
 

@@ -28,18 +28,25 @@ SACCADE_HOST_DEVICE T convert_to(From value) {
 
 /// The greatest float that is at most `value`. A float exceeds the one if it exceeds the other.
 SACCADE_HOST_DEVICE inline float float_below(double value) {
+#ifdef __CUDA_ARCH__
+  return __double2float_rd(value);
+#else
   const auto near = static_cast<float>(clamp<double>(value, lowest<float>, highest<float>));
   return near > value ? std::nextafter(near, -static_cast<float>(infinity)) : near;
+#endif
 }
 
 struct above_level {
   static constexpr int radius = 0;
   double level;
   float single;
+  std::int16_t for_bytes = static_cast<std::int16_t>(std::floor(single < 256 ? max(single, -256.0F) : 256));
 
   SACCADE_HOST_DEVICE bool operator()(auto window) const {
     using pixel = decltype(window(0, 0));
-    if constexpr (sizeof(pixel) < 4 || std::same_as<pixel, float>) {
+    if constexpr (sizeof(pixel) == 1) {
+      return static_cast<std::int16_t>(window(0, 0)) > for_bytes;
+    } else if constexpr (sizeof(pixel) < 4 || std::same_as<pixel, float>) {
       return static_cast<float>(window(0, 0)) > single;
     } else {
       return static_cast<double>(window(0, 0)) > level;

@@ -66,10 +66,13 @@ struct negate_weights {
       const auto side = static_cast<int>(2 * reach) + 3;
       const pixel_index corner = (centre - vec2{reach + 1, reach + 1}).as<int>();
       const rectangle box = intersection({corner.x, corner.y, side, side}, {0, 0, weights.width(), weights.height()});
+      const vec2f middle = (centre - pixel_index{box.x, box.y}.as<double>()).as<float>();
+      const auto squared_reach = static_cast<float>(square(reach));
       for (const int k : team.share(box.width * box.height)) {
-        const pixel_index pixel{box.x + k % box.width, box.y + k / box.width};
-        float& weight = weights(pixel.x, pixel.y, frame);
-        if (norm(pixel.as<double>() - centre) < reach) weight = -std::fabs(weight);
+        const pixel_index pixel{k % box.width, k / box.width};
+        const vec2f offset = pixel.as<float>() - middle;
+        float& weight = weights(box.x + pixel.x, box.y + pixel.y, frame);
+        if (dot(offset, offset) < squared_reach) weight = -std::fabs(weight);
       }
     }
   }

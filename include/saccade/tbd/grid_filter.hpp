@@ -88,8 +88,12 @@ class grid_filter {
     const detail::bridge_gap<space> bridge{
         .odds = images(), .clock = clock, .reach = reach_, .certain_log_odds = certain_, .top_speed = top_speed_};
     recursion_.begin(frame, time, bridge, fused_.height());
-    for_each_pixel(detail::weigh_pixels<Rule, Likelihood, space>{
-        .odds = images(), .frame = frame, .likelihood = likelihood_, .inputs = inputs_, .saturated = saturated_});
+    for_each_pixel(
+        detail::weigh_pixels<Rule, detail::floats_of<Likelihood>, space>{.odds = images(),
+                                                                         .frame = frame,
+                                                                         .likelihood = detail::in_floats(likelihood_),
+                                                                         .inputs = inputs_,
+                                                                         .saturated = saturated_});
     recursion_.step(rule_, detail::fused_output<detail::merge_by<Rule>, space>{{}, fused_});
     for_each_pixel(detail::report_odds<Rule, space>{
         .odds = images(), .fused = fused_, .clock = clock, .reach = reach_, .certain_log_odds = certain_});

@@ -16,6 +16,19 @@ concept weighs_samples =
     std::is_trivially_copyable_v<Likelihood> && requires(const Likelihood& likelihood, evidence_sample sample) {
       { likelihood(sample) } -> std::convertible_to<float>;
     };
+
+struct rounded_point_likelihood {
+  float expected;
+  float limit;
+
+  SACCADE_HOST_DEVICE float operator()(evidence_sample sample) const {
+    float seen = sample.snr();
+    // A bright source must still have its peak in the right place.
+    if (std::fabs(seen) > limit) seen = std::copysign(limit + std::log(std::fabs(seen) / limit) / 4, seen);
+    return sample.weight > 0 ? expected * (seen - expected / 2) : 0;
+  }
+};
+
 }  // namespace detail
 
 /// Is called as likelihood(sample), and returns the natural logarithm of how much more likely that sample is with a
@@ -35,14 +48,11 @@ struct point_likelihood {
     detail::clip_limit(clip);
   }
 
-  SACCADE_HOST_DEVICE float operator()(evidence_sample sample) const {
-    const auto expected = static_cast<float>(snr);
-    const auto limit = static_cast<float>(min(max(clip, snr + 1), 1e30));
-    float seen = sample.snr();
-    // A bright source must still have its peak in the right place.
-    if (std::fabs(seen) > limit) seen = std::copysign(limit + std::log(std::fabs(seen) / limit) / 4, seen);
-    return sample.weight > 0 ? expected * (seen - expected / 2) : 0;
+  /// A filter keeps this form of it.
+  SACCADE_HOST_DEVICE detail::rounded_point_likelihood in_floats() const {
+    return {static_cast<float>(snr), static_cast<float>(min(max(clip, snr + 1), 1e30))};
   }
+  SACCADE_HOST_DEVICE float operator()(evidence_sample sample) const { return in_floats()(sample); }
 };
 
 /// Where a filter believes a target to be at its latest frame.

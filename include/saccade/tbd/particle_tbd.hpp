@@ -32,7 +32,7 @@ template <backend Backend, particle_motion Motion,
 class particle_tbd {
   using space = space_of<Backend>;
   using state = typename Motion::state;
-  using advance = detail::advance_particles<Motion, Likelihood, space>;
+  using advance = detail::advance_particles<Motion, detail::floats_of<Likelihood>, space>;
 
  public:
   /// Takes 16 bytes and two states for each particle, and 12 bytes for each pixel.
@@ -69,13 +69,15 @@ class particle_tbd {
                                                .survival = options_.survival,
                                                .separation = static_cast<float>(options_.separation),
                                                .seed = options_.seed};
-    const detail::particle_model<Motion, Likelihood, space> model{common, motion_, likelihood_, frame, pixel_ratios_};
+    const detail::particle_model<Motion, detail::floats_of<Likelihood>, space> model{
+        common, motion_, detail::in_floats(likelihood_), frame, pixel_ratios_};
     const span<int, space> parents{draws_.data(), chosen_.size()};
     const span<int, space> birthplaces{parents.end(), particles_.size() - chosen_.size()};
 
     resample_(weights_, offset_, parents);
     pick(backend, particles_, parents, chosen_);
-    backend.for_each({frame.width(), frame.height()}, detail::weigh_birthplaces<Motion, Likelihood, space>{model});
+    backend.for_each({frame.width(), frame.height()},
+                     detail::weigh_birthplaces<Motion, detail::floats_of<Likelihood>, space>{model});
     resample_({pixel_ratios_.data(), pixels}, offset_, birthplaces);
     backend.for_each_team(common.teams, advance{.model = model,
                                                 .chosen = chosen_,

@@ -4,6 +4,7 @@
 // has a member `for_image(index)`, the functor that this returns serves that image of a batch.
 #pragma once
 
+#include "saccade/core/detail/call.hpp"
 #include "saccade/core/views.hpp"
 
 namespace saccade {
@@ -132,15 +133,6 @@ template <viewable Image>
 point_map(const Image&) -> point_map<typename view_of<Image>::memory_space>;
 
 namespace detail {
-
-template <class Mapping>
-SACCADE_HOST_DEVICE auto in_floats(const Mapping& mapping) {
-  if constexpr (requires { mapping.in_floats(); }) {
-    return mapping.in_floats();
-  } else {
-    return mapping;
-  }
-}
 
 /// Mappings in the backend's memory, which a replayed graph reads anew: one for the whole batch, or one for each image.
 template <class Mapping, class Space>

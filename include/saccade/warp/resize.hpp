@@ -1,6 +1,7 @@
 // Images at another size.
 #pragma once
 
+#include "saccade/warp/detail/stretching.hpp"
 #include "saccade/warp/warp_image.hpp"
 
 namespace saccade {
@@ -33,7 +34,7 @@ struct covered_pixels {
   }
 };
 
-/// A team makes a piece of a row: it averages down the columns first, and then along the row.
+/// A team makes a piece of a row, or of several on the CPU: it averages down the columns first, and then along the row.
 template <class Pixel, class Space>
 struct average_areas {
   using sample = sample_of<Pixel>;
@@ -42,7 +43,9 @@ struct average_areas {
   static constexpr bool vectorised = true;
   static constexpr bool waits_for_memory = true;
   static constexpr int most_columns = 1024;
-  using scratch = array<float, most_columns * channels>;
+  static constexpr int rows_each = std::same_as<Space, host_space> ? 32 : 1;
+  using line = array<float, most_columns * channels>;
+  using scratch = line;
 
   image_view<const Pixel, Space> source;
   image_view<Pixel, Space> target;
@@ -53,10 +56,23 @@ struct average_areas {
   SACCADE_HOST_DEVICE int pieces() const { return divide_up(target.width(), piece_width); }
 
   SACCADE_HOST_DEVICE void operator()(const auto& team, int index, scratch& means) const {
-    const int y = index / pieces();
+    const int top = index / pieces() * rows_each;
     const int left = index % pieces() * piece_width;
     const int width = min(piece_width, target.width() - left);
     const auto across = [&](int x) { return covered_pixels::of(left + x, scale.x, source.width()); };
+    if constexpr (rows_each == 1) {
+      make_row(team, left, width, top, across, means);
+    } else {
+      array<covered_pixels, most_columns> known;
+      for (int x = 0; x < width; ++x) known[x] = across(x);
+      const average_areas self = *this;  // A copy, which stores cannot alias.
+      for (int y = top; y < min(top + rows_each, target.height()); ++y)
+        self.make_row(team, left, width, y, [&](int x) { return known[x]; }, means);
+    }
+  }
+
+  SACCADE_HOST_DEVICE void make_row(const auto& team, int left, int width, int y, const auto& across,
+                                    line& means) const {
     const covered_pixels down = covered_pixels::of(y, scale.y, source.height());
     const int origin = across(0).first;
     const int count = (across(width - 1).last + 1 - origin) * channels;
@@ -105,14 +121,32 @@ void resize(const Backend& backend, const Source& source,
   using task_type = detail::average_areas<Pixel, space_of<Backend>>;
   const affine_map stretch = stretching(source.extent(), target.extent());
   const vec2 scale{stretch.x.x, stretch.y.y};
-  if (max(scale.x, scale.y) <= 1) return resize(backend, source, target, bilinear_sampler{});
+  const bool grows = max(scale.x, scale.y) <= 1;
+  constexpr bool has_tiles = std::same_as<space_of<Backend>, host_space> && std::integral<typename task_type::sample>;
+  if constexpr (!has_tiles) {
+    if (grows) return resize(backend, source, target, bilinear_sampler{});
+  }
   require_between("the source's width over the target's", scale.x, 0, 1000);
   require_equal("the target's batch size", target.batch(), source.batch());
   detail::require_apart(source.view(), target);
+  if constexpr (std::same_as<typename task_type::sample, std::uint8_t>) {
+    if (scale == vec2{2, 2}) {
+      return backend.for_each({target.width(), target.height(), target.batch()},
+                              detail::halve_bytes<Pixel, space_of<Backend>>{source.view(), target});
+    }
+  }
   const auto piece_width = static_cast<int>((task_type::most_columns - 4) / max(scale.x, 1.0));
   for (int image = 0; image < source.batch(); ++image) {
+    if constexpr (has_tiles) {
+      const detail::enlarge_tiles<Pixel, decltype(stretch.in_floats())> tiles{source.view()[image], target[image],
+                                                                              stretch.in_floats()};
+      if (grows) {
+        backend.for_each_team(tiles.tiles(), tiles);
+        continue;
+      }
+    }
     const task_type task{source.view(), target, scale.as<float>(), piece_width, image};
-    backend.for_each_team(task.pieces() * target.height(), task);
+    backend.for_each_team(task.pieces() * divide_up(target.height(), +task.rows_each), task);
   }
 }
 

@@ -1,6 +1,8 @@
 // Calls to users' functors from code that both backends run.
 #pragma once
 
+#include <utility>
+
 #include "saccade/core/config.hpp"
 
 namespace saccade::detail {
@@ -21,6 +23,19 @@ SACCADE_HOST_DEVICE auto call(const Functor& functor, Arguments&&... arguments) 
 #endif
   return functor(arguments...);
 }
+
+/// The functor's `in_floats()`, if it has one, or else the functor.
+template <class Functor>
+SACCADE_HOST_DEVICE auto in_floats(const Functor& functor) {
+  if constexpr (requires { functor.in_floats(); }) {
+    return functor.in_floats();
+  } else {
+    return functor;
+  }
+}
+
+template <class Functor>
+using floats_of = decltype(in_floats(std::declval<Functor>()));
 
 /// The form in which a stage or a mapping runs on one image of a batch.
 template <class Functor>

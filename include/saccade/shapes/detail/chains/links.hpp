@@ -88,8 +88,8 @@ struct select_nodes {
   extent words;
 
   SACCADE_HOST_DEVICE std::uint64_t word(int column, int y, int image) const { return geometry.word(column, y, image); }
-  SACCADE_HOST_DEVICE pixel_index entry(pixel_index bit, int image, int slot) const {
-    if (lowest_bit(word(bit.x / 64, bit.y, image)) == bit.x % 64)
+  SACCADE_HOST_DEVICE pixel_index entry(pixel_index bit, int image, int slot, std::uint64_t bits) const {
+    if (lowest_bit(bits) == bit.x % 64)
       word_starts[image * words.area() + std::int64_t{bit.y} * words.width + bit.x / 64] = slot;
     return bit;
   }

@@ -55,20 +55,26 @@ class row_writer<histograms<host_space>, std::uint16_t> {
   row_writer(histograms<host_space> target, int image) : total_(target.of_image[image]) {}
   ~row_writer() {
     for (int bin = 0; bin < histogram_bins; ++bin) {
-      if (counts_[bin] != 0) atomic_add(total_[bin], counts_[bin]);
+      const std::uint32_t count = counts_[bin][0] + counts_[bin][1] + counts_[bin][2] + counts_[bin][3];
+      if (count != 0) atomic_add(total_[bin], count);
     }
   }
 
   pixel_sink<std::uint16_t> begin_row(int left, int /*y*/) { return {bins_.begin(), left}; }
   void end_row(int left, int right, int /*y*/) {
-    for (int k = 0; k < right - left; ++k) {
-      if (bins_[k] < histogram_bins) ++counts_[bins_[k]];
+    // Neighbours are often equal, so they take turns at several counters, and none waits for the last one's sum.
+    for (int k = right - left; k % 4 != 0; ++k) bins_[k] = histogram_bins;
+    for (int first = 0; first < right - left; first += 4) {
+      SACCADE_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        if (bins_[first + k] < histogram_bins) ++counts_[bins_[first + k]][k];
+      }
     }
   }
 
  private:
   alignas(64) array<std::uint16_t, max_strip_width> bins_{};
-  histogram counts_{};
+  array<array<std::uint32_t, 4>, histogram_bins> counts_{};
   histogram& total_;
 };
 

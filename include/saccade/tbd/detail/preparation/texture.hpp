@@ -90,22 +90,23 @@ struct measure_texture {
 
     const int count = min(area, keys.size());
     const auto roughness = [&](int index) {
-      constexpr double deviation = 2.449;  // Of that sum, in noise of 1.
+      constexpr float deviation = 2.449F;  // Of that sum, in noise of 1.
       const pixel_index at = spread_pixel(index, count, pixels.extent());
-      const vec3 row = around(at, frame);
+      const auto row = around(at, frame);
       return has_no_flats && row.x == row.z ? static_cast<float>(missing)
-                                            : static_cast<float>((2 * row.y - row.x - row.z) / deviation);
+                                            : static_cast<float>((row.y - row.x) + (row.y - row.z)) / deviation;
     };
     const float grain = is_sparse ? 0 : clipped_statistics(team, count, roughness, keys).spread;
     if (team.leads()) textures[frame] = {has_no_flats, is_sparse, grain};
   }
 
   /// A pixel between its neighbours in the row.
-  SACCADE_HOST_DEVICE vec3 around(pixel_index at, int frame) const {
+  SACCADE_HOST_DEVICE auto around(pixel_index at, int frame) const {
+    using real = std::conditional_t<sizeof(Pixel) <= 2 || std::same_as<Pixel, float>, float, double>;
     const auto value = [&](int dx) {
-      return static_cast<double>(pixels(clamp(at.x + dx, 0, pixels.width() - 1), at.y, frame));
+      return static_cast<real>(pixels(clamp(at.x + dx, 0, pixels.width() - 1), at.y, frame));
     };
-    return {value(-1), value(0), value(1)};
+    return vector3<real>{value(-1), value(0), value(1)};
   }
 
   SACCADE_HOST_DEVICE pixel_counts count_pixels(const auto& team, int frame, int count) const {

@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 set(package_directory "${CMAKE_INSTALL_DATADIR}/cmake/saccade")
 configure_package_config_file(cmake/saccade-config.cmake.in saccade-config.cmake
   INSTALL_DESTINATION "${package_directory}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
-write_basic_package_version_file(saccade-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(saccade-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/saccade TYPE INCLUDE)
 install(FILES cmake/saccade-targets.cmake "${PROJECT_BINARY_DIR}/saccade-config.cmake"

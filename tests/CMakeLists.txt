@@ -113,6 +113,16 @@ else()
   set_tests_properties(design.snippets PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+# The other modules take minutes to compile, so `./dev port doubles` checks those.
+if(saccade_has_cuda AND Python3_FOUND AND SACCADE_NVDISASM)
+  add_test(NAME design.doubles COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/doubles.py"
+    "${CMAKE_CUDA_COMPILER}" "${SACCADE_NVDISASM}" "${PROJECT_SOURCE_DIR}/cmake/precompiled/tracker.cpp")
+  set_tests_properties(design.doubles PROPERTIES COST 1000)
+else()
+  add_test(NAME design.doubles COMMAND bash -c "echo 'Skipped: it needs nvcc, nvdisasm and Python.'; exit 77")
+  set_tests_properties(design.doubles PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 set(bindings "${CMAKE_CURRENT_SOURCE_DIR}/bindings")
 if(TARGET mpi_movers)
   add_test(NAME auto.mpi COMMAND bash "${bindings}/ranks.sh" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

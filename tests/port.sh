@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# port.sh [headers] [clang] [arm] [cuda]: the builds that take too long for CI. NVCC names another toolkit's compiler.
+# port.sh [headers] [clang] [arm] [cuda] [doubles]: the builds that take too long for CI. NVCC names another toolkit's compiler.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 mkdir -p build/port
@@ -65,7 +65,11 @@ cuda() {
   } | xargs -P "$(nproc)" -L 1 $NVCC $flags -I. -Werror=all-warnings -Xcompiler=-fopenmp -c
 }
 
-(($# > 0)) || set -- headers clang arm ${NVCC:+cuda}
+doubles() {
+  python3 tests/doubles.py "$NVCC" build/python/bin/nvdisasm benchmarks/*/*_benchmark.cpp cmake/precompiled/*.cpp
+}
+
+(($# > 0)) || set -- headers clang arm ${NVCC:+cuda doubles}
 for part in "$@"; do
   echo "== $part"
   "$part"

@@ -3,7 +3,7 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum): the preprocessor must see them
 #define SACCADE_VERSION_MAJOR 0
-#define SACCADE_VERSION_MINOR 1
+#define SACCADE_VERSION_MINOR 2
 #define SACCADE_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 

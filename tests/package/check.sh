@@ -91,7 +91,7 @@ components() {
   refused 'component opencv was not found' opencv -DSACCADE_OPENCV=OFF
   accepted io && is_silent && ! uses_opencv || fail 'OpenCV was not left out'
   refused 'component nonsense was not found' nonsense
-  refused 'compatible with requested version' '' -DVERSION=0.0
+  refused 'compatible with requested version' '' -DVERSION=0.999
   CUDACXX=/bin/false refused 'component cuda was not found' cuda -UVERSION
 
   # Packages that talk, and no OpenCV.

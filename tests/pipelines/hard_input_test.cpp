@@ -96,8 +96,8 @@ TEST_CASE("a ball keeps one track up to the greatest speed", "[pipelines]") {
 TEST_CASE("tracks are kept at 66 m/s with frames far apart, and a ball without a free track is reported",
           "[pipelines]") {
   const auto ball_at = [](sc::vec3 position, int slot) {
-    const sc::circle seen{{100.0 * slot, 0}, 5};
-    return sc::detail::stereo_ball{1, position, 0.002, 0.03, 0, {seen, seen}};
+    const sc::rough_circle seen{{100 * static_cast<float>(slot), 0}, 5};
+    return sc::detail::stereo_ball{1, position.as<float>(), 0.002F, 0.03F, 0, {seen, seen}};
   };
   sc::detail::track_set tracks;
   for (int frame = 0; frame < 8; ++frame) {

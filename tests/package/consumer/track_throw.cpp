@@ -6,7 +6,7 @@
 
 namespace sc = saccade;
 
-static_assert(SACCADE_VERSION >= 100);
+static_assert(SACCADE_VERSION >= 200);
 
 int main() {  // NOLINT(bugprone-exception-escape): that fails the test too
   constexpr sc::extent frame{512, 512};

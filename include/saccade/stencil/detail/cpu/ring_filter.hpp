@@ -2,6 +2,8 @@
 // row once, into a ring that is small enough for the first-level cache, and then filters the ring's columns.
 #pragma once
 
+#include <vector>
+
 #include "saccade/core/cpu_backend.hpp"
 #include "saccade/stencil/detail/cpu/line_weigher.hpp"
 #include "saccade/stencil/pointwise.hpp"
@@ -14,6 +16,7 @@ template <class Tap, class Pixel, class Result>
 class ring_filter {
   static constexpr int channels = pixel_traits<Pixel>::channels;
   static constexpr int block = line_weigher<Tap>::block;
+  static constexpr std::size_t most_stack_bytes = 160 << 10;
   using sample = sample_of<Pixel>;
   using result = sample_of<Result>;
 
@@ -34,10 +37,13 @@ class ring_filter {
     const int strips = divide_up(source_.width() * channels, strip_);
     const std::int64_t rows = std::int64_t{source_.height()} * strips * source_.batch();
     backend.split(rows, work / taps_per_thread, [&](std::int64_t first, std::int64_t end) {
-      // The stack gives what the taps need, which is rarely more than the cache holds.
+      // The stack gives what the taps need, unless a column has many hundreds.
       const auto samples = static_cast<std::size_t>((columns_.taps() + 1) * pitch() + strip_ + reach());
       const auto lines = static_cast<std::size_t>(rows_.taps() + 2 * columns_.taps());
-      auto* const memory = static_cast<Tap*>(__builtin_alloca_with_align(samples * sizeof(Tap), 512));
+      const bool is_large = samples * sizeof(Tap) > most_stack_bytes;
+      std::vector<Tap> heap(is_large ? samples : 0);
+      void* const stack = __builtin_alloca_with_align(is_large ? 1 : samples * sizeof(Tap), 512);
+      Tap* const memory = is_large ? heap.data() : static_cast<Tap*>(stack);
       auto** const pointers = static_cast<const Tap**>(__builtin_alloca(lines * sizeof(Tap*)));
       for (std::int64_t row = first; row < end;) {
         const std::int64_t strip = row / source_.height();

@@ -114,15 +114,14 @@ struct measure_texture {
     for (const int index : team.share(count)) {
       const pixel_index at = spread_pixel(index, count, pixels.extent());
       const auto [left, own, right] = around(at, frame);
-      const double bend = (own - left) * (own - right);
-      if (!std::isfinite(bend)) continue;
+      if (!std::isfinite(left) || !std::isfinite(own) || !std::isfinite(right)) continue;
       const int varied = is_flat(pixels, at.x, at.y, frame) ? 0 : 1;
       seen = seen + pixel_counts{.present = 1,
                                  .repeated = own == right ? 1 : 0,
                                  .varied = varied,
-                                 .extreme = bend > 0 ? varied : 0,
+                                 .extreme = own > max(left, right) || own < min(left, right) ? varied : 0,
                                  .level = left == right ? varied : 0,
-                                 .deep = own == std::floor(clamp(own, 0.0, 255.0)) ? 0 : 1};
+                                 .deep = own >= 0 && own <= 255 && own == std::floor(own) ? 0 : 1};
     }
     return team_sum(team, seen);
   }

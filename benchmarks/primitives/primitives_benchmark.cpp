@@ -84,7 +84,7 @@ constexpr int group = 1000;
 
 struct clip_groups {
   static constexpr int team_size = 256;
-  static constexpr bool vectorised = true;
+  [[maybe_unused]] static constexpr bool vectorised = true;
   using scratch = sc::array<int, group>;
 
   const float* values;

@@ -63,7 +63,8 @@ sc::trajectory seen_unevenly(std::uint64_t seed) {
 
 /// One matcher follows a batch of queries as they grow, and then shrink.
 template <class Metric>
-void check_against_brute_force(int neighbours, int spare_flights, std::size_t order) {
+void check_against_brute_force(int neighbours, int spare_flights, std::size_t order,
+                               const std::vector<int>& counts = {3, 9, 10, 11, 12, 20, 21, 30, 7}) {
   constexpr int batch = 4;
   const test_backend backend;
   const auto flights = lobs(150);
@@ -72,7 +73,7 @@ void check_against_brute_force(int neighbours, int spare_flights, std::size_t or
   auto queries = sc::make_list<sc::observation>(backend, 30, batch);
   auto best = sc::make_list<sc::flight_match>(backend, neighbours, batch);
   int overhanging = 0;
-  for (const int count : {3, 9, 10, 11, 12, 20, 21, 30, 7}) {
+  for (const int count : counts) {
     std::vector<sc::trajectory> seen;
     for (int query = 0; query < batch; ++query) {
       seen.push_back(seen_unevenly(static_cast<unsigned>(query)));
@@ -108,6 +109,11 @@ TEST_CASE("the best flights by positions and by rates equal brute force, at unev
   const int spare_flights = GENERATE(0, 9000);  // The capacity decides how the search goes about it.
   check_against_brute_force<sc::by_positions>(neighbours, spare_flights, 0);
   check_against_brute_force<sc::by_rates>(neighbours, spare_flights, 1);
+}
+
+TEST_CASE("the best flights of a roomy database equal brute force, as a query grows by one", "[flight]") {
+  check_against_brute_force<sc::by_positions>(20, 9000, 0, {9, 10});
+  check_against_brute_force<sc::by_rates>(20, 9000, 1, {9, 10});
 }
 
 TEST_CASE("a user's metric matches in five dimensions, and a flight can be left out", "[flight]") {

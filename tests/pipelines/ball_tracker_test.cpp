@@ -72,6 +72,16 @@ TEST_CASE("a rendered throw is tracked to the millimetre in whole frames and in 
   }
 }
 
+TEST_CASE("a tracker that is reset has forgotten its ball", "[pipelines]") {
+  rig_under_test rig;
+  const auto truth = examples::simulate_throw(2);
+  sc::ball_report report;
+  for (std::size_t k = 20; k < 24; ++k) report = rig.see({.spheres = {{truth[k].position}}});
+  CHECK(report.crossing.status == sc::prediction_status::ok);
+  rig.tracker.reset();
+  CHECK(rig.see({}).crossing.status == sc::prediction_status::too_few_observations);
+}
+
 TEST_CASE("flicker, noise and moving things that are not round give no ball", "[pipelines]") {
   rig_under_test rig;
   for (int k = 0; k < 12; ++k) {

@@ -116,6 +116,16 @@ two_searches stream_both_ways(int side, double max_speed, int sources) {
 
 }  // namespace
 
+TEST_CASE("A few wide frames of noise hold no mover", "[pipelines]") {
+  const test_backend backend;
+  const sc::extent size{520, 300};
+  const std::vector<double> times{0, 1, 2, 3, 4, 5};
+  sc::mover_search search{backend, size, times, {.preparation = {.psf_sigma = 1}, .max_speed = 1}};
+  auto movers = sc::make_list<sc::mover>(backend, 16);
+  search(examples::noise_frames(backend, size, 6, 1), movers);
+  CHECK(movers.to_host().empty());
+}
+
 TEST_CASE("The tree finds the faint sources that the exhaustive search does", "[pipelines][long]") {
   search_noise(256, 40, GENERATE(true, false), {.max_speed = 0.8, .spacing = 24}, 35).check("noise", 0.09, false);
 }

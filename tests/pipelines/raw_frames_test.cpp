@@ -293,6 +293,13 @@ TEST_CASE("Noise passes about as often as asked, and no more", "[pipelines][long
   CHECK(static_cast<double>(result.found.size()) > asked / 8);
 }
 
+TEST_CASE("Bright sources that are added to a short sequence are all found", "[pipelines]") {
+  const examples::exposures sky = raw_night{.size = {96, 96}, .frames = 8, .stars = 6, .brightest = 30}.render();
+  const sc::sequence_search search{test_backend{}, sequence_of(sky), {.search = {.max_speed = 2}}};
+  const auto bins = sc::measure_completeness(search, search().unit_flux, {.snrs = {30}, .speeds = {0.9}, .sources = 2});
+  CHECK(bins.at(0).share() == 1);
+}
+
 TEST_CASE("Completeness rises from none to all, at the flux that the noise predicts", "[pipelines][long]") {
   const examples::exposures sky = raw_night{.size = {192, 160}, .frames = 16, .stars = 10, .brightest = 30}.render();
   const sc::sequence_search search{test_backend{}, sequence_of(sky), {.search = {.max_speed = 1.5}}};

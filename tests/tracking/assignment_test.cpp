@@ -128,6 +128,20 @@ TEST_CASE("On a line, where every point is in every gate, the order is kept", "[
   CHECK(chosen.back() == 0);
 }
 
+TEMPLATE_TEST_CASE("A chain that is just too long for a warp keeps its order, among lone points", "[tracking]",
+                   sc::vec2f, sc::vec3f) {
+  constexpr std::size_t chained = 140;
+  std::vector<TestType> rows(1000);
+  std::vector<TestType> columns(rows.size());
+  std::vector<int> in_order(rows.size());
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    rows[k].x = static_cast<float>(k < chained ? k : 10 * k);
+    columns[k].x = rows[k].x + 0.6F;  // Each row of the chain is nearer to the column before its own.
+    in_order[k] = static_cast<int>(k);
+  }
+  CHECK(assigned(rows, columns, sc::distance_cost{8}) == in_order);
+}
+
 TEST_CASE("An assignment passes over what is not finite, and refuses a crowd beyond its bound", "[tracking]") {
   const auto none = static_cast<float>(sc::missing);
   const std::vector<sc::vec2f> points{{none, 0}, {1, 1}, {static_cast<float>(sc::infinity), 3}, {3e38F, 3e38F}};

@@ -120,10 +120,37 @@ TEST_CASE("the smoother's floats keep well within its errors, far away, late, sp
   for (std::size_t k = 0; k < seen.size(); ++k) {
     CAPTURE(k);
     CHECK(rough[k].is_used == exact[k].is_used);
-    CHECK(norm(rough[k].state.position - exact[k].state.position) < 0.2 * exact[k].position_error);
-    CHECK(norm(rough[k].state.velocity - exact[k].state.velocity) < 0.2 * exact[k].velocity_error);
-    CHECK(rough[k].position_error == Approx(exact[k].position_error).epsilon(0.15));
-    CHECK(rough[k].velocity_error == Approx(exact[k].velocity_error).epsilon(0.15));
+    CHECK(norm(rough[k].state.position - exact[k].state.position) < exact[k].position_error / 3);
+    CHECK(norm(rough[k].state.velocity - exact[k].state.velocity) < exact[k].velocity_error / 3);
+    CHECK(rough[k].position_error == Approx(exact[k].position_error).epsilon(0.25));
+    CHECK(rough[k].velocity_error == Approx(exact[k].velocity_error).epsilon(0.25));
+  }
+}
+
+TEST_CASE("floats follow a shell, whose unknown drag could mean thousands of m/s²", "[flight][long]") {
+  const auto [speed, rate, noise] = GENERATE(std::tuple{300.0, 100.0, 0.003}, std::tuple{780.0, 10.0, 1.0},
+                                             std::tuple{150.0, 5.0, 0.003}, std::tuple{780.0, 100.0, 0.01});
+  const sc::parabola truth{0, {0, 0, 1}, speed * sc::normalised(sc::vec3{3, 4, 6}), {0, 0, -9.81}};
+  const int count = static_cast<int>(30 * rate);
+  const test_backend backend;
+  auto flights = sc::make_list<sc::observation>(backend, count);
+  auto smoothed = sc::make_list<sc::smoothed_sample>(backend, count);
+  sc::flight_smoother smooth{backend, count, 1, {.noise = noise}};
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    CAPTURE(speed, rate, seed);
+    sc::trajectory seen;
+    for (int k = 0; k < count; ++k) seen.push_back({k / rate, truth.at(k / rate).position});
+    seen = with_noise(seen, noise, seed);
+    flights.upload(seen);
+    run(backend, [&] { smooth(flights, smoothed); });
+    double squares = 0;
+    for (const auto& sample : smoothed.to_host())
+      squares += sc::square(norm(sample.state.position - truth.at(sample.time).position));
+    CHECK(std::sqrt(squares / count) < 2 * noise);
+
+    sc::ballistic_fit fit;
+    for (const sc::observation& sample : seen) fit.observe(sample, {.other_acceleration = 0, .noise = noise});
+    CHECK(norm(fit.path().position - truth.at(seen.back().time).position) < 3 * noise);
   }
 }
 

@@ -36,7 +36,7 @@ struct multi_ransac_task {
       if (failures > 0) continue;
       if (team.leads() && found < results.capacity()) results.data(list)[found] = result;
       ++found;
-      const auto ready = prepared_hypothesis(model, result.best);
+      const auto ready = prepared_hypothesis(model, ransac_draft<Model>(result.best));
       const auto is_outlier = [&](const datum& own) { return !model.is_inlier(ready, own); };
       count = team_compact(team, count, [&](int k) { return rest[k]; }, is_outlier, rest, count);
     }

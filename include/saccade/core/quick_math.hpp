@@ -17,7 +17,7 @@ SACCADE_HOST_DEVICE inline float quick_choice(bool condition, float then, float 
 #endif
 }
 
-/// Of a number that is finite and not negative. Below 10⁻³⁰ it is only small.
+/// Of a number that is finite and not negative. Below 10⁻²³ it loses digits.
 SACCADE_HOST_DEVICE inline float quick_root(float x) { return x * detail::inverse_root(x + 1e-30F); }
 
 /// Of a positive number that is not subnormal.

@@ -27,11 +27,12 @@ template <class Model>
 using ransac_scratch = detail::ransac_rounds<Model>;
 
 /// Refines a hypothesis on its inliers, by one team, and counts them.
-template <ransac_model Model>
+template <ransac_model Model, class Start = typename Model::hypothesis>
 SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(const auto& team, const Model& model,
                                                                                const typename Model::datum* data,
                                                                                int count, const ransac_options& options,
-                                                                               ransac_draft<Model> best) {
+                                                                               const Start& start) {
+  ransac_draft<Model> best(start);
   int steps = 0;
   auto ready = prepared_hypothesis(model, best);
   if constexpr (requires { model.sums(ready, *data); }) {
@@ -48,7 +49,7 @@ SACCADE_HOST_DEVICE ransac_result<typename Model::hypothesis> refine_consensus(c
   for (const int k : team.share(count)) inliers += model.is_inlier(ready, data[k]) ? 1 : 0;
   inliers = team_sum(team, inliers);
   if (inliers < options.min_inliers) return {ransac_status::no_consensus, {}, inliers, 0, steps};
-  return {ransac_status::ok, best, inliers, 0, steps};
+  return {ransac_status::ok, static_cast<typename Model::hypothesis>(best), inliers, 0, steps};
 }
 
 /// RANSAC by one team, for use within a team's task. All threads get the result. The same seed gives the same winner on

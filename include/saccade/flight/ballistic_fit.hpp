@@ -184,11 +184,12 @@ class ballistic_fit {
 
   SACCADE_HOST_DEVICE void add(const observation& sample, const detail::local_parabola& expected,
                                const matrix<float, 3>& covariance, float noise) {
-    innovation<vec3f, 1> residual{{{-expected.position}}, {}};
-    residual.weight[0][0] = 1 / (covariance[0][0] + noise);
     array<vec3f, 3> mean{{expected.position, expected.velocity, expected.acceleration}};
     covariance_ = covariance;
-    detail::correct_by_position(residual, noise, mean, covariance_);
+    detail::allow_for_rounding(covariance_);
+    detail::correct_to_zero<0>(noise, mean, covariance_);
+    // Each step rounds the velocity, and often the same way, which the fit must be free to follow.
+    covariance_[1][1] += square(detail::rounding<float>) * dot(mean[1], mean[1]);
     path_ = {sample, {0, mean[0], mean[1], mean[2]}};
     outliers_ = 0;
     ++count_;

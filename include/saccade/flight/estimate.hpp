@@ -45,7 +45,8 @@ template <class Real>
 SACCADE_HOST_DEVICE basic_motion_estimate<Real> first_estimate(const basic_motion_model<Real>& model,
                                                                const observation& first, const observation& second,
                                                                Real variance) {
-  constexpr Real inflation = 1e4F;       // Of the variance that the noise gives the velocity.
+  // Of the variance that the noise gives the velocity. Floats could not take more away again.
+  constexpr Real inflation = std::same_as<Real, float> ? 1e2F : 1e4F;
   constexpr Real least_variance = 1e2F;  // That of 10 m/s, for observations that are exact or far apart.
   const auto [seconds, step] = step_between<Real>(first, second);
   basic_motion<Real> body{{}, step / seconds, model.spin, model.drag};
@@ -135,6 +136,7 @@ SACCADE_HOST_DEVICE void advance(const basic_motion_model<Real>& model, basic_mo
   };
   estimate.mean = fly(model, estimate.mean, static_cast<Real>(time - estimate.time), on_change);
   estimate.time = time;
+  allow_for_rounding(estimate.covariance);
 }
 
 /// How an observed position differs from an estimate at the same time.
@@ -150,11 +152,14 @@ SACCADE_HOST_DEVICE innovation<Real, 3> innovation_of(const basic_motion_estimat
   return {{{{miss.x, miss.y, miss.z}}}, {solve_by_factors(spread, table::identity(), inverse_of)}};
 }
 
+/// By an observation at the origin. The axes take turns, since one update for all three would lose a float's digits
+/// where one direction is far less sure than the others.
 template <class Real>
-SACCADE_HOST_DEVICE void correct(basic_motion_estimate<Real>& estimate, const innovation<Real, 3>& residual,
-                                 Real variance) {
+SACCADE_HOST_DEVICE void correct_to_origin(basic_motion_estimate<Real>& estimate, Real variance) {
   auto mean = as_row(estimate.mean);
-  correct_by_position(residual, variance, mean, estimate.covariance);
+  correct_to_zero<0>(variance, mean, estimate.covariance);
+  correct_to_zero<1>(variance, mean, estimate.covariance);
+  correct_to_zero<2>(variance, mean, estimate.covariance);
   estimate.mean = bit_cast<basic_motion<Real>>(mean);
   estimate.mean.drag = max(estimate.mean.drag, Real{0});
 }

@@ -63,17 +63,15 @@ class flight_filter {
     estimate_type expected = estimate_;
     advance(model, expected, sample.time);
     const auto step = (sample.position - origin_).template as<Real>();
-    const Real variance =
-        resolvable_variance(max(noise_of(sample, model.noise), rounding<Real> * expected.variance(0, 3)), step);
-    const auto residual = innovation_of(expected, step, variance);
+    const Real variance = resolvable_variance(noise_of(sample, model.noise), step);
     if (is_gated) {
-      const Real squared_sigmas = residual.squared_sigmas();
+      const Real squared_sigmas = innovation_of(expected, step, variance).squared_sigmas();
       if (!(squared_sigmas >= 0)) return false;
       noise_factor_ = adapted_noise_factor(noise_factor_, squared_sigmas);
       if (squared_sigmas > square(model.gate)) return false;
     }
     expected.mean.position = expected.mean.position - step;
-    correct(expected, residual, variance);
+    correct_to_origin(expected, variance);
     estimate_ = expected;
     origin_ = sample.position;
     outliers_ = 0;

@@ -12,22 +12,23 @@ SACCADE_HOST_DEVICE Real resolvable_variance(Real variance, vector3<Real> step) 
   return max(variance, square(rounding<Real>) * min(dot(step, step), square(longest)) + Real{1e-30F});
 }
 
-/// For a measurement of the state's first `Count` values, each with this variance. A good measurement takes away nearly
-/// all of the covariance, and rounding could take more. So the measured values' rows come from an identity that
-/// subtracts nothing, and the other variances keep as much as may have been rounded away.
-template <class Value, int Count, int Size, class Real>
-SACCADE_HOST_DEVICE void correct_by_position(const innovation<Value, Count>& residual, Real variance,
-                                             array<Value, Size>& mean, matrix<Real, Size>& covariance) {
-  const auto before = make_array<Size>([&](int k) { return covariance[k][k]; });
-  const matrix<Real, Size, Count> with_position{
-      make_array<Size>([&](int row) { return vectorn<Real, Count>::from([&](int k) { return covariance[row][k]; }); })};
-  const auto gain = residual.correct(mean, covariance, with_position);
+/// Widens each variance by as much as the next steps may round away, which keeps the covariance positive.
+template <class Real, int Size>
+SACCADE_HOST_DEVICE void allow_for_rounding(matrix<Real, Size>& covariance) {
   SACCADE_UNROLL
-  for (int row = 0; row < Size; ++row) {
-    SACCADE_UNROLL
-    for (int k = 0; k < Count; ++k) covariance[row][k] = covariance[k][row] = variance * gain[row][k];
-    if (row >= Count) covariance[row][row] += rounding<Real> * before[row];
-  }
+  for (int k = 0; k < Size; ++k) covariance[k][k] *= 1 + rounding<Real>;
+}
+
+/// For a measurement that the state's value at `Index` is 0. A good one takes away nearly all of that value's
+/// covariances, and rounding could take more, so those come from an identity that subtracts nothing.
+template <int Index, class Value, int Size, class Real>
+SACCADE_HOST_DEVICE void correct_to_zero(Real variance, array<Value, Size>& mean, matrix<Real, Size>& covariance) {
+  innovation<Value, 1> residual{{{-mean[Index]}}, {}};
+  residual.weight[0][0] = 1 / (covariance[Index][Index] + variance);
+  const auto with_value = matrix<Real, Size, 1>::from([&](int row, int /*column*/) { return covariance[row][Index]; });
+  const auto gain = residual.correct(mean, covariance, with_value);
+  SACCADE_UNROLL
+  for (int row = 0; row < Size; ++row) covariance[row][Index] = covariance[Index][row] = variance * gain[row][0];
 }
 
 }  // namespace saccade::detail

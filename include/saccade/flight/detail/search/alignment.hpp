@@ -220,6 +220,7 @@ SACCADE_HOST_DEVICE alignment_outcome align(const Team& team, const search<D>& j
         sums.template add_every<1>(metric, job, used, flight, used.last - pass * used.stride, passes * used.stride,
                                    first, offset);
       } else {
+        static_assert(Team::size == 32, "the team must be one warp");
         sums.template add_every_in_halves<terms_per_pass>(metric, job, used, flight, used.last - pass * used.stride,
                                                           passes * used.stride, first);
       }

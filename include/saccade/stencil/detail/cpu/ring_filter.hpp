@@ -16,7 +16,7 @@ template <class Tap, class Pixel, class Result>
 class ring_filter {
   static constexpr int channels = pixel_traits<Pixel>::channels;
   static constexpr int block = line_weigher<Tap>::block;
-  static constexpr std::size_t most_stack_bytes = 160 << 10;
+  static constexpr std::size_t most_stack_bytes = 64 << 10;
   using sample = sample_of<Pixel>;
   using result = sample_of<Result>;
 
@@ -37,7 +37,7 @@ class ring_filter {
     const int strips = divide_up(source_.width() * channels, strip_);
     const std::int64_t rows = std::int64_t{source_.height()} * strips * source_.batch();
     backend.split(rows, work / taps_per_thread, [&](std::int64_t first, std::int64_t end) {
-      // The stack gives what the taps need, unless a column has many hundreds.
+      // The stack gives what the taps need, unless a column has very many.
       const auto samples = static_cast<std::size_t>((columns_.taps() + 1) * pitch() + strip_ + reach());
       const auto lines = static_cast<std::size_t>(rows_.taps() + 2 * columns_.taps());
       const bool is_large = samples * sizeof(Tap) > most_stack_bytes;

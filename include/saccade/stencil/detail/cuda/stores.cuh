@@ -61,10 +61,13 @@ __device__ void store_loose(const image_view<T, device_space>& target, patch_pla
       reinterpret_cast<unsigned*>(to(dy) + head)[index] = __funnelshift_r(words[0], words[1], 8 * head);
     }
   }
+  // Eight lanes take a row's odd bytes: four those before its first word, and four those after its last.
   const int dy = lane / 8;
   const int head = head_of(dy);
-  const int byte = lane % 8 < 4 ? lane % 4 : head + (max(bytes - head, 0) & ~3) + lane % 4;
-  if (rows.has(dy) && byte < (lane % 8 < 4 ? min(head, bytes) : bytes)) to(dy)[byte] = from(dy)[byte];
+  const bool is_head = lane % 8 < 4;
+  const int tail_start = head + (max(bytes - head, 0) & ~3);
+  const int byte = (is_head ? 0 : tail_start) + lane % 4;
+  if (rows.has(dy) && byte < (is_head ? min(head, bytes) : bytes)) to(dy)[byte] = from(dy)[byte];
 }
 
 /// Narrow stores fill only parts of their sectors, so large pixels that are less well aligned take the widest words

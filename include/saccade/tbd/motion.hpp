@@ -136,7 +136,7 @@ struct diffusing_motion {
     return {position, static_cast<float>(max_speed) * quick_root(area) * quick_direction(turns - 0.5F)};
   }
 
-  /// It has no branch and calls nothing of <cmath>, so that a CPU moves several particles at once.
+  /// It has no branch and calls nothing of `cmath`, so that a CPU moves several particles at once.
   SACCADE_HOST_DEVICE state operator()(state before, float interval, random_sequence& random) const {
     const auto walk = [&](double deviation) {
       return static_cast<float>(deviation) * quick_root(interval) * random.normal_pair();

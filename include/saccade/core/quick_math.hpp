@@ -47,7 +47,7 @@ SACCADE_HOST_DEVICE inline vec2f quick_direction(float turns) {
     const float a = static_cast<float>(2 * pi) * part;
     const float t = square(a);
     return a +
-           a * t * (-1.0F / 6 + t * (1.0F / 120 + t * (-1.0F / 5040 + t * (1.0F / 362880 - t * (1.0F / 39916800)))));
+           a * t * (-1.0F / 6 + t * (1.0F / 120 + t * (-1.0F / 5040 + t * (1.0F / 362880 - t * (1 / 39916800.0F)))));
   };
   const float from_quarter = 0.25F - std::fabs(turns);
   return {sine(from_quarter), std::copysign(sine(0.25F - std::fabs(from_quarter)), turns)};

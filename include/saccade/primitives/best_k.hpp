@@ -54,20 +54,8 @@ class best_keys {
   SACCADE_HOST_DEVICE int choose_many(const auto& team, int count, const auto& key_at, int wanted,
                                       std::uint64_t limit) {
     if (team.leads()) size_ = 0;
-    // A limit that is given usually lets few in, so all keys are tried at once, which lets their loads overlap.
     if (count > intake && limit < sort_key::none - 1) {
-      team.sync();
-      for (const int k : team.share(divide_up(count, 4))) {
-        const auto four =
-            detail::make_array<4>([&](int j) { return 4 * k + j < count ? key_at(4 * k + j) : sort_key::none; });
-        for (const std::uint64_t key : four) {
-          const int slot = key <= limit ? detail::updater{true}.add(size_, 1) : capacity;
-          if (slot < capacity) keys_[slot] = key;
-        }
-      }
-      team.sync();
-      const int size = size_;
-      team.sync();
+      const int size = gather_all(team, count, key_at, limit);
       if (size < capacity) {
         keys_.sort(team, size);
         team.sync();
@@ -90,6 +78,24 @@ class best_keys {
       if (team.leads()) size_ = size;
       if (size == wanted) limit = keys_[size - 1];
     }
+    team.sync();
+    return size;
+  }
+
+  /// A limit that is given usually lets few in, so this tries all keys at once, which lets their loads overlap. Returns
+  /// how many passed, which may be more than it had room for.
+  SACCADE_HOST_DEVICE int gather_all(const auto& team, int count, const auto& key_at, std::uint64_t limit) {
+    team.sync();
+    for (const int k : team.share(divide_up(count, 4))) {
+      const auto four =
+          detail::make_array<4>([&](int j) { return 4 * k + j < count ? key_at(4 * k + j) : sort_key::none; });
+      for (const std::uint64_t key : four) {
+        const int slot = key <= limit ? detail::updater{true}.add(size_, 1) : capacity;
+        if (slot < capacity) keys_[slot] = key;
+      }
+    }
+    team.sync();
+    const int size = size_;
     team.sync();
     return size;
   }

@@ -112,17 +112,27 @@ struct list_selected {
       }
       team.sync();
       for (const int entry : team.share(min(total, list.capacity() - slot))) {
-        int word = 0;
-        for (int step = band_words / 2; step > 0; step /= 2) word += memory.slots[word + step] <= entry ? step : 0;
-        int bit = 0;
-        for (int step = 32; step > 0; step /= 2) {
-          bit += count_bits(memory.selected[word] & low_bits(bit + step)) <= entry - memory.slots[word] ? step : 0;
-        }
-        const std::uint64_t bits = memory.selected[word];
-        word += band * band_words;
-        enter(slot + entry, {word % bands.words.width * 64 + bit, word / bands.words.width}, bits);
+        const place_in_band at = locate(memory, entry);
+        const int word = band * band_words + at.word;
+        enter(slot + entry, {word % bands.words.width * 64 + at.bit, word / bands.words.width},
+              memory.selected[at.word]);
       }
     }
+  }
+
+  struct place_in_band {
+    int word = 0;
+    int bit = 0;
+  };
+
+  /// Finds the bit of the band's entry with this index, by halving.
+  SACCADE_HOST_DEVICE static place_in_band locate(const scratch& memory, int entry) {
+    place_in_band at;
+    for (int step = band_words / 2; step > 0; step /= 2) at.word += memory.slots[at.word + step] <= entry ? step : 0;
+    const int rank = entry - memory.slots[at.word];
+    for (int step = 32; step > 0; step /= 2)
+      at.bit += count_bits(memory.selected[at.word] & low_bits(at.bit + step)) <= rank ? step : 0;
+    return at;
   }
 };
 

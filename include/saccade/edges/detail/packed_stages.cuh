@@ -185,8 +185,10 @@ __device__ void judge_rows(const image_view<const std::uint8_t, device_space>& s
   const int inner_end = min(bottom, reader.inner_end() - 3);
 #pragma unroll 3
   for (int row = top; row < inner_end; ++row) step([&] { return reader.load_inner(y + 3); }, true);
+  // NOLINTBEGIN(bugprone-infinite-loop): each step counts y up
 #pragma unroll 1
   while (y < bottom) step([&] { return reader.load(y + 3); }, y + 1 < source.height());
+  // NOLINTEND(bugprone-infinite-loop)
 }
 
 /// The chain that this file stands in for.

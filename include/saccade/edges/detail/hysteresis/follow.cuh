@@ -40,7 +40,8 @@ inline namespace SACCADE_DETAIL_TARGET {
 template <int Threads, class Source, class Mask, class Target>
 __global__ void __launch_bounds__(Threads) settle_tiles(const __grid_constant__ Source source, const Mask within,
                                                         const tile_records records, const Target edges) {
-  static_assert(Threads == rim::size && Threads == 4 * tile_height);
+  static_assert(Threads == rim::size);
+  static_assert(Threads == 4 * tile_height);
   using team = block_team<Threads>;
   using labels_type = tile_labels<Threads>;
   __shared__ labels_type labels;

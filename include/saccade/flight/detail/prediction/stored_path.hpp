@@ -51,7 +51,7 @@ struct stored_path {
 
   /// Where it is so many `more` steps after `step`. The velocity is taken over four of them, against noise.
   SACCADE_HOST_DEVICE local_parabola state_at(const database_view<3>& database, int step, float more) const {
-    constexpr float most = max_database_samples;
+    constexpr auto most = static_cast<float>(max_database_samples);
     const float whole = std::floor(std::fmin(std::fmax(more, -most), most));
     const int first = step + static_cast<int>(whole);
     const auto state_by = [&](const auto& position_at) {

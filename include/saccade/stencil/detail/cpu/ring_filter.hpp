@@ -38,8 +38,10 @@ class ring_filter {
     const std::int64_t rows = std::int64_t{source_.height()} * strips * source_.batch();
     backend.split(rows, work / taps_per_thread, [&](std::int64_t first, std::int64_t end) {
       // The stack gives what the taps need, unless a column has very many.
-      const auto samples = static_cast<std::size_t>((columns_.taps() + 1) * pitch() + strip_ + reach());
-      const auto lines = static_cast<std::size_t>(rows_.taps() + 2 * columns_.taps());
+      const int count = (columns_.taps() + 1) * pitch() + strip_ + reach();
+      const int pointed_at = rows_.taps() + 2 * columns_.taps();
+      const auto samples = static_cast<std::size_t>(count);
+      const auto lines = static_cast<std::size_t>(pointed_at);
       const bool is_large = samples * sizeof(Tap) > most_stack_bytes;
       std::vector<Tap> heap(is_large ? samples : 0);
       void* const stack = __builtin_alloca_with_align(is_large ? 1 : samples * sizeof(Tap), 512);

@@ -106,13 +106,13 @@ inline void add_canny(const workload& work, const canny_job& job = {}) {
 #endif
 #ifdef SACCADE_HAS_NPP
   // NPP does less work: its hysteresis looks only at a pixel's neighbours. Most pixels are no edge, so an empty image
-  // would agree on most too.
+  // would agree on most too. On photographs, a quarter to nearly half of its edges lie beside none of Canny's.
   const auto by_npp = [=](const gpu_trial& run) {
     const grey_image source = job.picture(run.extent);
     const grey_image found = job.time(run, source, canny_by_npp(run.backend, npp_size(source.extent())));
     const grey_image expected = expected_edges(source);
     check_edges(run.state, found, expected, 0.7);
-    check_share(run.state, "on_edges", share_on_edges(found, expected), 0.7);
+    check_share(run.state, "on_edges", share_on_edges(found, expected), 0.5);
   };
   if (job.options.sigma == 0) add_trials(work, by_npp, "NPP");
 #endif

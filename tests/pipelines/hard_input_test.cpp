@@ -104,7 +104,7 @@ TEST_CASE("tracks are kept at 66 m/s with frames far apart, and a ball without a
     std::vector<sc::detail::stereo_ball> balls;
     for (int k = 0; k < (frame < 7 ? 1 : 7); ++k) balls.push_back(ball_at({0.66 * frame, 0, 5.0 + 3 * k}, k));
     tracks.update(balls.data(), static_cast<int>(balls.size()), 0.01 * frame, 0, sc::tracker_options{}.max_speed,
-                  {{0, 9.81, 0}});
+                  {{0, 9.81F, 0}});
     CHECK(tracks.leader()->id == 1);
     CHECK(tracks.is_crowded() == (frame == 7));
   }

@@ -27,8 +27,8 @@ bool is_alike_in_regions(std::uint64_t seed, const auto& work) {
   const sc::rectangle to = place();
   const grey_image whole = random_image(around(from), seed);
   auto expected = sc::make_image<Result>(sc::cpu_backend{}, around(to));
-  const auto bytes = sizeof(Result) * static_cast<std::size_t>(expected.extent().area());
-  std::memset(static_cast<void*>(expected.data()), 0x55, bytes);
+  const auto storage = sizeof(Result) * static_cast<std::size_t>(expected.extent().area());
+  std::memset(static_cast<void*>(expected.data()), 0x55, storage);
 
   const test_backend backend;
   const auto source = sc::upload(backend, whole);
@@ -40,7 +40,7 @@ bool is_alike_in_regions(std::uint64_t seed, const auto& work) {
   auto results = sc::make_image<Result>(cpu, size);
   work(cpu, packed.view(), results.view());
   sc::copy(cpu, results, expected.view().region(to));
-  return std::memcmp(target.to_host().data(), expected.data(), bytes) == 0;
+  return std::memcmp(target.to_host().data(), expected.data(), storage) == 0;
 }
 
 }  // namespace

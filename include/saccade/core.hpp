@@ -18,5 +18,4 @@
 #include "saccade/core/shard.hpp"
 #include "saccade/core/team.hpp"
 #include "saccade/core/vector.hpp"
-#include "saccade/core/vectorn.hpp"
 #include "saccade/core/views.hpp"

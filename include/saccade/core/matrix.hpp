@@ -1,7 +1,7 @@
 // Matrices of any small size, for host and device code alike. `matrix3` is the one for geometry in space.
 #pragma once
 
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade {
 

@@ -3,7 +3,7 @@
 
 #include "saccade/core/detail/mistakes.hpp"
 #include "saccade/core/strict.hpp"
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade {
 

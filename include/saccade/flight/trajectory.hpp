@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade {
 

@@ -7,7 +7,7 @@
 #include "saccade/core/list.hpp"
 #include "saccade/core/strict.hpp"
 #include "saccade/core/team.hpp"
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 #include "saccade/primitives/bin_sorter.hpp"
 
 namespace saccade {

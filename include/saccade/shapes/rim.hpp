@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/strict.hpp"
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 #include "saccade/shapes/ellipse.hpp"
 
 namespace saccade {

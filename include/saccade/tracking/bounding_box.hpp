@@ -1,7 +1,7 @@
 // Boxes whose sides lie along the axes.
 #pragma once
 
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade {
 

@@ -6,7 +6,7 @@
 
 #include "saccade/core/bit_mask.hpp"
 #include "saccade/core/detail/bit_runs.hpp"
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 
 namespace saccade::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saccade/core/team.hpp"
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 #include "saccade/core/views.hpp"
 #include "saccade/warp/detail/resampling.hpp"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "saccade/core/overflow.hpp"
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 #include "saccade/primitives/mask_selector.hpp"
 #include "saccade/primitives/scanner.hpp"
 #include "saccade/shapes/contour.hpp"

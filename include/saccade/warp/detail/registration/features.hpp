@@ -1,7 +1,7 @@
 // The features of one level of an image: the strongest bright or dark spot in each cell of a grid.
 #pragma once
 
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 #include "saccade/stencil/pointwise.hpp"
 #include "saccade/warp/detail/cells.hpp"
 

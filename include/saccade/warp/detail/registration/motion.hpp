@@ -1,7 +1,7 @@
 // A homography in the form in which it is fitted.
 #pragma once
 
-#include "saccade/core/vectorn.hpp"
+#include "saccade/core/vector.hpp"
 #include "saccade/warp/alignment.hpp"
 
 namespace saccade::detail::registering {

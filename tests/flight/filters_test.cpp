@@ -41,6 +41,42 @@ TEST_CASE("the smoother fills a gap, drops a spike, and beats the observations a
   CHECK(examples::mean(errors) < 0.002);  // The observations are off by 0.0048.
 }
 
+TEST_CASE("a gap that comes before a fast flight's drag and spin are known is filled as well as is stated",
+          "[flight]") {
+  const double drag = GENERATE(0.004, 0.02, 0.12);
+  const std::size_t seen_first = GENERATE(1U, 2U, 3U, 6U);
+  const auto truth = integrated({{0, 0, 100}, {65, 10, 25}, {0.1, -0.2, 0.1}, drag}, 200);
+  const test_backend backend;
+  auto flights = sc::make_list<sc::observation>(backend, 200);
+  auto smoothed = sc::make_list<sc::smoothed_sample>(backend, 200);
+  sc::flight_smoother smooth{backend, 200, 1};
+  auto seen = with_noise(truth, 0.01, seen_first);
+  for (std::size_t k = 0; k < seen.size(); ++k) {
+    seen[k].error = 0.01;
+    if (k >= seen_first && k < 80) seen[k].position = sc::missing_position();
+  }
+  flights.upload(seen);
+  run(backend, [&] { smooth(flights, smoothed); });
+  const auto rough = smoothed.to_host();
+  for (const auto& samples : {std::vector(rough.begin(), rough.end()), sc::smooth(seen)}) {
+    for (std::size_t k = 0; k < truth.size(); ++k) {
+      CAPTURE(drag, seen_first, k);
+      CHECK(samples[k].is_used == seen[k].present());
+      CHECK(norm(samples[k].state.position - truth[k].position) < sc::min(5 * samples[k].position_error, 0.05));
+    }
+  }
+}
+
+TEST_CASE("a flight that is followed by a long gap and another flight is smoothed as it is alone", "[flight]") {
+  const auto alone = with_noise(integrated({{0, 0, 1}, {30, 0, 8}, {0, 0.3, 0}, 0.02}, 30), 0.003, 1);
+  auto both = alone;
+  for (const auto& sample : with_noise(integrated({{0, 5, 1}, {-20, 0, 4}, {0, 0, -0.3}, 0.1}, 60), 0.003, 2))
+    both.push_back({sample.time + 1.2, sample.position});
+  const auto expected = sc::smooth(alone);
+  const auto samples = sc::smooth(both);
+  for (std::size_t k = 0; k < alone.size(); ++k) CHECK(samples[k].state.position == expected[k].state.position);
+}
+
 TEST_CASE("the Kalman filter learns drag and spin, and its stated error is its true one", "[flight]") {
   const auto truth = integrated({{0, 0, 1}, {12, 0, 4}, {0, 0.1, -0.1}, 0.06}, 100);
   const sc::motion_model model{.turbulence = 0.001};

@@ -49,8 +49,12 @@ SACCADE_HOST_DEVICE basic_motion_estimate<Real> first_estimate(const basic_motio
   constexpr Real inflation = std::same_as<Real, float> ? 1e2F : 1e4F;
   constexpr Real least_variance = 1e2F;  // That of 10 m/s, for observations that are exact or far apart.
   const auto [seconds, step] = step_between<Real>(first, second);
-  basic_motion<Real> body{{}, step / seconds, model.spin, model.drag};
-  body.velocity = body.velocity - seconds / 2 * model.acceleration(body, body.velocity);
+  const vector3<Real> chord = step / seconds;
+  // Against drag alone, a body starts (eˣ − 1) / x times as fast as its mean speed.
+  const Real x = min(model.drag * norm(step), Real{4});
+  const Real boost = 1 + x / 2 * (1 + x / 3 * (1 + x / 4));
+  const basic_motion<Real> body{
+      {}, boost * chord - seconds / 2 * (model.gravity + cross(model.spin, chord)), model.spin, model.drag};
   basic_motion_estimate<Real> estimate{first.time, body, {}};
   for (int axis = 0; axis < 3; ++axis) {
     estimate.covariance[axis][axis] = variance;
@@ -139,17 +143,15 @@ SACCADE_HOST_DEVICE void advance(const basic_motion_model<Real>& model, basic_mo
   allow_for_rounding(estimate.covariance);
 }
 
-/// How an observed position differs from an estimate at the same time.
+/// The square of Mahalanobis' distance from an estimate to a position that is observed at the same time.
 template <class Real>
-SACCADE_HOST_DEVICE innovation<Real, 3> innovation_of(const basic_motion_estimate<Real>& estimate,
-                                                      vector3<Real> position, Real variance) {
-  using table = matrix<Real, 3>;
-  const auto spread = table::from(
+SACCADE_HOST_DEVICE Real squared_sigmas_to(const basic_motion_estimate<Real>& estimate, vector3<Real> position,
+                                           Real variance) {
+  const auto spread = matrix<Real, 3>::from(
       [&](int row, int column) { return estimate.covariance[row][column] + (row == column ? variance : 0); });
-  const vector3<Real> miss = position - estimate.mean.position;
+  const auto miss = bit_cast<vectorn<Real, 3>>(position - estimate.mean.position);
   // Cofactors would be quicker, but lose a float's digits where one direction is far less sure than the others.
-  const auto inverse_of = [](Real pivot, int /*k*/) { return 1 / pivot; };
-  return {{{{miss.x, miss.y, miss.z}}}, {solve_by_factors(spread, table::identity(), inverse_of)}};
+  return dot(miss, solve_positive_definite(spread, miss));
 }
 
 /// By an observation at the origin. The axes take turns, since one update for all three would lose a float's digits
@@ -160,6 +162,9 @@ SACCADE_HOST_DEVICE void correct_to_origin(basic_motion_estimate<Real>& estimate
   correct_to_zero<0>(variance, mean, estimate.covariance);
   correct_to_zero<1>(variance, mean, estimate.covariance);
   correct_to_zero<2>(variance, mean, estimate.covariance);
+  // Drag is not negative. The numbers that were estimated along with it move along with it.
+  if (const Real doubt = estimate.covariance[9][9]; mean[9] < 0 && doubt > 0)
+    mean = mean - mean[9] / doubt * estimate.covariance[9];
   estimate.mean = bit_cast<basic_motion<Real>>(mean);
   estimate.mean.drag = max(estimate.mean.drag, Real{0});
 }

@@ -177,7 +177,9 @@ SACCADE_HOST_DEVICE basic_motion<Real> fly(const basic_motion_model<Real>& model
                                            const auto& on_change) {
   constexpr Real longest_step = 0.05F;  // In seconds. It trades accuracy against work, and holds one bounce at most.
   constexpr Real most_steps = 256;      // Bounds the work: a longer time takes longer steps.
-  const int steps = static_cast<int>(std::fmin(std::ceil(std::fabs(seconds) / longest_step), most_steps));
+  constexpr Real most_braking = 0.15F;  // The share of its speed that a body may lose in a step.
+  const Real rate = max(1 / longest_step, body.drag * norm(body.velocity) * (1 / most_braking));
+  const int steps = static_cast<int>(std::fmin(std::ceil(std::fabs(seconds) * rate), most_steps));
   const Real step = seconds / static_cast<Real>(max(steps, 1));
   for (int part = 0; part < steps; ++part) {
     const Real impact = model.bounce.restitution > 0 ? time_to_bounce(model, body) : step;

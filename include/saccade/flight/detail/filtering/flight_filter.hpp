@@ -23,7 +23,27 @@ class flight_filter {
     return noise_factor_ * square(stated > 0 ? stated : usual);
   }
 
-  SACCADE_HOST_DEVICE observation_outcome observe(const observation& sample, const movable_model<Real>& model) {
+  /// The estimate from which it starts. `foreseen` may be a later one of the same flight, and lends it what a flight
+  /// keeps: the drag, and the spin unless bounces change it. Their variance is doubled, since it will be counted again.
+  SACCADE_HOST_DEVICE estimate_type start(const basic_motion_model<Real>& model, const observation& first,
+                                          const observation& second, const estimate_type* foreseen) const {
+    basic_motion_model<Real> known = model;
+    const bool keeps_spin = model.bounce.restitution == 0 || model.bounce.spin_arm == 0;
+    if (foreseen != nullptr) known.drag = foreseen->mean.drag;
+    if (foreseen != nullptr && keeps_spin) known.spin = foreseen->mean.spin;
+    estimate_type estimate = first_estimate(known, first, second, noise_of(first, model.noise));
+    if (foreseen == nullptr) return estimate;
+    SACCADE_UNROLL
+    for (int cell = 0; cell < 16; ++cell) {
+      const int row = 6 + cell / 4;
+      const int column = 6 + cell % 4;
+      if (keeps_spin || cell == 15) estimate.covariance[row][column] = 2 * foreseen->covariance[row][column];
+    }
+    return estimate;
+  }
+
+  SACCADE_HOST_DEVICE observation_outcome observe(const observation& sample, const movable_model<Real>& model,
+                                                  const estimate_type* foreseen = nullptr) {
     const bool is_placeholder = placeholders_.rejects(sample);
     const bool contradicts_first = is_placeholder ? count_ == 1 && previous_.position == sample.position
                                                   : contradicts_first_times(count_, estimate_.time, sample.time);
@@ -50,7 +70,7 @@ class flight_filter {
         if (!(previous.time < sample.time) || is_impossible) return if_anew;
         start_time_ = previous.time;
         origin_ = previous.position;
-        estimate_ = first_estimate(model.plain(), previous, sample, noise_of(previous, model.plain().noise));
+        estimate_ = start(model.plain(), previous, sample, foreseen);
       }
       if (weigh(sample, model.about(origin_), goes_on)) return goes_on ? observation_outcome::added : if_anew;
       if (++outliers_ < outliers_to_restart) return observation_outcome::ignored;
@@ -65,7 +85,7 @@ class flight_filter {
     const auto step = (sample.position - origin_).template as<Real>();
     const Real variance = resolvable_variance(noise_of(sample, model.noise), step);
     if (is_gated) {
-      const Real squared_sigmas = innovation_of(expected, step, variance).squared_sigmas();
+      const Real squared_sigmas = squared_sigmas_to(expected, step, variance);
       if (!(squared_sigmas >= 0)) return false;
       noise_factor_ = adapted_noise_factor(noise_factor_, squared_sigmas);
       if (squared_sigmas > square(model.gate)) return false;

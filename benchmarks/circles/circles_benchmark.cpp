@@ -1,6 +1,5 @@
 // From a grey image in the backend's memory to its circles, ellipses or contours, beside OpenCV on one thread; and the
 // flight paper's comparison of two Hough strategies and RANSAC as the ball grows.
-#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -8,6 +7,7 @@
 #include "circles/suite.hpp"
 #include "saccade/edges/edge_tracer.hpp"
 #include "support/data.hpp"
+#include "support/labelled_circles.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -32,16 +32,6 @@ picture plain_crop() {
   return std::make_shared<grey_image>(draw({300, 300}, [&](int x, int y) {
     return 50 + 150 * sc::clamp(40.5 - std::hypot(x - 140.3, y - 160.6), 0.0, 1.0) + 3 * random.normal();
   }));
-}
-
-/// The centres of an image's circles, by their authors' labels.
-std::vector<sc::vec2> labelled_centres(const std::filesystem::path& folder, const std::string& image) {
-  std::ifstream table{folder / "circles.csv"};
-  std::vector<sc::vec2> centres;
-  for (std::string name, rest; std::getline(table, name, ',') && std::getline(table, rest);) {
-    if (name == image) centres.push_back({std::stod(rest), std::stod(rest.substr(rest.find(',') + 1))});
-  }
-  return centres;
 }
 
 /// A picture with circles whose radii lie in a range, and the centres of those that must be found.
@@ -130,10 +120,13 @@ void add_benchmarks() {
   add_detectors("cluttered_crop", {ball_crop(40), 10, 80, {ball_place.as<double>()}});
   if (const char* data = std::getenv("SACCADE_DATA_DIR")) {
     const auto folder = std::filesystem::path{data} / "circles";
+    const auto labels = labelled_circles();
     for (const std::string name : {"circle1img1", "circle1img4", "ring1img1", "ring2img4"}) {
       const std::string file = "calibration/" + name + ".png";
-      add_detectors(name, {std::make_shared<grey_image>(sc::io::read_grey_image(readable(folder / file))), 6, 32,
-                           labelled_centres(folder, file)});
+      std::vector<sc::vec2> centres;
+      for (const sc::circle& label : labels.at(file)) centres.push_back(label.centre);
+      add_detectors(name,
+                    {std::make_shared<grey_image>(sc::io::read_grey_image(readable(folder / file))), 6, 32, centres});
     }
     add_boards(std::filesystem::path{data} / "ellipses");
   }

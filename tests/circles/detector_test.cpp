@@ -1,5 +1,4 @@
 #include <fstream>
-#include <map>
 
 #include "saccade/circles/circle_detector.hpp"
 #include "saccade/io/images.hpp"
@@ -8,6 +7,7 @@
 #include "support/detection.hpp"
 #include "support/ellipses.hpp"
 #include "support/images.hpp"
+#include "support/labelled_circles.hpp"
 
 namespace {
 
@@ -277,14 +277,8 @@ TEST_CASE("each image of a batch gets its own circles, call after call", "[circl
 
 TEST_CASE("one set of defaults finds the circles of real pictures", "[data]") {
   const auto folder = data_directory() / "circles";
-  std::map<std::string, std::vector<sc::circle>> labels{{"noise/noise20.pgm", {}}};
-  std::ifstream table{folder / "circles.csv"};
-  std::string name;
-  std::getline(table, name);
-  char comma = 0;
-  for (sc::circle label;
-       std::getline(table >> std::ws, name, ',') >> label.centre.x >> comma >> label.centre.y >> comma >> label.radius;)
-    labels[name].push_back(label);
+  auto labels = labelled_circles();
+  labels["noise/noise20.pgm"] = {};
 
   const auto method = any_method();
   using set = std::tuple<std::string, double, double, double>;

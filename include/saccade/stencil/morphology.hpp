@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "saccade/stencil/apply.hpp"
 #include "saccade/stencil/detail/extremes.hpp"
 #include "saccade/stencil/grey_scale.hpp"
+#include "saccade/stencil/ranks.hpp"
 
 namespace saccade {
 
@@ -57,6 +59,7 @@ class morphology {
       : backend_(backend),
         largest_(largest),
         kind_(kind),
+        is_3x3_(element.shape == element_shape::rectangle && element.radius == 1 && element.radius_y == 1),
         between_(scratch(backend, kind > operation::dilate ? largest : shape<Pixel>{})) {
     outline_.radius = validated(element).reach_at(0);
     for (int dy = 0; dy <= element.radius_y; ++dy) std::fill_n(outline_.reaches.begin(), element.reach_at(dy) + 1, dy);
@@ -94,6 +97,12 @@ class morphology {
       backend_.for_each({source.words().width(), source.height(), source.batch()},
                         detail::extremes_of_bits<space>{source, other, target, outline_, finish, dilates});
     } else {
+      if constexpr (sizeof(Pixel) == 1) {  // The usual case has stages, which are several times as fast.
+        if (is_3x3_ && finish == detail::then_do::keep) {
+          return dilates ? saccade::apply(backend_, dilate<1>{}, source, target)
+                         : saccade::apply(backend_, erode<1>{}, source, target);
+        }
+      }
       using limits = std::numeric_limits<Pixel>;
       const Pixel top = limits::has_infinity ? limits::infinity() : limits::max();
       const auto bottom = static_cast<Pixel>(limits::has_infinity ? -top : 0);
@@ -112,6 +121,7 @@ class morphology {
   Backend backend_;
   shape<Pixel> largest_;
   operation kind_;
+  bool is_3x3_;
   detail::element_outline outline_;
   std::conditional_t<on_masks, bit_mask<Backend>, image<Pixel, Backend>> between_;
 };

@@ -28,24 +28,14 @@ SACCADE_HOST_DEVICE void put_in_order(T& low, T& high) {
   low = least;
 }
 
-/// Of more than half of the pixels, neither the least nor the greatest is the median. So it drops those two, takes one
-/// more pixel, and goes on until one is left. The pixels from `First` to the one after the middle are in hand.
-template <int First, class T, int Count>
-SACCADE_HOST_DEVICE T forgetful_median(array<T, Count>& pixels) {
-  constexpr int last = Count / 2 + 1;
-  constexpr int half = (last - First + 1) / 2;
-  SACCADE_UNROLL
-  for (int k = 0; k < half; ++k) put_in_order(pixels[First + k], pixels[last - k]);
-  SACCADE_UNROLL
-  for (int k = First + 1; k <= last - half; ++k) put_in_order(pixels[First], pixels[k]);
-  SACCADE_UNROLL
-  for (int k = First + half; k < last; ++k) put_in_order(pixels[k], pixels[last]);
-  if constexpr (last - First == 2) {
-    return pixels[First + 1];
-  } else {
-    pixels[last] = pixels[last + First + 1];
-    return forgetful_median<First + 1>(pixels);
-  }
+/// By a network. The compiler drops the steps whose results are not used.
+template <class T, int Count>
+SACCADE_HOST_DEVICE array<T, Count> in_order(array<T, Count> line) {
+  static_assert(Count == 3 || Count == 5);
+  const auto order = [&](int low, int high) { put_in_order(line[low], line[high]); };
+  order(0, 1), order(1, 2), order(0, 1);
+  if constexpr (Count == 5) order(3, 4), order(0, 3), order(2, 3), order(1, 4), order(1, 2), order(3, 4);
+  return line;
 }
 
 }  // namespace detail
@@ -66,8 +56,21 @@ struct median {
 
   SACCADE_HOST_DEVICE auto operator()(auto window) const {
     constexpr int side = 2 * Radius + 1;
-    auto pixels = detail::make_array<side * side>([&](int k) { return window(k % side - Radius, k / side - Radius); });
-    return detail::forgetful_median<0>(pixels);
+    using detail::in_order, detail::make_array;
+    // A GPU's neighbouring pixels share the sorted columns. Once the rows are sorted too, the median lies on the
+    // diagonal from the bottom left to the top right, or beside it.
+    const auto columns = make_array<side>(
+        [&](int x) { return in_order(make_array<side>([&](int y) { return window(x - Radius, y - Radius); })); });
+    const auto rows =
+        make_array<side>([&](int y) { return in_order(make_array<side>([&](int x) { return columns[x][y]; })); });
+    const auto middle = in_order(make_array<side>([&](int y) { return rows[y][side - 1 - y]; }))[Radius];
+    if constexpr (Radius == 1) {
+      return middle;
+    } else {
+      const auto before = max(max(rows[0][3], rows[1][2]), max(rows[2][1], rows[3][0]));
+      const auto after = min(min(rows[1][4], rows[2][3]), min(rows[3][2], rows[4][1]));
+      return max(min(before, after), min(max(before, after), middle));
+    }
   }
 };
 

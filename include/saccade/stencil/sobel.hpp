@@ -7,7 +7,7 @@ namespace saccade {
 
 /// The change of brightness to the right (x) and downward (y).
 template <class T>
-struct gradient {
+struct alignas(max(alignof(T), std::size_t{4})) gradient {
   T x, y;
   using planes = saccade::planes<&gradient::x, &gradient::y>;
 };

@@ -29,27 +29,55 @@ struct wanted_rows {
   }
 };
 
-/// For rows that begin at any address. The warp lays them out in shared memory, and stores them from there as aligned
-/// words that lie side by side. Eight lanes for each row then store the bytes that are left at its two ends.
+/// The warp's patches, laid out as rows in shared memory.
+template <class T>
+__device__ const auto& staged_rows(const packed_patch<T>& values) {
+  __shared__ array<array<array<packed_row<T>, warp_size + 1>, patch_height>, stencil_warps> staged;
+  auto& lines = staged[threadIdx.x / warp_size];
+  __syncwarp();
+  SACCADE_UNROLL
+  for (int dy = 0; dy < patch_height; ++dy) lines[dy][wanted_rows::lane()] = values[dy];
+  __syncwarp();
+  return lines;
+}
+
+/// For pixels that are aligned words, in rows that begin at any of them. Neighbouring lanes store neighbouring pixels.
+template <class T>
+__device__ void store_words(const image_view<T, device_space>& target, patch_place place, wanted_rows rows,
+                            const packed_patch<T>& values) {
+  const auto& lines = staged_rows<T>(values);
+  const int lane = wanted_rows::lane();
+  const int left = place.x - lane * patch_width;
+  const int end = min(warp_size * patch_width - rows.margin, target.width() - left);
+  const auto words = make_patch<unsigned>(
+      [&](int k, int dy) { return reinterpret_cast<const unsigned*>(&lines[dy])[lane + k * warp_size]; });
+  auto* const top = reinterpret_cast<char*>(&target(left + lane, place.y, place.image));
+  SACCADE_UNROLL
+  for (int dy = 0; dy < patch_height; ++dy) {
+    if (!rows.has(dy)) continue;
+    SACCADE_UNROLL
+    for (int k = 0; k < patch_width; ++k) {
+      if (const int x = lane + k * warp_size; x >= rows.margin && x < end)
+        reinterpret_cast<unsigned*>(top + dy * target.pitch())[k * warp_size] = words[dy][k];
+    }
+  }
+}
+
+/// For rows that begin at any address. The warp stores them as aligned words that lie side by side. Eight lanes for
+/// each row then store the bytes that are left at its two ends.
 template <class T>
 __device__ void store_loose(const image_view<T, device_space>& target, patch_place place, wanted_rows rows,
                             const packed_patch<T>& values) {
   constexpr int size = sizeof(T);
   static_assert(8 * patch_height == warp_size);
-  __shared__ array<array<array<packed_row<T>, warp_size + 1>, patch_height>, stencil_warps> staged;
-  auto& lines = staged[threadIdx.x / warp_size];
+  const auto& lines = staged_rows<T>(values);
   const int lane = wanted_rows::lane();
-  __syncwarp();
-  SACCADE_UNROLL
-  for (int dy = 0; dy < patch_height; ++dy) lines[dy][lane] = values[dy];
-  __syncwarp();
-
   const int left = place.x - lane * patch_width + rows.margin;
   const int bytes = min(warp_size * patch_width - 2 * rows.margin, target.width() - left) * size;
   const auto from = [&](int dy) { return reinterpret_cast<const std::uint8_t*>(&lines[dy]) + rows.margin * size; };
   const auto at = [&](int y) { return reinterpret_cast<std::uint8_t*>(&target(left, y, place.image)); };
   const auto to = [&, top = at(place.y)](int dy) { return top + dy * target.pitch(); };
-  const auto head_of = [&](int dy) { return alignof(T) >= 4 ? 0 : -misalignment(at(rows.strip_top + dy)) & 3; };
+  const auto head_of = [&](int dy) { return -misalignment(at(rows.strip_top + dy)) & 3; };
   SACCADE_UNROLL
   for (int dy = 0; dy < patch_height; ++dy) {
     const int head = head_of(dy);
@@ -83,6 +111,8 @@ __device__ void store_patch(const image_view<T, device_space>& target, patch_pla
   constexpr bool is_small = sizeof(T) <= 4;
   if (is_small ? __all_sync(all_lanes, is_whole || place.x < 0 || place.x >= target.width()) : is_whole) {
     if (is_whole) rows.for_each([&](int dy) { *reinterpret_cast<packed*>(row(dy)) = bit_cast<packed>(values[dy]); });
+  } else if constexpr (is_small && alignof(T) == 4) {
+    store_words(target, place, rows, values);
   } else if constexpr (is_small) {
     store_loose(target, place, rows, values);
   } else if constexpr (constexpr int half = packed::word_bytes / 2; half >= 4 && half > alignof(T)) {

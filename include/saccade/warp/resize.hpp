@@ -113,6 +113,25 @@ void resize(const Backend& backend, const Source& source,
        {.border = border_rule::replicate});
 }
 
+namespace detail {
+
+/// Bilinear. A CPU has a quicker way for whole numbers.
+template <class Pixel, class Space>
+void enlarge(const auto& backend, std::type_identity_t<image_view<const Pixel, Space>> source,
+             image_view<Pixel, Space> target) {
+  if constexpr (std::same_as<Space, host_space> && std::integral<sample_of<Pixel>>) {
+    auto stretch = stretching(source.extent(), target.extent()).in_floats();
+    for (int image = 0; image < source.batch(); ++image) {
+      const enlarge_tiles<Pixel, decltype(stretch)> task{source[image], target[image], stretch};
+      backend.for_each_team(task.tiles(), task);
+    }
+  } else {
+    resize(backend, source, target, bilinear_sampler{});
+  }
+}
+
+}  // namespace detail
+
 /// Enqueues a resize that takes the mean of the pixels under each new one along an axis that shrinks, and is bilinear
 /// along one that grows. Throws if the width shrinks more than 1,000 times, or if the images overlap.
 template <backend Backend, in_memory_of<Backend> Source, class Pixel = typename view_of<const Source>::value_type>
@@ -121,14 +140,10 @@ void resize(const Backend& backend, const Source& source,
   using task_type = detail::average_areas<Pixel, space_of<Backend>>;
   const affine_map stretch = stretching(source.extent(), target.extent());
   const vec2 scale{stretch.x.x, stretch.y.y};
-  const bool grows = max(scale.x, scale.y) <= 1;
-  constexpr bool has_tiles = std::same_as<space_of<Backend>, host_space> && std::integral<typename task_type::sample>;
-  if constexpr (!has_tiles) {
-    if (grows) return resize(backend, source, target, bilinear_sampler{});
-  }
   require_between("the source's width over the target's", scale.x, 0, 1000);
   require_equal("the target's batch size", target.batch(), source.batch());
   detail::require_apart(source.view(), target);
+  if (max(scale.x, scale.y) <= 1) return detail::enlarge(backend, source.view(), target);
   if constexpr (std::same_as<typename task_type::sample, std::uint8_t>) {
     if (scale == vec2{2, 2}) {
       return backend.for_each({target.width(), target.height(), target.batch()},
@@ -137,14 +152,6 @@ void resize(const Backend& backend, const Source& source,
   }
   const auto piece_width = static_cast<int>((task_type::most_columns - 4) / max(scale.x, 1.0));
   for (int image = 0; image < source.batch(); ++image) {
-    if constexpr (has_tiles) {
-      const detail::enlarge_tiles<Pixel, decltype(stretch.in_floats())> tiles{source.view()[image], target[image],
-                                                                              stretch.in_floats()};
-      if (grows) {
-        backend.for_each_team(tiles.tiles(), tiles);
-        continue;
-      }
-    }
     const task_type task{source.view(), target, scale.as<float>(), piece_width, image};
     backend.for_each_team(task.pieces() * divide_up(target.height(), +task.rows_each), task);
   }

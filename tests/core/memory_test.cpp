@@ -37,11 +37,13 @@ struct sum_in_teams {
     });
     const int least = sc::team_min(team, -rank);
     const std::int64_t wide_least = sc::team_min(team, -(std::int64_t{rank} << 31));
+    const bool has_greatest =
+        sc::team_max(team, rank) == size - 1 && sc::team_max(team, static_cast<float>(-1 - rank)) == -1;
     const double halves = sc::team_sum(team, 0.5);
     const bool is_right = ranks.before == rank * (rank - 1) / 2 && ranks.total == size * (size - 1) / 2 &&
                           wide.before >> 40 == static_cast<unsigned>(rank) && joined == sc::vector2<int>{0, size} &&
                           least == 1 - size && wide_least == -(std::int64_t{size - 1} << 31) && halves == 0.5 * size;
-    const bool has_fault = team.any(!is_right);
+    const bool has_fault = team.any(!is_right || !has_greatest);
     int sum = 0;
     for (const int k : team.share(100 * index)) sum += k;
     sum = sc::team_sum(team, sum);

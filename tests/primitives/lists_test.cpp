@@ -89,6 +89,8 @@ struct tally_indices {
     sc::atomic_add(*sum, std::int64_t{index} * index);
     sc::atomic_min(extremes[0], 7 - index);
     sc::atomic_max(extremes[1], index);
+    // Each gives what was there before, which by now is at least as extreme. A fault spoils the sum.
+    if (sc::atomic_min(extremes[0], 8) > 7 - index || sc::atomic_max(extremes[1], -1) < index) sc::atomic_add(*sum, 1);
     if (index % 100 == 0) multiples.append(index);
   }
 };

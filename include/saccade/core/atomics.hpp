@@ -102,23 +102,36 @@ SACCADE_HOST_DEVICE void atomic_or(T& target, std::type_identity_t<T> bits) {
 #endif
 }
 
-/// Lowers the target to `value`, unless it is less already.
+namespace detail {
+
+/// Stores `value` if is_due(what the target holds), and returns what it held.
+template <class T>
+T replace_if(T& target, T value, const auto& is_due) {
+  T seen = atomic_load(target);
+  while (is_due(seen) && !std::atomic_ref{target}.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+  return seen;
+}
+
+}  // namespace detail
+
+/// Lowers the target to `value`, unless it is less already. Returns what it was before.
 template <atomic_integer T>
-SACCADE_HOST_DEVICE void atomic_min(T& target, std::type_identity_t<T> value) {
+SACCADE_HOST_DEVICE T atomic_min(T& target, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  atomicMin(detail::native(target), value);
+  return static_cast<T>(atomicMin(detail::native(target), value));
 #else
-  for (T seen = atomic_load(target); value < seen;) seen = atomic_compare_and_swap(target, seen, value);
+  return detail::replace_if(target, value, [&](T seen) { return value < seen; });
 #endif
 }
 
-/// Raises the target to `value`, unless it is greater already.
+/// Raises the target to `value`, unless it is greater already. Returns what it was before.
 template <atomic_integer T>
-SACCADE_HOST_DEVICE void atomic_max(T& target, std::type_identity_t<T> value) {
+SACCADE_HOST_DEVICE T atomic_max(T& target, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
-  atomicMax(detail::native(target), value);
+  return static_cast<T>(atomicMax(detail::native(target), value));
 #else
-  for (T seen = atomic_load(target); value > seen;) seen = atomic_compare_and_swap(target, seen, value);
+  return detail::replace_if(target, value, [&](T seen) { return value > seen; });
 #endif
 }
 

@@ -1,6 +1,6 @@
 // Cooperation within a team of threads. All of a team's threads must make the same calls to `sync`, `reduce`, `any`,
-// `sum_each`, `scan`, `team_sum` and `team_min`. Each of them is a barrier: no thread returns from it before all have
-// called it, and each then sees what the others wrote before.
+// `sum_each`, `scan`, `team_sum`, `team_min` and `team_max`. Each of them is a barrier: no thread returns from it
+// before all have called it, and each then sees what the others wrote before.
 #pragma once
 
 #include "saccade/core/detail/cpu/vectorise.hpp"
@@ -78,6 +78,16 @@ SACCADE_HOST_DEVICE T team_min(const Team& team, const T& value) {
     return team.least(value);
   } else {
     return team.reduce(value, [](const T& a, const T& b) { return b < a ? b : a; });
+  }
+}
+
+/// Of numbers. It mirrors them, so that a GPU's instruction for the least serves here too.
+template <class T>
+SACCADE_HOST_DEVICE T team_max(const auto& team, T value) {
+  if constexpr (std::integral<T>) {
+    return static_cast<T>(~team_min(team, static_cast<T>(~value)));
+  } else {
+    return -team_min(team, -value);
   }
 }
 

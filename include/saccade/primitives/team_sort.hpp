@@ -73,7 +73,8 @@ struct team_keys : array<std::uint64_t, Capacity + 1> {  // CUB's merge sort wor
 #ifdef __CUDA_ARCH__
     if constexpr (Team::size > 1 && Capacity % Team::size == 0) {
       team.sync();
-      if (count > detail::cuda::most_counted) return detail::cuda::merge_sort<Team::size>(*this, count);
+      if (count > detail::cuda::most_counted_keys<Team::size>)
+        return detail::cuda::merge_sort<Team::size>(*this, count);
       if (count > 1) detail::cuda::sort_few_keys<Team::size>(this->begin(), count);
     } else
 #endif

@@ -89,7 +89,7 @@ struct thin_corners {
     const peak* const own = corners + std::int64_t{image} * cells.count();
     float strongest = 0;
     for (const int k : team.share(cells.count())) strongest = max(strongest, own[k].height);
-    const float least = quality * -team_min(team, -strongest);
+    const float least = quality * team_max(team, strongest);
     const auto is_kept = [&](const peak& corner) {
       if (!(corner.height > 0 && corner.height >= least)) return false;
       const pixel_index cell = corner.pixel / cells.side;

@@ -72,7 +72,7 @@ struct sum_within_runs : weight_sums {
     const int length = length_of(index);
     int greatest = 0;
     for (const int k : team.share(length)) greatest = max(greatest, bits_of(k));
-    const int exponent = max(-team_min(team, -greatest) >> 23, 1);
+    const int exponent = max(team_max(team, greatest) >> 23, 1);
     const auto units = [&](int k) {
       const int own = max(bits_of(k) >> 23, 1);
       const auto mantissa = static_cast<std::uint64_t>(bits_of(k) - ((own - 1) << 23));
@@ -96,7 +96,7 @@ struct sum_over_runs : weight_sums {
     int greatest = 1;
     for (const int index : team.share(runs())) greatest = max(greatest, exponents[index]);
     // A run's total has 44 bits, and all of them together get 62.
-    const int common = -team_min(team, -greatest) - (18 - highest_bit(2 * static_cast<std::uint64_t>(runs()) - 1));
+    const int common = team_max(team, greatest) - (18 - highest_bit(2 * static_cast<std::uint64_t>(runs()) - 1));
     const auto units = [&](int index) { return shifted(run_ends[index], exponents[index] - common); };
     const std::int64_t sum = accumulate(team, runs(), units, run_ends);
     if (!team.leads()) return;

@@ -10,6 +10,9 @@ namespace saccade::detail::cuda {
 
 /// Up to so many entries, counting beats both CUB's sort and a network. docs/performance.md has the measurements.
 inline constexpr int most_counted = 256;
+/// A block of 512 has a thread to spare for each of some more keys.
+template <int Threads>
+inline constexpr int most_counted_keys = Threads == 512 ? 384 : most_counted;
 
 /// An entry's place is the number of those for which comes_before(its index, it, own index, own) holds. Counting them
 /// takes no barriers, and in a large block neighbouring threads share it. The source and the target may be the same.

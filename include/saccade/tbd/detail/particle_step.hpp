@@ -196,11 +196,11 @@ struct advance_particles {
     const auto bits_of = [&](int k) { return __builtin_bit_cast(int, weights[first + k]); };
     int greatest = 0;
     for (const int k : team.share(count)) greatest = max(greatest, bits_of(k));
-    greatest = -team_min(team, -greatest);
+    greatest = team_max(team, greatest);
     const float unit = max(__builtin_bit_cast(float, greatest), 1e-37F);
     int heaviest = 0;
     for (const int k : team.share(count)) heaviest = max(heaviest, bits_of(k) == greatest ? k : 0);
-    heaviest = first - team_min(team, -heaviest);
+    heaviest = first + team_max(team, heaviest);
 
     constexpr int lanes = lanes_of<Team, 16>;
     array<array<float, lanes>, 7> partial{};

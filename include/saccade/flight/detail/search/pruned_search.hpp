@@ -63,7 +63,7 @@ struct search_flights {
     knowledge known{query.seed > 0 ? query.seed : no_distance, query.hint, 0};
 
     for (int first = index % teams * group; first < flights; first += teams * group) {
-      learn(team, job, known);
+      known.threshold = min(known.threshold, atomic_load(job.threshold()));
       const float ceiling = rounding_slack * terms * bit_cast<float>(known.threshold);
       unsigned due = 0;
       for (const int k : team.share(min(group, flights - first))) {
@@ -71,7 +71,7 @@ struct search_flights {
         const bool is_ruled_out = bound.epoch == used.epoch && bound.outside >= outside && bound.total > ceiling;
         if (!is_ruled_out && first + k != query.excluded) due |= 1U << k;
       }
-      due = team.reduce(due, [](unsigned a, unsigned b) { return a | b; });
+      due = static_cast<unsigned>(team_sum(team, static_cast<int>(due)));  // No two threads have the same bit.
       for_each_bit(due, [&](int k) { examine(team, job, first + k, used, known, memory); });
     }
   }
@@ -84,23 +84,32 @@ struct search_flights {
     int worst_slot;
   };
 
-  /// A GPU reads each sample many times and from any address, which takes half as long in shared memory.
+  /// Returns work(flight). A GPU reads each sample many times and from any address, which takes half as long in shared
+  /// memory. There are two calls, so that the compiler knows in each which memory it reads.
   template <class Team>
-  SACCADE_HOST_DEVICE static flight_samples<D> near_copy(const Team& team, flight_samples<D> flight, scratch& memory) {
-    if (Team::size == 1 || flight.length >= memory[0].size()) return flight;
+  SACCADE_HOST_DEVICE static auto with_near_copy(const Team& team, flight_samples<D> flight, scratch& memory,
+                                                 const auto& work) {
+    if (Team::size == 1 || flight.length >= memory[0].size()) return work(flight);
     team.sync();
-    for (const int k : team.share(flight.length + 1)) {
-      for (int axis = 0; axis < D; ++axis) memory[axis][k] = flight.axes[axis][k];
+    SACCADE_DETAIL_ROLLED
+    for (int first = 0; first <= flight.length; first += 4 * Team::size) {
+      const auto place = [&](int k) { return first + k * Team::size + team.rank(); };
+      const auto samples = make_array<4>([&](int k) { return flight[min(place(k), flight.length)]; });
+      for (int k = 0; k < 4; ++k) {
+        for (int axis = 0; axis < D && place(k) <= flight.length; ++axis) memory[axis][place(k)] = samples[k][axis];
+      }
     }
     team.sync();
     for (int axis = 0; axis < D; ++axis) flight.axes[axis] = memory[axis].begin();
-    return flight;
+    return work(flight);
   }
 
-  SACCADE_HOST_DEVICE static void learn(const auto& team, const search<D>& job, knowledge& known) {
+  /// Only a team that has changed a slot reads them all. The others read the one number that it leaves.
+  SACCADE_HOST_DEVICE static void lower_threshold(const auto& team, const search<D>& job, knowledge& known) {
     const std::uint64_t worst = job.worst_slot(team);
     known.threshold = min(known.threshold, static_cast<unsigned>(worst >> 32));
     known.worst_slot = sort_key::index(worst);
+    if (team.leads() && known.threshold < no_distance) atomic_min(job.threshold(), known.threshold);
   }
 
   template <class Team>
@@ -112,10 +121,12 @@ struct search_flights {
     const int hint = bound.epoch == used.epoch ? bound.shift : known.hint;
     // A growing query is summed to 1.25 to 1.9 times the threshold, so that the bound holds for some more observations.
     // The factor differs between flights, or all their bounds would expire in the same search.
-    const float headroom = query.is_growing ? 1.25F + static_cast<float>(flight % 32 * 13 % 32) / 48 : 1;
+    const float headroom = query.is_growing ? 1.25F + static_cast<float>(flight % 32 * 13 % 32) * (1.0F / 48) : 1;
     const int outside = min(most_outside(job.options, headroom * static_cast<float>(terms)), (terms - 1) / 2);
-    const alignment_outcome outcome = align(team, job, metric, near_copy(team, {job.database, flight}, memory), used,
-                                            outside, hint, headroom * bit_cast<float>(known.threshold));
+    const float limit = headroom * bit_cast<float>(known.threshold);
+    const alignment_outcome outcome = with_near_copy(team, {job.database, flight}, memory, [&](const auto& samples) {
+      return align(team, job, metric, samples, used, outside, hint, limit);
+    });
 
     const auto distance = static_cast<unsigned>(outcome.best >> 32);
     const int shift = outcome.best != sort_key::none ? outcome.shift() : hint;
@@ -123,12 +134,14 @@ struct search_flights {
     if (team.leads()) job.bounds[flight] = {used.epoch, outside, outcome.least_total, shift};
     if (distance > known.threshold) return;
     known.hint = shift;
+    bool has_lowered = false;
     if (team.leads()) {
       // The flight takes the worst slot. On the GPU thousands would want the same one, so each has one of its own.
-      atomic_min(job.slots[Team::size == 1 ? known.worst_slot : flight % job.options.neighbours], distance);
+      const int slot = Team::size == 1 ? known.worst_slot : flight % job.options.neighbours;
+      has_lowered = atomic_min(job.slots[slot], distance) > distance;
       job.candidates[atomic_add(query.candidates, 1)] = sort_key::of_cost(bit_cast<float>(distance), flight);
     }
-    if (Team::size == 1 || group > 2) learn(team, job, known);
+    if (Team::size == 1 || team.any(has_lowered)) lower_threshold(team, job, known);
   }
 };
 
@@ -146,7 +159,8 @@ void search_database(const Backend& backend, const search<D>& searches, int quer
   }
   const int share = max(most_teams / queries, 1);
   const int group = clamp(flights / share / (on_host ? 1 : 4), 1, 32);
-  const int teams = min(divide_up(flights, group), share);
+  // A GPU hands out its teams as others end, which evens out the work better than taking turns does.
+  const int teams = on_host ? min(divide_up(flights, group), share) : divide_up(flights, group);
   if (flights > (on_host ? 32 * searches.options.neighbours : most_teams)) {
     backend.for_each_team(queries * searches.options.neighbours,
                           seed_threshold<Metric, D>{.searches = searches, .metric = {metric}});

@@ -62,7 +62,7 @@ struct search {
   query_sample<D>* samples;
   flight_bound* bounds;
   std::uint64_t* candidates;  ///< Flights that were within the threshold when they were met, with their distances.
-  unsigned* slots;            ///< The distances of `neighbours` different flights.
+  unsigned* slots;            ///< The distances of `neighbours` different flights, and then `threshold`.
   int* winners;               ///< The flights that the last search found.
 
   SACCADE_HOST_DEVICE search of_query(std::int64_t index) const {
@@ -73,7 +73,7 @@ struct search {
             samples + index * options.max_observations,
             bounds + index * database.flight_capacity,
             candidates + index * database.flight_capacity,
-            slots + index * options.neighbours,
+            slots + index * (options.neighbours + 1),
             winners + index * options.neighbours};
   }
 
@@ -132,19 +132,22 @@ struct search {
 
   /// Must follow every change.
   SACCADE_HOST_DEVICE void open(const auto& team) const {
-    for (const int k : team.share(options.neighbours)) slots[k] = no_distance;
+    for (const int k : team.share(options.neighbours + 1)) slots[k] = no_distance;
     if (!team.leads()) return;
     query->is_open = true;
     query->candidates = 0;
     query->seed = 0;
   }
 
+  /// No less than the worst slot's distance.
+  SACCADE_HOST_DEVICE unsigned& threshold() const { return slots[options.neighbours]; }
+
   /// The worst slot's distance and number. Enough flights are known to be within that distance.
   SACCADE_HOST_DEVICE std::uint64_t worst_slot(const auto& team) const {
     std::uint64_t worst = 0;
     for (const int k : team.share(options.neighbours))
       worst = max(worst, sort_key::of_cost(bit_cast<float>(atomic_load(slots[k])), k));
-    return ~team_min(team, ~worst);
+    return team_max(team, worst);
   }
 };
 
@@ -171,8 +174,8 @@ class search_state {
         memory_(database_->new_search(options.batch)),
         queries_(backend(), options.batch),
         samples_(backend(), std::int64_t{options.batch} * options.max_observations),
-        slots_(backend(), options.batch * options.neighbours),
-        winners_(backend(), slots_.size()) {}
+        slots_(backend(), options.batch * (options.neighbours + 1)),
+        winners_(backend(), options.batch * options.neighbours) {}
 
   const Backend& backend() const { return database_->backend(); }
   const matcher_options& options() const { return options_; }

@@ -52,7 +52,7 @@ struct find_heaviest {
         });
       });
     }
-    most = -team_min(team, -most);
+    most = team_max(team, most);
     if (team.leads()) atomic_max(heaviest[frame], most);
   }
 };

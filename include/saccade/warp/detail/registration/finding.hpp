@@ -147,7 +147,7 @@ struct bound_noise {
   SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/) const {
     float strongest = 0x1p-100F;
     for (const int k : team.share(most_features)) strongest = max(strongest, abs(features->responses[k]));
-    strongest = -team_min(team, -strongest);
+    strongest = team_max(team, strongest);
     if (!team.leads() || features->noise > 0) return;
     features->noise = strongest / 100;
     features->spread = max(features->spread, features->noise);

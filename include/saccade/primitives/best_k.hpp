@@ -66,10 +66,7 @@ class best_keys {
     int size = 0;
     for (int first = 0; first < count; first += intake) {
       team.sync();
-      for (const int k : team.share(min(count - first, int{intake}))) {
-        const std::uint64_t key = key_at(first + k);
-        if (key <= limit) keys_[detail::updater{true}.add(size_, 1)] = key;
-      }
+      take_in(team, first, min(first + intake, count), key_at, limit);
       team.sync();
       size = size_;
       if (size <= capacity - intake && first + intake < count) continue;
@@ -80,6 +77,23 @@ class best_keys {
     }
     team.sync();
     return size;
+  }
+
+  /// Soon hardly any key is within the limit, so a CPU first tries many at once.
+  template <class Team>
+  SACCADE_HOST_DEVICE void take_in(const Team& team, int first, int end, const auto& key_at, std::uint64_t limit) {
+    constexpr int lanes = detail::lanes_of<Team, 32>;
+    for (const int run : team.share(divide_up(end - first, lanes))) {
+      const int start = first + run * lanes;
+      if (lanes > 1 && start + lanes <= end) {
+        auto least = ~0U;
+        for (int k = 0; k < lanes; ++k) least = min(least, static_cast<unsigned>(key_at(start + k) >> 32));
+        if (least > limit >> 32) continue;
+      }
+      for (int k = start; k < min(start + lanes, end); ++k) {
+        if (const std::uint64_t key = key_at(k); key <= limit) keys_[detail::updater{true}.add(size_, 1)] = key;
+      }
+    }
   }
 
   /// A limit that is given usually lets few in, so this tries all keys at once, which lets their loads overlap. Returns
@@ -113,6 +127,7 @@ namespace detail {
 template <class T, class Score, class Space>
 struct best_of_parts {
   static constexpr int team_size = 512;
+  static constexpr bool vectorised = true;
   using scratch = best_keys<max_best_k>;
 
   list_view<const T, Space> source;

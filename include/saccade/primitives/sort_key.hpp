@@ -35,8 +35,9 @@ struct sort_key {
 
   /// The highest score is the best. It may have either sign, and NaN gives `none`.
   SACCADE_HOST_DEVICE static std::uint64_t of_score(float score, int index) {
-    return std::isnan(score) ? none
-                             : joined(static_cast<std::uint32_t>(ordered_bits(score + 0.0F)) ^ 0x7fffffff, index);
+    const std::uint32_t spoiled = std::isnan(score) ? ~0U : 0;  // Without a branch, a loop of these vectorises.
+    return joined((static_cast<std::uint32_t>(ordered_bits(score + 0.0F)) ^ 0x7fffffff) | spoiled,
+                  index | static_cast<int>(spoiled));
   }
 
   SACCADE_HOST_DEVICE static int index(std::uint64_t key) { return static_cast<int>(key & 0xffffffff); }

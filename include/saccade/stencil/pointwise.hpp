@@ -40,12 +40,14 @@ struct above_level {
   static constexpr int radius = 0;
   double level;
   float single;
-  std::int16_t for_bytes = static_cast<std::int16_t>(std::floor(single < 256 ? max(single, -256.0F) : 256));
+  // Bytes are compared as bytes, so that a vector holds the most of them.
+  std::uint8_t for_bytes = static_cast<std::uint8_t>(single < 255 ? max(single, 0.0F) : 255);
+  std::uint8_t is_negative = single < 0 ? 1 : 0;
 
   SACCADE_HOST_DEVICE bool operator()(auto window) const {
     using pixel = decltype(window(0, 0));
-    if constexpr (sizeof(pixel) == 1) {
-      return static_cast<std::int16_t>(window(0, 0)) > for_bytes;
+    if constexpr (std::same_as<pixel, std::uint8_t>) {
+      return (window(0, 0) > for_bytes) | (is_negative != 0);
     } else if constexpr (sizeof(pixel) < 4 || std::same_as<pixel, float>) {
       return static_cast<float>(window(0, 0)) > single;
     } else {

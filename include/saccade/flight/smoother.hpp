@@ -12,6 +12,7 @@ namespace detail {
 template <class Space>
 struct smoothed_flights {
   static constexpr int team_size = 32;
+  static constexpr bool vectorised = true;
   movable_model<float> model;
   list_view<const observation, Space> flights;
   list_view<filtered_sample<float>, Space> filtered;

@@ -67,11 +67,32 @@ TEST_CASE("a gap that comes before a fast flight's drag and spin are known is fi
   }
 }
 
+TEST_CASE("an early gap may be written as placeholders, come twice, or end in a spike or a wrong time", "[flight]") {
+  const auto truth = integrated({{0, 0, 100}, {50, 10, 15}, {0.1, -0.2, 0.1}, 0.02}, 200);
+  const int fault = GENERATE(range(0, 6));
+  auto seen = with_noise(truth, 0.003, 20);
+  for (std::size_t k = 3; k < 80; ++k) {
+    if (fault == 0) seen[k].position = seen[2].position;
+    if (fault == 1) seen[k].position = {};
+    if (fault > 1 && (fault != 2 || k / 2 != 20)) seen[k].position = sc::missing_position();
+  }
+  if (fault == 3) seen[80].position.y += 0.5;
+  if (fault == 4) seen[81].position.y += 0.5;
+  if (fault == 5) seen[81].time += 5;
+  const auto samples = sc::smooth(seen);
+  for (std::size_t k = 0; k < truth.size(); ++k) {
+    CAPTURE(fault, k);
+    if (k > 81) CHECK(samples[k].is_used);
+    if (seen[k].time == truth[k].time)
+      CHECK(norm(samples[k].state.position - truth[k].position) < sc::min(5 * samples[k].position_error, 0.2));
+  }
+}
+
 TEST_CASE("a flight that is followed by a long gap and another flight is smoothed as it is alone", "[flight]") {
-  const auto alone = with_noise(integrated({{0, 0, 1}, {30, 0, 8}, {0, 0.3, 0}, 0.02}, 30), 0.003, 1);
+  const auto alone = with_noise(integrated({{0, 0, 1}, {6, 0, 4}, {0, 0.3, 0}, 0.02}, GENERATE(5, 30)), 0.003, 1);
   auto both = alone;
-  for (const auto& sample : with_noise(integrated({{0, 5, 1}, {-20, 0, 4}, {0, 0, -0.3}, 0.1}, 60), 0.003, 2))
-    both.push_back({sample.time + 1.2, sample.position});
+  for (const auto& sample : with_noise(integrated({{4, 1, 1.5}, {-6, 0, 4}, {0, 0, -0.3}, 0.1}, 60), 0.003, 2))
+    both.push_back({sample.time + 4 * alone.back().time + 0.4, sample.position});
   const auto expected = sc::smooth(alone);
   const auto samples = sc::smooth(both);
   for (std::size_t k = 0; k < alone.size(); ++k) CHECK(samples[k].state.position == expected[k].state.position);

@@ -84,6 +84,7 @@ SACCADE_HOST_DEVICE T team_min(const Team& team, const T& value) {
 /// Of numbers. It mirrors them, so that a GPU's instruction for the least serves here too.
 template <class T>
 SACCADE_HOST_DEVICE T team_max(const auto& team, T value) {
+  static_assert(!std::same_as<T, bool>, "saccade: for the greatest of bools, call the team's any");
   if constexpr (std::integral<T>) {
     return static_cast<T>(~team_min(team, static_cast<T>(~value)));
   } else {

@@ -50,7 +50,8 @@ SACCADE_HOST_DEVICE basic_motion_estimate<Real> first_estimate(const basic_motio
   constexpr Real least_variance = 1e2F;  // That of 10 m/s, for observations that are exact or far apart.
   const auto [seconds, step] = step_between<Real>(first, second);
   const vector3<Real> chord = step / seconds;
-  // Against drag alone, a body starts (eˣ − 1) / x times as fast as its mean speed.
+  // Against drag alone, a body starts (eˣ − 1) / x times as fast as its mean speed. This is the start of that series,
+  // and x is bounded so that a spike cannot make it overflow.
   const Real x = min(model.drag * norm(step), Real{4});
   const Real boost = 1 + x / 2 * (1 + x / 3 * (1 + x / 4));
   const basic_motion<Real> body{

@@ -31,6 +31,7 @@ SACCADE_HOST_DEVICE inline float float_below(double value) {
 #ifdef __CUDA_ARCH__
   return __double2float_rd(value);
 #else
+  if (value == infinity) return static_cast<float>(infinity);
   const auto near = static_cast<float>(clamp<double>(value, lowest<float>, highest<float>));
   return near > value ? std::nextafter(near, -static_cast<float>(infinity)) : near;
 #endif

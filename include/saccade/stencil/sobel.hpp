@@ -5,7 +5,7 @@
 
 namespace saccade {
 
-/// The change of brightness to the right (x) and downward (y).
+/// The change of brightness to the right (x) and downward (y). It is aligned as a word, which a GPU stores faster.
 template <class T>
 struct alignas(max(alignof(T), std::size_t{4})) gradient {
   T x, y;

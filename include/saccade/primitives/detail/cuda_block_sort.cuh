@@ -10,7 +10,7 @@ namespace saccade::detail::cuda {
 
 /// Up to so many entries, counting beats both CUB's sort and a network. docs/performance.md has the measurements.
 inline constexpr int most_counted = 256;
-/// A block of 512 has a thread to spare for each of some more keys.
+/// In a block of 512 each thread counts for one key, so it can take more. The merge sort is slow for so few.
 template <int Threads>
 inline constexpr int most_counted_keys = Threads == 512 ? 384 : most_counted;
 
@@ -20,6 +20,7 @@ template <int Threads, class T>
 __device__ void place_by_counting(const T* source, T* target, int count, const auto& comes_before) {
   constexpr int each = divide_up(int{most_counted}, Threads);
   constexpr int sharing = 1 << min(Threads / (2 * most_counted), 2);
+  static_assert(each * Threads / sharing >= most_counted_keys<Threads>);
   const auto rank = static_cast<int>(threadIdx.x) / sharing;
   const auto part = static_cast<int>(threadIdx.x) % sharing;
   const auto own = make_array<each>([&](int k) { return source[min(rank + k * Threads, count - 1)]; });

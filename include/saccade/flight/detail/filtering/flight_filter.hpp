@@ -23,6 +23,11 @@ class flight_filter {
     return noise_factor_ * square(stated > 0 ? stated : usual);
   }
 
+  /// Whether this, as the next observation, is neither missing nor a placeholder.
+  SACCADE_HOST_DEVICE bool is_real(const observation& sample) const {
+    return sample.present() && !placeholder_filter<3>{placeholders_}.rejects(sample);
+  }
+
   /// The estimate from which it starts. `foreseen` may be a later one of the same flight, and lends it what a flight
   /// keeps: the drag, and the spin unless bounces change it. Their variance is doubled, since it will be counted again.
   SACCADE_HOST_DEVICE estimate_type start(const basic_motion_model<Real>& model, const observation& first,
@@ -33,11 +38,15 @@ class flight_filter {
     if (foreseen != nullptr && keeps_spin) known.spin = foreseen->mean.spin;
     estimate_type estimate = first_estimate(known, first, second, noise_of(first, model.noise));
     if (foreseen == nullptr) return estimate;
+    constexpr int spin = 6;
+    constexpr int drag = 9;
+    estimate.covariance[drag][drag] = 2 * foreseen->covariance[drag][drag];
+    if (!keeps_spin) return estimate;
     SACCADE_UNROLL
-    for (int cell = 0; cell < 16; ++cell) {
-      const int row = 6 + cell / 4;
-      const int column = 6 + cell % 4;
-      if (keeps_spin || cell == 15) estimate.covariance[row][column] = 2 * foreseen->covariance[row][column];
+    for (int row = spin; row <= drag; ++row) {
+      SACCADE_UNROLL
+      for (int column = spin; column <= drag; ++column)
+        estimate.covariance[row][column] = 2 * foreseen->covariance[row][column];
     }
     return estimate;
   }

@@ -64,7 +64,9 @@ class forward_pass : smoothed_flight<Real> {
     int used;
     bool is_cut_short;
     bool is_confirmed;  ///< One was taken directly after two others.
-    int after_gap;      ///< The first observation after a gap that dwarfs the time beside it, or `count`.
+    int after_gap;      ///< The observation after its first gap that dwarfs the time beside it, or `count`.
+    int before_gap;     ///< The last one used before that.
+    int used_before;
   };
 
   SACCADE_HOST_DEVICE void forget(const stretch& found) const {
@@ -76,42 +78,67 @@ class forward_pass : smoothed_flight<Real> {
   SACCADE_HOST_DEVICE stretch filter_stretch(int begin) const {
     enum attempt { plain, beyond_gap, informed, plain_after_all };
     basic_motion_estimate<Real> foreseen;
-    int after_gap = count;
+    int from = begin;
+    int tries = 4;  // Beyond the gap, where a spike or another gap may come next.
     // The loop spares further copies of the filter.
     SACCADE_DETAIL_ROLLED
     for (attempt turn = plain;;) {
-      const stretch found = filter_from(turn == beyond_gap ? after_gap : begin, turn == informed ? &foreseen : nullptr);
-      if (turn == plain && found.after_gap < count) {
-        after_gap = found.after_gap;
+      stretch found = filter_from(turn == beyond_gap ? from : begin, turn == informed ? &foreseen : nullptr);
+      const bool has_gap = found.after_gap < count;
+      const bool fails_at_gap = has_gap && found.is_cut_short && found.used - found.used_before <= outliers_to_restart;
+      if (turn == plain && has_gap) {
+        from = found.after_gap;
         turn = beyond_gap;
-      } else if (turn == beyond_gap && found.is_confirmed) {
+      } else if (turn == beyond_gap && found.is_confirmed && !has_gap) {
         foreseen = filtered[found.last].estimate;
         turn = informed;
-      } else if (turn == beyond_gap || (turn == informed && found.last <= after_gap)) {
+      } else if (turn == beyond_gap && --tries > 0) {
+        from = min(has_gap ? found.after_gap : found.first + 1, count);
+      } else if (turn == beyond_gap || (turn == informed && fails_at_gap)) {
         turn = plain_after_all;  // What follows the gap is too little, or another flight.
       } else {
+        if (fails_at_gap) cut_at_gap(found);
         return found;
       }
       forget(found);
     }
   }
 
-  /// What `after_gap` is, if the observation k is the first to show one.
-  SACCADE_HOST_DEVICE int gap_shown_by(int k, const stretch& found) const {
+  /// After a gap nearly anything passes the gate, so what nothing has confirmed is left to the next stretch. That one
+  /// then fills the gap by flying back, which would miss a bounce.
+  SACCADE_HOST_DEVICE void cut_at_gap(stretch& found) const {
+    if (model.plain().bounce.restitution > 0 && found.after_gap > found.before_gap + 1) return;
+    for (; found.last > found.before_gap; --found.last) smoothed[found.last].is_used = false;
+    found.used = found.used_before;
+  }
+
+  /// Notes a gap before the observation k, or one that it shows to lie before the last.
+  SACCADE_HOST_DEVICE void note_gap(const flight_filter<Real>& filter, int k, int before_last, stretch& found) const {
     constexpr float dwarfs = 3;
-    if (found.used < 2 || !flight[k].present()) return count;
-    const auto before = static_cast<float>(flight[found.last].time - flight[found.first].time);
+    const auto so_far = static_cast<float>(flight[found.last].time - flight[found.first].time);
     const auto step = static_cast<float>(flight[k].time - flight[found.last].time);
-    if (found.used == 2 && before > dwarfs * step) return found.last;
-    return step > dwarfs * before ? k : count;
+    const bool follows_gap = step > dwarfs * so_far;
+    const bool last_follows_gap = step > 0 && so_far > dwarfs * step * static_cast<float>(found.used - 1);
+    if (!(follows_gap || last_follows_gap) || !filter.is_real(flight[k])) return;
+    found.after_gap = follows_gap ? k : found.last;
+    found.before_gap = follows_gap ? found.last : before_last;
+    found.used_before = follows_gap ? found.used : found.used - 1;
+  }
+
+  /// Whether the next two times lie between this one and `latest`. If it were taken, all up to it would be too early.
+  SACCADE_HOST_DEVICE bool is_dated_ahead(int k, double latest) const {
+    const auto is_between = [&](int next) { return flight[next].time < flight[k].time && flight[next].time > latest; };
+    return k + 2 < count && is_between(k + 1) && is_between(k + 2);
   }
 
   SACCADE_HOST_DEVICE stretch filter_from(int begin, const basic_motion_estimate<Real>* foreseen) const {
     flight_filter<Real> filter;
-    stretch found{count, count, 0, false, false, count};
+    stretch found{count, count, 0, false, false, count, count, 0};
     int in_a_row = 0;
+    int before_last = count;
     for (int k = begin; k < count && !found.is_cut_short; ++k) {
-      found.after_gap = min(found.after_gap, gap_shown_by(k, found));
+      if (found.used > 0 && is_dated_ahead(k, filter.estimate().time)) continue;
+      if (found.used >= 2 && found.after_gap == count) note_gap(filter, k, before_last, found);
       const observation_outcome outcome = filter.observe(flight[k], model, foreseen);
       found.is_cut_short = outcome == observation_outcome::restarted && found.used > 0;
       if (outcome == observation_outcome::ignored && flight[k].present() && flight[k].time > filter.estimate().time)
@@ -121,6 +148,7 @@ class forward_pass : smoothed_flight<Real> {
       if (++found.used == 1) found.first = k;
       if (found.used == 2)
         filtered[found.first].estimate = filter.start(model.plain(), flight[found.first], flight[k], foreseen);
+      before_last = found.last;
       filtered[found.last = k].estimate = filter.estimate();
       smoothed[k].is_used = true;
     }

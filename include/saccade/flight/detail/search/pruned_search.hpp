@@ -34,7 +34,7 @@ struct seed_threshold {
   }
 };
 
-/// A query has `teams` teams, which take groups of flights in turn.
+/// A query has `teams` teams, which share out its groups of flights.
 template <class Metric, int D>
 struct search_flights {
   static constexpr int team_size = 32;
@@ -63,7 +63,7 @@ struct search_flights {
     knowledge known{query.seed > 0 ? query.seed : no_distance, query.hint, 0};
 
     for (int first = index % teams * group; first < flights; first += teams * group) {
-      known.threshold = min(known.threshold, atomic_load(job.threshold()));
+      known.threshold = team_min(team, min(known.threshold, atomic_load(job.threshold())));
       const float ceiling = rounding_slack * terms * bit_cast<float>(known.threshold);
       unsigned due = 0;
       for (const int k : team.share(min(group, flights - first))) {

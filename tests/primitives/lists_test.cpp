@@ -95,6 +95,22 @@ struct tally_indices {
   }
 };
 
+/// Sorts a shuffle of the keys below `count`, and counts those that are then out of place.
+template <int Size>
+struct sort_shuffled_keys {
+  static constexpr int team_size = Size;
+  using scratch = sc::team_keys<1024>;
+  int count;
+  int* misplaced;
+
+  SACCADE_HOST_DEVICE void operator()(const auto& team, int /*index*/, scratch& keys) const {
+    for (const int k : team.share(count)) keys[k] = static_cast<std::uint64_t>((1031 * k + 5) % count);
+    keys.sort(team, count);
+    team.sync();
+    for (const int k : team.share(count)) sc::atomic_add(*misplaced, sc::sort_key::index(keys[k]) == k ? 0 : 1);
+  }
+};
+
 template <int D>
 struct survey_neighbours {
   sc::neighbour_view<D, test_space> grid;
@@ -189,6 +205,18 @@ TEST_CASE("sorting agrees with the stable sort of std::list", "[primitives]") {
     return items;
   });
   CHECK_THROWS_WITH((sc::list_sorter{input.backend, 4}(input.stored, score_of_item{}, sorted)), mentions("capacity"));
+}
+
+TEST_CASE("a team sorts its keys on both sides of every change of method", "[primitives]") {
+  const int count = GENERATE(1, 2, 256, 257, 384, 385, 1024);
+  const test_backend backend;
+  auto misplaced = sc::upload(backend, std::vector{0});
+  run(backend, [&] {
+    backend.for_each_team(1, sort_shuffled_keys<128>{count, misplaced.data()});
+    backend.for_each_team(1, sort_shuffled_keys<512>{count, misplaced.data()});
+    backend.for_each_team(1, sort_shuffled_keys<1024>{count, misplaced.data()});
+  });
+  CHECK(misplaced.to_host().at(0) == 0);
 }
 
 TEST_CASE("the best k are the first of a stable sort", "[primitives]") {

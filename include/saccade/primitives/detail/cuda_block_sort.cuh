@@ -10,17 +10,17 @@ namespace saccade::detail::cuda {
 
 /// Up to so many entries, counting beats both CUB's sort and a network. docs/performance.md has the measurements.
 inline constexpr int most_counted = 256;
-/// In a block of 512 each thread counts for one key, so it can take more. The merge sort is slow for so few.
+/// In a larger block a thread counts for only one key, and the merge sort is the slower for some more of them.
 template <int Threads>
-inline constexpr int most_counted_keys = Threads == 512 ? 384 : most_counted;
+inline constexpr int most_counted_keys = Threads >= 512 ? 384 : most_counted;
 
 /// An entry's place is the number of those for which comes_before(its index, it, own index, own) holds. Counting them
 /// takes no barriers, and in a large block neighbouring threads share it. The source and the target may be the same.
-template <int Threads, class T>
+template <int Threads, int Most = most_counted, class T>
 __device__ void place_by_counting(const T* source, T* target, int count, const auto& comes_before) {
-  constexpr int each = divide_up(int{most_counted}, Threads);
-  constexpr int sharing = 1 << min(Threads / (2 * most_counted), 2);
-  static_assert(each * Threads / sharing >= most_counted_keys<Threads>);
+  constexpr int each = divide_up(Most, Threads);
+  constexpr int sharing = 1 << min(Threads / (2 * Most), 2);
+  static_assert(each * Threads / sharing >= Most);
   const auto rank = static_cast<int>(threadIdx.x) / sharing;
   const auto part = static_cast<int>(threadIdx.x) % sharing;
   const auto own = make_array<each>([&](int k) { return source[min(rank + k * Threads, count - 1)]; });
@@ -61,8 +61,11 @@ __device__ void sort_few(T* entries, int count, const auto& is_less) {
 /// For keys that all differ, and are in shared memory already.
 template <int Threads>
 __device__ void sort_few_keys(std::uint64_t* keys, int count) {
-  place_by_counting<Threads>(keys, keys, count,
-                             [](int /*other*/, auto rival, int /*index*/, auto own) { return rival < own; });
+  const auto is_less = [](int /*other*/, auto rival, int /*index*/, auto own) { return rival < own; };
+  if constexpr (most_counted_keys<Threads> > most_counted) {
+    if (count > most_counted) return place_by_counting<Threads, most_counted_keys<Threads>>(keys, keys, count, is_less);
+  }
+  place_by_counting<Threads>(keys, keys, count, is_less);
 }
 
 /// The threads take all keys into registers, so their memory can be CUB's scratch meanwhile.

@@ -76,7 +76,7 @@ class forward_pass : smoothed_flight<Real> {
   /// A filter that meets a gap before it knows the drag and spin linearises about a wrong course, and then fills the
   /// gap of a fast flight metres off. So it learns them from what follows the gap, and begins again.
   SACCADE_HOST_DEVICE stretch filter_stretch(int begin) const {
-    enum attempt { plain, beyond_gap, informed, plain_after_all };
+    enum attempt : std::uint8_t { plain, beyond_gap, informed, plain_after_all };
     basic_motion_estimate<Real> foreseen;
     int from = begin;
     int tries = 4;  // Beyond the gap, where a spike or another gap may come next.
